@@ -1,0 +1,1 @@
+"""Conversations written out as files."""

@@ -1,0 +1,1 @@
+"""The disposable cache of everything that the sources hold."""

@@ -1,0 +1,128 @@
+"""A conversation without its entries."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reread.model.usage import Usage
+
+RelationType = Literal["root", "continuation", "fork", "subagent"]
+State = Literal["live", "archive-only", "deleted"]
+NoteKind = Literal["note", "revert"]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    # None puts it before the first entry.
+    after_key: str | None
+    kind: NoteKind
+    text: str
+    at: int | None
+    # The workspace's row. None for a note that came inside an export, which cannot be edited.
+    id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    location: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class About:
+    """What a reader knows of a conversation besides its entries."""
+
+    # Set only by a container of other sources' conversations, such as an export.
+    source: str | None = None
+    title: str | None = None
+    # Used when there is no title, in place of the first prompt.
+    opening: str | None = None
+    project: str | None = None
+    # Earlier ids and other names, without the source's prefix.
+    aliases: tuple[str, ...] = ()
+    relation: RelationType = "root"
+    # A native id or alias.
+    parent: str | None = None
+    # Where given, these stand in for the times of the first and last entries.
+    started_at: int | None = None
+    updated_at: int | None = None
+    source_version: str | None = None
+    source_session_id: str | None = None
+    git_branch: str | None = None
+    state: State = "live"
+    warmup: bool = False
+    # For formats that keep superseded rows: the transcript's size, and how much of it still counts.
+    total_bytes: int | None = None
+    live_bytes: int | None = None
+    redacted: bool = False
+    notes: tuple[Note, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Copy:
+    """One place where a conversation is stored, as the library last read it."""
+
+    number: int
+    revision: int
+    # The source that reads it, which for an export is not the conversation's source.
+    reader: str
+    rank: int
+    files: tuple[str, ...]
+    folder: str
+    received: bool
+    # False while its entries are still being read.
+    complete: bool
+    source: str
+    native_id: str
+    about: About
+    title: str
+    first_key: str
+    started_at: int | None
+    updated_at: int | None
+    entry_count: int
+    message_count: int
+    reset_count: int
+    usage: Usage
+    problems: tuple[str, ...]
+
+    @property
+    def scope(self) -> str:
+        """Copies are merged and linked only within a scope: all of the user's own, or one received folder."""
+        return self.folder if self.received else ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.native_id, *self.about.aliases)
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    id: str
+    title: str
+    parent_id: str | None
+    # The best first.
+    copies: tuple[Copy, ...]
+
+    @property
+    def copy(self) -> Copy:
+        return self.copies[0]
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.copy.about.relation == "subagent"
+
+
+@dataclass(frozen=True, slots=True)
+class Locator:
+    conversation: str
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """A folder, file or zip that Reread reads."""
+
+    path: str
+    received: bool = False
+    # Found by itself, in an agent's usual place.
+    usual: bool = False

@@ -1,0 +1,122 @@
+"""The five kinds of thing that a transcript is made of."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from reread.model.changes import FileChange
+
+Json = Any
+Role = Literal["user", "assistant", "system"]
+Category = Literal["read", "edit", "run", "search", "web", "agent", "plan", "other"]
+Status = Literal["running", "pending", "done", "error", "denied", "skipped", "no_result", "undone"]
+Tone = Literal["info", "error", "revert", "unreadable"]
+
+SESSION_RESET = "session-reset"
+COMPACTION = "compaction"
+
+
+@dataclass(frozen=True, slots=True)
+class RawRef:
+    """Where a record lies in its source, with a digest to tell when it has gone."""
+
+    location: str
+    start: int
+    length: int
+    digest: int
+    # For a source whose records are not byte ranges: its own address for one.
+    part: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """A reader gives base64 `data`, which the library swaps for a `digest`. A `url` is never fetched."""
+
+    media_type: str = ""
+    data: str | None = None
+    digest: str | None = None
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    """Says that the entry holds only the start of something large, and names the blobs with all of it."""
+
+    text_digest: str | None = None
+    line_count: int = 0
+    details_digest: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _EntryBase:
+    key: str
+    at: int | None = None
+    # What was said; for a tool call its output, for a divider its summary.
+    text: str = ""
+    images: tuple[Image, ...] = ()
+    raw: tuple[RawRef, ...] = ()
+    # A reader sets these two only if its format states them. Otherwise they follow from its links.
+    active: bool = True
+    parent_key: str | None = None
+    cut: Cut | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message(_EntryBase):
+    """Only what a person typed has the role `user`; injected text is `system`, with a `label`."""
+
+    kind: ClassVar[str] = "message"
+    role: Role
+    model: str | None = None
+    label: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thinking(_EntryBase):
+    kind: ClassVar[str] = "thinking"
+    model: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolCall(_EntryBase):
+    """A call together with its result."""
+
+    kind: ClassVar[str] = "tool_call"
+    name: str
+    category: Category = "other"
+    call_id: str | None = None
+    input: Json = None
+    # The main argument: a path, a command, a query.
+    subject: str = ""
+    status: Status = "no_result"
+    ended_at: int | None = None
+    changes: tuple[FileChange, ...] = ()
+    # The native id or alias of the subagent that the call started.
+    child: str | None = None
+    model: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Divider(_EntryBase):
+    kind: ClassVar[str] = "divider"
+    divider: str
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notice(_EntryBase):
+    """A centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
+
+    kind: ClassVar[str] = "notice"
+    tone: Tone = "info"
+    record: str | None = None
+
+
+Entry = Message | Thinking | ToolCall | Divider | Notice
+ENTRY_TYPES: dict[str, type[Entry]] = {
+    entry_type.kind: entry_type for entry_type in (Message, Thinking, ToolCall, Divider, Notice)
+}
+
+
+def block_key(record_id: str, index: int) -> str:
+    """Users' notes hang on keys, so this spelling is fixed."""
+    return f"{record_id}#{index}" if index else record_id

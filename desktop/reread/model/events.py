@@ -1,0 +1,59 @@
+"""What a source's reader streams to the library."""
+
+from dataclasses import dataclass
+
+from reread.model.conversation import About
+from reread.model.entries import Entry, Json, RawRef
+from reread.model.tree import NodeRole
+from reread.model.usage import UsageCall
+
+
+@dataclass(slots=True)
+class Select:
+    """The events that follow belong to this conversation. A unit may return to one it has left."""
+
+    native_id: str
+    # Tells apart conversations that share an id within one unit.
+    variant: str = ""
+
+
+@dataclass(slots=True)
+class Link:
+    """A record's place in the tree. The entries that follow belong to it."""
+
+    id: str
+    parent: str | None
+    role: NodeRole
+
+
+@dataclass(slots=True)
+class Patch:
+    """Replaces fields of an earlier entry, and adds to its raw records."""
+
+    key: str
+    fields: dict[str, Json]
+    raw: RawRef | None = None
+
+
+@dataclass(slots=True)
+class TitleHint:
+    """A title for whichever conversation in the same folder holds the record with this id."""
+
+    record_id: str
+    title: str
+
+
+@dataclass(slots=True)
+class Checkpoint:
+    """Reading can resume from here. The state is JSON, stored together with all that came before."""
+
+    state: Json
+
+
+@dataclass(slots=True)
+class Restart:
+    """Forget all that came before, in this reading and earlier ones: the unit is read from its start."""
+
+
+# `About` replaces the previous one whole. An entry whose key has been seen is dropped, as is a repeated link.
+Event = Entry | About | UsageCall | Select | Link | Patch | TitleHint | Checkpoint | Restart

@@ -1,0 +1,108 @@
+"""Conversations and entries as exports and the command line spell them. Keys here are never renamed."""
+
+from dataclasses import asdict
+
+from reread.model.changes import FileChange
+from reread.model.conversation import Conversation, Note
+from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
+from reread.model.times import iso
+from reread.model.usage import UsageCall
+
+EXPORT_FORMAT = "reread.conversation"
+EXPORT_VERSION = 1
+
+
+def conversation_json(conversation: Conversation) -> dict[str, Json]:
+    copy, about = conversation.copy, conversation.copy.about
+    return {
+        "id": conversation.id,
+        "native_id": copy.native_id,
+        "source": copy.source,
+        "title": conversation.title,
+        "project": about.project,
+        "started_at": iso(copy.started_at),
+        "updated_at": iso(copy.updated_at),
+        "relationship": {"type": about.relation, "parent": conversation.parent_id},
+        "usage": asdict(copy.usage),
+        "aliases": [f"{copy.source}:{alias}" for alias in about.aliases],
+        "source_version": about.source_version,
+        "source_session_id": about.source_session_id,
+        "git_branch": about.git_branch,
+        "state": about.state,
+        "warmup": about.warmup,
+        "message_count": copy.message_count,
+        "reset_count": copy.reset_count,
+        "problems": list(copy.problems),
+        "redacted": about.redacted,
+    }
+
+
+def note_json(note: Note) -> dict[str, Json]:
+    return {"after_key": note.after_key, "kind": note.kind, "text": note.text, "at": iso(note.at)}
+
+
+def usage_call_json(call: UsageCall) -> dict[str, Json]:
+    usage = call.usage
+    return {
+        "id": call.id,
+        "model": call.model,
+        "at": iso(call.at),
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cache_read_tokens": usage.cache_read_tokens,
+        "cache_write_tokens": usage.cache_write_tokens,
+        "cost_usd": usage.cost_usd,
+    }
+
+
+def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
+    """The entry must be whole: uncut, and with its images' data."""
+    form: dict[str, Json] = {
+        "seq": seq,
+        "key": entry.key,
+        "kind": entry.kind,
+        "at": iso(entry.at),
+        "active": entry.active,
+    }
+    optional: dict[str, Json]
+    match entry:
+        case Message():
+            form |= {"role": entry.role, "text": entry.text}
+            optional = {"model": entry.model, "label": entry.label}
+        case Thinking():
+            form["text"] = entry.text
+            optional = {"model": entry.model}
+        case ToolCall():
+            form |= {
+                "name": entry.name,
+                "call_id": entry.call_id,
+                "input": {} if entry.input is None else entry.input,
+                "output": None if entry.status == "no_result" and not entry.text else entry.text,
+                "status": entry.status,
+                "category": entry.category,
+            }
+            optional = {
+                "subject": entry.subject,
+                "ended_at": iso(entry.ended_at),
+                "changes": [_change_json(change) for change in entry.changes],
+                "child": entry.child,
+                "model": entry.model,
+            }
+        case Divider():
+            form["divider"] = entry.divider
+            optional = {"reason": entry.reason, "text": entry.text}
+        case Notice():
+            form |= {"text": entry.text, "tone": entry.tone}
+            optional = {"record": entry.record}
+    optional |= {"parent_key": entry.parent_key, "images": [_image_json(image) for image in entry.images]}
+    return form | {name: value for name, value in optional.items() if value}
+
+
+def _change_json(change: FileChange) -> dict[str, Json]:
+    hunks = [{"old_start": h.old_start, "new_start": h.new_start, "lines": h.lines} for h in change.hunks]
+    form = {"path": change.path, "kind": change.kind, "hunks": hunks}
+    return form | {"previous_path": change.previous_path} if change.previous_path else form
+
+
+def _image_json(image: Image) -> dict[str, Json]:
+    return {"media_type": image.media_type, "data": image.data, "url": image.url}

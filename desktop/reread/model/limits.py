@@ -1,0 +1,29 @@
+"""Past these, an item is refused with a notice that names the limit, and the rest is read."""
+
+RECORD_BYTES = 128 << 20
+NESTING = 200
+IMAGE_PIXELS = 64_000_000
+# An archive is refused only when it passes both.
+EXPANSION_RATIO = 1000
+EXPANSION_BYTES = 1 << 30
+
+RECORD_TOO_LARGE = "the record is over the limit of 128 MiB"
+NESTED_TOO_DEEPLY = "the record is nested past the limit of 200 levels"
+IMAGE_TOO_LARGE = "the image is over the limit of 64 megapixels"
+EXPANDS_TOO_FAR = "the archive expands past the limit of 1,000 times its size and 1 GiB"
+
+
+def expands_too_far(packed: int, unpacked: int) -> bool:
+    return unpacked > EXPANSION_BYTES and unpacked > packed * EXPANSION_RATIO
+
+
+def is_nested_too_deeply(value: object) -> bool:
+    level = [value]
+    for _ in range(NESTING + 1):
+        containers = [item for item in level if isinstance(item, (dict, list))]
+        if not containers:
+            return False
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    return True

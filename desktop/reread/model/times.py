@@ -1,0 +1,44 @@
+"""Times are Unix milliseconds, or None where a source has none."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from time import time_ns
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# The year 3000: later times are garbage, and some platforms cannot show them.
+_LATEST = 32_503_680_000_000
+
+
+def now() -> int:
+    return time_ns() // 1_000_000
+
+
+def parse_time(value: object) -> int | None:
+    """Reads ISO text (UTC unless it says otherwise) or Unix milliseconds."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return parse_time(int(value)) if value.isdecimal() and len(value) < 20 else None
+        value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+    if isinstance(value, (int, float)) and not isinstance(value, bool) and 0 < value < _LATEST:
+        return round(value)
+    return None
+
+
+def iso(at: int | None) -> str | None:
+    if at is None:
+        return None
+    moment = _EPOCH + timedelta(milliseconds=at)
+    return moment.isoformat(timespec="milliseconds" if at % 1000 else "seconds")[:-6] + "Z"
+
+
+def local(at: int) -> datetime:
+    return datetime.fromtimestamp(at / 1000)
+
+
+def start_of_day(day: date) -> int:
+    return round(datetime.combine(day, time.min).timestamp() * 1000)
+
+
+def end_of_day(day: date) -> int:
+    return int(datetime.combine(day, time.max).timestamp()) * 1000 + 999

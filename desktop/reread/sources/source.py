@@ -1,0 +1,143 @@
+"""What every source implements, and what it is given while folders are scanned."""
+
+from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from io import BufferedReader, BytesIO
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from reread.model.entries import Json, RawRef
+from reread.model.events import Event
+from reread.model.tree import BranchRule
+from reread.sources.lines import Position, read_records
+from reread.sources.nodes import Node, node_at
+
+ORIGINAL, KEPT_COPY, EXPORT = range(3)
+_HEAD_BYTES = 1 << 16
+_HEAD_RECORDS = 200
+_LONG_HEAD_BYTES = 16 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """What is read in one go: often one file, holding any number of conversations."""
+
+    source: str
+    # Unique among this source's units, and the same from scan to scan.
+    key: str
+    # Locations, the main one first.
+    files: tuple[str, ...]
+    # The unit is read again when this changes.
+    fingerprint: str
+    modified: float
+    size: int
+    # Whatever else the reader needs from the scan.
+    plan: Json = None
+
+
+class Head:
+    """The start of a file, by which sources recognise it."""
+
+    def __init__(self, file: Node) -> None:
+        self.file = file
+        with file.open() as stream:
+            self.data = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
+
+    @cached_property
+    def is_json(self) -> bool:
+        return self.data.lstrip(b"\0 \t\r\n")[:1] in (b"{", b"[") or ".jsonl" in self.file.name.lower()
+
+    def records(self) -> Iterator[dict[str, Json]]:
+        """The first JSON Lines records, parsed only as far as they are asked for."""
+        if not self.is_json:
+            return
+        count = 0
+        for value in self._records_of(self.data):
+            count += 1
+            yield value
+        if (
+            count < _HEAD_RECORDS
+            and self.file.stat.size > _HEAD_BYTES
+            and self.data.count(b"\n") <= _HEAD_RECORDS
+        ):
+            with self.file.open() as stream:
+                yield from list(self._records_of(stream.read(_LONG_HEAD_BYTES)))[count:]
+
+    def _records_of(self, data: bytes) -> Iterator[dict[str, Json]]:
+        stream = BufferedReader(BytesIO(data))
+        records = read_records(stream, "", Position(), may_grow=True, is_whole=lambda value: "type" in value)
+        for _, record in zip(range(_HEAD_RECORDS), records, strict=False):
+            if not record.damage:
+                yield record.value
+
+
+class Listing(Protocol):
+    """One folder, during a scan."""
+
+    @property
+    def folder(self) -> Node: ...
+
+    @property
+    def children(self) -> dict[str, Node]:
+        """By name, without those already claimed."""
+
+    @property
+    def links(self) -> dict[str, str]:
+        """Evidence that decays on disk. What a source puts here is there again in every later scan."""
+
+    def files_of(self, source: "Source") -> list[Node]:
+        """The unclaimed files that the source recognises."""
+
+    def claim(self, node: Node) -> None:
+        """Keeps a file or a whole folder, here or below, from the rest of the scan."""
+
+    def remember(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
+        """`compute()`, which is called again only when the file has changed."""
+
+    def report(self, node: Node, reason: str) -> None:
+        """Adds a row to Problems."""
+
+
+class Source(ABC):
+    name: ClassVar[str]
+    label: ClassVar[str]
+    colour: ClassVar[str] = "#8a8f98"
+    rank: ClassVar[int] = ORIGINAL
+    # True if `units` looks at a file's neighbours, which it is then shown even when one file was named.
+    spans_files: ClassVar[bool] = False
+
+    @property
+    def branch_rule(self) -> BranchRule | None:
+        return None
+
+    def usual_folders(self) -> Iterable[Path]:
+        """Where the agent keeps its history. They need not exist."""
+        return ()
+
+    @abstractmethod
+    def recognises(self, head: Head) -> bool: ...
+
+    def units(self, listing: Listing) -> Iterable[Unit]:
+        for file in listing.files_of(self):
+            stat = file.stat
+            yield Unit(self.name, file.location, (file.location,), stat.stamp, stat.modified, stat.size)
+
+    def companions(self, file: Node) -> Iterable[Node]:
+        """Files and folders that are read along with a file that was named on its own."""
+        return ()
+
+    @abstractmethod
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        """Streams from the last `Checkpoint` state, or from the start for None.
+
+        Yields `Restart` first if the checkpoint no longer holds. Raises one of `READ_ERRORS` to give up.
+        """
+
+    def raw_record(self, ref: RawRef) -> bytes:
+        """The bytes now at that place. The caller compares them with the digest."""
+        with node_at(ref.location).open() as stream:
+            stream.seek(ref.start)
+            return stream.read(ref.length)

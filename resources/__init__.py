@@ -1,0 +1,1 @@
+"""Files shipped with Reread: icons, fonts, the demo and the export schema."""
