@@ -129,6 +129,10 @@ class Source(ABC):
         """Files and folders that are read along with a file that was named on its own."""
         return ()
 
+    def objection_to_writing_in(self, folder: Path) -> str | None:
+        """Why a file of ours in that folder would harm the agent, if it would."""
+        return None
+
     @abstractmethod
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         """Streams from the last `Checkpoint` state, or from the start for None.

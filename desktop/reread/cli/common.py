@@ -1,0 +1,95 @@
+"""Options and steps that several commands share."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from functools import wraps
+from typing import Any
+
+import click
+
+from reread.cli.output import progress_line, warn
+from reread.history import History
+from reread.library.indexer import Busy
+from reread.model import times
+from reread.model.conversation import Problem
+from reread.reading.places import Places
+from reread.reading.selection import Selection
+
+Command = Callable[..., None]
+_PATIENCE_SECONDS = 0.4
+_MOST_WARNINGS = 10
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+refresh_option = click.option("--no-refresh", is_flag=True, help="Use the library as it is.")
+
+
+class _Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "date"
+
+    def __init__(self, of_day: Callable[[date], int]) -> None:
+        self._of_day = of_day
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        try:
+            if len(value) <= len("2026-03-02"):
+                return self._of_day(date.fromisoformat(value))
+            return round(datetime.fromisoformat(value).timestamp() * 1000)
+        except (ValueError, OverflowError):
+            self.fail(f"{value!r} is not a date such as 2026-03-02 or 2026-03-02T14:00.", param, ctx)
+
+
+def selection_options(command: Command) -> Command:
+    """Gives the command a `selection`."""
+
+    @click.option("--source", metavar="NAME", help="Only this source, such as claude-code.")
+    @click.option("--project", metavar="PATH", help="Only this project: its path, or its folder's name.")
+    @click.option(
+        "--since", type=_Moment(times.start_of_day), help="Only with a message on or after this local date."
+    )
+    @click.option(
+        "--until", type=_Moment(times.end_of_day), help="Only with a message on or before this local date."
+    )
+    @wraps(command)
+    def with_selection(
+        source: str | None, project: str | None, since: int | None, until: int | None, **rest: Any
+    ) -> None:
+        command(selection=Selection(source=source, project=project, since=since, until=until), **rest)
+
+    return with_selection
+
+
+def is_path(argument: str) -> bool:
+    return os.path.lexists(argument)
+
+
+@contextmanager
+def opened_history(paths: Sequence[str] = (), *, no_refresh: bool = False) -> Iterator[History]:
+    """The user's library brought up to date; or, given paths, those alone."""
+    with History(Places.of_user()) as history:
+        if paths:
+            with history.of_paths(paths) as apart:
+                _refresh(apart)
+                yield apart
+        else:
+            if not no_refresh:
+                _refresh(history)
+            yield history
+
+
+def warn_of(problems: Sequence[Problem]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(f"Warning: {problem.location}: {problem.reason.removesuffix('.')}.")
+    if len(problems) > _MOST_WARNINGS:
+        warn(
+            f"Warning: {len(problems) - _MOST_WARNINGS:,} more problems are listed in the window's Problems panel."
+        )
+
+
+def _refresh(history: History) -> None:
+    try:
+        with progress_line() as report:
+            history.refresh(report, _PATIENCE_SECONDS)
+    except Busy as busy:
+        warn(f"Warning: {busy}")

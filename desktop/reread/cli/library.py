@@ -1,0 +1,118 @@
+"""`index`, `folders` and `list`."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import click
+
+from reread.cli.common import json_option, opened_history, refresh_option, selection_options, warn_of
+from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
+from reread.history import History
+from reread.model.conversation import Conversation
+from reread.model.json_form import conversation_json
+from reread.reading.folders import checked_path
+from reread.reading.selection import Selection
+from reread.reading.shelf import project_name
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--received", is_flag=True, help="The paths are someone else's history, to be kept apart.")
+@json_option
+def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
+    """Add folders, files or zips, and bring the library up to date."""
+    with opened_history(no_refresh=True) as history:
+        for path in [checked_path(path) for path in paths]:
+            history.folders.add(path, received=received)
+        with progress_line() as report:
+            history.refresh(report)
+        shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
+        warn_of(problems)
+        count, folders = len(shelf.conversations), len(history.folders.all())
+        if as_json:
+            listed = [{"location": problem.location, "reason": problem.reason} for problem in problems]
+            print_json({"conversations": count, "folders": folders, "problems": listed})
+        else:
+            say(f"{counted(count, 'conversation')} in {counted(folders, 'folder')}.")
+
+
+@click.command()
+@click.option(
+    "--remove",
+    metavar="PATH",
+    type=click.Path(),
+    help="Stop reading this folder, and erase it from the library.",
+)
+@json_option
+@refresh_option
+def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
+    """List or remove the folders that Reread reads."""
+    with opened_history(no_refresh=no_refresh or remove is not None) as history:
+        if remove is not None:
+            history.folders.remove(remove)
+            history.refresh()
+        shelf = history.consistently(history.shelf)
+        counts = Counter(
+            path for found in shelf.conversations for path in {copy.folder for copy in found.copies}
+        )
+        rows = [
+            {
+                "path": folder.path,
+                "received": folder.received,
+                "usual": folder.usual,
+                "conversations": counts[folder.path],
+            }
+            for folder in history.folders.all()
+        ]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_table(
+            ("WHOSE", "CONVERSATIONS", "PATH"),
+            (
+                ("received" if row["received"] else "mine", str(row["conversations"]), str(row["path"]))
+                for row in rows
+            ),
+        )
+    else:
+        warn("No folders. Add one with `reread index PATH`.")
+
+
+@click.command("list")
+@click.argument("paths", nargs=-1, type=click.Path())
+@json_option
+@selection_options
+@refresh_option
+def list_conversations(paths: tuple[str, ...], as_json: bool, selection: Selection, no_refresh: bool) -> None:
+    """List conversations, newest first: the library's, or those in PATHS."""
+    with opened_history(paths, no_refresh=no_refresh) as history:
+        print_conversations(history, selection, as_json=as_json)
+
+
+def print_conversations(history: History, selection: Selection, *, as_json: bool) -> None:
+    conversations, problems = history.consistently(
+        lambda: (history.select(history.shelf().conversations, selection), history.problems())
+    )
+    warn_of(problems)
+    if as_json:
+        print_json([conversation_json(found) | {"received": found.copy.received} for found in conversations])
+    elif conversations:
+        _print_table(conversations)
+    else:
+        warn("No conversations were found. Add a folder with `reread index PATH`, or try `reread --demo`.")
+
+
+def _print_table(conversations: Sequence[Conversation]) -> None:
+    print_table(
+        ("ID", "UPDATED", "MESSAGES", "PROJECT", "TITLE"),
+        (
+            (
+                found.id,
+                short_time(found.copy.updated_at),
+                f"{found.copy.message_count:>8,}",
+                project_name(found.copy.about.project)[:24],
+                found.title,
+            )
+            for found in conversations
+        ),
+    )

@@ -1,0 +1,83 @@
+"""Data goes to standard output; progress and warnings go to standard error. Users' text stays text."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+import orjson
+
+from reread.history import Report
+from reread.library.indexer import Progress
+from reread.model import times
+from reread.model.entries import Json
+
+# Escape codes and direction overrides would let a transcript redraw the terminal.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNBOUNDED_WIDTH = 10_000
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def say(text: str = "") -> None:
+    click.echo(harmless(text))
+
+
+def warn(text: str) -> None:
+    click.echo(harmless(text), err=True)
+
+
+def print_json(value: Json) -> None:
+    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """On a terminal the last column is cut to fit; the others, such as IDs, never are."""
+    from rich.cells import cell_len, set_cell_size
+
+    cells = [[harmless(cell).replace("\n", " ") for cell in row] for row in (headings, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    room = _terminal_width() - sum(widths[:-1]) - 2 * (len(widths) - 1)
+    lines = []
+    for *first, last in cells:
+        if cell_len(last) > room >= 20:
+            last = set_cell_size(last, room - 1) + "…"
+        lines.append("  ".join([*map(set_cell_size, first, widths), last]).rstrip())
+    click.secho(lines[0], bold=True)
+    if lines[1:]:
+        click.echo("\n".join(lines[1:]))
+
+
+def short_time(at: int | None) -> str:
+    return "" if at is None else times.local(at).strftime("%Y-%m-%d %H:%M")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress_line() -> Iterator[Report]:
+    """Shown on a terminal only, and erased afterwards."""
+    is_shown = sys.stderr.isatty()
+
+    def report(progress: Progress) -> None:
+        if is_shown:
+            click.echo(
+                f"\r\x1b[K{progress.label} {progress.done:,} of {progress.total:,}", nl=False, err=True
+            )
+
+    try:
+        yield report
+    finally:
+        if is_shown:
+            click.echo("\r\x1b[K", nl=False, err=True)
+
+
+def _terminal_width() -> int:
+    import shutil
+
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNBOUNDED_WIDTH

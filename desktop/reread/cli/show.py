@@ -1,0 +1,117 @@
+"""`show`."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+import orjson
+
+from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
+from reread.cli.output import say, short_time, warn
+from reread.export.json_export import write_array
+from reread.history import History
+from reread.model.conversation import Conversation
+from reread.model.entries import Divider, Entry, ToolCall
+from reread.model.errors import RereadError
+from reread.model.json_form import conversation_json, entry_json, note_json
+from reread.reading.paging import Page, page_of
+from reread.reading.plain_text import STATUS_LABELS, heading_of
+from reread.reading.shelf import Shelf
+from reread.reading.transcript import Transcript
+
+
+@click.command()
+@click.argument("target", metavar="ID|PATH")
+@json_option
+@click.option("--include-archived", is_flag=True, help="Include what lies before the last reset.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N entries.")
+@click.option("--cursor", metavar="CURSOR", help="Go on to older entries from an earlier page.")
+@refresh_option
+def show(
+    target: str,
+    as_json: bool,
+    include_archived: bool,
+    limit: int | None,
+    cursor: str | None,
+    no_refresh: bool,
+) -> None:
+    """Print one conversation's active branch."""
+    paths = [target] if is_path(target) else []
+    with opened_history(paths, no_refresh=no_refresh) as history:
+
+        def run() -> None:
+            shelf = history.shelf()
+            conversation = _only_one(history, shelf, target) if paths else shelf.find(target)
+            transcript = history.open(shelf, conversation)
+            page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
+            # Damage must show itself before anything is printed, because then this runs again.
+            for _ in _entries(transcript, page):
+                pass
+            (_print_json if as_json else _print_text)(transcript, page, history.draft(shelf, conversation))
+
+        history.consistently(run)
+
+
+def _only_one(history: History, shelf: Shelf, path: str) -> Conversation:
+    found = shelf.top_level()
+    if not found and (problems := history.problems()):
+        raise RereadError(f"{problems[0].location} cannot be read: {problems[0].reason.removesuffix('.')}.")
+    if not found:
+        raise RereadError(f"{path} holds no conversation.")
+    if len(found) > 1:
+        listed = "".join(f"\n  {conversation.id}  {conversation.title}" for conversation in found)
+        raise RereadError(f"{path} holds {len(found)} conversations; index it and give one ID:{listed}")
+    warn_of(history.problems())
+    return found[0]
+
+
+def _entries(transcript: Transcript, page: Page) -> Iterator[tuple[int, Entry]]:
+    if page.positions:
+        for position, entry in transcript.entries(range(page.positions[0], page.positions[-1] + 1)):
+            if entry.active:
+                yield position, transcript.whole(entry)
+
+
+def _print_json(transcript: Transcript, page: Page, draft: str) -> None:
+    head = conversation_json(transcript.conversation) | {
+        "notes": [note_json(note) for note in transcript.notes],
+        "draft": draft or None,
+        "total": page.total,
+        "next_cursor": page.next_cursor,
+    }
+    out = sys.stdout.buffer
+    out.write(orjson.dumps(head)[:-1])
+    write_array(
+        out, "entries", (entry_json(entry, position + 1) for position, entry in _entries(transcript, page))
+    )
+    out.write(b"}\n")
+
+
+def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
+    conversation = transcript.conversation
+    say(conversation.title)
+    say(" · ".join(filter(None, (conversation.id, conversation.copy.about.project))))
+    for _, entry in _entries(transcript, page):
+        heading = " · ".join(filter(None, (heading_of(entry), short_time(entry.at))))
+        if isinstance(entry, ToolCall):
+            say(f"\n▸ {entry.name} {' '.join(entry.subject.split())} [{STATUS_LABELS[entry.status]}]")
+            _say_indented(entry.text)
+        elif isinstance(entry, Divider):
+            say(f"\n──── {heading} ────")
+        elif entry.text or entry.images:
+            say(f"\n{heading}")
+            _say_indented(entry.text + "\n[image]" * len(entry.images))
+        for note in transcript.notes:
+            if note.after_key == entry.key:
+                say(f"\nNote · {short_time(note.at)}")
+                _say_indented(note.text)
+    if draft:
+        say("\nDraft")
+        _say_indented(draft)
+    if page.next_cursor:
+        warn(f"\nOlder entries: --cursor {page.next_cursor}")
+
+
+def _say_indented(text: str) -> None:
+    if text := text.strip("\n"):
+        say("  " + text.replace("\n", "\n  "))

@@ -1,0 +1,114 @@
+"""`reread` on its own, and `open`: the commands that start the window."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from reread.cli.common import opened_history, refresh_option
+from reread.cli.library import print_conversations
+from reread.cli.output import progress_line, warn
+from reread.history import History
+from reread.launch import Launch
+from reread.reading.folders import checked_path
+from reread.reading.places import Places
+from reread.reading.selection import Selection
+
+_screenshot_option = click.option(
+    "--screenshot", type=click.Path(dir_okay=False, path_type=Path), help="Save the window as a PNG and exit."
+)
+_theme_option = click.option(
+    "--theme", type=click.Choice(["system", "light", "dark"]), help="For this launch only."
+)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--demo", is_flag=True, help="Show invented conversations, apart from your own data.")
+@_screenshot_option
+@_theme_option
+def view(paths: tuple[str, ...], demo: bool, screenshot: Path | None, theme: str | None) -> None:
+    """Open the window on your folders and on PATHS (the default command)."""
+    with ExitStack() as stack:
+        real = [checked_path(path) for path in paths]
+        places = Places.of_user()
+        if demo:
+            from reread.reading.demo import demo_places
+
+            places = stack.enter_context(demo_places())
+        if screenshot or _has_display():
+            _run_window(Launch(places, tuple(real), screenshot=screenshot, theme=theme))
+        else:
+            _list_instead(places, real)
+
+
+@click.command("open")
+@click.argument("conversation", metavar="ID")
+@_screenshot_option
+@_theme_option
+@refresh_option
+def open_conversation(
+    conversation: str, screenshot: Path | None, theme: str | None, no_refresh: bool
+) -> None:
+    """Open the window on one conversation."""
+    with opened_history(no_refresh=True) as history:
+        shelf = history.consistently(history.shelf)
+    # The window catches up by itself, so only a name that may not be indexed yet has to wait.
+    if conversation not in shelf.by_id:
+        with opened_history(no_refresh=no_refresh) as history:
+            shelf = history.consistently(history.shelf)
+    found = shelf.find(conversation)
+    if screenshot or _has_display():
+        _run_window(Launch(Places.of_user(), conversation=found.id, screenshot=screenshot, theme=theme))
+    else:
+        _list_instead(Places.of_user(), [])
+
+
+def _has_display() -> bool:
+    if sys.platform in ("darwin", "win32"):
+        return True
+    if os.environ.get("QT_QPA_PLATFORM", "xcb") not in ("xcb", "wayland", ""):
+        return True
+    display = os.environ.get("DISPLAY", "")
+    return bool(os.environ.get("WAYLAND_DISPLAY")) or (bool(display) and _x_server_answers())
+
+
+def _x_server_answers() -> bool:
+    """Qt aborts the process when DISPLAY names a server that is gone, so ask first."""
+    import ctypes
+
+    try:
+        xcb = ctypes.CDLL("libxcb.so.1")
+    except OSError:
+        return False
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    answers = not xcb.xcb_connection_has_error(connection)
+    # A server with no other client would reset on a disconnect, just as Qt connects.
+    if not answers:
+        xcb.xcb_disconnect(connection)
+    return answers
+
+
+def _run_window(launch: Launch) -> None:
+    if not _has_display():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    # By name, because the front ends do not import each other and only this command may load Qt.
+    run_window: Callable[[Launch], None] = import_module("reread.ui.startup").run_window
+    run_window(launch)
+
+
+def _list_instead(places: Places, paths: Sequence[str]) -> None:
+    warn(
+        "There is no display to open the window on, so here is the list; `reread show ID` prints a conversation."
+    )
+    with History(places) as history:
+        for path in paths:
+            history.folders.open(path)
+        with progress_line() as report:
+            history.refresh(report)
+        print_conversations(history, Selection(), as_json=False)

@@ -1,0 +1,76 @@
+"""Chooses an export's file, and writes it so that it appears whole or not at all."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError, reason_of
+from reread.sources.nodes import READ_ERRORS, DiskNode
+from reread.sources.registry import SOURCES
+from reread.sources.source import EXPORT, Head
+
+_NAME_CHARACTERS = 120
+_WRITE_BUFFER_BYTES = 1 << 20
+
+
+def suggested_name(chosen: Sequence[Conversation]) -> str:
+    ids = {conversation.id for conversation in chosen}
+    tops = [found for found in chosen if not (found.is_subagent and found.parent_id in ids)]
+    if len(tops) != 1:
+        return "reread-conversations.json"
+    safe = re.sub(r"[^A-Za-z0-9._-]|\.(?=\.)", "_", tops[0].copy.native_id)[:_NAME_CHARACTERS]
+    return f"conversation-{safe}.json"
+
+
+def choose_file(out: str, name: str, conversations: Sequence[Conversation]) -> Path:
+    """`out` is a file, or a folder in which `name` is made free. Only a Reread export is ever replaced."""
+    path = Path(os.path.realpath(Path(out).expanduser()))
+    originals = {file for conversation in conversations for file in conversation.copy.files}
+    is_folder = path.is_dir() or out.endswith(("/", os.sep))
+    for source in SOURCES:
+        if objection := source.objection_to_writing_in(path if is_folder else path.parent):
+            raise RereadError(f"Reread does not write to {out}: {objection}.")
+    if is_folder:
+        first = path / name
+        numbered = (first.with_stem(f"{first.stem}-{number}") if number > 1 else first for number in count(1))
+        return next(file for file in numbered if str(file) not in originals and _is_replaceable(file))
+    if str(path) in originals:
+        raise RereadError(f"{out} is the file being exported; choose another name.")
+    if not _is_replaceable(path):
+        raise RereadError(f"{out} exists and is not a Reread export; choose another name.")
+    return path
+
+
+@contextmanager
+def written_atomically(file: Path) -> Iterator[IO[bytes]]:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, staged = tempfile.mkstemp(prefix=".reread-", suffix=".part", dir=file.parent)
+        try:
+            with os.fdopen(descriptor, "wb", _WRITE_BUFFER_BYTES) as out:
+                yield out
+                out.flush()
+                os.fsync(descriptor)
+            Path(staged).replace(file)
+        finally:
+            Path(staged).unlink(missing_ok=True)
+    except OSError as error:
+        raise RereadError(f"{file} could not be written: {reason_of(error)}.") from error
+
+
+def _is_replaceable(file: Path) -> bool:
+    if not os.path.lexists(file):
+        return True
+    try:
+        head = Head(DiskNode(str(file)))
+        return not file.is_symlink() and any(
+            source.recognises(head) for source in SOURCES if source.rank == EXPORT
+        )
+    except READ_ERRORS:
+        return False

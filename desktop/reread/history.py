@@ -1,0 +1,213 @@
+"""The one facade that the window and the command line call. Any thread may use it."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Self, TypeVar
+
+from reread.export.destination import choose_file, suggested_name, written_atomically
+from reread.export.json_export import write_json
+from reread.library.catalogue import Catalogue
+from reread.library.database import Database
+from reread.library.indexer import Indexer, Progress
+from reread.library.packing import LibraryDamaged
+from reread.library.pages import Pages
+from reread.library.survey import survey
+from reread.model import times
+from reread.model.conversation import Conversation, Folder, Note, Problem
+from reread.model.entries import Json
+from reread.model.errors import RereadError
+from reread.reading.folders import Folders, checked_path
+from reread.reading.places import Places
+from reread.reading.selection import Selection, select
+from reread.reading.shelf import Shelf
+from reread.reading.transcript import Transcript
+from reread.workspace.margins import Margins
+from reread.workspace.settings import Settings
+from reread.workspace.store import Store
+
+Report = Callable[[Progress], None]
+T = TypeVar("T")
+
+
+def _ignore(_progress: Progress) -> None:
+    pass
+
+
+class History:
+    def __init__(self, places: Places, only: Sequence[str] | None = None) -> None:
+        """With `only`, reads just those paths instead of the user's folders."""
+        self.places = places
+        self._only = only
+        self._store = Store(places.data)
+        self._margins = Margins(self._store)
+        self.settings = Settings(self._store)
+        self.folders = Folders(self.settings, reads_usual=places.reads_usual_folders)
+        self._database = Database(places.cache)
+        self._catalogue = Catalogue(self._database)
+        self.indexer = Indexer(self._database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.indexer.close()
+        self._database.close()
+        self._store.close()
+
+    @contextmanager
+    def of_paths(self, paths: Sequence[str]) -> Iterator["History"]:
+        """These paths in a library of their own, which is gone afterwards."""
+        real = [checked_path(path) for path in paths]
+        with (
+            tempfile.TemporaryDirectory(prefix="reread-") as cache,
+            History(replace(self.places, cache=Path(cache)), real) as history,
+        ):
+            yield history
+
+    # Indexing
+
+    def look_for_changes(self) -> None:
+        """Gives the indexer its work."""
+        folders = self.folders.all() if self._only is None else [Folder(path) for path in self._only]
+        known = self.settings.links()
+        found = survey(self._database, folders, known)
+        if self._only is None and (new_links := dict(found.links.items() - known.items())):
+            self.settings.add_links(new_links)
+        self.indexer.take_on(found)
+
+    def refresh(self, report: Report = _ignore, patience: float | None = None) -> None:
+        """Brings the library up to date. Raises Busy if another process indexes for over `patience` seconds."""
+
+        def catch_up() -> None:
+            self.look_for_changes()
+            while self.indexer.has_work:
+                self.indexer.run_batch(patience)
+                report(self.indexer.progress)
+
+        try:
+            catch_up()
+        except LibraryDamaged:
+            self.erase_library()
+            catch_up()
+
+    def erase_library(self) -> None:
+        with self.indexer.locked():
+            self.indexer.close()
+            self._database.erase()
+
+    def consistently(self, read: Callable[[], T]) -> T:
+        """Runs `read` on one unchanging view of the library, and again on a rebuilt one if that is damaged."""
+        try:
+            with self._database.reading():
+                return read()
+        except LibraryDamaged:
+            self.erase_library()
+            self.refresh()
+            with self._database.reading():
+                return read()
+
+    # Reading
+
+    def shelf(self) -> Shelf:
+        return Shelf(self._catalogue.copies(), self._margins.drafted())
+
+    def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
+        return select(conversations, selection, self._catalogue)
+
+    def problems(self) -> list[Problem]:
+        return self._catalogue.problems()
+
+    def open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None = None) -> Transcript:
+        """Opens the best copy, or the one with that number."""
+        notes = self._margins.notes(self._subjects(shelf, conversation))
+        copies = sorted(conversation.copies, key=lambda copy: copy.number != copy_number)
+        conversation = replace(conversation, copies=tuple(copies))
+        return Transcript(conversation, Pages(self._database, conversation.copy.number), notes)
+
+    # Drafts, notes and positions
+
+    def draft(self, shelf: Shelf, conversation: Conversation) -> str:
+        return self._margins.draft(self._subjects(shelf, conversation))
+
+    def save_draft(self, shelf: Shelf, conversation: Conversation, text: str) -> None:
+        with self._store.transaction():
+            self._margins.set_draft(self._subjects(shelf, conversation, create=True), text)
+
+    def save_stray_draft(self, subject: int, text: str) -> None:
+        self._margins.set_draft([subject], text)
+
+    def save_draft_as_note(
+        self, shelf: Shelf, conversation: Conversation, text: str, after_key: str | None
+    ) -> None:
+        with self._store.transaction():
+            self.save_note(shelf, conversation, Note(after_key, "note", text, times.now()))
+            self.save_draft(shelf, conversation, "")
+
+    def save_note(self, shelf: Shelf, conversation: Conversation, note: Note) -> None:
+        with self._store.transaction():
+            self._margins.put_note(self._subjects(shelf, conversation, create=True)[-1], note)
+
+    def delete_note(self, note_id: int) -> None:
+        self._margins.delete_note(note_id)
+
+    def view_state(self, shelf: Shelf, conversation: Conversation) -> Json:
+        return self._margins.view(self._subjects(shelf, conversation))
+
+    def save_view_state(self, shelf: Shelf, conversation: Conversation, state: Json) -> None:
+        with self._store.transaction():
+            self._margins.set_view(self._subjects(shelf, conversation, create=True)[-1], state)
+
+    def _subjects(self, shelf: Shelf, conversation: Conversation, *, create: bool = False) -> list[int]:
+        """Asks the workspace afresh, since the shelf may be older than the last draft."""
+        subjects = shelf.owned_by(conversation, self._margins.subjects_named(conversation))
+        if create and (own := self._margins.subject_for(conversation.copy)) not in subjects:
+            subjects.append(own)
+        return sorted(subjects)
+
+    # Export
+
+    def export(
+        self,
+        choose: Callable[[Shelf], Sequence[Conversation]],
+        out: str | IO[bytes],
+        report: Report = _ignore,
+    ) -> Path | None:
+        """Writes the chosen conversations and their subagents to a stream, a file or a folder.
+
+        Returns the file. `report` may raise Cancelled, and then nothing is left behind.
+        """
+
+        def write(shelf: Shelf, conversations: Sequence[Conversation], stream: IO[bytes]) -> None:
+            done, total = 0, sum(conversation.copy.entry_count for conversation in conversations)
+
+            def advance(entries: int) -> None:
+                nonlocal done
+                done += entries
+                report(Progress("Exporting", done, total))
+
+            opened = (
+                (self.open(shelf, found), self._catalogue.usage_calls(found.copy)) for found in conversations
+            )
+            write_json(stream, opened, advance)
+
+        def run() -> Path | None:
+            shelf = self.shelf()
+            chosen = choose(shelf)
+            if not chosen:
+                raise RereadError("There is no conversation to export.")
+            conversations = shelf.with_subagents(chosen)
+            if not isinstance(out, str):
+                write(shelf, conversations, out)
+                return None
+            file = choose_file(out, suggested_name(chosen), conversations)
+            with written_atomically(file) as stream:
+                write(shelf, conversations, stream)
+            return file
+
+        return self.consistently(run)

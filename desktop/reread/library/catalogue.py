@@ -1,0 +1,104 @@
+"""Lists what the library holds."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from reread.library.database import Database
+from reread.library.packing import LibraryDamaged, unpack
+from reread.library.summary import Summary
+from reread.model.conversation import Copy, Problem
+from reread.model.entries import Json
+from reread.model.usage import Usage, UsageCall
+from reread.sources.registry import source_named
+
+_TITLE_CHARACTERS = 120
+_UNTITLED = "Untitled conversation"
+_NOT_PRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_STATES = """SELECT copies.number, copies.revision, units.number, folder, received, fingerprint IS NOT NULL
+    FROM copies JOIN units ON unit = units.number"""
+
+
+class Catalogue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # By the state that each was decoded in, so that listing again costs only what has changed.
+        self._decoded: dict[tuple[Json, ...], tuple[Copy, bool]] = {}
+        self._generation = -1
+
+    def copies(self) -> list[Copy]:
+        return [copy for copy, is_listed in self._all() if is_listed]
+
+    def problems(self) -> list[Problem]:
+        with self._database.reading() as connection:
+            problems = [Problem(*problem) for problem in self._database.fact("problems") or []]
+            for files, reason in connection.execute(
+                "SELECT files, problem FROM units WHERE problem IS NOT NULL"
+            ):
+                problems.append(Problem(unpack(files)[0], reason))
+            problems += [
+                Problem(copy.files[0], reason) for copy, _ in self._all() for reason in copy.problems
+            ]
+        return sorted(set(problems), key=lambda problem: (problem.location, problem.reason))
+
+    def active_between(self, since: int, until: int) -> set[int]:
+        """The copies with an entry in that span of time, to the minute."""
+        with self._database.reading() as connection:
+            query = """SELECT number FROM copies
+                WHERE EXISTS (SELECT 1 FROM minutes WHERE copy = number AND minute BETWEEN ? AND ?)"""
+            return {number for (number,) in connection.execute(query, (since // 60_000, until // 60_000))}
+
+    def usage_calls(self, copy: Copy) -> Iterator[UsageCall]:
+        with self._database.reading() as connection:
+            query = "SELECT * FROM usage WHERE copy = ? ORDER BY at, call"
+            for _, call, model, at, *figures in connection.execute(query, (copy.number,)):
+                yield UsageCall(call, model, at, Usage(*figures))
+
+    def _all(self) -> list[tuple[Copy, bool]]:
+        with self._database.reading() as connection:
+            generation = self._database.fact("generation")
+            known = self._decoded if generation == self._generation else {}
+            states = connection.execute(_STATES).fetchall()
+            decoded = {state: known.get(state) or _decode(connection, state) for state in states}
+        self._decoded, self._generation = decoded, generation
+        return list(decoded.values())
+
+
+def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Copy, bool]:
+    number, revision, _, folder, received, complete = state
+    query = """SELECT native_id, hinted_title, summary, source, files
+        FROM copies JOIN units ON unit = units.number WHERE copies.number = ?"""
+    native_id, hinted_title, packed, reader, files = connection.execute(query, (number,)).fetchone()
+    summary, source = Summary.restored(unpack(packed)), source_named(reader)
+    if source is None:
+        raise LibraryDamaged("The library is damaged: it names an unknown source.")
+    about = summary.about
+    copy = Copy(
+        number=number,
+        revision=revision,
+        reader=reader,
+        rank=source.rank,
+        files=tuple(unpack(files)),
+        folder=folder,
+        received=bool(received),
+        complete=bool(complete),
+        source=about.source or reader,
+        native_id=native_id,
+        about=about,
+        title=_one_line(about.title or hinted_title or about.opening or summary.first_prompt or "")
+        or _UNTITLED,
+        first_key=summary.first_key,
+        started_at=about.started_at or summary.earliest,
+        updated_at=about.updated_at or summary.latest,
+        entry_count=summary.entry_count,
+        message_count=summary.message_count,
+        reset_count=summary.reset_count,
+        usage=summary.usage,
+        problems=summary.all_problems,
+    )
+    return copy, summary.is_listed
+
+
+def _one_line(text: str) -> str:
+    line = _NOT_PRINTABLE.sub(" ", text).strip()
+    return line if len(line) <= _TITLE_CHARACTERS else line[: _TITLE_CHARACTERS - 1].rstrip() + "…"

@@ -1,0 +1,190 @@
+"""Takes in the events of one conversation, and derives what later lines can change."""
+
+import sqlite3
+from array import array
+
+from reread.library.columns import Chunks, load_chunks, save_columns
+from reread.library.database import Database
+from reread.library.packing import pack, unpack
+from reread.library.page_writer import PageWriter
+from reread.library.rows import IMAGES, INDEXES, RAW, row_of
+from reread.library.summary import MOST_PROBLEMS, Summary
+from reread.model import limits
+from reread.model.entries import Entry, Notice, ToolCall
+from reread.model.events import Link, Patch
+from reread.model.outline import ABANDONED, KIND_BITS, Mark, call_mark, find_key, mark_of, with_abandoned
+from reread.model.tree import NO_PARENT, BranchRule, NodeRole, Tree, hash_name
+from reread.model.usage import Usage, UsageCall
+
+_OPENING_CHARACTERS = 400
+_CALL = INDEXES[ToolCall.kind]
+_FIGURES = ("input", "output", "cache_read", "cache_write", "cost")
+_SAVE_USAGE = "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " + ", ".join(
+    f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
+)
+# A cost that is known for only some calls is no total.
+_TOTAL_USAGE = """SELECT sum(input), sum(output), sum(cache_read), sum(cache_write),
+    CASE count(cost) WHEN count(*) THEN round(sum(cost), 8) END FROM usage WHERE copy = ?"""
+
+
+class CopyWriter:
+    def __init__(self, database: Database, number: int | None, rule: BranchRule | None) -> None:
+        """`number` is the copy to carry on from, or None for a new one."""
+        self.summary = Summary()
+        self._rule = rule
+        self._tree = Tree()
+        self._keys, self._marks, self._minutes = array("Q"), array("B"), array("I")
+        self._stored: Chunks = {}
+        if number is not None:
+            self._load(database, number)
+        self._pages = PageWriter(database, number, len(self._keys))
+        self._seen_keys = set(self._keys)
+        self._seen_nodes = {node for node, role in zip(self._tree.ids, self._tree.roles, strict=True) if role}
+        self._recent: dict[str, int] = {}
+        self._new_minutes: set[int] = set()
+        self._usage: list[UsageCall] = []
+        self._branches = b""
+
+    @property
+    def number(self) -> int | None:
+        return self._pages.copy
+
+    def add(self, entry: Entry) -> None:
+        key_hash = hash_name(entry.key)
+        if key_hash in self._seen_keys:
+            return
+        self._seen_keys.add(key_hash)
+        summary = self.summary
+        if type(entry) is ToolCall:
+            self._recent[entry.key] = len(self._keys)
+            if limits.is_nested_too_deeply(entry.input):
+                text = f"A call to {entry.name} could not be read: {limits.NESTED_TOO_DEEPLY}."
+                entry = Notice(key=entry.key, at=entry.at, raw=entry.raw, text=text, tone="unreadable")
+        mark = mark_of(entry)
+        if mark & KIND_BITS <= Mark.EDIT:
+            # Damage or a divider at the start must not make two copies look like different conversations.
+            if not summary.has_content:
+                summary.has_content, summary.first_key = True, entry.key
+            if summary.first_prompt is None and mark & KIND_BITS == Mark.PROMPT and entry.text:
+                summary.first_prompt = entry.text[:_OPENING_CHARACTERS]
+        elif type(entry) is Notice and entry.tone == "unreadable" and len(summary.problems) < MOST_PROBLEMS:
+            summary.problems.append(entry.text)
+        row = row_of(entry)
+        if entry.images:
+            row[IMAGES] = self._pages.blobs.stow_images(entry.images)
+        self._pages.append(row)
+        self._keys.append(key_hash)
+        self._marks.append(mark)
+        self._minutes.append(entry.at // 60_000 if entry.at else 0)
+        if entry.at and mark & KIND_BITS != Mark.RESET:
+            self._note_time(entry.at)
+
+    def patch(self, patch: Patch) -> None:
+        position = self._recent.get(patch.key)
+        if position is None and (position := find_key(self._keys.tobytes(), patch.key)) is None:
+            return
+        row = self._pages.row_to_patch(position)
+        if row[0] != ToolCall.kind and not patch.fields.keys() <= INDEXES[row[0]].keys():
+            return
+        indexes = INDEXES[row[0]]
+        for name, value in patch.fields.items():
+            if name == "images" and value:
+                value = self._pages.blobs.stow_images(value)
+            elif name == "input" and limits.is_nested_too_deeply(value):
+                value = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
+            row[indexes[name]] = value
+        if patch.raw:
+            row[RAW] = [*row[RAW], patch.raw]
+        if row[0] == ToolCall.kind:
+            abandoned = self._marks[position] & ABANDONED
+            self._marks[position] = call_mark(row[_CALL["category"]], row[_CALL["status"]]) | abandoned
+            if ended_at := row[_CALL["ended_at"]]:
+                self._note_time(ended_at)
+
+    def link(self, link: Link) -> None:
+        node = hash_name(link.id)
+        # Repeated plumbing is harmless, and there can be too much of it to remember.
+        if link.role != NodeRole.PLUMBING:
+            if node in self._seen_nodes:
+                return
+            self._seen_nodes.add(node)
+        self._tree.add(
+            node, NO_PARENT if link.parent is None else hash_name(link.parent), link.role, len(self._keys)
+        )
+
+    def use(self, call: UsageCall) -> None:
+        last = self._usage[-1] if self._usage else None
+        if last is None or last.id != call.id or last.usage != call.usage:
+            self._usage.append(call)
+
+    def seal(self) -> None:
+        """The slow half of saving, done before the write lock is taken."""
+        self._pages.seal()
+        self._recent.clear()
+        abandoned, heads = self._find_branches()
+        self._branches = pack({"abandoned": abandoned, "heads": heads})
+        marks = with_abandoned(self._marks.tobytes(), abandoned)
+        self.summary.entry_count = len(marks)
+        self.summary.message_count = marks.count(Mark.PROMPT) + marks.count(Mark.REPLY)
+        self.summary.reset_count = marks.count(Mark.RESET)
+
+    def save(self, connection: sqlite3.Connection, number: int) -> None:
+        self._pages.save(connection, number)
+        save_columns(connection, number, self._columns(), self._stored)
+        minutes = [(number, minute) for minute in self._new_minutes]
+        connection.executemany("INSERT OR IGNORE INTO minutes VALUES (?, ?)", minutes)
+        if self._usage:
+            connection.executemany(_SAVE_USAGE, (_usage_row(number, call) for call in self._usage))
+            self.summary.usage = Usage(*connection.execute(_TOTAL_USAGE, (number,)).fetchone())
+        connection.execute(
+            "UPDATE copies SET revision = revision + 1, summary = ?, branches = ? WHERE number = ?",
+            (pack(self.summary), self._branches, number),
+        )
+        self._new_minutes, self._usage = set(), []
+
+    def _note_time(self, at: int) -> None:
+        summary = self.summary
+        self._new_minutes.add(at // 60_000)
+        if summary.latest is None or at > summary.latest:
+            summary.latest = at
+        if summary.earliest is None or at < summary.earliest:
+            summary.earliest = at
+
+    def _find_branches(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+        """The rule's answer, turned from rows of the tree into positions of entries."""
+        if self._rule is None:
+            return [], []
+        branches, starts, count = self._rule(self._tree), self._tree.starts, len(self._keys)
+
+        def start_of(row: int) -> int:
+            return starts[row] if row < len(starts) else count
+
+        abandoned = [(start_of(first), start_of(stop)) for first, stop in branches.abandoned]
+        heads = [(start_of(head), start_of(base + 1) - 1) for head, base in branches.heads.items()]
+        return abandoned, [(head, base) for head, base in heads if 0 <= base < head < count]
+
+    def _columns(self) -> "dict[str, array[int]]":
+        tree = self._tree
+        entries = {"keys": self._keys, "marks": self._marks, "minutes": self._minutes}
+        return entries | {
+            "nodes": tree.ids,
+            "parents": tree.parents,
+            "roles": tree.roles,
+            "starts": tree.starts,
+        }
+
+    def _load(self, database: Database, number: int) -> None:
+        with database.reading() as connection:
+            (summary,) = connection.execute(
+                "SELECT summary FROM copies WHERE number = ?", (number,)
+            ).fetchone()
+            self._stored = load_chunks(connection, number, self._columns())
+        self.summary = Summary.restored(unpack(summary))
+        for name, column in self._columns().items():
+            column.frombytes(b"".join(self._stored[name]))
+
+
+def _usage_row(copy: int, call: UsageCall) -> tuple[object, ...]:
+    usage = call.usage
+    tokens = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
+    return copy, call.id, call.model, call.at, *tokens, usage.cost_usd

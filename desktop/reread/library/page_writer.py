@@ -1,0 +1,83 @@
+"""Gathers a conversation's entries into pages, and rewrites those that a late patch reaches."""
+
+import sqlite3
+from functools import partial
+
+import orjson
+
+from reread.library.blobs import LARGEST_ROW_BYTES, NewBlobs, load_blob, uncut
+from reread.library.database import Database
+from reread.library.packing import LibraryDamaged, compress, unpack
+from reread.library.rows import CUT, Row, entry_of, row_of
+
+PAGE_ENTRIES = 64
+_PAGE_BYTES = 256 << 10
+
+
+class PageWriter:
+    def __init__(self, database: Database, copy: int | None, count: int) -> None:
+        self.blobs = NewBlobs()
+        self.copy = copy
+        self._database = database
+        # Rows to be written, by the position of the first. The run at `_tail_start` takes new entries.
+        self._runs: dict[int, list[Row]] = {}
+        self._tail_start: int | None = None
+        self._count = count
+        self._sealed: list[tuple[int, bytes]] = []
+
+    def append(self, row: Row) -> None:
+        if self._tail_start is None:
+            self._tail_start = self._open_page(self._count - 1) if self._count else 0
+        self._runs.setdefault(self._tail_start, []).append(row)
+        self._count += 1
+
+    def row_to_patch(self, position: int) -> Row:
+        start = self._tail_start
+        if start is None or position < start:
+            start = self._open_page(position)
+        rows = self._runs[start]
+        if rows[position - start][CUT]:
+            with self._database.reading() as connection:
+                whole = uncut(entry_of(rows[position - start]), partial(load_blob, connection))
+            rows[position - start] = row_of(whole)
+        return rows[position - start]
+
+    def seal(self) -> None:
+        """Compresses what is waiting. Kept apart from `save` so that it is done outside the write lock."""
+        for start, rows in self._runs.items():
+            page: list[bytes] = []
+            size = 0
+            for row in rows:
+                data = orjson.dumps(row)
+                if len(data) > LARGEST_ROW_BYTES and not row[CUT]:
+                    data = self.blobs.cut_row(data)
+                if len(page) == PAGE_ENTRIES or size > _PAGE_BYTES:
+                    self._seal_page(start, page)
+                    start, page, size = start + len(page), [], 0
+                page.append(data)
+                size += len(data)
+            self._seal_page(start, page)
+        self._runs, self._tail_start = {}, None
+
+    def save(self, connection: sqlite3.Connection, copy: int) -> None:
+        self.copy = copy
+        self.blobs.save(connection, copy)
+        for start, data in self._sealed:
+            connection.execute("DELETE FROM pages WHERE copy = ? AND start = ?", (copy, start))
+            connection.execute("INSERT INTO pages (copy, start, data) VALUES (?, ?, ?)", (copy, start, data))
+        self._sealed.clear()
+
+    def _seal_page(self, start: int, rows: list[bytes]) -> None:
+        self._sealed.append((start, compress(b"[" + b",".join(rows) + b"]")))
+
+    def _open_page(self, position: int) -> int:
+        for start, rows in self._runs.items():
+            if start <= position < start + len(rows):
+                return start
+        with self._database.reading() as connection:
+            query = "SELECT start, data FROM pages WHERE copy = ? AND start <= ? ORDER BY start DESC LIMIT 1"
+            page = connection.execute(query, (self.copy, position)).fetchone()
+        if page is None:
+            raise LibraryDamaged("The library is damaged: a page is missing.")
+        self._runs[page[0]] = unpack(page[1])
+        return int(page[0])

@@ -1,0 +1,90 @@
+"""Reads one copy's entries, a page at a time."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reread.library.blobs import Outdated, load_blob
+from reread.library.columns import load_chunks
+from reread.library.database import Database
+from reread.library.packing import LibraryDamaged, unpack
+from reread.library.rows import KEY, Row, entry_of
+from reread.model.entries import Entry
+from reread.model.outline import ABANDONED, Outline, with_abandoned
+from reread.model.tree import hash_name
+
+
+class Pages:
+    """The copy as it was when opened. Reading on after it has been rewritten raises Outdated."""
+
+    def __init__(self, database: Database, copy: int) -> None:
+        self._database, self._copy = database, copy
+        with database.reading() as connection:
+            row = connection.execute("SELECT branches FROM copies WHERE number = ?", (copy,)).fetchone()
+            if row is None:
+                raise Outdated
+            chunks = load_chunks(connection, copy, ("keys", "marks", "minutes"))
+            pages = connection.execute(
+                "SELECT start, number FROM pages WHERE copy = ? ORDER BY start", (copy,)
+            )
+            self._numbers: dict[int, int] = dict(pages.fetchall())
+        self._starts = list(self._numbers)
+        branches = unpack(row[0])
+        keys, marks, minutes = (b"".join(chunks[name]) for name in ("keys", "marks", "minutes"))
+        if (
+            len(keys) != 8 * len(marks)
+            or len(minutes) != 4 * len(marks)
+            or (marks and 0 not in self._numbers)
+        ):
+            raise LibraryDamaged("The library is damaged: an outline is incomplete.")
+        marks = with_abandoned(marks, branches["abandoned"])
+        self.outline = Outline(marks, keys, array("I", minutes), dict(branches["heads"]))
+
+    def span_at(self, position: int) -> range:
+        """The positions that share a page with this one."""
+        index = bisect_right(self._starts, position)
+        return range(
+            self._starts[index - 1], self._starts[index] if index < len(self._starts) else len(self.outline)
+        )
+
+    def version_at(self, position: int) -> int:
+        """Stays the same for as long as the page does."""
+        return self._numbers[self.span_at(position).start]
+
+    def load(self, span: range) -> list[Entry]:
+        """`span` is one from `span_at`."""
+        return [
+            self._derived(entry_of(row), position)
+            for position, row in zip(span, self._rows(span), strict=True)
+        ]
+
+    def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
+        position = wanted.start
+        while position < wanted.stop:
+            span = self.span_at(position)
+            yield from ((at, entry) for at, entry in zip(span, self.load(span), strict=True) if at in wanted)
+            position = span.stop
+
+    def blob(self, digest: str) -> bytes:
+        with self._database.reading() as connection:
+            return load_blob(connection, digest)
+
+    def _rows(self, span: range) -> list[Row]:
+        rows: list[Row] = []
+        with self._database.reading() as connection:
+            # A page that has grown since may have been split.
+            query = "SELECT data FROM pages WHERE copy = ? AND start >= ? AND start < ? ORDER BY start"
+            for (data,) in connection.execute(query, (self._copy, span.start, span.stop)):
+                rows += unpack(data)
+        if len(rows) < len(span) or hash_name(rows[0][KEY]) != self.outline.key_hash(span.start):
+            raise Outdated
+        return rows[: len(span)]
+
+    def _derived(self, entry: Entry, position: int) -> Entry:
+        if self.outline.marks[position] & ABANDONED and entry.active:
+            entry = replace(entry, active=False)
+        if (base := self.outline.heads.get(position)) is not None:
+            span = self.span_at(base)
+            entry = replace(entry, parent_key=self._rows(span)[base - span.start][KEY])
+        return entry

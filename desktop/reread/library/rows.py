@@ -1,0 +1,47 @@
+"""An entry as a page stores it: a list of its kind and then its fields."""
+
+from dataclasses import fields
+from operator import attrgetter
+
+from reread.model.changes import FileChange, Hunk
+from reread.model.entries import ENTRY_TYPES, Cut, Entry, Image, Json, Message, RawRef
+
+Row = list[Json]
+
+_NAMES = {kind: [field.name for field in fields(entry_type)] for kind, entry_type in ENTRY_TYPES.items()}
+_GETTERS = {kind: attrgetter("kind", *names) for kind, names in _NAMES.items()}
+INDEXES = {kind: {name: index for index, name in enumerate(names, 1)} for kind, names in _NAMES.items()}
+# The fields that all kinds share come first, so they are at the same place in every row.
+KEY, TEXT, IMAGES, RAW, CUT = (
+    INDEXES[Message.kind][name] for name in ("key", "text", "images", "raw", "cut")
+)
+
+
+def row_of(entry: Entry) -> Row:
+    return list(_GETTERS[entry.kind](entry))
+
+
+def entry_of(row: Row) -> Entry:
+    """From a row that has been through JSON."""
+    values = dict(zip(_NAMES[row[0]], row[1:], strict=True))
+    values["raw"] = tuple(RawRef(**ref) for ref in values["raw"])
+    values["images"] = tuple(Image(**image) for image in values["images"])
+    if values["cut"]:
+        values["cut"] = Cut(**values["cut"])
+    if "changes" in values:
+        values["changes"] = changes_of(values["changes"])
+    return ENTRY_TYPES[row[0]](**values)
+
+
+def changes_of(stored: list[Json]) -> tuple[FileChange, ...]:
+    return tuple(
+        FileChange(
+            change["path"],
+            change["kind"],
+            tuple(
+                Hunk(hunk["old_start"], hunk["new_start"], tuple(hunk["lines"])) for hunk in change["hunks"]
+            ),
+            change["previous_path"],
+        )
+        for change in stored
+    )

@@ -1,0 +1,97 @@
+"""One byte for each entry of a conversation: enough to lay it out and move about without loading it."""
+
+import re
+from array import array
+from dataclasses import dataclass
+from enum import IntEnum
+
+from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice, Thinking
+from reread.model.tree import hash_name
+
+
+class Mark(IntEnum):
+    PROMPT = 0
+    REPLY = 1
+    INJECTED = 2
+    THINKING = 3
+    CALL = 4
+    EDIT = 5
+    RESET = 6
+    DIVIDER = 7
+    NOTICE = 8
+    # A notice with nothing to say.
+    BLANK = 9
+
+
+KIND_BITS = 0x0F
+FAILED = 0x10
+ABANDONED = 0x20
+_ROLE_MARKS = {"user": Mark.PROMPT, "assistant": Mark.REPLY, "system": Mark.INJECTED}
+_ABANDON = bytes(mark | ABANDONED for mark in range(256))
+
+
+def mark_of(entry: Entry) -> int:
+    mark: int
+    if isinstance(entry, Message):
+        mark = _ROLE_MARKS[entry.role]
+    elif isinstance(entry, Thinking):
+        mark = Mark.THINKING
+    elif isinstance(entry, Divider):
+        mark = Mark.RESET if entry.divider == SESSION_RESET else Mark.DIVIDER
+    elif isinstance(entry, Notice):
+        mark = (Mark.NOTICE if entry.text else Mark.BLANK) | FAILED * (entry.tone in ("error", "unreadable"))
+    else:
+        mark = call_mark(entry.category, entry.status)
+    return mark if entry.active else mark | ABANDONED
+
+
+def call_mark(category: str, status: str) -> int:
+    return (Mark.EDIT if category == "edit" else Mark.CALL) | FAILED * (status == "error")
+
+
+def with_abandoned(marks: bytes, spans: list[tuple[int, int]]) -> bytes:
+    result = bytearray(marks)
+    for start, stop in spans:
+        result[start:stop] = marks[start:stop].translate(_ABANDON)
+    return bytes(result)
+
+
+def find_key(packed_keys: bytes, key: str) -> int | None:
+    """The position of a key among hashes packed end to end. Searches from the end, where most lookups land."""
+    wanted = array("Q", [hash_name(key)]).tobytes()
+    found = packed_keys.rfind(wanted)
+    while found > 0 and found % len(wanted):
+        found = packed_keys.rfind(wanted, 0, found + len(wanted) - 1)
+    return found // len(wanted) if found >= 0 else None
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """A position counts entries from 0; `seq` is that plus one."""
+
+    marks: bytes
+    packed_keys: bytes
+    # Each entry's time in Unix minutes; 0 for none.
+    minutes: "array[int]"
+    # The first entry of each branch, and the entry that it grows from.
+    heads: dict[int, int]
+
+    def __len__(self) -> int:
+        return len(self.marks)
+
+    def position(self, key: str) -> int | None:
+        return find_key(self.packed_keys, key)
+
+    def key_hash(self, position: int) -> int:
+        return memoryview(self.packed_keys).cast("Q")[position]
+
+    def active_positions(self, span: range) -> list[int]:
+        runs = re.compile(b"[^\x20-\x3f]+").finditer(self.marks, span.start, span.stop)
+        return [position for run in runs for position in range(*run.span())]
+
+    def latest_segment(self, *, is_live: bool) -> range:
+        """What follows the last reset; with no live segment, the newest archive."""
+        stop = len(self.marks)
+        if not is_live and self.marks.endswith(bytes([Mark.RESET])):
+            stop -= 1
+        return range(self.marks.rfind(Mark.RESET, 0, stop) + 1, stop)

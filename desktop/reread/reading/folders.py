@@ -1,0 +1,73 @@
+"""The folders that Reread reads: the agents' usual ones, and those that the user added."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from reread.model.conversation import Folder
+from reread.model.errors import RereadError
+from reread.sources.registry import SOURCES
+from reread.sources.scanning import Scan
+from reread.workspace.settings import Settings
+
+
+def checked_path(path: str | Path) -> str:
+    """The real path of a folder, or of a file that Reread can read. Anything else is refused by name."""
+    try:
+        real = Path(path).expanduser().resolve(strict=True)
+        str(real).encode()
+    except FileNotFoundError:
+        raise RereadError(f"{path} does not exist.") from None
+    except (OSError, RuntimeError, UnicodeEncodeError) as error:
+        raise RereadError(f"{path} cannot be read: {error}.") from None
+    if not real.is_dir():
+        scan = Scan(SOURCES)
+        if next(scan.units(str(real)), None) is None and scan.problems:
+            raise RereadError(f"{path} cannot be read: {scan.problems[0].reason}.")
+    return str(real)
+
+
+class Folders:
+    def __init__(self, settings: Settings, *, reads_usual: bool) -> None:
+        self._settings, self._reads_usual = settings, reads_usual
+
+    def all(self) -> list[Folder]:
+        usual = self._usual()
+        return usual + [folder for folder in self._settings.folders() if not _is_inside(folder.path, usual)]
+
+    def add(self, path: str | Path, *, received: bool) -> Folder:
+        """Adds the folder, or changes whose it is. Inside a usual folder everything stays the user's own."""
+        real = checked_path(path)
+        if _is_inside(real, self._usual()):
+            return Folder(real, usual=True)
+        self._settings.put_folder(folder := Folder(real, received))
+        return folder
+
+    def open(self, path: str | Path) -> Folder:
+        """What is merely opened is received, unless a known folder already covers it."""
+        real = checked_path(path)
+        covering = [folder for folder in self.all() if _is_inside(real, [folder])]
+        if not covering:
+            return self.add(real, received=True)
+        return Folder(real, max(covering, key=lambda folder: len(folder.path)).received)
+
+    def remove(self, path: str | Path) -> Folder:
+        names = {str(Path(path).expanduser().resolve()), str(path)}
+        folder = next((folder for folder in self.all() if folder.path in names), None)
+        if folder is None:
+            raise RereadError(f"{path} is not one of the added folders.")
+        if folder.usual:
+            raise RereadError(f"{path} is an agent's usual folder, which Reread finds by itself.")
+        self._settings.remove_folder(folder.path)
+        return folder
+
+    def _usual(self) -> list[Folder]:
+        paths: dict[str, None] = {}
+        for source in SOURCES if self._reads_usual else ():
+            for path in source.usual_folders():
+                with suppress(OSError, RuntimeError):
+                    paths[str(path.expanduser().resolve(strict=True))] = None
+        return [Folder(path, usual=True) for path in paths]
+
+
+def _is_inside(path: str, folders: list[Folder]) -> bool:
+    return any(Path(path).is_relative_to(folder.path) for folder in folders)

@@ -1,0 +1,103 @@
+"""Every conversation at one moment, with the workspace's rows matched to them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from reread.model.conversation import Conversation, Copy
+from reread.model.errors import RereadError
+from reread.model.merging import distinct_id, merge_copies
+from reread.workspace.margins import Subject
+
+_MOST_NAMED = 5
+
+
+class Shelf:
+    def __init__(self, copies: Iterable[Copy], drafted: Sequence[Subject]) -> None:
+        self.conversations = merge_copies(copies)
+        self.by_id = {conversation.id: conversation for conversation in self.conversations}
+        self._by_name: dict[str, list[Conversation]] = defaultdict(list)
+        self._children: dict[str | None, list[Conversation]] = defaultdict(list)
+        for conversation in self.conversations:
+            self._children[conversation.parent_id].append(conversation)
+            for name in {name for copy in conversation.copies for name in copy.names}:
+                self._by_name[name].append(conversation)
+        self.with_drafts: set[str] = set()
+        # Drafts whose conversation has vanished.
+        self.stray_drafts: list[Subject] = []
+        for subject in drafted:
+            if owner := self._owner(subject):
+                self.with_drafts.add(owner)
+            else:
+                self.stray_drafts.append(subject)
+
+    def owned_by(self, conversation: Conversation, subjects: Iterable[Subject]) -> list[int]:
+        return [subject.id for subject in subjects if self._owner(subject) == conversation.id]
+
+    def _owner(self, subject: Subject) -> str | None:
+        found = self.match(subject.source, subject.native_id, subject.scope, subject.first_key)
+        return found.id if found else None
+
+    def match(self, source: str, native_id: str, scope: str, first_key: str) -> Conversation | None:
+        """Finds a conversation again after a reset, a purge of its archives or a move to another folder."""
+        scored = [
+            ((found.copy.scope == scope, found.copy.first_key == first_key), found)
+            for found in self._by_name.get(native_id, ())
+            if found.copy.source == source
+        ]
+        likeness, best = max(scored, key=lambda pair: pair[0], default=((False, False), None))
+        return best if any(likeness) else None
+
+    def successor(self, earlier: Conversation) -> Conversation | None:
+        """The same conversation on this shelf, whatever it is called now."""
+        copy = earlier.copy
+        matches = (self.match(copy.source, name, copy.scope, copy.first_key) for name in copy.names)
+        return next(filter(None, matches), None)
+
+    def relative(self, of: Conversation, name: str) -> Conversation | None:
+        """The conversation that a transcript names, such as a call's subagent."""
+        return self.match(of.copy.source, name, of.copy.scope, "")
+
+    def find(self, text: str) -> Conversation:
+        """By ID, native id or alias, and failing those by a unique prefix."""
+        if text in self.by_id:
+            return self.by_id[text]
+        names = [(name, found) for name, group in self._by_name.items() for found in group]
+        names += [(f"{found.copy.source}:{name}", found) for name, found in names]
+        for found in self.conversations if "~" in text else ():
+            names += [(distinct_id(found.copy), found), (distinct_id(found.copy).partition(":")[2], found)]
+        exact = {found.id for name, found in names if name == text}
+        ids = exact or {found.id for name, found in names if text and name.startswith(text)}
+        if not ids:
+            raise RereadError(f"No conversation or file is called {text}.")
+        if len(ids) > 1:
+            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+            raise RereadError(f"{text} could mean {', '.join(sorted(ids)[:_MOST_NAMED])}{more}.")
+        return self.by_id[ids.pop()]
+
+    def top_level(self) -> list[Conversation]:
+        """All but the subagents whose parent is here."""
+        return [
+            found for found in self.conversations if not (found.is_subagent and found.parent_id in self.by_id)
+        ]
+
+    def with_subagents(self, conversations: Sequence[Conversation]) -> list[Conversation]:
+        """Each conversation once, with its subagents after it, oldest first."""
+        chosen = {conversation.id for conversation in conversations}
+        tops = [found for found in conversations if not (found.is_subagent and found.parent_id in chosen)]
+        ordered: dict[str, Conversation] = {}
+        # The second part catches those whose parents form a cycle.
+        waiting = [*tops, *conversations][::-1]
+        while waiting:
+            conversation = waiting.pop()
+            if conversation.id not in ordered:
+                ordered[conversation.id] = conversation
+                children = [child for child in self._children.get(conversation.id, ()) if child.is_subagent]
+                waiting += sorted(
+                    children, key=lambda child: (child.copy.started_at or 0, child.id), reverse=True
+                )
+        return list(ordered.values())
+
+
+def project_name(project: str | None) -> str:
+    """The last part of a path from any system."""
+    return project.rstrip("/\\").replace("\\", "/").rpartition("/")[2] or project if project else ""

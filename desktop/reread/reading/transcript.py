@@ -1,0 +1,95 @@
+"""One conversation's entries, with the user's notes laid over them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from xxhash import xxh3_64_intdigest
+
+from reread.library.blobs import uncut, with_image_data
+from reread.library.pages import Pages
+from reread.model import times
+from reread.model.conversation import Conversation, Note
+from reread.model.entries import Entry, ToolCall
+from reread.model.errors import RereadError, reason_of
+from reread.model.outline import Mark
+from reread.sources.json_values import parse_json, pretty
+from reread.sources.nodes import READ_ERRORS
+from reread.sources.registry import source_named
+
+# An agent that has written nothing for this long is taken to have stopped.
+_LIVE_MILLISECONDS = 10 * 60_000
+
+
+def is_live(conversation: Conversation) -> bool:
+    copy = conversation.copy
+    is_recent = abs(times.now() - (copy.updated_at or 0)) < _LIVE_MILLISECONDS
+    return is_recent and copy.reader == copy.source and copy.about.state == "live"
+
+
+class Transcript:
+    def __init__(self, conversation: Conversation, pages: Pages, notes: Sequence[Note]) -> None:
+        self.conversation = conversation
+        self.pages = pages
+        self.outline = pages.outline
+        own = {(note.after_key, note.kind, note.text, note.at) for note in notes}
+        carried = conversation.copy.about.notes
+        self.notes = [*(n for n in carried if (n.after_key, n.kind, n.text, n.at) not in own), *notes]
+        marks = self.outline.marks
+        # In the turn under way, a call without a result is still running.
+        self._running_from = (
+            max(marks.rfind(Mark.PROMPT), marks.rfind(Mark.RESET)) if is_live(conversation) else None
+        )
+
+    def span(self, *, include_archived: bool) -> range:
+        if include_archived:
+            return range(len(self.outline))
+        return self.outline.latest_segment(is_live=self.conversation.copy.about.state == "live")
+
+    def load(self, span: range) -> list[Entry]:
+        """The entries of one page."""
+        return [self._overlaid(*pair) for pair in zip(span, self.pages.load(span), strict=True)]
+
+    def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
+        for position, entry in self.pages.entries(wanted):
+            yield position, self._overlaid(position, entry)
+
+    def entry(self, position: int) -> Entry:
+        return next(self.entries(range(position, position + 1)))[1]
+
+    def uncut(self, entry: Entry) -> Entry:
+        return uncut(entry, self.pages.blob)
+
+    def whole(self, entry: Entry) -> Entry:
+        """Uncut, and with its images' data."""
+        return with_image_data(self.uncut(entry), self.pages.blob)
+
+    def raw_record(self, entry: Entry) -> str:
+        """What the source holds for the entry, indented."""
+        source = source_named(self.conversation.copy.reader)
+        if source is None or not entry.raw:
+            raise RereadError("No raw record is stored for this entry.")
+        texts = []
+        for ref in entry.raw:
+            try:
+                data = source.raw_record(ref)
+            except READ_ERRORS as error:
+                raise RereadError(
+                    f"The raw record in {ref.location} cannot be read: {reason_of(error)}."
+                ) from error
+            if xxh3_64_intdigest(data) != ref.digest:
+                raise RereadError(f"The raw record is gone: {ref.location} has changed since it was read.")
+            texts.append(_indented(data))
+        return "\n\n".join(texts)
+
+    def _overlaid(self, position: int, entry: Entry) -> Entry:
+        is_under_way = self._running_from is not None and position > self._running_from
+        if is_under_way and isinstance(entry, ToolCall) and entry.status == "no_result":
+            return replace(entry, status="running")
+        return entry
+
+
+def _indented(data: bytes) -> str:
+    try:
+        return pretty(parse_json(data))
+    except ValueError:
+        return data.decode(errors="replace")

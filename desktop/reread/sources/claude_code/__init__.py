@@ -1,0 +1,1 @@
+"""Claude Code: one JSON Lines file for each session and subagent."""

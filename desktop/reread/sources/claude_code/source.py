@@ -1,0 +1,69 @@
+"""Finds Claude Code's files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from reread.model.entries import Json
+from reread.model.events import Event
+from reread.model.rewinds import find_rewinds
+from reread.model.tree import BranchRule
+from reread.sources.claude_code.layout import session_id
+from reread.sources.claude_code.reader import read_session
+from reread.sources.nodes import READ_ERRORS, Node, node_at
+from reread.sources.source import Head, Source, Unit
+
+# A file may open with these, or hold nothing else: each type with a field that it always has.
+_BOOKKEEPING = {
+    "summary": "leafUuid",
+    "file-history-snapshot": "snapshot",
+    "queue-operation": "operation",
+    "custom-title": "customTitle",
+    "ai-title": "aiTitle",
+    "last-prompt": "lastPrompt",
+    "permission-mode": "permissionMode",
+}
+
+
+class ClaudeCode(Source):
+    name = "claude-code"
+    label = "Claude Code"
+    colour = "#d9734e"
+
+    @property
+    def branch_rule(self) -> BranchRule:
+        return find_rewinds
+
+    def usual_folders(self) -> Iterable[Path]:
+        chosen = os.environ.get("CLAUDE_CONFIG_DIR")
+        roots = [Path(chosen)] if chosen else [Path.home() / ".claude", Path.home() / ".config/claude"]
+        return [root / "projects" for root in roots]
+
+    def recognises(self, head: Head) -> bool:
+        return any(_is_ours(record) for record in head.records())
+
+    def companions(self, file: Node) -> Iterable[Node]:
+        session = session_id(file)
+        for node in file.parent.children():
+            is_sibling_agent = node.name.startswith("agent-") and node.name != file.name
+            if node.name == session if node.is_folder else is_sibling_agent and _written_for(node) == session:
+                yield node
+
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        return read_session(node_at(unit.files[0]), checkpoint)
+
+
+def _is_ours(record: dict[str, Json]) -> bool:
+    kind = record.get("type")
+    if not isinstance(kind, str):
+        return False
+    if "uuid" in record:
+        return "parentUuid" in record or "sessionId" in record or (kind == "user" and "message" in record)
+    return _BOOKKEEPING.get(kind) in record
+
+
+def _written_for(file: Node) -> Json:
+    try:
+        return next((record["sessionId"] for record in Head(file).records() if "sessionId" in record), None)
+    except READ_ERRORS:
+        return None

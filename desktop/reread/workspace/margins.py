@@ -1,0 +1,82 @@
+"""What the user has left on conversations: drafts, notes and reading positions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import orjson
+
+from reread.model.conversation import Conversation, Copy, Note
+from reread.model.entries import Json
+from reread.workspace.store import Store
+
+_SUBJECTS = "SELECT id, source, native_id, scope, first_key, title, draft FROM subjects"
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """A conversation as it was known when the user left something on it."""
+
+    id: int
+    source: str
+    native_id: str
+    scope: str
+    first_key: str
+    title: str
+    draft: str
+
+
+class Margins:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def drafted(self) -> list[Subject]:
+        return [Subject(*row) for row in self._store.query(f"{_SUBJECTS} WHERE draft != ''")]
+
+    def subjects_named(self, conversation: Conversation) -> list[Subject]:
+        names = list({name for copy in conversation.copies for name in copy.names})
+        query = f"{_SUBJECTS} WHERE source = ? AND native_id IN {_slots(names)}"
+        return [Subject(*row) for row in self._store.query(query, conversation.copy.source, *names)]
+
+    def subject_for(self, copy: Copy) -> int:
+        statement = """INSERT INTO subjects (source, native_id, scope, first_key, title) VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id"""
+        values = (copy.source, copy.native_id, copy.scope, copy.first_key, copy.title)
+        return int(self._store.query(statement, *values)[0][0])
+
+    def draft(self, subjects: Sequence[int]) -> str:
+        """Conversations that turn out to be one may each have a draft, and none is dropped."""
+        rows = self._store.query(
+            f"SELECT draft FROM subjects WHERE id IN {_slots(subjects)} ORDER BY id", *subjects
+        )
+        return "\n\n".join(draft for (draft,) in rows if draft)
+
+    def set_draft(self, subjects: Sequence[int], text: str) -> None:
+        statement = f"UPDATE subjects SET draft = iif(id = ?, ?, '') WHERE id IN {_slots(subjects)}"
+        self._store.query(statement, subjects[-1], text, *subjects)
+
+    def view(self, subjects: Sequence[int]) -> Json:
+        query = f"SELECT view FROM subjects WHERE id IN {_slots(subjects)} AND view IS NOT NULL ORDER BY id"
+        rows = self._store.query(query, *subjects)
+        return orjson.loads(rows[-1][0]) if rows else None
+
+    def set_view(self, subject: int, view: Json) -> None:
+        self._store.query("UPDATE subjects SET view = ? WHERE id = ?", orjson.dumps(view).decode(), subject)
+
+    def notes(self, subjects: Sequence[int]) -> list[Note]:
+        query = (
+            f"SELECT after_key, kind, text, at, id FROM notes WHERE subject IN {_slots(subjects)} ORDER BY id"
+        )
+        return [Note(*row) for row in self._store.query(query, *subjects)]
+
+    def put_note(self, subject: int, note: Note) -> int:
+        """Adds the note, or replaces the one with its id."""
+        statement = "REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
+        values = (note.id, subject, note.after_key, note.kind, note.text, note.at)
+        return int(self._store.query(statement, *values)[0][0])
+
+    def delete_note(self, note_id: int) -> None:
+        self._store.query("DELETE FROM notes WHERE id = ?", note_id)
+
+
+def _slots(values: Sequence[object]) -> str:
+    return f"({', '.join('?' * len(values))})"

@@ -1,0 +1,106 @@
+"""Every test runs in a sealed home, so none can see the developer's own history."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from reread.history import History
+from reread.reading.places import Places
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
+_OUTSIDE_VARIABLES = (
+    "CLAUDE_",
+    "OPENCLAW_",
+    "CLAWDBOT_",
+    "NEVERWRITE_",
+    "XDG_",
+    "APPDATA",
+    "DISPLAY",
+    "WAYLAND_",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(_OUTSIDE_VARIABLES)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("REREAD_HOME", str(folder / "reread"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    """A scratch copy of the shared samples. Tests must not change it."""
+    if not SAMPLES.is_dir():
+        if os.environ.get("CI"):
+            pytest.fail(f"The samples are missing from {SAMPLES}.")
+        pytest.skip("The shared samples are not beside this checkout.")
+    copy = tmp_path_factory.mktemp("shared") / "samples"
+    shutil.copytree(SAMPLES, copy, copy_function=shutil.copyfile)
+    for folder in [copy, *(path for path in copy.rglob("*") if path.is_dir())]:
+        folder.chmod(0o755)
+    return copy
+
+
+@pytest.fixture
+def history(home):
+    """The user's library. Add to `history.folders`, then call `history.refresh()`."""
+    with History(Places.of_user()) as opened:
+        yield opened
+
+
+def exported(history):
+    """Every conversation in the library, as the export spells it."""
+    if not history.shelf().conversations:
+        return []
+    out = io.BytesIO()
+    history.export(lambda shelf: shelf.conversations, out)
+    return json.loads(out.getvalue())["conversations"]
+
+
+@pytest.fixture
+def read(history):
+    """Reads paths cold, and gives their conversations as exported. `read.problems` is what it met."""
+
+    def read(*paths):
+        with history.of_paths([str(path) for path in paths]) as apart:
+            apart.refresh()
+            read.problems = apart.problems()
+            return exported(apart)
+
+    return read
+
+
+@pytest.fixture
+def cli(home):
+    """Runs the real command, and checks its exit status. With `--json` it returns the parsed output."""
+
+    def cli(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "reread", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, **options)
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return json.loads(result.stdout) if "--json" in arguments and status == 0 else result
+
+    return cli
