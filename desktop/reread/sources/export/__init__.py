@@ -1,0 +1,1 @@
+"""Reread's own JSON exports, read back."""

@@ -1,0 +1,1 @@
+"""Exports of gds-assistant, a WordPress plugin."""

@@ -1,0 +1,123 @@
+"""The files of a session folder, and which of them count. Nothing here writes."""
+
+import re
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import islice
+from typing import Literal
+
+from reread.model.entries import Json
+from reread.model.errors import reason_of
+from reread.sources.json_stream import JsonStream
+from reread.sources.json_values import as_text, parse_json
+from reread.sources.nodes import READ_ERRORS, Node, Unreadable
+from reread.sources.source import Head
+
+FileKind = Literal["metadata", "index", "transcript", "legacy"]
+FORMAT_VERSION = 1
+META, INDEX, TRANSCRIPT, MARKER = "session-meta.json", "index.json", "transcript.jsonl", "compact-state.json"
+CURRENT_NAME = re.compile("session-[0-9a-f]{64}")
+# Each kind is spelled as in the marker's keys.
+_LIVE_NAMES: dict[FileKind, str] = {"metadata": META, "index": INDEX, "transcript": TRANSCRIPT}
+_OWN_NAME = re.compile(
+    r"(session-meta|index|transcript|compact-state|conversation-bindings)"
+    r"(\.jsonl?(\.compact-(tmp|bak)\.\d+\.\d+|\.tmp)?|\.\d+\.tmp)",
+    re.IGNORECASE,
+)
+_ROW_TEXTS = ("id", "role", "kind", "content")
+_ROWS_TRIED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class SessionFolder:
+    """The three files are the backups while a compaction is unfinished, and None where missing."""
+
+    meta: Node | None
+    index: Node | None
+    transcript: Node | None
+    # Every file of the session, leftovers included, with those that count first.
+    files: tuple[Node, ...]
+    interrupted: bool = False
+
+
+def folder_name(session_id: str) -> str:
+    return "session-" + sha256(session_id.encode()).hexdigest()
+
+
+def is_row(value: Json) -> bool:
+    return type(value) is dict and all(type(value.get(name)) is str for name in _ROW_TEXTS)
+
+
+def kind_of(head: Head) -> FileKind | None:
+    """Tells NeverWrite's files apart by their content."""
+    data = head.data
+    if not head.is_json:
+        return None
+    if b'"message_offsets"' in data or b'"message_hashes"' in data or b'"message_lengths"' in data:
+        with JsonStream(head.file) as stream:
+            if stream.outline(("message_offsets",)):
+                return "index"
+    if b'"mode_id"' in data or b'"messages"' in data:
+        with JsonStream(head.file) as stream:
+            found = stream.outline(("session_id", "mode_id", "messages", "message_count"))
+        if "session_id" in found and "mode_id" in found and len(found) > 2:
+            return "legacy" if "messages" in found else "metadata"
+    if b'"kind"' in data or head.file.name.lower() == TRANSCRIPT:
+        rows = islice(head.records(), _ROWS_TRIED)
+        if any(is_row(row) and isinstance(row.get("timestamp"), int) for row in rows):
+            return "transcript"
+    return None
+
+
+def own_files(children: list[Node]) -> list[Node]:
+    """Those with a name that NeverWrite gives to a session's files."""
+    return [node for node in children if _OWN_NAME.fullmatch(node.name) and not node.is_folder]
+
+
+def open_folder(children: list[Node]) -> SessionFolder:
+    """Shows the folder as NeverWrite's recovery would leave it. Raises one of `READ_ERRORS`."""
+    own = own_files(children)
+    by_name = {file.name.lower(): file for file in own}
+    marker = read_object(by_name[MARKER]) if MARKER in by_name else None
+    chosen: list[Node | None] = []
+    for kind, name in _LIVE_NAMES.items():
+        backup = by_name.get(_backup_name(marker, kind, name)) if marker is not None else None
+        chosen.append(backup or by_name.get(name))
+    if chosen[0] or chosen[1]:
+        others = [node for node in children if node not in own and node.is_file]
+        chosen = [file or _renamed(others, kind) for kind, file in zip(_LIVE_NAMES, chosen, strict=True)]
+    meta, index, transcript = chosen
+    files = dict.fromkeys(file for file in (transcript, index, meta, *own) if file)
+    return SessionFolder(meta, index, transcript, tuple(files), interrupted=marker is not None)
+
+
+def read_object(file: Node) -> dict[str, Json]:
+    """Raises Unreadable, with a reason that names the file."""
+    try:
+        value = parse_json(file.read())
+    except READ_ERRORS as error:
+        raise Unreadable(f"{file.name} could not be read: {reason_of(error)}") from error
+    except ValueError:
+        value = None
+    if type(value) is not dict:
+        raise Unreadable(f"{file.name} is damaged: it is not a JSON object")
+    return value
+
+
+def _backup_name(marker: dict[str, Json], kind: FileKind, live_name: str) -> str:
+    name = as_text(marker.get(f"{kind}_backup"))
+    if not re.fullmatch(re.escape(live_name) + r"\.compact-bak\.\d+\.\d+", name):
+        raise Unreadable(f"a compaction was interrupted, and {MARKER} does not name a backup of {live_name}")
+    return name
+
+
+def _renamed(files: list[Node], kind: FileKind) -> Node | None:
+    """The only file of this kind, whatever it is called."""
+    matches = []
+    for file in files:
+        try:
+            if kind_of(Head(file)) == kind:
+                matches.append(file)
+        except READ_ERRORS:
+            continue
+    return matches[0] if len(matches) == 1 else None

@@ -1,0 +1,103 @@
+"""Where NeverWrite keeps history, and the vault that a session belongs to."""
+
+import os
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from reread.model.entries import Image, Json
+from reread.sources.json_values import as_list, as_object, as_text, parse_json
+from reread.sources.nodes import READ_ERRORS, DiskNode, Node
+
+SESSIONS = "sessions"
+_VAULT_ROOT, _DEVICE_ROOT = ".neverwrite", "history"
+_BLOBS = ("assets", "chat", ".neverwrite-managed", "v1", "blobs")
+_BLOB_ID = re.compile("ma_[0-9a-fA-F]{32}")
+
+
+def usual_folders() -> list[Path]:
+    folders = []
+    for app_data in _app_data_folders():
+        namespaces = app_data / "ai-history" / "v1" / "vaults"
+        recent = as_list(_optional_json(DiskNode(str(app_data / "recent_vaults.json"))))
+        vaults = [as_text(as_object(vault).get("path")) for vault in recent]
+        vaults += [_vault_path(DiskNode(str(state))) for state in sorted(namespaces.glob("*/state.json"))]
+        folders.append(namespaces)
+        folders += [
+            Path(vault, _VAULT_ROOT) for vault in vaults if Path(vault).is_absolute() and "\0" not in vault
+        ]
+    return list(dict.fromkeys(folders))
+
+
+def _app_data_folders() -> Iterator[Path]:
+    for name in ("NeverWrite", "NeverWrite Dev"):
+        yield platformdirs.user_config_path(name, appauthor=False, roaming=True)
+    # These two are used by the backend when it runs without the app.
+    yield platformdirs.user_data_path("NeverWrite", appauthor=False, roaming=True)
+    if chosen := os.environ.get("NEVERWRITE_APP_DATA_DIR"):
+        yield Path(chosen)
+
+
+def is_in_storage_root(folder: Path) -> bool:
+    return any(
+        place.name == _VAULT_ROOT or place.match(f"ai-history/v1/vaults/*/{_DEVICE_ROOT}")
+        for place in (folder, *folder.parents)
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Vault:
+    """Both fields are None for a session that was taken out of its storage root."""
+
+    # The folder above the storage root, which holds the pasted images.
+    owner: Node | None = None
+    # Only a root in the app's data has one.
+    state: Node | None = None
+
+    @classmethod
+    def around(cls, sessions: Node) -> "Vault":
+        root = sessions.parent
+        if sessions.name != SESSIONS or root.name not in (_VAULT_ROOT, _DEVICE_ROOT):
+            return cls()
+        return cls(root.parent, root.parent.child("state.json") if root.name == _DEVICE_ROOT else None)
+
+    @property
+    def stamp(self) -> str:
+        return self.state.stat.stamp if self.state and self.state.is_file else ""
+
+    @property
+    def path(self) -> str | None:
+        if self.state:
+            return _vault_path(self.state) or None
+        return self.owner.location if self.owner else None
+
+    def pasted_image(self, attachment: dict[str, Json]) -> Image | None:
+        """Comes from the vault's own blobs alone. The paths that an attachment names are never opened."""
+        blob_id, media_type = (
+            as_text(attachment.get("managedAttachmentId")),
+            as_text(attachment.get("mimeType")),
+        )
+        if not self.owner or not _BLOB_ID.fullmatch(blob_id) or (media_type and "image/" not in media_type):
+            return None
+        blob = self.owner.child(*_BLOBS, blob_id, "blob")
+        if not Path(os.path.realpath(blob.location)).is_relative_to(os.path.realpath(self.owner.location)):
+            return None
+        try:
+            return Image(media_type, data=b64encode(blob.read()).decode())
+        except READ_ERRORS:
+            return None
+
+
+def _vault_path(state: Node) -> str:
+    return as_text(as_object(_optional_json(state)).get("vault_path"))
+
+
+def _optional_json(file: Node) -> Json:
+    try:
+        return parse_json(file.read())
+    except (*READ_ERRORS, ValueError):
+        return None

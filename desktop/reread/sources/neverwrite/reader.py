@@ -1,0 +1,199 @@
+"""Streams one session: a folder, a transcript that has lost its index, or a file in the legacy form."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+from xxhash import xxh3_64_hexdigest
+
+from reread.model.conversation import About
+from reread.model.entries import Json
+from reread.model.events import Checkpoint, Event, Restart, Select
+from reread.model.times import parse_time
+from reread.sources.json_stream import JsonStream, Part
+from reread.sources.json_values import as_text
+from reread.sources.lines import CHECKPOINT_BYTES, Position
+from reread.sources.neverwrite.folder import (
+    CURRENT_NAME,
+    FORMAT_VERSION,
+    INDEX,
+    META,
+    TRANSCRIPT,
+    is_row,
+    read_object,
+)
+from reread.sources.neverwrite.index import Index, RowLoader, all_records, read_index
+from reread.sources.neverwrite.places import Vault
+from reread.sources.neverwrite.rows import RowReader
+from reread.sources.nodes import Node, Unreadable, node_at
+
+Plan = dict[str, Json]
+_SAVE_SECONDS = 0.05
+_WITHOUT_INDEX = "the last version of each row is shown, which may include rows that NeverWrite had removed"
+
+
+def read_legacy(plan: Plan) -> Iterator[Event]:
+    file = node_at(plan["legacy"])
+    vault = Vault.around(file.parent)
+    rows = RowReader(vault)
+    meta: dict[str, Json] = {}
+    number = 0
+    yield Select(plan["id"] or file.name)
+    with JsonStream(file) as stream:
+        for number, (name, part) in enumerate(stream.spread(meta, lists=("messages",)), 1):
+            if number == 1:
+                yield _about(meta, vault, plan)
+            where = f"Message {number}" if name == "messages" else f'The "{name}"'
+            if entry := rows.entry(part, f"{where} of {file.name}"):
+                yield entry
+    if number:
+        yield replace(_about(meta, vault, plan), total_bytes=file.stat.size, live_bytes=file.stat.size)
+
+
+def read_folder(plan: Plan, checkpoint: Json) -> Iterator[Event]:
+    meta, index, problems = _read_sidecars(plan)
+    if index and meta.get("message_count", len(index.slots)) != len(index.slots):
+        # A save replaces the meta file just before the index.
+        time.sleep(_SAVE_SECONDS)
+        meta, index, problems = _read_sidecars(plan)
+    # NeverWrite hides a chat without messages too.
+    is_empty = not (index and index.slots) and meta.get("message_count") == 0
+    if is_empty or not plan["transcript"]:
+        if checkpoint is not None:
+            yield Restart()
+        if is_empty:
+            return
+        raise Unreadable(f"this NeverWrite session has no {TRANSCRIPT}, which holds its messages")
+    # Looked at only now, because a save appends its rows before the index names them.
+    transcript = node_at(plan["transcript"])
+    native_id = as_text(meta.get("session_id")).strip() or _stand_in_id(transcript)
+    vault = Vault.around(transcript.parent.parent)
+    about = replace(_about(meta, vault, plan), total_bytes=transcript.stat.size, problems=tuple(problems))
+    if checkpoint is not None and not (index and _holds(checkpoint, native_id, index, transcript)):
+        checkpoint = None
+        yield Restart()
+    yield Select(native_id)
+    if index:
+        about = replace(about, live_bytes=index.live_bytes)
+        yield about
+        yield from _indexed_rows(native_id, transcript, index, about, vault, checkpoint)
+    else:
+        yield about
+        yield from _latest_rows(transcript, vault)
+
+
+def _read_sidecars(plan: Plan) -> tuple[dict[str, Json], Index | None, list[str]]:
+    """The meta file and the index, as far as they can be read, and what is wrong with them."""
+    meta: dict[str, Json] = {}
+    index, problems = None, []
+    try:
+        meta = read_object(_sidecar(plan["meta"], META))
+    except Unreadable as error:
+        problems.append(f"The session's id and title are unknown, because {error}.")
+    try:
+        index = read_index(_sidecar(plan["index"], INDEX))
+    except Unreadable as error:
+        problems.append(f"Because {error}, {_WITHOUT_INDEX}.")
+    if index and not (index.is_even and meta.get("message_count", len(index.slots)) == len(index.slots)):
+        problems.append(
+            f"The counts in {INDEX} and {META} disagree; the rows that the index names are shown."
+        )
+    if (meta and meta.get("version") != FORMAT_VERSION) or (index and index.version != FORMAT_VERSION):
+        problems.append(
+            f"The session is not in version {FORMAT_VERSION} of NeverWrite's format; parts may be missing."
+        )
+    return meta, index, problems
+
+
+def _sidecar(location: str | None, name: str) -> Node:
+    if not location:
+        raise Unreadable(f"{name} is missing")
+    return node_at(location)
+
+
+def _stand_in_id(transcript: Node) -> str:
+    if CURRENT_NAME.fullmatch(transcript.parent.name):
+        return transcript.parent.name
+    first = next((record.value["id"] for record in all_records(transcript) if is_row(record.value)), "")
+    return f"transcript-{xxh3_64_hexdigest(first.encode())}"
+
+
+def _about(meta: dict[str, Json], vault: Vault, plan: Plan) -> About:
+    starter = as_text(meta.get("parent_session_id"))
+    original = as_text(meta.get("forked_from")) or plan["forked_from"]
+    return About(
+        title=as_text(meta.get("custom_title")).strip() or as_text(meta.get("title")).strip() or None,
+        project=vault.path,
+        relation="subagent" if starter else "fork" if original else "root",
+        parent=starter or original or None,
+        started_at=parse_time(meta.get("created_at")),
+        updated_at=parse_time(meta.get("updated_at")),
+        source_session_id=as_text(meta.get("runtime_session_id")) or None,
+    )
+
+
+def _holds(checkpoint: Json, native_id: str, index: Index, transcript: Node) -> bool:
+    return bool(
+        checkpoint["is_clean"]
+        and checkpoint["id"] == native_id
+        and checkpoint["digest"] == index.digest(checkpoint["count"])
+        and Position(**checkpoint["position"]).holds_for(transcript)
+    )
+
+
+def _indexed_rows(
+    native_id: str, transcript: Node, index: Index, about: About, vault: Vault, resumed: Json
+) -> Iterator[Event]:
+    rows = RowReader(vault, resumed["model"], set(resumed["keys"])) if resumed else RowReader(vault)
+    done = resumed["count"] if resumed else 0
+    is_whole, unsaved_bytes = True, 0
+
+    def checkpoint(count: int) -> Checkpoint:
+        position = Position(offset=transcript.stat.size)
+        position.seal(transcript)
+        state = {
+            "id": native_id,
+            "count": count,
+            "digest": index.digest(count),
+            "position": asdict(position),
+            # A damaged row may be mended by a later change, so such a session is always read again.
+            "is_clean": is_whole and not loader.rows_moved and not loader.line_ends_changed,
+            "model": rows.model,
+            "keys": list(rows.keys),
+        }
+        return Checkpoint(state)
+
+    with transcript.open() as stream:
+        loader = RowLoader(transcript, stream, index)
+        for number, slot in enumerate(index.slots[done:], done + 1):
+            part = loader.load(slot)
+            is_whole = is_whole and not part.damage
+            if entry := rows.entry(part, f"Row {number} of {transcript.name}"):
+                yield entry
+            unsaved_bytes += slot.length
+            # A checkpoint's cost follows the number of rows, so they grow rarer in a very long session.
+            if unsaved_bytes > max(CHECKPOINT_BYTES, number * 256):
+                unsaved_bytes = 0
+                yield checkpoint(number)
+    if loader.line_ends_changed or loader.rows_moved:
+        cause = (
+            f"The line ends of {transcript.name} were"
+            if loader.line_ends_changed
+            else f"{transcript.name} was"
+        )
+        problem = (
+            f"{cause} changed, so its index no longer fits it. The rows that could be found again are shown."
+        )
+        yield replace(about, problems=(*about.problems, problem))
+    yield checkpoint(len(index.slots))
+
+
+def _latest_rows(transcript: Node, vault: Vault) -> Iterator[Event]:
+    """A save appends the changed row and all after it, so the rows' last versions stand in the right order."""
+    latest = {r.value["id"]: r.raw.start for r in all_records(transcript) if is_row(r.value)}
+    rows = RowReader(vault)
+    for record in all_records(transcript, may_grow=transcript.can_grow):
+        if not is_row(record.value) or latest.get(record.value["id"]) == record.raw.start:
+            part = Part(record.value, record.data, record.raw, record.damage)
+            if entry := rows.entry(part, f"Line {record.line} of {transcript.name}"):
+                yield entry

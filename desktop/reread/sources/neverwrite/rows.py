@@ -1,0 +1,217 @@
+"""Turns transcript rows into entries: one for each row that says anything."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from reread.model import limits
+from reread.model.entries import (
+    Category,
+    Entry,
+    Json,
+    Message,
+    Notice,
+    Role,
+    Status,
+    Thinking,
+    ToolCall,
+    block_key,
+)
+from reread.model.times import parse_time
+from reread.model.tree import hash_name
+from reread.sources.json_stream import Part
+from reread.sources.json_values import as_list, as_object, as_text
+from reread.sources.neverwrite.diffs import changes_of
+from reread.sources.neverwrite.folder import is_row
+from reread.sources.neverwrite.places import Vault
+
+Row = dict[str, Json]
+_ENCODED_MENTION = re.compile(r"\[(@📁|@📄|@|📎)\|([^\[\]\n]*)\]")
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
+_CATEGORIES: dict[str, Category] = {
+    "read": "read",
+    "edit": "edit",
+    "delete": "edit",
+    "move": "edit",
+    "search": "search",
+    "execute": "run",
+    "fetch": "web",
+}
+_STATUSES: dict[str, Status] = {
+    "pending": "pending",
+    "responding": "pending",
+    "in_progress": "running",
+    "completed": "done",
+    "resolved": "done",
+    "failed": "error",
+    "error": "error",
+    "cancelled": "skipped",
+}
+_ANSWERS: dict[str, Status] = {"decline": "denied", "cancel": "skipped", "skip": "skipped"}
+_STEP_MARKS = {"completed": "[x]", "in_progress": "[~]"}
+
+
+@dataclass(slots=True)
+class RowReader:
+    """`model` and `keys` are checkpoint state."""
+
+    vault: Vault
+    # Only a prompt names the model of its turn.
+    model: str | None = None
+    # Hashes of the keys given out so far.
+    keys: set[int] = field(default_factory=set)
+
+    def entry(self, part: Part, where: str) -> Entry | None:
+        row = part.value
+        if part.damage or not is_row(row):
+            key = self._key(as_text(as_object(row).get("id")) or f"damaged:{part.raw.digest:016x}")
+            return part.notice(key, where, "it is not a message")
+        # A request gains this prefix when its chat is reopened, and the key must not change then.
+        key = self._key(row["id"].removeprefix("restored:") or "row")
+        if limits.is_nested_too_deeply(row):
+            return part.notice(key, where, limits.NESTED_TOO_DEEPLY)
+        self.model = as_text(as_object(row.get("turn_provenance")).get("model_id")) or self.model
+        common: Row = {"key": key, "at": parse_time(row.get("timestamp")), "raw": (part.raw,)}
+        kind, meta = row["kind"], as_object(row.get("meta"))
+        if kind in _CARDS:
+            child = as_text(as_object(row.get("tool_action")).get("session_id")) or None
+            card = _CARDS[kind](row, meta)
+            return ToolCall(changes=changes_of(row), child=child, model=self.model, **card, **common)
+        if kind == "status" and meta.get("status_event") == "turn_started":
+            return Notice(**common)
+        if kind in ("status", "error"):
+            failed = kind == "error" or meta.get("status") == "failed" or meta.get("emphasis") == "error"
+            text = ": ".join(dict.fromkeys(filter(None, (as_text(row.get("title")), row["content"]))))
+            return Notice(text=text, tone="error" if failed else "info", **common)
+        if kind == "thinking":
+            return (
+                Thinking(text=row["content"], model=self.model, **common) if row["content"].strip() else None
+            )
+        return self._message(row, common)
+
+    def _message(self, row: Row, common: Row) -> Message | None:
+        role, text = _ROLES.get(row["role"], "system"), row["content"]
+        label = row["role"] if row["role"] != role else None
+        if role == "user":
+            text = _ENCODED_MENTION.sub(_decoded_mention, text)
+            if "Saved transcript:" in text and "New user message:" in text:
+                role, label = "system", "Context hand-off"
+            elif "<attached_selection" in text:
+                role, label = "system", "Attached selection"
+        attachments = [as_object(attachment) for attachment in as_list(row.get("attachments"))]
+        images = tuple(filter(None, map(self.vault.pasted_image, attachments)))
+        text = "\n\n".join(filter(str.strip, (text, *(_attachment_line(item, text) for item in attachments))))
+        if not text and not images:
+            return None
+        model = self.model if role == "assistant" else None
+        return Message(role=role, text=text, label=label, images=images, model=model, **common)
+
+    def _key(self, row_id: str) -> str:
+        repeat = 0
+        while (digest := hash_name(key := block_key(row_id, repeat))) in self.keys:
+            repeat += 1
+        self.keys.add(digest)
+        return key
+
+
+def _decoded_mention(match: re.Match[str]) -> str:
+    return f"[{match[1]}{'' if match[1] == '@' else ' '}{unquote(match[2])}]"
+
+
+def _attachment_line(attachment: Row, text: str) -> str:
+    """Names an attachment that the text does not mention."""
+    name = as_text(attachment.get("label")) or as_text(attachment.get("fileName"))
+    if spoken := as_text(attachment.get("transcription")):
+        return f"[📎 {name}] {spoken}"
+    return f"[📎 {name}]" if name and f"{name}]" not in text else ""
+
+
+def _card(row: Row, name: str, subject: str, arguments: Row, status: Status, text: str = "") -> Row:
+    return {
+        "name": name,
+        "call_id": row["id"].removeprefix("restored:").split(":", 1)[-1],
+        "input": {name: value for name, value in arguments.items() if value},
+        "subject": subject,
+        "status": status,
+        "text": text,
+    }
+
+
+def _status(stored: Json) -> Status:
+    return _STATUSES.get(as_text(stored), "no_result")
+
+
+def _tool(row: Row, meta: Row) -> Row:
+    """A call's arguments are not stored: its title and target stand in for them."""
+    name, title, target = as_text(meta.get("tool")), as_text(row.get("title")), as_text(meta.get("target"))
+    category = _CATEGORIES.get(name, "other")
+    subject = (target or title) if category in ("read", "edit") else (title or target)
+    output = "" if row["content"] == title else row["content"]
+    arguments = {"title": title, "target": target}
+    card = _card(
+        row,
+        name if name not in ("", "other") else "tool",
+        subject,
+        arguments,
+        _status(meta.get("status")),
+        output,
+    )
+    return card | {"category": category}
+
+
+def _plan(row: Row, _meta: Row) -> Row:
+    steps = [as_object(step) for step in as_list(row.get("plan_entries"))]
+    detail = as_text(row.get("plan_detail"))
+    lines = [f"{_STEP_MARKS.get(as_text(s.get('status')), '[ ]')} {as_text(s.get('content'))}" for s in steps]
+    text = "\n\n".join(filter(None, (detail, "\n".join(lines)))) if steps else row["content"]
+    done = sum(step.get("status") == "completed" for step in steps)
+    subject = f"{done} of {len(steps)} steps done" if steps else ""
+    return _card(row, "plan", subject, {"detail": detail, "steps": steps}, "done", text) | {
+        "category": "plan"
+    }
+
+
+def _permission(row: Row, meta: Row) -> Row:
+    options = [as_object(option) for option in as_list(row.get("permission_options"))]
+    answer = as_text(meta.get("resolved_option"))
+    chosen = next((option for option in options if option.get("option_id") == answer), {})
+    is_refused = (as_text(chosen.get("kind")) or answer).startswith("reject")
+    status = "denied" if is_refused else _status(meta.get("status"))
+    arguments = {"request": row["content"], "target": meta.get("target"), "options": options}
+    return _card(row, "permission", row["content"], arguments, status, as_text(chosen.get("name")) or answer)
+
+
+def _request(row: Row, meta: Row, name: str, arguments: Row) -> Row:
+    action = as_text(meta.get("action"))
+    status = (
+        "skipped" if meta.get("expiredAfterRestore") else _ANSWERS.get(action, _status(meta.get("status")))
+    )
+    return _card(row, name, row["content"], arguments, status, action)
+
+
+def _question(row: Row, meta: Row) -> Row:
+    return _request(row, meta, "question", {"questions": row.get("user_input_questions") or row["content"]})
+
+
+def _url_request(row: Row, meta: Row) -> Row:
+    url = row.get("url_elicitation_url") or row["content"]
+    return _request(row, meta, "open URL", {"url": url}) | {"category": "web"}
+
+
+def _generated_image(row: Row, meta: Row) -> Row:
+    """The picture lies outside the vault, so it is named but not opened."""
+    prompt, error = as_text(meta.get("revised_prompt")), as_text(meta.get("error"))
+    arguments = {"prompt": prompt, "path": meta.get("image_path")}
+    status = "error" if error else _status(meta.get("image_status"))
+    return _card(row, "generate image", prompt, arguments, status, error or row["content"])
+
+
+_CARDS: dict[str, Callable[[Row, Row], Row]] = {
+    "tool": _tool,
+    "plan": _plan,
+    "permission": _permission,
+    "user_input_request": _question,
+    "url_elicitation_request": _url_request,
+    "image": _generated_image,
+}

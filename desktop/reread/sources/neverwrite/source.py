@@ -1,0 +1,158 @@
+"""Finds NeverWrite's sessions, and chooses between those that share an id."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from reread.model.entries import Json
+from reread.model.errors import reason_of
+from reread.model.events import Event, Restart
+from reread.sources.json_stream import JsonStream
+from reread.sources.json_values import as_count, as_text
+from reread.sources.neverwrite import places
+from reread.sources.neverwrite.folder import CURRENT_NAME, folder_name, kind_of, open_folder, own_files
+from reread.sources.neverwrite.reader import read_folder, read_legacy
+from reread.sources.nodes import READ_ERRORS, Node
+from reread.sources.source import Head, Listing, Source, Unit
+
+# The lowest wins.
+_CURRENT_FOLDER, _OLDER_FOLDER, _LEGACY_FILE = range(3)
+_PARTS = ("meta", "index", "transcript", "legacy")
+
+
+@dataclass(frozen=True, slots=True)
+class _Session:
+    key: str
+    rank: int
+    # A few fields of the meta file.
+    summary: dict[str, Json]
+    # By the names in `_PARTS`.
+    parts: dict[str, Node | None]
+    files: tuple[Node, ...]
+    vault: places.Vault
+
+    @property
+    def id(self) -> str:
+        return as_text(self.summary.get("session_id")).strip()
+
+
+class NeverWrite(Source):
+    name = "neverwrite"
+    label = "NeverWrite"
+    colour = "#8b5fd6"
+    spans_files = True
+
+    def usual_folders(self) -> Iterable[Path]:
+        return places.usual_folders()
+
+    def recognises(self, head: Head) -> bool:
+        return kind_of(head) is not None
+
+    def objection_to_writing_in(self, folder: Path) -> str | None:
+        if places.is_in_storage_root(folder) or CURRENT_NAME.fullmatch(folder.name):
+            return "one stray file in its history folder makes NeverWrite refuse all chats of that vault"
+        return None
+
+    def units(self, listing: Listing) -> Iterator[Unit]:
+        children = list(listing.children.values())
+        found = [_session_folder(listing, listing.folder, children)]
+        if listing.folder.name == places.SESSIONS:
+            found += [_session_folder(listing, child) for child in children if child.is_folder]
+        found += [_single_file(listing, file) for file in listing.files_of(self)]
+        rivals: dict[str, list[_Session]] = {}
+        for session in filter(None, found):
+            rivals.setdefault(session.id or session.key, []).append(session)
+        for group in rivals.values():
+            group.sort(
+                key=lambda session: (session.rank, -(as_count(session.summary.get("updated_at")) or 0))
+            )
+            yield self._unit(listing, group)
+
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        if not unit.plan["legacy"]:
+            yield from read_folder(unit.plan, checkpoint)
+            return
+        if checkpoint is not None:
+            yield Restart()
+        yield from read_legacy(unit.plan)
+
+    def _unit(self, listing: Listing, rivals: list[_Session]) -> Unit:
+        """The losers' files are the unit's too, so that naming one of them opens the winner."""
+        session = rivals[0]
+        # NeverWrite drops `forked_from` at the fork's next save.
+        link = f"{self.name}:fork:{session.id}"
+        if session.id and (original := as_text(session.summary.get("forked_from"))):
+            listing.links[link] = original
+        parts = {name: file for name, file in session.parts.items() if file}
+        plan = dict.fromkeys(_PARTS) | {name: file.location for name, file in parts.items()}
+        plan |= {"id": session.id, "forked_from": listing.links.get(link)}
+        stats = [file.stat for file in parts.values()]
+        stamps = [f"{file.name}:{file.stat.stamp}" for file in parts.values()]
+        return Unit(
+            self.name,
+            session.key,
+            tuple(file.location for rival in rivals for file in rival.files),
+            "|".join([*stamps, session.vault.stamp, plan["forked_from"] or ""]),
+            max(stat.modified for stat in stats),
+            sum(stat.size for stat in stats),
+            plan,
+        )
+
+
+def _session_folder(listing: Listing, folder: Node, children: list[Node] | None = None) -> _Session | None:
+    own: list[Node] = []
+    try:
+        children = folder.children() if children is None else children
+        own = own_files(children)
+        # Names such as index.json are common, so they prove nothing alone.
+        if not own or not (CURRENT_NAME.fullmatch(folder.name) or _any_is_ours(listing, own)):
+            return None
+        session = open_folder(children)
+        parts = {"meta": session.meta, "index": session.index, "transcript": session.transcript}
+        # Taking each size now finds a dangling link while it can still be this session's problem alone.
+        if not [file.stat.size for file in parts.values() if file]:
+            return None
+        summary = _summary(listing, session.meta) if session.meta else {}
+    except READ_ERRORS as error:
+        listing.report(folder, reason_of(error))
+        for file in own:
+            listing.claim(file)
+        return None
+    for file in session.files:
+        listing.claim(file)
+    is_current = folder.name == folder_name(as_text(summary.get("session_id")))
+    rank = _CURRENT_FOLDER if is_current else _OLDER_FOLDER
+    return _Session(folder.location, rank, summary, parts, session.files, places.Vault.around(folder.parent))
+
+
+def _single_file(listing: Listing, file: Node) -> _Session | None:
+    listing.claim(file)
+    kind = _kind(listing, file)
+    if kind not in ("legacy", "transcript"):
+        listing.report(file, "it is one file of a NeverWrite session, whose messages are in transcript.jsonl")
+        return None
+    summary = _summary(listing, file) if kind == "legacy" else {}
+    return _Session(
+        file.location, _LEGACY_FILE, summary, {kind: file}, (file,), places.Vault.around(file.parent)
+    )
+
+
+def _any_is_ours(listing: Listing, files: list[Node]) -> bool:
+    return any(_kind(listing, file) not in (None, "legacy") for file in files)
+
+
+def _kind(listing: Listing, file: Node) -> str | None:
+    try:
+        kind: str | None = listing.remember(file, "neverwrite-kind", lambda: kind_of(Head(file)))
+    except READ_ERRORS:
+        return None
+    return kind
+
+
+def _summary(listing: Listing, file: Node) -> dict[str, Json]:
+    def read() -> dict[str, Json]:
+        with JsonStream(file) as stream:
+            return stream.outline(("session_id", "updated_at", "forked_from"))
+
+    summary: dict[str, Json] = listing.remember(file, "neverwrite-summary", read)
+    return summary
