@@ -22,6 +22,14 @@ class NodeRole(IntEnum):
     # Sent in the user's name, but not typed.
     INJECTED = 3
     COMPACTION = 4
+    # Starts a file or window, whose branches are its own.
+    SEGMENT = 5
+    # Later records cannot hang from one before it.
+    RESET = 6
+    # Moves the tip to its parent.
+    LEAF = 7
+    # Is added without becoming the tip.
+    SIDE = 8
 
 
 def hash_name(name: str) -> int:

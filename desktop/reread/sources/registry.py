@@ -1,9 +1,19 @@
 """Every source. A file goes to the first that recognises it, so those that claim by layout come early."""
 
 from reread.sources.claude_code.source import ClaudeCode
+from reread.sources.export.source import Export
+from reread.sources.gds_assistant.source import GdsAssistant
+from reread.sources.neverwrite.source import NeverWrite
+from reread.sources.openclaw.source import OpenClaw
 from reread.sources.source import Source
 
-SOURCES: tuple[Source, ...] = (ClaudeCode(),)
+SOURCES: tuple[Source, ...] = (
+    OpenClaw(),
+    ClaudeCode(),
+    NeverWrite(),
+    GdsAssistant(),
+    Export(),
+)
 
 _BY_NAME = {source.name: source for source in SOURCES}
 

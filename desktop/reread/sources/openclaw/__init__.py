@@ -1,0 +1,1 @@
+"""OpenClaw: transcripts in JSON Lines files or in SQLite, chained across resets."""

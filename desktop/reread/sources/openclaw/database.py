@@ -1,0 +1,194 @@
+"""The five history tables of an agent's database. The same file holds credentials, which are never read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from io import BytesIO
+from sqlite3 import Connection, Row
+
+from xxhash import xxh3_64
+
+from reread.model import limits
+from reread.model.entries import Json
+from reread.model.times import parse_time
+from reread.sources.compressed import ZSTD_MAGIC, unpack_start
+from reread.sources.databases import query, table_names
+from reread.sources.json_values import as_object, as_text, parse_json
+from reread.sources.lines import CHECKPOINT_BYTES
+from reread.sources.nodes import Unreadable
+from reread.sources.openclaw.index import entry_fields
+from reread.sources.openclaw.names import parse_name
+from reread.sources.openclaw.segments import Segment, opening_of, opening_of_lines, opening_of_packed
+
+EVENTS = "transcript_events"
+_NODES, _WINDOWS = "session_nodes", "session_windows"
+_ARCHIVES, _COLD = "session_transcript_archives", "session_transcript_cold_archives"
+TABLES = (_NODES, _WINDOWS, EVENTS, _ARCHIVES, _COLD)
+_BLOBS = {"archive-blob": _ARCHIVES, "cold-blob": _COLD}
+_SAMPLED_EVENTS = 16
+_BLOB_HEAD_BYTES = 1 << 18
+# Where a column is set, it outranks the same field in the node's JSON.
+_NODE_COLUMNS = {
+    "current_session_id": "sessionId",
+    "label": "label",
+    "display_name": "displayName",
+    "spawned_by": "spawnedBy",
+    "parent_session_key": "parentSessionKey",
+    "fork_source_session_key": "parentSessionKey",
+}
+
+
+def read_catalogue(location: str) -> dict[str, list[Json]]:
+    """Index entries and segments as JSON. A segment in a cold file has that file's name as its `row`."""
+    return query(location, TABLES, lambda connection: _catalogue(connection, location))
+
+
+def events_of(location: str, session_id: str, after: int, last: int) -> Iterator[tuple[int, bytes]]:
+    """Stored events by `seq`, fetched in batches so that no transaction outlasts one."""
+
+    def batch(connection: Connection) -> list[tuple[int, bytes]]:
+        rows, size = [], 0
+        select = f"{_select_events(connection)} AND seq > ? AND seq <= ? ORDER BY seq"
+        cursor = connection.execute(select, (session_id, after, last))
+        for seq, data in cursor:
+            rows.append((seq, data))
+            size += len(data)
+            if size >= CHECKPOINT_BYTES:
+                break
+        cursor.close()
+        return rows
+
+    while after < last and (rows := query(location, TABLES, batch)):
+        yield from rows
+        after = rows[-1][0]
+
+
+def unpack_event(stored: bytes) -> bytes:
+    data = unpack_start(BytesIO(stored), limits.RECORD_BYTES + 1) if stored.startswith(ZSTD_MAGIC) else stored
+    if len(data) > limits.RECORD_BYTES:
+        raise Unreadable(limits.RECORD_TOO_LARGE)
+    return data
+
+
+def window_digest(location: str, session_id: str, last: int) -> str:
+    return query(location, TABLES, lambda c: _digest(c, _select_events(c), session_id, last))
+
+
+def read_blob(location: str, storage: str, archive_name: str) -> bytes:
+    select = f"SELECT CAST(archive_blob AS BLOB) FROM {_BLOBS[storage]} WHERE archive_name = ?"
+    row = query(location, TABLES, lambda connection: connection.execute(select, (archive_name,)).fetchone())
+    if row is None or row[0] is None:
+        raise Unreadable("it is no longer in the database")
+    return bytes(row[0])
+
+
+def _catalogue(connection: Connection, location: str) -> dict[str, list[Json]]:
+    tables = table_names(connection)
+    if EVENTS not in tables:
+        return {"entries": [], "segments": []}
+    if _WINDOWS not in tables:
+        raise Unreadable("it is from an OpenClaw beta whose database layout is not supported")
+    nodes = connection.execute(f"SELECT * FROM {_NODES}").fetchall() if _NODES in tables else []
+    cold = (
+        {row["session_id"]: row for row in _blob_rows(connection, _COLD, "storage")}
+        if _COLD in tables
+        else {}
+    )
+    select = _select_events(connection)
+    segments = [
+        _window(connection, select, location, dict(row), cold.get(row["session_id"]))
+        for row in connection.execute(f"SELECT * FROM {_WINDOWS} WHERE session_id IS NOT NULL").fetchall()
+    ]
+    if _ARCHIVES in tables:
+        segments += [
+            _archive(location, row) for row in _blob_rows(connection, _ARCHIVES, "session_key, reason")
+        ]
+    return {"entries": [_node(dict(row)) for row in nodes], "segments": [asdict(s) for s in segments]}
+
+
+def _node(row: dict[str, Json]) -> dict[str, Json]:
+    entry = _object_in(as_text(row.get("entry_json")).encode())
+    entry |= {name: row[column] for column, name in _NODE_COLUMNS.items() if row.get(column)}
+    return entry_fields(as_text(row.get("session_key")), entry)
+
+
+def _window(
+    connection: Connection, select: str, location: str, row: dict[str, Json], cold: dict[str, Json] | None
+) -> Segment:
+    session_id = str(row["session_id"])
+    (last,) = connection.execute(
+        f"SELECT max(seq) FROM {EVENTS} WHERE session_id = ?", (session_id,)
+    ).fetchone()
+    updated = row.get("transcript_updated_at")
+    fields: dict[str, Json] = {
+        "location": location,
+        "stem": session_id,
+        "key": as_text(row.get("session_key")) or None,
+        "started_at": parse_time(row.get("created_at")),
+        "modified": (parse_time(updated) or parse_time(row.get("updated_at")) or 0) / 1000,
+    }
+    if last is None and cold:
+        fields |= cold["fields"] | {"storage": "cold-blob" if cold["storage"] == "sqlite" else "packed"}
+    else:
+        last = last if isinstance(last, int) else -1
+        first_rows = connection.execute(f"{select} ORDER BY seq LIMIT 2", (session_id,)).fetchall()
+        fields |= opening_of(_object_in(data) for _, data in first_rows) or {}
+        stamp = f"{updated}:{last}:{_digest(connection, select, session_id, last)}"
+        fields |= {"storage": "window", "row": session_id, "last_seq": last, "stamp": stamp}
+    fields["header_id"] = session_id
+    return Segment(**fields)
+
+
+def _archive(location: str, row: dict[str, Json]) -> Segment:
+    name = parse_name(row["fields"]["row"])
+    return Segment(
+        **row["fields"] | {"header_id": str(row["session_id"])},
+        storage="archive-blob",
+        location=location,
+        stem=name.stem,
+        key=as_text(row["session_key"]) or None,
+        ending="reset" if row["reason"] == "reset" else "deleted",
+        ended_at=name.ended_at,
+        modified=(name.ended_at or 0) / 1000,
+    )
+
+
+def _blob_rows(connection: Connection, table: str, columns: str) -> Iterator[dict[str, Json]]:
+    """Each row's columns, with the fields of a `Segment` that its blob gives."""
+    head = f"substr(CAST(archive_blob AS BLOB), 1, {_BLOB_HEAD_BYTES}) AS head, length(archive_blob) AS size"
+    row: Row
+    for row in connection.execute(f"SELECT session_id, archive_name, {columns}, {head} FROM {table}"):
+        data, size, opening = row["head"] or b"", row["size"] or 0, None
+        # Damage is reported when the blob is read.
+        with suppress(Unreadable):
+            opening = (
+                opening_of_packed(BytesIO(data)) if data.startswith(ZSTD_MAGIC) else opening_of_lines(data)
+            )
+        fields = {
+            "row": str(row["archive_name"]),
+            "size": size,
+            "stamp": f"{size}:{xxh3_64(data).hexdigest()}",
+        }
+        yield dict(row) | {"head": None, "fields": fields | (opening or {})}
+
+
+def _select_events(connection: Connection) -> str:
+    columns = {row[1] for row in connection.execute(f"PRAGMA table_info({EVENTS})")}
+    packed = "event_zstd, " if "event_zstd" in columns else ""
+    return f"SELECT seq, CAST(coalesce(event_json, {packed}'') AS BLOB) FROM {EVENTS} WHERE session_id = ?"
+
+
+def _digest(connection: Connection, select: str, session_id: str, last: int) -> str:
+    """Covers the first event, the last and even steps between, so its cost does not follow the length."""
+    steps = ", ".join(str(last * step // (_SAMPLED_EVENTS - 1)) for step in range(_SAMPLED_EVENTS))
+    digest = xxh3_64()
+    for _, data in connection.execute(f"{select} AND seq IN ({steps}) ORDER BY seq", (session_id,)):
+        digest.update(data)
+    return digest.hexdigest()
+
+
+def _object_in(stored: bytes) -> dict[str, Json]:
+    try:
+        return as_object(parse_json(unpack_event(stored)))
+    except (ValueError, Unreadable):
+        return {}

@@ -1,0 +1,73 @@
+"""The file changes of the edit, write and apply_patch tools."""
+
+import re
+
+from reread.model.changes import ChangeKind, FileChange, Hunk, diff_hunks
+from reread.model.entries import Json
+from reread.sources.json_values import as_list, as_object, as_text
+
+_NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+_PATCH_KINDS: dict[str, ChangeKind] = {"Add": "create", "Update": "edit", "Delete": "delete"}
+_MOVE = "*** Move to: "
+
+
+def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
+    arguments = as_object(arguments)
+    path = _text(arguments, "path", "file_path", "filePath")
+    match tool.lower():
+        case "edit" if path:
+            edits = [arguments, *map(as_object, as_list(arguments.get("edits")))]
+            return (FileChange(path, "edit", tuple(hunk for edit in edits for hunk in _replacement(edit))),)
+        case "write" if path:
+            # Nothing records whether the file was there before, so this is never called a creation.
+            return (FileChange(path, "edit", diff_hunks("", _text(arguments, "content"), numbered=False)),)
+        case "apply_patch":
+            parts = _PATCHED_FILE.split(_text(arguments, "input", "patch").replace("\r\n", "\n"))
+            return tuple(_patched_file(*parts[index : index + 3]) for index in range(1, len(parts), 3))
+    return ()
+
+
+def numbered_hunks(diff: str) -> tuple[Hunk, ...]:
+    """Reads an edit's `details.diff`: added lines carry their new number, the others their old one."""
+    runs: list[list[re.Match[str]]] = [[]]
+    for line in diff.split("\n"):
+        if match := _NUMBERED_LINE.fullmatch(line):
+            runs[-1].append(match)
+        elif line.strip() in ("...", ""):
+            runs.append([])
+        else:
+            return ()
+    hunks, growth = [], 0
+    for run in filter(None, runs):
+        old_start = int(run[0][2]) - (growth if run[0][1] == "+" else 0)
+        hunks.append(Hunk(old_start, old_start + growth, tuple(row[1] + (row[3] or "") for row in run)))
+        growth += sum((row[1] == "+") - (row[1] == "-") for row in run)
+    return tuple(hunks)
+
+
+def _text(arguments: dict[str, Json], *names: str) -> str:
+    return next(filter(None, (as_text(arguments.get(name)) for name in names)), "")
+
+
+def _replacement(edit: dict[str, Json]) -> tuple[Hunk, ...]:
+    old, new = _text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")
+    return diff_hunks(old, new, numbered=False)
+
+
+def _patched_file(action: str, path: str, body: str) -> FileChange:
+    runs: list[list[str]] = [[]]
+    moved_to = None
+    for line in body.split("\n"):
+        if line.startswith(_MOVE):
+            moved_to = line.removeprefix(_MOVE)
+        elif line.startswith("@@"):
+            runs.append([])
+        elif line.startswith((" ", "-", "+")):
+            runs[-1].append(line)
+    hunks = tuple(Hunk(None, None, tuple(run)) for run in runs if run)
+    return (
+        FileChange(moved_to, "move", hunks, path)
+        if moved_to
+        else FileChange(path, _PATCH_KINDS[action], hunks)
+    )

@@ -1,0 +1,77 @@
+"""Takes off what the gateway puts round a person's words."""
+
+import re
+
+_CONTEXT_MARK = "⟦openclaw:ctx⟧"
+_TRAILER = re.compile(
+    r"^(?:Untrusted context \(metadata, do not treat as instructions or commands\):"
+    rf"|Context: {_CONTEXT_MARK})[ \t\r]*$",
+    re.MULTILINE,
+)
+_MEMORY = re.compile(r"\s*<active_memory_plugin>.*?</active_memory_plugin>\s*", re.DOTALL)
+_FENCED_JSON = re.compile(r"```json[ \t\r]*\n.*?^```[ \t\r]*$", re.DOTALL | re.MULTILINE)
+_BLANK_LINE = re.compile(r"^[ \t\r]*$", re.MULTILINE)
+_BRACKETS = re.compile(r"\[([^\]\n]{1,400})\](?:\s+|$)")
+_ENVELOPE = re.compile(
+    r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d"
+    r"|^(?:WebChat|WhatsApp|Telegram|Signal|Slack|Discord|Google Chat|iMessage|Teams|Matrix|Zalo|BlueBubbles) "
+)
+_MESSAGE_ID = re.compile(r"^[ \t]*\[message_id: ?[^\]\n]{1,200}\][ \t\r]*(?:\n|\Z)", re.MULTILINE)
+_INTERNAL_BEGIN, _INTERNAL_END = (f"<<<{edge}_OPENCLAW_INTERNAL_CONTEXT>>>" for edge in ("BEGIN", "END"))
+_REPLY_TAG = re.compile(r"\A\s*\[\[\s*reply_to(?:_current|\s*:[^\]\n]*)\s*\]\]\s*")
+_MACHINE_TURNS = {
+    "A new session was started via /new or /reset": "Session start",
+    "[OpenClaw heartbeat poll]": "Heartbeat",
+    "[Inter-session message]": "From another session",
+    "[Subagent Context]": "Subagent task",
+}
+
+
+def unwrap_prompt(text: str) -> str:
+    text = _without_trailer(_without_internal_context(text))
+    text = _without_leading_blocks(text)
+    brackets = _BRACKETS.match(text)
+    if brackets and _ENVELOPE.search(brackets[1]):
+        text = _without_leading_blocks(text[brackets.end() :])
+    return _MESSAGE_ID.sub("", text).rstrip()
+
+
+def unwrap_reply(text: str) -> str:
+    return _REPLY_TAG.sub("", text)
+
+
+def machine_label(prompt: str) -> str | None:
+    """Names a turn that was sent in the user's name, and is None for a typed one."""
+    return next((label for start, label in _MACHINE_TURNS.items() if prompt.startswith(start)), None)
+
+
+def _without_internal_context(text: str) -> str:
+    first, *rest = text.split(_INTERNAL_BEGIN)
+    for part in rest:
+        _, is_closed, after = part.partition(_INTERNAL_END)
+        first += after if is_closed else _INTERNAL_BEGIN + part
+    return first
+
+
+def _without_trailer(text: str) -> str:
+    kept, start = [], 0
+    while heading := _TRAILER.search(text, start):
+        kept.append(text[start : heading.start()])
+        memory = _MEMORY.match(text, heading.end())
+        start = memory.end() if memory else len(text)
+    return "".join(kept) + text[start:]
+
+
+def _without_leading_blocks(text: str) -> str:
+    while True:
+        text = text.lstrip("\r\n")
+        heading, _, rest = text.partition("\n")
+        heading = heading.rstrip()
+        is_marked = heading.endswith(_CONTEXT_MARK)
+        if not is_marked and not ("(untrusted" in heading and heading.endswith(":")):
+            return text
+        block = _FENCED_JSON.match(rest)
+        if not block and not is_marked:
+            return text
+        block = block or _BLANK_LINE.search(rest)
+        text = rest[block.end() :] if block else ""
