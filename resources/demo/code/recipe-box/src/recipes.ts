@@ -1,0 +1,7 @@
+import type { Ingredient } from "./scale";
+
+export interface Recipe {
+  title: string;
+  serves: number;
+  ingredients: Ingredient[];
+}

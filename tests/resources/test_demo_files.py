@@ -1,0 +1,44 @@
+import hashlib
+import json
+from pathlib import Path
+
+DEMO = Path(__file__).resolve().parents[2] / "resources" / "demo"
+
+
+def test_the_demo_reads_cleanly_and_shows_the_features(read):
+    conversations = read(DEMO)
+    assert read.problems == []
+    assert {c["source"] for c in conversations} >= {"openclaw", "claude-code", "neverwrite", "gds-assistant"}
+    assert (conversations[0]["source"], conversations[0]["reset_count"]) == ("openclaw", 2)
+    assert any(conversation["warmup"] for conversation in conversations)
+    entries = [entry for conversation in conversations for entry in conversation["entries"]]
+    shown = {entry.get(name) for entry in entries for name in ("kind", "divider", "status", "tone")}
+    assert shown >= {"thinking", "compaction", "error", "denied", "pending", "revert"}
+    assert {name for entry in entries for name in entry} >= {"images", "changes", "child"}
+    assert not all(entry["active"] for entry in entries)
+
+
+def test_project_files_are_as_the_edits_left_them(read):
+    checked = 0
+    for conversation in read(DEMO / "openclaw", DEMO / "claude"):
+        for change in (change for entry in conversation["entries"] for change in entry.get("changes", ())):
+            path = (Path(conversation["project"]) / change["path"]).relative_to("/home/demo")
+            lines = (DEMO / path).read_text(encoding="utf-8").splitlines()
+            for hunk in change["hunks"]:
+                after = [line[1:] for line in hunk["lines"] if line[0] != "-"]
+                assert lines[hunk["new_start"] - 1 :][: len(after)] == after
+                checked += 1
+    assert checked == 5
+
+
+def test_neverwrite_indexes_match_their_bytes():
+    folders = list((DEMO / "neverwrite" / ".neverwrite" / "sessions").iterdir())
+    assert folders
+    for folder in folders:
+        index, data = (
+            json.loads((folder / "index.json").read_bytes()),
+            (folder / "transcript.jsonl").read_bytes(),
+        )
+        spans = zip(index["message_offsets"], index["message_lengths"], strict=True)
+        hashes = [hashlib.sha256(data[start : start + length - 1]).hexdigest() for start, length in spans]
+        assert hashes == index["message_hashes"]
