@@ -83,7 +83,7 @@ class OpenClawEntries(EntryReader):
 
 
 def _digest(text: str) -> str:
-    return xxh3_64_hexdigest(" ".join(text.split()).encode())
+    return xxh3_64_hexdigest(text.encode())
 
 
 def _attachments(message: dict[str, Json]) -> list[str]:

@@ -28,7 +28,7 @@ BOOKKEEPING = frozenset({"session", "custom", "model_change", "thinking_level_ch
 _TEXT_FIELDS = {"text": "text", "thinking": "thinking", "image": "data", "toolCall": "name"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Item:
     """A record, with the key that its entries build on."""
 
@@ -36,14 +36,12 @@ class Item:
     key: str
     # Such as "Line 4 of chat.jsonl".
     where: str
+    message: dict[str, Json] = field(init=False)
+    at: int | None = field(init=False)
 
-    @property
-    def message(self) -> dict[str, Json]:
-        return as_object(self.record.value.get("message"))
-
-    @property
-    def at(self) -> int | None:
-        return parse_time(self.record.value.get("timestamp")) or parse_time(self.message.get("timestamp"))
+    def __post_init__(self) -> None:
+        self.message = as_object(self.record.value.get("message"))
+        self.at = parse_time(self.record.value.get("timestamp")) or parse_time(self.message.get("timestamp"))
 
     def place(self, index: int = 0) -> dict[str, Any]:
         """The fields that every entry has."""

@@ -10,6 +10,8 @@ from reread.sources.openclaw.cursors import cursor_for
 from reread.sources.openclaw.segments import Segment
 
 _TIME_MASK = 0xFFFF
+# A prime, so that times a round number apart still differ.
+_TIME_MODULUS = 65521
 
 
 class EarlierRecords:
@@ -25,6 +27,8 @@ class EarlierRecords:
 
     def is_copy(self, record_id: str, at: int | None) -> bool | None:
         """False for a clash, and None for an id not met before."""
+        if not self._marks:
+            return None
         mark = _mark(record_id, at)
         known = self._marks.get(mark & ~_TIME_MASK)
         return None if known is None else known == mark and at is not None
@@ -42,7 +46,7 @@ class EarlierRecords:
 
 
 def _mark(record_id: str, at: int | None) -> int:
-    return hash_name(record_id) & ~_TIME_MASK | hash_name(str(at)) & _TIME_MASK
+    return hash_name(record_id) & ~_TIME_MASK | (at or 0) % _TIME_MODULUS
 
 
 def without_superseded(segments: list[Segment]) -> list[Segment]:

@@ -54,6 +54,8 @@ def _without_internal_context(text: str) -> str:
 
 
 def _without_trailer(text: str) -> str:
+    if _CONTEXT_MARK not in text and "Untrusted context" not in text:
+        return text
     kept, start = [], 0
     while heading := _TRAILER.search(text, start):
         kept.append(text[start : heading.start()])
