@@ -49,6 +49,15 @@ def test_a_cut_at_any_byte_gives_the_whole_elements_and_then_says_so(tmp_path, m
         assert rows == [{"a": '"]'}, [2]][: (length > data.index(b"}")) + (length > data.index(b"]]"))]
 
 
+def test_objects_on_lines_of_their_own_read_like_any_other(tmp_path):
+    deep = b'{"a":' * 201 + b"1" + b"}" * 201
+    data = b'[\n{"a": 1},\r\n{"b": 2}, {"c": 3},\n{"d":\n4},\n{oops},\n' + deep + b',\n{"e": 5}]\n'
+    assert [part.damage or part.data for part in parts_of(tmp_path, data)] == [
+        *(b'{"a": 1}', b'{"b": 2}', b'{"c": 3}', b'{"d":\n4}'),
+        *("it is not valid JSON", limits.NESTED_TOO_DEEPLY, b'{"e": 5}'),
+    ]
+
+
 def test_needed_fields_are_known_before_the_first_element(tmp_path):
     fields = {}
     with stream_of(tmp_path, b'{"rows": [1, 2], "id": "late"}') as stream:

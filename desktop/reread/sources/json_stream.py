@@ -77,7 +77,8 @@ class JsonStream:
         return self._buffer[self._at : self._at + 1]
 
     def take(self) -> Part:
-        self.peek()
+        if self.peek() == b"{" and (part := self._take_line()):
+            return part
         start = self._taken_from = self._base + self._at
         try:
             depth = self.skip()
@@ -190,6 +191,18 @@ class JsonStream:
                 if not is_plain:
                     self.skip()
         return found
+
+    def _take_line(self) -> Part | None:
+        """A shortcut for an object on a line of its own, as in Reread's exports: the parser finds its end."""
+        end = self._buffer.find(b"\n", self._at) if self._buffer[self._at - 1 : self._at] == b"\n" else -1
+        data = self._buffer[self._at : max(end, 0)].rstrip(b",\r")
+        if not data or data.count(b"{") + data.count(b"[") > limits.NESTING:
+            return None
+        part = self._part(self._base + self._at, data, None)
+        if part.damage:
+            return None
+        self._at += len(data)
+        return part
 
     def _elements(self, name: str) -> Iterator[tuple[str, Part]]:
         if self.peek() == b"[":
