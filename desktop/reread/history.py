@@ -96,6 +96,12 @@ class History:
             self.erase_library()
             catch_up()
 
+    def finish_reading(self, ids: Sequence[str], report: Report = _ignore) -> None:
+        """Waits for those of these conversations that are only partly read, so that none is exported cut."""
+        shelf = self.consistently(self.shelf)
+        if not all(found.copy.complete for found in shelf.with_subagents([shelf.find(name) for name in ids])):
+            self.refresh(report)
+
     def erase_library(self) -> None:
         with self.indexer.locked():
             self.indexer.close()
@@ -202,6 +208,8 @@ class History:
             if not chosen:
                 raise RereadError("There is no conversation to export.")
             conversations = shelf.with_subagents(chosen)
+            if partial := next((found for found in conversations if not found.copy.complete), None):
+                raise RereadError(f"{partial.id} is not fully indexed yet; run `reread index` first.")
             if not isinstance(out, str):
                 write(shelf, conversations, out)
                 return None

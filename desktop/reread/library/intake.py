@@ -53,7 +53,10 @@ class _Intake:
         self._source = source
         with database.reading() as connection:
             stored = self._stored(connection)
-        self._number, self._revision, self._fingerprint, checkpoint = stored or (None, 0, None, None)
+        number, revision, fingerprint, checkpoint = stored or (None, 0, None, None)
+        self._number: int | None = number
+        self._revision: int = revision
+        self._fingerprint: str | None = fingerprint
         self._checkpoint: Json = unpack(checkpoint) if checkpoint else None
         # While true, what the library has of this unit is to be dropped at the next save.
         self._replacing = self._checkpoint is None

@@ -29,7 +29,8 @@ class Summary:
         about = saved["about"]
         about["aliases"], about["problems"] = tuple(about["aliases"]), tuple(about["problems"])
         about["notes"] = tuple(Note(**note) for note in about["notes"])
-        return Summary(**saved | {"about": About(**about), "usage": Usage(**saved["usage"])})
+        saved["about"], saved["usage"] = About(**about), Usage(**saved["usage"])
+        return Summary(**saved)
 
     @property
     def is_listed(self) -> bool:

@@ -50,8 +50,8 @@ def diff_hunks(old: str, new: str, *, numbered: bool) -> tuple[Hunk, ...]:
                 lines += _signed(" ", before[old_from:old_to])
             else:
                 lines += _signed("-", before[old_from:old_to]) + _signed("+", after[new_from:new_to])
-        starts = (group[0][1] + 1, group[0][3] + 1) if numbered else (None, None)
-        hunks.append(Hunk(*starts, tuple(lines)))
+        old_start, new_start = (group[0][1] + 1, group[0][3] + 1) if numbered else (None, None)
+        hunks.append(Hunk(old_start, new_start, tuple(lines)))
     return tuple(hunks)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -49,6 +50,11 @@ def call_mark(category: str, status: str) -> int:
     return (Mark.EDIT if category == "edit" else Mark.CALL) | FAILED * (status == "error")
 
 
+def mask_of(test: Callable[[int], bool]) -> bytes:
+    """A table for `bytes.translate` that turns each mark into 1 or 0."""
+    return bytes(map(test, range(256)))
+
+
 def with_abandoned(marks: bytes, spans: list[tuple[int, int]]) -> bytes:
     result = bytearray(marks)
     for start, stop in spans:
@@ -88,6 +94,14 @@ class Outline:
     def active_positions(self, span: range) -> list[int]:
         runs = re.compile(b"[^\x20-\x3f]+").finditer(self.marks, span.start, span.stop)
         return [position for run in runs for position in range(*run.span())]
+
+    def message_at(self, position: int) -> range:
+        """A reply, with the calls that it made."""
+        stop = position + 1
+        if self.marks[position] & KIND_BITS == Mark.REPLY:
+            while stop < len(self) and self.marks[stop] & KIND_BITS in (Mark.THINKING, Mark.CALL, Mark.EDIT):
+                stop += 1
+        return range(position, stop)
 
     def latest_segment(self, *, is_live: bool) -> range:
         """What follows the last reset; with no live segment, the newest archive."""

@@ -1,7 +1,8 @@
 """Entries as plain text, for the clipboard and the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from reread.model.changes import FileChange
 from reread.model.entries import (
     COMPACTION,
     SESSION_RESET,
@@ -25,6 +26,7 @@ STATUS_LABELS: dict[Status, str] = {
     "undone": "Undone",
 }
 _DIVIDER_LABELS = {SESSION_RESET: "Session reset", COMPACTION: "Context compacted"}
+_CHANGE_LABELS = {"create": "Created", "edit": "Changed", "delete": "Deleted", "move": "Moved"}
 _SPEAKERS = {"user": "You", "assistant": "Assistant", "system": "System"}
 
 
@@ -43,6 +45,28 @@ def heading_of(entry: Entry) -> str:
 
 def request_of(call: ToolCall) -> str:
     return call.input if isinstance(call.input, str) else pretty({} if call.input is None else call.input)
+
+
+def diff_of(changes: Sequence[FileChange]) -> tuple[str, list[int | None]]:
+    """The changes as lines that start with a space, `-` or `+`, and each line's number in its file."""
+    lines: list[str] = []
+    numbers: list[int | None] = []
+    for change in changes:
+        if len(changes) > 1 or change.kind in ("move", "delete") or not change.hunks:
+            moved_from = f"{change.previous_path} → " if change.previous_path else ""
+            lines.append(f" {_CHANGE_LABELS[change.kind]} {moved_from}{change.path}")
+            numbers.append(None)
+        for index, hunk in enumerate(change.hunks):
+            if index:
+                lines.append(" ⋯")
+                numbers.append(None)
+            old, new = hunk.old_start, hunk.new_start
+            for line in hunk.lines:
+                lines.append(line or " ")
+                numbers.append(old if line.startswith("-") else new)
+                old = old if old is None or line.startswith("+") else old + 1
+                new = new if new is None or line.startswith("-") else new + 1
+    return "\n".join(line.replace("\n", " ") for line in lines), numbers
 
 
 def plain_text(entries: Iterable[Entry]) -> str:

@@ -39,7 +39,8 @@ class _State:
             name: Thread(**thread | {"pairing": Pairing(**thread["pairing"])})
             for name, thread in saved["threads"].items()
         }
-        return _State(**saved | {"position": Position(**saved["position"]), "threads": threads})
+        fields: dict[str, Json] = {"position": Position(**saved["position"]), "threads": threads}
+        return _State(**saved | fields)
 
 
 def read_session(file: Node, checkpoint: Json) -> Iterator[Event]:

@@ -131,7 +131,7 @@ class Line:
         if output.startswith("<persisted-output>"):
             output = persisted_output(self._file, output)
         status = tools.result_status(line, block, output)
-        fields = {"text": output, "images": images, "status": status, "ended_at": self._at}
+        fields: dict[str, Json] = {"text": output, "images": images, "status": status, "ended_at": self._at}
         details = as_object(line.get("toolUseResult"))
         if status != "done":
             fields["changes"] = ()

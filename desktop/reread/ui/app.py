@@ -1,0 +1,73 @@
+"""The application object and its event loop."""
+
+import asyncio
+import gc
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import qasync
+from PySide6.QtCore import QBuffer, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from reread import __version__
+from reread.history import History
+from reread.launch import Launch
+from reread.model.conversation import Folder
+from reread.model.errors import RereadError
+from reread.ui import theme
+from reread.ui.background.process import Child
+from reread.ui.main_window import MainWindow
+from reread.ui.session import Session
+
+# How long a reading thread may keep the window waiting for the GIL.
+_SWITCH_SECONDS = 0.001
+
+
+def run_app(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
+    qInstallMessageHandler(_print_qt_message)
+    app = QApplication(["reread"])
+    app.setApplicationName("Reread")
+    app.setApplicationVersion(__version__)
+    app.setDesktopFileName("reread")
+    app.setQuitOnLastWindowClosed(False)
+    theme.install(app)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()
+    qasync.run(_main(history, indexing, launch, opened))
+
+
+def _print_qt_message(_kind: object, _context: object, text: str) -> None:
+    # The offscreen platform has no window manager to tell, which is no news to the user.
+    if not text.startswith("This plugin does not support"):
+        print(text, file=sys.stderr)
+
+
+async def _main(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
+    window = MainWindow(Session(history, indexing), launch)
+    with suppress(NotImplementedError):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, window.close)
+    try:
+        await window.start(opened)
+        if launch.screenshot:
+            await _save_screenshot(window, launch.screenshot)
+        else:
+            await window.closing.wait()
+    finally:
+        await window.shut_down()
+
+
+async def _save_screenshot(window: MainWindow, file: Path) -> None:
+    # Twice running, because one piece of work often starts the next.
+    calm = 0
+    while calm < 2 and not window.closing.is_set():
+        await asyncio.sleep(0.05)
+        calm = calm + 1 if window.is_settled() else 0
+    picture = QBuffer()
+    window.grab().save(picture, "PNG")
+    try:
+        file.write_bytes(picture.data().data())
+    except OSError as error:
+        raise RereadError(f"{file} could not be written: {error.strerror}.") from error

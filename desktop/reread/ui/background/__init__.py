@@ -1,0 +1,1 @@
+"""Work done in other processes. They import these modules, so nothing here may import Qt."""

@@ -1,0 +1,123 @@
+"""Every command, declared once. Menus, shortcuts, context menus and help all come from this table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    text: str
+    keys: str = ""
+    # Whether it starts checked; None if it cannot be.
+    checked: bool | None = None
+    needs_conversation: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A submenu of which one command is checked."""
+
+    text: str
+    commands: tuple[Command, ...]
+
+
+# None is a separator.
+MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
+    "&File": (
+        Command("add_folder", "&Add folder…", "Ctrl+Shift+O"),
+        Command("open_file", "&Open file…", "Ctrl+O"),
+        Command("refresh", "&Look for changes", "F5"),
+        None,
+        Command("export", "&Export…", "Ctrl+E"),
+        None,
+        Command("quit", "&Quit", "Ctrl+Q"),
+    ),
+    "&Edit": (
+        Command("filter", "Fi&lter the list", "Ctrl+L"),
+        Command("select_all", "Select &all conversations", "Ctrl+Shift+A"),
+        None,
+        Command("draft", "Write a &draft", "Ctrl+D"),
+        Command("note", "Save draft as &note", "Ctrl+Return", needs_conversation=True),
+    ),
+    "&View": (
+        Command("archives", "&History before resets", checked=True),
+        Command("warmups", "&Warm-up agents", checked=False),
+        None,
+        Choice(
+            "&Theme",
+            (
+                Command("theme_system", "Follow the &system", checked=True),
+                Command("theme_light", "&Light", checked=False),
+                Command("theme_dark", "&Dark", checked=False),
+            ),
+        ),
+    ),
+    "&Conversation": (
+        Command("panel_details", "&Details", "Ctrl+I", checked=False),
+        None,
+        Command("copy_id", "Copy &ID", needs_conversation=True),
+        Command("show_in_folder", "Show in &folder", needs_conversation=True),
+    ),
+    "&Tools": (Command("panel_problems", "&Problems", checked=False),),
+    "&Help": (
+        Command("demo", "Open the &demo"),
+        Command("shortcuts", "&Keyboard shortcuts", "F1"),
+        Command("about", "&About Reread"),
+    ),
+}
+OVERFLOW = ("panel_details", "archives", None, "copy_id", "show_in_folder")
+LIST_CONTEXT = ("export", None, "copy_id", "show_in_folder", None, "select_all")
+
+
+class Commands:
+    def __init__(self, window: QMainWindow) -> None:
+        self._window = window
+        self._actions: dict[str, QAction] = {}
+        self._needing_conversation: list[QAction] = []
+        for title, items in MENUS.items():
+            self._fill(window.menuBar().addMenu(title), items)
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def bind(self, handlers: dict[str, Callable[[], object]]) -> None:
+        for name, handler in handlers.items():
+            self[name].triggered.connect(lambda _checked=False, handler=handler: handler())
+
+    def listed(self, names: Sequence[str | None]) -> list[QAction | None]:
+        return [self[name] if name else None for name in names]
+
+    def set_has_conversation(self, has_one: bool) -> None:
+        for action in self._needing_conversation:
+            action.setEnabled(has_one)
+
+    def shortcuts(self) -> list[tuple[str, str]]:
+        return [
+            (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.iconText())
+            for action in self._actions.values()
+            if not action.shortcut().isEmpty()
+        ]
+
+    def _fill(
+        self, menu: QMenu, items: Sequence[Command | Choice | None], group: QActionGroup | None = None
+    ) -> None:
+        for item in items:
+            if item is None:
+                menu.addSeparator()
+            elif isinstance(item, Choice):
+                self._fill(menu.addMenu(item.text), item.commands, QActionGroup(menu))
+            else:
+                action = self._actions[item.name] = QAction(item.text, self._window)
+                action.setObjectName(item.name)
+                action.setShortcut(QKeySequence(item.keys))
+                action.setCheckable(item.checked is not None)
+                action.setChecked(bool(item.checked))
+                if group:
+                    group.addAction(action)
+                if item.needs_conversation:
+                    self._needing_conversation.append(action)
+                menu.addAction(action)

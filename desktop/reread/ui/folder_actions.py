@@ -1,0 +1,104 @@
+"""Adding, opening and removing folders from the window."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+
+from reread.model.conversation import Folder
+from reread.reading.shelf import project_name
+from reread.ui.controls import ElidedLabel, Link, arrange
+from reread.ui.dialogs import ask, choose_to_open, new_menu
+from reread.ui.listing.sidebar import Sidebar
+from reread.ui.session import Session
+from reread.ui.theme import font
+
+_MINE, _RECEIVED = "It is mine", "I received it"
+
+
+class FolderActions(QObject):
+    opened = Signal(object)
+
+    def __init__(self, window: QWidget, session: Session, sidebar: Sidebar) -> None:
+        super().__init__(window)
+        self._window, self._session, self._sidebar = window, session, sidebar
+        self._folders, self._start = session.history.folders, session.tasks.start
+        sidebar.add_requested.connect(self.add_folder)
+        sidebar.customContextMenuRequested.connect(self._show_menu)
+
+    def add_folder(self) -> None:
+        self._start(self._add_folder())
+
+    def open_file(self) -> None:
+        self._start(self._open_file())
+
+    def open_paths(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            self._start(self._change(partial(self._folders.open, path)))
+
+    def mark(self, path: str, *, received: bool) -> None:
+        self._start(self._change(partial(self._folders.add, path, received=received), reveals=False))
+
+    def remove(self, path: str) -> None:
+        self._start(self._remove(path))
+
+    async def _add_folder(self) -> None:
+        self._sidebar.clearSelection()
+        for path in await choose_to_open(self._window, "Add folder", folder=True):
+            explanation = "Received history has its own row in the sidebar, and is never merged with yours."
+            heading = f"Whose history is in “{project_name(path)}”?"
+            if answer := await ask(self._window, heading, explanation, _MINE, _RECEIVED):
+                await self._change(partial(self._folders.add, path, received=answer == _RECEIVED))
+        self._session.reload()
+
+    async def _open_file(self) -> None:
+        self.open_paths(
+            await choose_to_open(self._window, "Open a transcript, an export or a zip", folder=False)
+        )
+
+    async def _remove(self, path: str) -> None:
+        explanation = "Its conversations are erased from Reread's library. The files stay where they are."
+        if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
+            await self._change(partial(self._folders.remove, path), reveals=False)
+
+    async def _change(self, change: Callable[[], Folder], *, reveals: bool = True) -> None:
+        folder = await self._session.tasks.write(change)
+        self._session.request("refresh")
+        if reveals:
+            self.opened.emit(folder)
+
+    def _show_menu(self, point: QPoint) -> None:
+        place = self._sidebar.item_at(self._sidebar.indexAt(point))
+        if place and place.identity.kind in ("received", "folder"):
+            path, is_received = place.identity.value, place.identity.kind == "received"
+            menu = new_menu(self._sidebar)
+            menu.addAction(
+                "Mark as mine" if is_received else "Mark as received",
+                partial(self.mark, path, received=not is_received),
+            )
+            menu.addAction("Remove…", partial(self.remove, path))
+            menu.popup(self._sidebar.viewport().mapToGlobal(point))
+
+
+class ReceivedBanner(QFrame):
+    """Says that the open conversation is someone else's, and lets one click say otherwise."""
+
+    def __init__(self, actions: FolderActions) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._path = ""
+        self._text = ElidedLabel(font(12), is_muted=True)
+        self.mine = Link(None, "Mark as mine", lambda: actions.mark(self._path, received=False))
+        remove = Link(None, "Remove…", lambda: actions.remove(self._path))
+        arrange(
+            QHBoxLayout(self), self._text, self.mine, remove, margins=(20, 3, 16, 4), spacing=6
+        ).setStretch(0, 1)
+        self.hide()
+
+    def describe(self, received_folder: str) -> None:
+        self._path = received_folder
+        self._text.setText(
+            f"Received in “{project_name(received_folder)}”, and kept apart from your own history."
+        )
+        self.setVisible(bool(received_folder))

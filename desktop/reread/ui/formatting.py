@@ -1,0 +1,92 @@
+"""Times and numbers in the user's zone and locale."""
+
+from datetime import date
+from html import escape
+
+from PySide6.QtCore import QDate, QDateTime, QLocale
+
+from reread.model import times
+from reread.sources.registry import source_named
+
+_UNKNOWN_SOURCE_COLOUR = "#8a8f98"
+
+
+def _locale() -> QLocale:
+    """The C locale spells times with seconds and numbers without separators, which suits no reader."""
+    locale = QLocale()
+    return QLocale("en_GB") if locale.language() == QLocale.Language.C else locale
+
+
+def clock(at: int | None) -> str:
+    if at is None:
+        return ""
+    return _locale().toString(QDateTime.fromMSecsSinceEpoch(at).time(), QLocale.FormatType.ShortFormat)
+
+
+def full_time(at: int | None) -> str:
+    if at is None:
+        return ""
+    return _locale().toString(QDateTime.fromMSecsSinceEpoch(at), QLocale.FormatType.LongFormat)
+
+
+def day_name(day: date) -> str:
+    age = (date.today() - day).days
+    if age in (0, 1):
+        return ("Today", "Yesterday")[age]
+    return _locale().toString(QDate(day.year, day.month, day.day), QLocale.FormatType.LongFormat)
+
+
+def day_and_clock(at: int | None) -> str:
+    if at is None:
+        return ""
+    day = times.local(at).date()
+    if (date.today() - day).days in (0, 1):
+        return f"{day_name(day)} {clock(at)}"
+    return _locale().toString(QDateTime.fromMSecsSinceEpoch(at), QLocale.FormatType.ShortFormat)
+
+
+def number(count: int) -> str:
+    return _locale().toString(float(count), "f", 0)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def short_number(count: int) -> str:
+    for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if count >= size * 0.9995:
+            return _locale().toString(count / size, "f", 1 if count < 100 * size else 0) + suffix
+    return number(count)
+
+
+def duration(milliseconds: int) -> str:
+    if milliseconds < 60_000:
+        return f"{_locale().toString(max(milliseconds, 100) / 1000, 'f', 1)} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def file_size(size: int) -> str:
+    import humanize
+
+    return humanize.naturalsize(size)
+
+
+def dotted(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def tooltip(text: str) -> str:
+    """Tooltips have no plain-text mode, so untrusted text is escaped and declared rich."""
+    return f"<qt style='white-space:pre-wrap'>{escape(text[:2000])}</qt>" if text else ""
+
+
+def source_label(name: str) -> str:
+    source = source_named(name)
+    return source.label if source else name
+
+
+def source_colour(name: str) -> str:
+    source = source_named(name)
+    return source.colour if source else _UNKNOWN_SOURCE_COLOUR

@@ -1,0 +1,37 @@
+"""The Help menu's dialogs, and the demo."""
+
+import sys
+
+from PySide6.QtCore import QProcess
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from reread import __version__
+from reread.ui.commands import Commands
+from reread.ui.controls import label
+from reread.ui.dialogs import tell
+
+
+async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
+    table, shortcuts = QWidget(), commands.shortcuts()
+    grid = QGridLayout(table)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setHorizontalSpacing(22)
+    height = (len(shortcuts) + 1) // 2
+    for index, (keys, text) in enumerate(shortcuts):
+        column, row = divmod(index, height)
+        grid.addWidget(label(keys, style="muted"), row, 2 * column)
+        grid.addWidget(label(text.rstrip("…")), row, 2 * column + 1)
+    await tell(parent, "Keyboard shortcuts", "", table)
+
+
+async def show_about(parent: QWidget) -> None:
+    text = (
+        "A viewer for the history of AI chats and coding agents. Nothing that it reads leaves this machine."
+    )
+    await tell(parent, f"Reread {__version__}", text)
+
+
+def start_demo() -> None:
+    """In a process of its own, because the demo has its own library and workspace."""
+    module = [] if getattr(sys, "frozen", False) else ["-m", "reread"]
+    QProcess.startDetached(sys.executable, [*module, "--demo"])

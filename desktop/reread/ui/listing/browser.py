@@ -1,0 +1,139 @@
+"""The list of conversations, kept in step with the sidebar, the filter and the library."""
+
+from PySide6.QtCore import QModelIndex, QPoint, Signal
+from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout
+
+from reread.model.conversation import Conversation
+from reread.model.entries import Json
+from reread.reading.selection import Selection
+from reread.ui.commands import LIST_CONTEXT, Commands
+from reread.ui.controls import Placeholder, arrange
+from reread.ui.dialogs import pop_up
+from reread.ui.listing.filter_bar import FilterBar
+from reread.ui.listing.items import ROW_HEIGHT, ConversationItem, ListItem, StrayDraftItem, rows_by_day
+from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, listed, scopes_of
+from reread.ui.listing.sidebar import Place, Sidebar, places_on
+from reread.ui.listing.table import Heading, Table
+from reread.ui.session import Session
+
+
+class Browser(QFrame):
+    chosen = Signal(object)
+    state_changed = Signal()
+
+    def __init__(self, session: Session, commands: Commands, sidebar: Sidebar) -> None:
+        super().__init__()
+        self.setObjectName("listing")
+        self.setMinimumWidth(250)
+        self._session, self._commands, self._sidebar = session, commands, sidebar
+        self.scope = EVERYTHING
+        self._open: object = None
+        self._awaits_open = False
+        self.filter_bar = FilterBar()
+        self.table: Table[ListItem] = Table("listing", "Conversations", ROW_HEIGHT)
+        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.placeholder = Placeholder()
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.table)
+        self.pages.addWidget(self.placeholder)
+        self.top = arrange(QVBoxLayout(), self.filter_bar, margins=(8, 10, 8, 0), spacing=6)
+        arrange(QVBoxLayout(self), self.top, self.pages).setStretch(1, 1)
+        session.changed.connect(self.refill)
+        sidebar.scope_chosen.connect(self.show_scope)
+        self.filter_bar.changed.connect(self._narrowed)
+        self.table.selectionModel().currentChanged.connect(self._moved)
+        self.table.clicked.connect(self._moved)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+        commands.bind(
+            {"warmups": self._narrowed, "filter": self._focus_filter, "select_all": self.table.selectAll}
+        )
+
+    def selected(self) -> list[Conversation]:
+        return [item.conversation for item in self.table.selected() if isinstance(item, ConversationItem)]
+
+    def show_scope(self, scope: Scope) -> None:
+        self.scope = scope
+        self.table.scrollToTop()
+        self._narrowed()
+
+    def mark_open(self, identity: object) -> None:
+        """Selects what the reader shows, unless it is already among the selected."""
+        if identity != self._open:
+            self._open = identity
+            self._awaits_open = identity not in [item.identity for item in self.table.selected()]
+            self._select_open()
+
+    def state(self) -> dict[str, Json]:
+        return {"scope": list(self.scope), "filter": self.filter_bar.state()}
+
+    def restore(self, state: dict[str, Json]) -> None:
+        self.scope = Scope(*state.get("scope", EVERYTHING))
+        self.filter_bar.restore(state.get("filter", {}))
+
+    def refill(self) -> None:
+        self._session.tasks.start(self._refill(), replacing="list")
+
+    async def _refill(self) -> None:
+        session, scope, selection = self._session, self.scope, self.filter_bar.selection()
+        shelf, folders, with_warmups = session.shelf, session.folders, self._commands["warmups"].isChecked()
+        is_final = session.is_up_to_date
+
+        def gather() -> tuple[list[Place | Heading], list[ListItem | Heading]]:
+            in_scope = [
+                found
+                for found in listed(shelf, with_warmups=with_warmups)
+                if scope in scopes_of(found, shelf)
+            ]
+            rows = rows_by_day(session.history.select(in_scope, selection), shelf)
+            if scope == DRAFTS and shelf.stray_drafts:
+                rows += [Heading("No longer on disk"), *map(StrayDraftItem, shelf.stray_drafts)]
+            return places_on(shelf, folders, with_warmups=with_warmups), rows
+
+        places, rows = await session.tasks.read(gather)
+        if is_final and not any(isinstance(place, Place) and place.identity == scope for place in places):
+            self.show_scope(EVERYTHING)
+            return
+        if places != self._sidebar.rows:
+            self._sidebar.set_rows(places)
+        self._sidebar.choose([scope], scope, reveals=False)
+        self.table.set_rows(rows)
+        self._awaits_open = self._awaits_open or not self.table.selectionModel().hasSelection()
+        self._select_open()
+        self._explain_emptiness(selection, is_final=is_final)
+        self.pages.setCurrentWidget(self.table if rows else self.placeholder)
+
+    def _select_open(self) -> None:
+        if self._awaits_open:
+            self.table.choose([self._open], self._open, reveals=True)
+            self._awaits_open = not self.table.selectionModel().hasSelection()
+
+    def _explain_emptiness(self, selection: Selection, *, is_final: bool) -> None:
+        if selection != Selection():
+            self.placeholder.say(
+                "Nothing matches",
+                "No conversation here fits the filter.",
+                {"Clear filter": self.filter_bar.clear},
+            )
+        elif not is_final:
+            self.placeholder.say("", "Looking for conversations…")
+        elif self.scope == DRAFTS:
+            self.placeholder.say("No drafts", "What you type under a conversation is kept here.")
+        else:
+            self.placeholder.say("", "No conversations")
+
+    def _narrowed(self) -> None:
+        self.refill()
+        self.state_changed.emit()
+
+    def _focus_filter(self) -> None:
+        self.filter_bar.title.setFocus()
+        self.filter_bar.title.selectAll()
+
+    def _moved(self, index: QModelIndex) -> None:
+        if not self.table.is_quiet and (item := self.table.item_at(index)) and item.identity != self._open:
+            self._open, self._awaits_open = item.identity, False
+            self.chosen.emit(item)
+
+    def _show_menu(self, point: QPoint) -> None:
+        if self.selected():
+            pop_up(self, self._commands.listed(LIST_CONTEXT), self.table.viewport().mapToGlobal(point))

@@ -1,0 +1,78 @@
+"""Narrows the list by title and by date."""
+
+from datetime import date, timedelta
+from typing import cast
+
+from PySide6.QtCore import QDate, Signal
+from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from reread.model import times
+from reread.model.entries import Json
+from reread.reading.selection import Selection
+from reread.ui.controls import arrange, label
+
+_ANY_TIME, _BETWEEN = "Any time", "Between…"
+_DAYS = {"Today": 1, "Last 7 days": 7, "Last 30 days": 30}
+
+
+class FilterBar(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title = QLineEdit(placeholderText="Filter by title", clearButtonEnabled=True)
+        self.title.setAccessibleName("Filter by title")
+        self.period = QComboBox()
+        self.period.setAccessibleName("Period")
+        self.period.addItems([_ANY_TIME, *_DAYS, _BETWEEN])
+        self.since, self.until = (QDateEdit(QDate.currentDate().addDays(-back)) for back in (7, 0))
+        for edit, name in ((self.since, "From"), (self.until, "To")):
+            edit.setAccessibleName(name)
+            edit.setDisplayFormat("yyyy-MM-dd")
+            edit.dateChanged.connect(self.changed)
+        self._dates = QWidget()
+        dates = arrange(
+            QHBoxLayout(self._dates), self.since, label("to", style="muted"), self.until, spacing=6
+        )
+        dates.setStretch(0, 1)
+        dates.setStretch(2, 1)
+        first_line = arrange(QHBoxLayout(), self.title, self.period, spacing=6)
+        arrange(QVBoxLayout(self), first_line, self._dates, spacing=6)
+        self._dates.hide()
+        self.title.textChanged.connect(self.changed)
+        self.period.currentTextChanged.connect(self._period_chosen)
+
+    def selection(self) -> Selection:
+        period, title = self.period.currentText(), self.title.text()
+        if period == _BETWEEN:
+            first, last = sorted(
+                max(cast("date", edit.date().toPython()), date(1971, 1, 1))
+                for edit in (self.since, self.until)
+            )
+            return Selection(title=title, since=times.start_of_day(first), until=times.end_of_day(last))
+        if period in _DAYS:
+            return Selection(
+                title=title, since=times.start_of_day(date.today() - timedelta(_DAYS[period] - 1))
+            )
+        return Selection(title=title)
+
+    def clear(self) -> None:
+        self.title.clear()
+        self.period.setCurrentText(_ANY_TIME)
+
+    def state(self) -> dict[str, Json]:
+        days = [edit.date().toJulianDay() for edit in (self.since, self.until)]
+        return {"title": self.title.text(), "period": self.period.currentText(), "days": days}
+
+    def restore(self, state: dict[str, Json]) -> None:
+        self.title.setText(state.get("title", ""))
+        self.period.setCurrentText(state.get("period", _ANY_TIME))
+        for edit, day in zip((self.since, self.until), state.get("days", ()), strict=False):
+            edit.setDate(QDate.fromJulianDay(day))
+
+    def _period_chosen(self, period: str) -> None:
+        # A calendar is slow to build, and most launches never need one.
+        for edit in (self.since, self.until):
+            edit.setCalendarPopup(period == _BETWEEN)
+        self._dates.setVisible(period == _BETWEEN)
+        self.changed.emit()

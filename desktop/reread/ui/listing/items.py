@@ -1,0 +1,128 @@
+"""The rows of the conversation list."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QPainter
+
+from reread.model import times
+from reread.model.conversation import Conversation
+from reread.reading.shelf import Shelf, project_name
+from reread.ui.formatting import clock, counted, day_name, dotted, source_colour, source_label
+from reread.ui.listing.table import Heading
+from reread.ui.painting import Span, draw_dot, draw_spans
+from reread.ui.theme import colours, font
+from reread.workspace.margins import Subject
+
+ROW_HEIGHT = 52
+_INDENT = 18
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationItem:
+    conversation: Conversation
+    has_draft: bool
+    is_nested: bool
+
+    @property
+    def identity(self) -> object:
+        return self.conversation.id
+
+    def describe(self) -> str:
+        return (
+            f"{self.conversation.title}\n{dotted(source_label(self.conversation.copy.source), self._facts())}"
+        )
+
+    def draw(self, painter: QPainter, area: QRect) -> None:
+        copy, palette, small = self.conversation.copy, colours(), font(12)
+        details = [Span(self._facts(), small, palette.muted)]
+        badges = {
+            counted(copy.reset_count, "reset") if copy.reset_count else "": palette.warning,
+            "Draft" if self.has_draft else "": palette.accent,
+        }
+        right = [Span(f"  {text}", small, colour) for text, colour in badges.items() if text]
+        dot = None if self.is_nested else source_colour(copy.source)
+        area = area.adjusted(_INDENT * self.is_nested, 0, 0, 0)
+        _draw(
+            painter,
+            area,
+            self.conversation.title,
+            Span(clock(copy.updated_at), small, palette.muted),
+            dot,
+            details,
+            right,
+        )
+
+    def _facts(self) -> str:
+        copy = self.conversation.copy
+        relation = "" if copy.about.relation == "root" else copy.about.relation
+        project = "" if self.is_nested else project_name(copy.about.project)
+        return dotted(relation, project, counted(copy.message_count, "message"))
+
+
+@dataclass(frozen=True, slots=True)
+class StrayDraftItem:
+    subject: Subject
+
+    @property
+    def identity(self) -> object:
+        return self.subject.id
+
+    def describe(self) -> str:
+        return f"{self.subject.title}\n{self.subject.draft}"
+
+    def draw(self, painter: QPainter, area: QRect) -> None:
+        details = [Span(" ".join(self.subject.draft[:200].split()), font(12), colours().muted)]
+        badge = Span("Draft", font(12), colours().accent)
+        _draw(painter, area, self.subject.title, badge, source_colour(self.subject.source), details, [])
+
+
+ListItem = ConversationItem | StrayDraftItem
+
+
+def _draw(
+    painter: QPainter,
+    area: QRect,
+    title: str,
+    corner: Span,
+    dot: str | None,
+    details: list[Span],
+    badges: list[Span],
+) -> None:
+    first, second = (QRect(area.left(), area.top() + y, area.width(), 20) for y in (6, 26))
+    draw_spans(painter, first, [Span(title, font(13, 500), colours().text)], [corner])
+    if dot:
+        draw_dot(painter, second.left(), second.center().y(), dot)
+    draw_spans(painter, second.adjusted(12 if dot else 0, 0, 0, 0), details, badges)
+
+
+def rows_by_day(conversations: Sequence[Conversation], shelf: Shelf) -> list[ListItem | Heading]:
+    """Safe on any thread. A subagent comes after its parent, when both are listed."""
+    ids = {conversation.id for conversation in conversations}
+    children: dict[str | None, list[Conversation]] = defaultdict(list)
+    for found in conversations:
+        children[found.parent_id if found.is_subagent and found.parent_id in ids else None].append(found)
+    rows: list[ListItem | Heading] = []
+    current: date | None = date.max
+    placed: set[str] = set()
+    # The second part catches those whose parents form a cycle.
+    for top in (*children[None], *conversations):
+        if top.id in placed:
+            continue
+        day = None if top.copy.updated_at is None else times.local(top.copy.updated_at).date()
+        if day != current:
+            rows.append(Heading(day_name(day) if day else "No date"))
+            current = day
+        waiting = [top]
+        while waiting:
+            found = waiting.pop()
+            if found.id not in placed:
+                placed.add(found.id)
+                rows.append(
+                    ConversationItem(found, found.id in shelf.with_drafts, is_nested=found is not top)
+                )
+                waiting += children.get(found.id, ())
+    return rows

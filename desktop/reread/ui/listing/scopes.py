@@ -1,0 +1,34 @@
+"""The groups of conversations that the sidebar offers."""
+
+from typing import NamedTuple
+
+from reread.model.conversation import Conversation
+from reread.reading.shelf import Shelf
+
+
+class Scope(NamedTuple):
+    kind: str
+    value: str = ""
+
+
+EVERYTHING = Scope("all")
+DRAFTS = Scope("drafts")
+
+
+def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
+    copy = conversation.copy
+    scopes = [EVERYTHING, Scope("source", copy.source)]
+    scopes += {Scope("received" if each.received else "folder", each.folder) for each in conversation.copies}
+    if copy.about.project and not copy.received:
+        scopes.append(Scope("project", copy.about.project))
+    if conversation.id in shelf.with_drafts:
+        scopes.append(DRAFTS)
+    return scopes
+
+
+def listed(shelf: Shelf, *, with_warmups: bool) -> list[Conversation]:
+    return [
+        found
+        for found in shelf.conversations
+        if with_warmups or not found.copy.about.warmup or found.id in shelf.with_drafts
+    ]

@@ -1,0 +1,100 @@
+"""The sidebar: sources, projects, received folders and drafts, each with its count."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from PySide6.QtCore import QModelIndex, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter
+
+from reread.model.conversation import Folder
+from reread.reading.shelf import Shelf, project_name
+from reread.ui.formatting import number, source_colour, source_label
+from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, listed, scopes_of
+from reread.ui.listing.table import Heading, Table
+from reread.ui.painting import Span, draw_dot, draw_spans
+from reread.ui.theme import colours, font
+
+ADD_FOLDER = Scope("add")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    identity: Scope
+    text: str
+    count: int | None = None
+    colour: str | None = None
+
+    def describe(self) -> str:
+        return self.identity.value if self.identity.kind in ("project", "received", "folder") else self.text
+
+    def draw(self, painter: QPainter, area: QRect) -> None:
+        if self.colour:
+            draw_dot(painter, area.left(), area.center().y(), self.colour)
+            area = area.adjusted(16, 0, 0, 0)
+        name = Span(self.text, font(13), colours().accent if self.identity == ADD_FOLDER else colours().text)
+        count = Span("" if self.count is None else number(self.count), font(12), colours().muted)
+        draw_spans(painter, area, [name], [count])
+
+
+def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> list[Place | Heading]:
+    """Safe on any thread."""
+    counts = Counter(
+        scope for found in listed(shelf, with_warmups=with_warmups) for scope in scopes_of(found, shelf)
+    )
+    sources = [scope for scope, _ in counts.most_common() if scope.kind == "source"]
+    sections = {
+        "Sources": [Place(s, source_label(s.value), counts[s], source_colour(s.value)) for s in sources],
+        "Received": _by_path(
+            [Scope("received", folder.path) for folder in folders if folder.received], counts
+        ),
+        "My folders": _by_path(
+            [Scope("folder", f.path) for f in folders if not f.received and not f.usual], counts
+        ),
+        # A counter keeps the order of first sight, so the project last worked on comes first.
+        "Projects": _by_path([scope for scope in counts if scope.kind == "project"], counts),
+    }
+    rows: list[Place | Heading] = [
+        Place(EVERYTHING, "All conversations", counts[EVERYTHING]),
+        Place(DRAFTS, "Drafts", counts[DRAFTS] + len(shelf.stray_drafts)),
+    ]
+    for title, places in sections.items():
+        rows += [Heading(title), *places] if places else []
+    return [*rows, Heading(""), Place(ADD_FOLDER, "+ Add folder…")]
+
+
+def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[Place]:
+    """Folders that share a name are shown with their parent's."""
+    names = Counter(project_name(scope.value) for scope in scopes)
+    places = []
+    for scope in scopes:
+        name = project_name(scope.value)
+        parts = scope.value.replace("\\", "/").rstrip("/").split("/")
+        places.append(Place(scope, name if names[name] == 1 else "/".join(parts[-2:]), counts[scope]))
+    return places
+
+
+class Sidebar(Table[Place]):
+    scope_chosen = Signal(object)
+    add_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("sidebar", "Sidebar", 28)
+        self.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.setViewportMargins(0, 8, 0, 0)
+        self.setMinimumWidth(150)
+        self.selectionModel().currentChanged.connect(self._moved)
+        self.clicked.connect(self._activated)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._activated(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _moved(self, index: QModelIndex) -> None:
+        if not self.is_quiet and (place := self.item_at(index)) and place.identity != ADD_FOLDER:
+            self.scope_chosen.emit(place.identity)
+
+    def _activated(self, index: QModelIndex) -> None:
+        if (place := self.item_at(index)) and place.identity == ADD_FOLDER:
+            self.add_requested.emit()

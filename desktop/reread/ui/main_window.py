@@ -1,0 +1,282 @@
+"""Puts the window's parts together, and brings it back as it was left."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, QUrl
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QSplitter
+
+from reread.launch import Launch
+from reread.model.conversation import Conversation, Folder
+from reread.model.entries import Json
+from reread.ui import help, landing, theme
+from reread.ui.commands import Commands
+from reread.ui.dialogs import tell
+from reread.ui.exporting import export_conversations
+from reread.ui.folder_actions import FolderActions, ReceivedBanner
+from reread.ui.listing.browser import Browser
+from reread.ui.listing.items import ConversationItem, ListItem
+from reread.ui.listing.scopes import EVERYTHING, Scope
+from reread.ui.listing.sidebar import Sidebar
+from reread.ui.panels.details import DetailsPanel
+from reread.ui.panels.host import PanelHost
+from reread.ui.panels.problems import ProblemsPanel
+from reread.ui.reader import Reader
+from reread.ui.session import Session
+from reread.ui.status_bar import StatusBar
+
+_STATE = "window"
+_SIZE = QSize(1440, 900)
+_WIDTHS = [200, 310, 660, 270]
+_SAVE_MILLISECONDS = 400
+_SWITCHES = ("archives", "warmups")
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, session: Session, launch: Launch) -> None:
+        super().__init__()
+        session.setParent(self)
+        self.session, self._launch = session, launch
+        self.closing = asyncio.Event()
+        self._landing: landing.Landing | None = None
+        self._state: dict[str, Json] = session.history.settings.get(_STATE) or {}
+        self._saved_state: Json = None
+        theme.apply(launch.theme or self._state.get("theme", "system"))
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
+        self.commands = Commands(self)
+        self.sidebar = Sidebar()
+        self.browser = Browser(session, self.commands, self.sidebar)
+        self.reader = Reader(session, self.commands, remembers=launch.screenshot is None)
+        self.panels = PanelHost(self.commands, [DetailsPanel(self.reader), ProblemsPanel(session)])
+        self.folders = FolderActions(self, session, self.sidebar)
+        self.banner = ReceivedBanner(self.folders)
+        self.reader.column.insertWidget(1, self.banner)
+        self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for part in (self.sidebar, self.browser, self.reader, self.panels):
+            self.splitter.addWidget(part)
+        self.splitter.setStretchFactor(2, 1)
+        self.setCentralWidget(self.splitter)
+        self.status = StatusBar(session, partial(self.panels.open, ProblemsPanel.name))
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self._restore()
+        self._bind_commands()
+        self._connect()
+        self._reader_changed()
+
+    async def start(self, opened: list[Folder]) -> None:
+        if self._launch.conversation:
+            self._show_everything(EVERYTHING)
+            self._landing = landing.on_id(self._launch.conversation)
+        elif opened:
+            self._reveal(opened[0], is_alone=len(opened) == 1)
+        else:
+            last = self._state.get("conversation")
+            self._landing = landing.on_remembered(last) if last else landing.on_newest()
+        self.show()
+        self.browser.table.setFocus()
+        await self.session.start()
+
+    async def shut_down(self) -> None:
+        self.reader.flush()
+        self._save_state()
+        self.hide()
+        await self.session.close()
+        self.reader.view.clear()
+        self.deleteLater()
+
+    def is_settled(self) -> bool:
+        """Whether all that has been asked for is on screen."""
+        session = self.session
+        return session.is_up_to_date and session.tasks.is_idle and self.reader.view.is_settled
+
+    def chosen_conversations(self) -> list[Conversation]:
+        return self.browser.selected() or ([self.reader.conversation] if self.reader.conversation else [])
+
+    def _bind_commands(self) -> None:
+        start, reader = self.session.tasks.start, self.reader
+        self.commands.bind(
+            {
+                "add_folder": self.folders.add_folder,
+                "open_file": self.folders.open_file,
+                "refresh": partial(self.session.request, "refresh"),
+                "export": lambda: start(
+                    export_conversations(self, self.session, self.chosen_conversations())
+                ),
+                "quit": self.close,
+                "draft": reader.draft.editor.setFocus,
+                "note": reader.draft.note_button.click,
+                "archives": self._apply_archives,
+                "copy_id": self._copy_ids,
+                "show_in_folder": self._show_in_folder,
+                "demo": help.start_demo,
+                "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
+                "about": lambda: start(help.show_about(self)),
+            }
+        )
+        self.commands.bind(
+            {f"theme_{choice}": partial(self._choose_theme, choice) for choice in theme.CHOICES}
+        )
+
+    def _connect(self) -> None:
+        session = self.session
+        session.changed.connect(self._shelf_changed)
+        session.failed.connect(lambda text: session.tasks.start(tell(self, "That did not work", text)))
+        self.browser.chosen.connect(self._open_item)
+        self.reader.changed.connect(self._reader_changed)
+        self.folders.opened.connect(self._reveal)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._save_timer.timeout.connect(self._save_state)
+        for signal in (self.browser.state_changed, self.panels.changed, self.splitter.splitterMoved):
+            signal.connect(self._save_soon)
+
+    # Opening
+
+    def _open_item(self, item: ListItem) -> None:
+        self._landing = None
+        self.session.tasks.cancel("landing")
+        if isinstance(item, ConversationItem):
+            self.reader.open(item.conversation)
+        else:
+            self.reader.open_stray_draft(item.subject)
+
+    def _reveal(self, folder: Folder, *, is_alone: bool = True) -> None:
+        # A path inside a known folder has no row of its own, and the browser then shows everything.
+        scope = Scope("received" if folder.received else "folder", folder.path)
+        self._show_everything(scope if is_alone else EVERYTHING)
+        self._landing = landing.on_newest(folder.path)
+
+    def _show_everything(self, scope: Scope) -> None:
+        self.browser.filter_bar.clear()
+        self.browser.show_scope(scope)
+
+    def _shelf_changed(self) -> None:
+        if self._landing:
+            self.session.tasks.start(self._land(self._landing), replacing="landing")
+        self._explain_empty_reader()
+
+    async def _land(self, choose: landing.Landing) -> None:
+        shelf, is_final = self.session.shelf, self.session.is_up_to_date
+        found = await self.session.tasks.read(lambda: choose(shelf, is_final))
+        if found or is_final:
+            self._landing = None
+        if found:
+            self.reader.open(found)
+        self._explain_empty_reader()
+
+    def _reader_changed(self) -> None:
+        conversation, stray = self.reader.conversation, self.reader.stray_draft
+        # Qt takes "[*]" in a title for a placeholder, unless it is doubled.
+        self.setWindowTitle(
+            f"{conversation.title} — Reread".replace("[*]", "[*][*]") if conversation else "Reread"
+        )
+        self.commands.set_has_conversation(conversation is not None)
+        self.banner.describe(conversation.copy.scope if conversation else "")
+        if not self.reader.is_opening:
+            self.browser.mark_open(conversation.id if conversation else stray.id if stray else None)
+        self._explain_empty_reader()
+        self._save_soon()
+
+    def _explain_empty_reader(self) -> None:
+        session, say = self.session, self.reader.placeholder.say
+        if self.reader.conversation or self.reader.stray_draft:
+            return
+        if self._landing or self.reader.is_opening or not session.is_up_to_date:
+            say("", "Looking for conversations…")
+        elif session.shelf.conversations:
+            say("No conversation is open", "Choose one from the list.")
+        else:
+            advice = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
+            say(
+                "No history found yet",
+                advice,
+                {"Add folder…": self.folders.add_folder, "Open the demo": help.start_demo},
+            )
+
+    # Commands
+
+    def _copy_ids(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(found.id for found in self.chosen_conversations()))
+
+    def _show_in_folder(self) -> None:
+        for found in self.chosen_conversations()[:1]:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(Path(found.copy.files[0].partition("!/")[0]).parent))
+
+    def _apply_archives(self) -> None:
+        self.reader.view.includes_archived = self.commands["archives"].isChecked()
+        self.reader.view.redraw()
+        self._save_soon()
+
+    def _choose_theme(self, choice: str) -> None:
+        self._state["theme"] = choice
+        theme.apply(choice)
+        self.reader.view.redraw()
+        self._save_soon()
+
+    def _apply_theme(self) -> None:
+        if self.commands["theme_system"].isChecked():
+            theme.apply("system")
+            self.reader.view.redraw()
+
+    # Open state
+
+    def _restore(self) -> None:
+        state = self._state
+        is_restored = self.restoreGeometry(QByteArray.fromBase64(state.get("geometry", "").encode()))
+        if self._launch.screenshot:
+            self.resize(_SIZE)
+        elif not is_restored:
+            self.resize(_SIZE.boundedTo(self.screen().availableSize()))
+        self.splitter.setSizes(state.get("widths", _WIDTHS))
+        self.commands[f"theme_{self._launch.theme or state.get('theme', 'system')}"].setChecked(True)
+        for name in _SWITCHES:
+            self.commands[name].setChecked(state.get(name, self.commands[name].isChecked()))
+        self.reader.view.includes_archived = self.commands["archives"].isChecked()
+        self.browser.restore(state.get("list", {}))
+        self.panels.open(state.get("panel"))
+
+    def _save_soon(self) -> None:
+        if not self._save_timer.isActive():
+            self._save_timer.start()
+
+    def _save_state(self) -> None:
+        if self._launch.screenshot or not self.isVisible():
+            return
+        state = self._state
+        # A hidden panel's width is 0, so it keeps the one that it had.
+        state["widths"] = [
+            now or before
+            for now, before in zip(self.splitter.sizes(), state.get("widths", _WIDTHS), strict=True)
+        ]
+        state["geometry"] = bytes(self.saveGeometry().toBase64().data()).decode()
+        state |= {"list": self.browser.state(), "panel": self.panels.open_name}
+        state |= {name: self.commands[name].isChecked() for name in _SWITCHES}
+        if self.reader.conversation:
+            state["conversation"] = landing.remembered(self.reader.conversation)
+        if state != self._saved_state:
+            self._saved_state = dict(state)
+            self.session.tasks.write_soon(partial(self.session.history.settings.put, _STATE, dict(state)))
+
+    # Events
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+            self._save_soon()
+        return super().event(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """The event loop must outlive the window, to finish saving."""
+        event.ignore()
+        self.closing.set()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.folders.open_paths([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()

@@ -1,0 +1,63 @@
+"""The facts about the open conversation, and every place where it is stored."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from reread.model.conversation import Conversation
+from reread.ui.controls import Link
+from reread.ui.formatting import counted, day_and_clock, dotted, source_label
+from reread.ui.header import usage_lines
+from reread.ui.panels.host import SectionPanel, paragraph
+from reread.ui.reader import Reader
+
+_MOST_FILES = 12
+
+
+class DetailsPanel(SectionPanel):
+    name = "details"
+    title = "Details"
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__()
+        self._reader = reader
+        reader.changed.connect(self.refresh)
+
+    def fill(self) -> None:
+        conversation = self._reader.conversation
+        if conversation is None:
+            self.show_sections([[paragraph("Open a conversation to see its details.", style="muted")]])
+            return
+        copy, about = conversation.copy, conversation.copy.about
+        facts = {
+            "ID": conversation.id,
+            "Source": dotted(source_label(copy.source), about.source_version),
+            "Project": dotted(about.project, about.git_branch),
+            "Started": day_and_clock(copy.started_at),
+            "Last active": day_and_clock(copy.updated_at),
+            "Tokens": "\n".join(usage_lines(copy.usage)),
+            f"{about.relation.capitalize()} of": conversation.parent_id,
+            "Also known as": "\n".join(about.aliases),
+            "Problems": "\n".join(copy.problems),
+        }
+        sections = [[_caption(name), paragraph(value)] for name, value in facts.items() if value]
+        self.show_sections(sections + self._copies(conversation))
+
+    def _copies(self, conversation: Conversation) -> list[list[QWidget]]:
+        sections = []
+        for copy in conversation.copies:
+            is_open = copy is conversation.copy
+            caption = dotted(
+                "Stored in" if is_open else "Another copy", counted(copy.message_count, "message")
+            )
+            section = [_caption(caption), *(paragraph(file, size=12) for file in copy.files[:_MOST_FILES])]
+            if not is_open:
+                section.append(
+                    Link(None, "Open this copy", partial(self._reader.open, conversation, copy.number))
+                )
+            sections.append(section)
+        return sections
+
+
+def _caption(text: str) -> QWidget:
+    return paragraph(text, style="muted", size=12)

@@ -1,0 +1,101 @@
+"""The place at the right of the window, which holds one panel at a time."""
+
+import re
+from typing import ClassVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+
+from reread.ui.commands import Commands
+from reread.ui.controls import arrange, button, label, styled_frame
+
+_LONG_WORD = re.compile(r"[!-~]{22,}")
+
+
+class Panel(QFrame):
+    """Filled only while it is in sight."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+
+    def fill(self) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            self.fill()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.fill()
+
+
+class SectionPanel(Panel):
+    """A scrolling column of sections with a line between them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._area = QScrollArea(widgetResizable=True)
+        self._area.setObjectName("panel")
+        self._shown: object = None
+        arrange(QVBoxLayout(self), self._area)
+
+    def is_showing(self, content: object) -> bool:
+        """Notes what is about to be shown, so that an update that changes nothing disturbs nothing."""
+        is_same, self._shown = content == self._shown, content
+        return is_same
+
+    def show_sections(self, sections: list[list[QWidget]]) -> None:
+        page, scrolled = styled_frame("panel"), self._area.verticalScrollBar().value()
+        column = arrange(QVBoxLayout(page), margins=(14, 0, 14, 10))
+        for widgets in sections:
+            rule = styled_frame("rule")
+            rule.setFixedHeight(1)
+            column.addWidget(rule)
+            column.addLayout(arrange(QVBoxLayout(), *widgets, margins=(0, 9, 0, 9), spacing=3))
+        column.addStretch(1)
+        if old := self._area.takeWidget():
+            old.deleteLater()
+        self._area.setWidget(page)
+        self._area.verticalScrollBar().setValue(scrolled)
+
+
+def paragraph(text: str, *, style: str = "", size: int = 13, weight: int = 400) -> QWidget:
+    """Wraps inside paths and IDs too, which have no spaces."""
+    breakable = _LONG_WORD.sub(lambda word: "\u200b".join(word[0]), text[:2000])
+    result = label(breakable, style=style, size=size, weight=weight, wraps=True)
+    result.setAccessibleName(text)
+    return result
+
+
+class PanelHost(QFrame):
+    changed = Signal()
+
+    def __init__(self, commands: Commands, panels: list[Panel]) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.setMinimumWidth(220)
+        self._commands = commands
+        self.panels = {panel.name: panel for panel in panels}
+        self.open_name: str | None = None
+        self._title = label(weight=600)
+        self.chevron = button("›", lambda: self.open(None), style="flat", name="Collapse the panel")
+        self._pages = QStackedWidget()
+        for panel in panels:
+            self._pages.addWidget(panel)
+            commands[f"panel_{panel.name}"].triggered.connect(
+                lambda is_on, name=panel.name: self.open(name if is_on else None)
+            )
+        heading = arrange(QHBoxLayout(), self._title, None, self.chevron, margins=(14, 10, 8, 7))
+        arrange(QVBoxLayout(self), heading, self._pages)
+        self.hide()
+
+    def open(self, name: str | None) -> None:
+        self.open_name = name if name in self.panels else None
+        for each, panel in self.panels.items():
+            self._commands[f"panel_{each}"].setChecked(each == name)
+            if each == name:
+                self._title.setText(panel.title)
+                self._pages.setCurrentWidget(panel)
+        self.setVisible(self.open_name is not None)
+        self.changed.emit()

@@ -1,0 +1,37 @@
+"""What could not be read, and why."""
+
+from PySide6.QtWidgets import QWidget
+
+from reread.reading.shelf import project_name
+from reread.ui.formatting import number, tooltip
+from reread.ui.panels.host import SectionPanel, paragraph
+from reread.ui.session import Session
+
+_MOST_SHOWN = 100
+
+
+class ProblemsPanel(SectionPanel):
+    name = "problems"
+    title = "Problems"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        session.changed.connect(self.refresh)
+
+    def fill(self) -> None:
+        problems = self._session.problems
+        if self.is_showing(problems):
+            return
+        sections: list[list[QWidget]] = []
+        for problem in problems[:_MOST_SHOWN]:
+            name = paragraph(project_name(problem.location), weight=500)
+            name.setToolTip(tooltip(problem.location))
+            reason = paragraph(
+                problem.reason[:1].upper() + problem.reason[1:].removesuffix(".") + ".", size=12
+            )
+            sections.append([name, reason, paragraph(problem.location, style="muted", size=11)])
+        if len(problems) > _MOST_SHOWN:
+            more = f"{number(len(problems) - _MOST_SHOWN)} more. “reread index --json” prints them all."
+            sections.append([paragraph(more, style="muted", size=12)])
+        self.show_sections(sections or [[paragraph("Everything could be read.", style="muted")]])

@@ -1,0 +1,242 @@
+"""The middle of the window: one conversation, with its header and its draft."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from reread.model.conversation import Conversation, Note
+from reread.model.entries import Entry, Json
+from reread.model.errors import RereadError
+from reread.reading.plain_text import plain_text
+from reread.reading.shelf import Shelf
+from reread.ui.commands import Commands
+from reread.ui.controls import Placeholder, arrange
+from reread.ui.dialogs import ask, edit_text
+from reread.ui.draft_box import DraftBox
+from reread.ui.formatting import dotted, source_label
+from reread.ui.header import Header
+from reread.ui.session import Session
+from reread.ui.transcript.text_dialog import show_raw_record
+from reread.ui.transcript.view import Prepared, TranscriptView
+from reread.workspace.margins import Subject
+
+_SAVE_VIEW_MILLISECONDS = 400
+
+
+class Reader(QFrame):
+    # Another conversation is open, or none, or the same one has changed.
+    changed = Signal()
+
+    def __init__(self, session: Session, commands: Commands, *, remembers: bool) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.setMinimumWidth(380)
+        self._session, self._tasks, self._history = session, session.tasks, session.history
+        self._remembers = remembers
+        self.conversation: Conversation | None = None
+        # The shelf on which `conversation` stands, which may be older than the session's.
+        self._shelf = session.shelf
+        self._copy_number: int | None = None
+        self.is_opening = False
+        self.stray_draft: Subject | None = None
+        self._saved_view: Json = None
+        self.header = Header(commands)
+        self.view = TranscriptView(self._tasks)
+        self.placeholder = Placeholder()
+        self.draft = DraftBox(self._tasks)
+        self._middle = QStackedWidget()
+        self._middle.addWidget(self.placeholder)
+        self._middle.addWidget(self.view)
+        self._footer = QWidget()
+        self.draft.setMaximumWidth(900)
+        arrange(QHBoxLayout(self._footer), self.draft, margins=(24, 6, 26, 12))
+        self.column = arrange(QVBoxLayout(self), self.header, self._middle, self._footer)
+        self.column.setStretch(1, 1)
+        self._view_timer = QTimer(self, singleShot=True, interval=_SAVE_VIEW_MILLISECONDS)
+        self._view_timer.timeout.connect(self._save_view)
+        self._connect()
+        self._show(self.placeholder, has_header=False)
+
+    def _connect(self) -> None:
+        start, requests = self._tasks.start, self.view.requests
+        self._session.changed.connect(self._follow_shelf)
+        self.view.state_changed.connect(lambda: self._view_timer.isActive() or self._view_timer.start())
+        self.draft.presence_changed.connect(self._session.reload)
+        self.draft.note_requested.connect(self._save_note)
+        requests.copy.connect(lambda span: start(self._copy(span)))
+        requests.raw_record.connect(lambda entry: start(self._show_raw_record(entry)))
+        requests.open_relative.connect(self._open_relative)
+        requests.edit_note.connect(lambda note: start(self._edit_note(note)))
+        requests.delete_note.connect(lambda note: start(self._delete_note(note)))
+
+    def open(self, conversation: Conversation, copy_number: int | None = None) -> None:
+        self.flush()
+        self.is_opening = True
+        self._tasks.cancel("update")
+        self._tasks.start(self._open(self._session.shelf, conversation, copy_number), replacing="open")
+        if not conversation.copy.complete:
+            self._session.hurry(conversation.copy.files[0])
+
+    def open_stray_draft(self, subject: Subject) -> None:
+        self.close_conversation()
+        self.stray_draft = subject
+        self.header.say(subject.title, dotted(source_label(subject.source), "draft only"), has_commands=False)
+        self.placeholder.say(
+            "This conversation is no longer on disk", "Your draft is kept until you empty it."
+        )
+        self.draft.edit(subject.draft, partial(self._history.save_stray_draft, subject.id), takes_notes=False)
+        self._show(self.placeholder, has_header=True)
+        self.changed.emit()
+
+    def close_conversation(self) -> None:
+        self.flush()
+        self._tasks.cancel("open")
+        self._tasks.cancel("update")
+        self.conversation, self.stray_draft, self.is_opening = None, None, False
+        self.view.clear()
+        self.draft.edit("", None)
+        self._show(self.placeholder, has_header=False)
+        self.changed.emit()
+
+    def flush(self) -> None:
+        self.draft.flush()
+        self._save_view()
+
+    def reload(self) -> None:
+        """After the workspace has changed what is laid over the conversation."""
+        if self.conversation and not self.is_opening:
+            conversation = self._session.shelf.successor(self.conversation)
+            if conversation:
+                self._tasks.start(self._update(self._session.shelf, conversation), replacing="update")
+
+    async def _open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None) -> None:
+        history = self._history
+        try:
+            # On the writing thread, so that it comes after a draft that is still being saved.
+            state, draft = await self._tasks.write(
+                lambda: (history.view_state(shelf, conversation), history.draft(shelf, conversation))
+            )
+            prepared = await self._prepare(shelf, conversation, copy_number, state)
+        except RereadError:
+            self.is_opening = False
+            raise
+        self.flush()
+        self._copy_number, self.stray_draft, self.is_opening, self._saved_view = (
+            copy_number,
+            None,
+            False,
+            state,
+        )
+        self.draft.edit(draft, None)
+        self._adopt(shelf, prepared)
+        self.view.clear()
+        self._show(self.view, has_header=True)
+        self.view.show_transcript(prepared)
+        self.changed.emit()
+        if shelf is not self._session.shelf:
+            self._follow_shelf()
+
+    async def _update(self, shelf: Shelf, conversation: Conversation) -> None:
+        prepared = await self._prepare(shelf, conversation, self._copy_number, self.view.state())
+        self._adopt(shelf, prepared)
+        self.view.update_transcript(prepared)
+        self.changed.emit()
+
+    async def _prepare(
+        self, shelf: Shelf, conversation: Conversation, copy_number: int | None, state: Json
+    ) -> Prepared:
+        return await self._tasks.read(
+            lambda: self.view.prepare(self._history.open(shelf, conversation, copy_number), state)
+        )
+
+    def _adopt(self, shelf: Shelf, prepared: Prepared) -> None:
+        self._shelf, self.conversation = shelf, prepared.transcript.conversation
+        self.header.describe(self.conversation)
+        self.draft.redirect(partial(self._history.save_draft, shelf, self.conversation))
+
+    def _follow_shelf(self) -> None:
+        if self.conversation is None or self.is_opening:
+            return
+        now = self._session.shelf.successor(self.conversation)
+        if now is None:
+            # While the library is being rebuilt, a conversation is missing without being gone.
+            if self._session.is_up_to_date:
+                self.close_conversation()
+                self._session.announced.emit("The conversation that was open is no longer on disk.")
+        elif _look(now) != _look(self.conversation):
+            self.reload()
+
+    def _show(self, middle: QWidget, *, has_header: bool) -> None:
+        self.header.setVisible(has_header)
+        self._footer.setVisible(has_header)
+        self._middle.setCurrentWidget(middle)
+        self.column.activate()
+
+    def _save_view(self) -> None:
+        self._view_timer.stop()
+        if self.conversation and self._remembers and (state := self.view.state()) != self._saved_view:
+            self._saved_view = state
+            self._tasks.write_soon(
+                partial(self._history.save_view_state, self._shelf, self.conversation, state)
+            )
+
+    def _save_note(self, text: str) -> None:
+        if self.conversation and text.strip():
+            self.draft.flush()
+            key = self.view.last_key_in_sight()
+            self._tasks.start(
+                self._note_saved(
+                    partial(self._history.save_draft_as_note, self._shelf, self.conversation, text, key), text
+                )
+            )
+
+    async def _note_saved(self, save: Callable[[], object], text: str) -> None:
+        await self._tasks.write(save)
+        if self.draft.text == text:
+            self.draft.editor.clear()
+        self.view.expect_note()
+        self.reload()
+
+    async def _edit_note(self, note: Note) -> None:
+        shelf, conversation = self._shelf, self.conversation
+        text = await edit_text(self, "Edit note", note.text)
+        if conversation and text and text.strip():
+            await self._tasks.write(
+                lambda: self._history.save_note(shelf, conversation, replace(note, text=text))
+            )
+            self.reload()
+
+    async def _delete_note(self, note: Note) -> None:
+        if await ask(self, "Delete this note?", note.text[:300], "Delete"):
+            await self._tasks.write(lambda: self._history.delete_note(note.id or 0))
+            self.reload()
+
+    async def _copy(self, span: range) -> None:
+        if transcript := self.view.transcript:
+            text = await self._tasks.read(
+                lambda: plain_text(transcript.uncut(e) for _, e in transcript.entries(span))
+            )
+            QGuiApplication.clipboard().setText(text)
+            self._session.announced.emit("Copied.")
+
+    async def _show_raw_record(self, entry: Entry) -> None:
+        if transcript := self.view.transcript:
+            await show_raw_record(
+                self, await self._tasks.read(lambda: transcript.raw_record(entry)), self._tasks
+            )
+
+    def _open_relative(self, name: str) -> None:
+        relative = self.conversation and self._session.shelf.relative(self.conversation, name)
+        if relative:
+            self.open(relative)
+        else:
+            self._session.announced.emit("That subagent's transcript is not in the library.")
+
+
+def _look(conversation: Conversation) -> object:
+    copies = {(copy.number, copy.revision, copy.complete, copy.received) for copy in conversation.copies}
+    return conversation.id, conversation.title, copies

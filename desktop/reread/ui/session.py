@@ -1,0 +1,109 @@
+"""What every part of the window shares: the history, its latest listing, and the indexer's progress."""
+
+import asyncio
+from contextlib import suppress
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from reread.history import History
+from reread.library.blobs import Outdated
+from reread.library.indexer import Progress
+from reread.library.packing import LibraryDamaged
+from reread.model.conversation import Folder, Problem
+from reread.model.errors import RereadError
+from reread.reading.shelf import Shelf
+from reread.ui.background.indexing import Request, Update
+from reread.ui.background.process import Child
+from reread.ui.tasks import Tasks
+
+
+class Session(QObject):
+    changed = Signal()
+    progressed = Signal()
+    failed = Signal(str)
+    announced = Signal(str)
+
+    def __init__(self, history: History, indexing: Child) -> None:
+        super().__init__()
+        self.history = history
+        self.tasks = Tasks(self._report)
+        self.shelf = Shelf([], [])
+        self.problems: list[Problem] = []
+        self.folders: list[Folder] = []
+        self.progress: Progress | None = None
+        self.indexing_failure: str | None = None
+        # Whether the shelf holds all that the indexer has been asked for.
+        self.is_up_to_date = False
+        self._indexing = indexing
+        self._serial = 0
+        self._update: Update | None = None
+        self._is_stale = self._is_loading = self._is_closed = False
+
+    async def start(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def receive(update: Update | None) -> None:
+            with suppress(RuntimeError):
+                if not self._is_closed:
+                    loop.call_soon_threadsafe(self._receive, update)
+
+        self._is_loading = True
+        self._indexing.listen(receive)
+        try:
+            await self._load()
+        except LibraryDamaged:
+            self.request("rebuild")
+
+    async def close(self) -> None:
+        self._is_closed = True
+        await self.tasks.close()
+
+    def request(self, kind: Literal["refresh", "rebuild"]) -> None:
+        self._serial += 1
+        self.is_up_to_date = False
+        self._indexing.send(Request(kind, self._serial))
+        self.progressed.emit()
+
+    def hurry(self, name: str) -> None:
+        self._indexing.send(Request("hurry", name=name))
+
+    def reload(self) -> None:
+        """Lists the library again. Calls made meanwhile fold into one more."""
+        self._is_stale = True
+        if not self._is_loading:
+            self._is_loading = True
+            self.tasks.start(self._load())
+
+    def _receive(self, update: Update | None) -> None:
+        if self._is_closed:
+            return
+        self._update = update or Update(1 << 60, None, "The indexer stopped; restart Reread to index again.")
+        self.progress, self.indexing_failure = self._update.progress, self._update.failure
+        self.reload()
+
+    async def _load(self) -> None:
+        history = self.history
+        self._is_stale = True
+        try:
+            while self._is_stale:
+                self._is_stale, update = False, self._update
+                self.shelf, self.problems, self.folders = await self.tasks.read(
+                    lambda: (history.shelf(), history.problems(), history.folders.all())
+                )
+                self.is_up_to_date = (
+                    update is not None and update.progress is None and update.serial >= self._serial
+                )
+                self.changed.emit()
+                self.progressed.emit()
+        finally:
+            self._is_loading = False
+
+    def _report(self, error: RereadError) -> None:
+        if isinstance(error, LibraryDamaged):
+            if self._update and self._update.serial >= self._serial:
+                self.request("rebuild")
+        elif isinstance(error, Outdated):
+            self.reload()
+        else:
+            self.failed.emit(str(error))

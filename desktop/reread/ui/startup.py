@@ -1,0 +1,23 @@
+"""Starts indexing before Qt is loaded, so that the two overlap."""
+
+from reread.history import History
+from reread.launch import Launch
+from reread.model.errors import RereadError
+from reread.ui.background.indexing import keep_indexed
+from reread.ui.background.process import Child
+
+
+def run_window(launch: Launch) -> None:
+    with History(launch.places) as history:
+        opened = [history.folders.open(path) for path in launch.paths]
+        indexing = Child(keep_indexed, launch.places)
+        try:
+            try:
+                from reread.ui.app import run_app
+            except ImportError as error:
+                raise RereadError(
+                    f"The window cannot start ({error}); the README lists what Qt needs."
+                ) from error
+            run_app(history, indexing, launch, opened)
+        finally:
+            indexing.stop()

@@ -1,0 +1,57 @@
+"""The status bar: how much there is, what went wrong, and how far indexing has come."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from reread.ui.controls import ElidedLabel, Link, label
+from reread.ui.formatting import counted, number, tooltip
+from reread.ui.session import Session
+from reread.ui.theme import font
+
+_ANNOUNCEMENT_MILLISECONDS = 6000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session, show_problems: Callable[[], object]) -> None:
+        super().__init__()
+        self._session = session
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(10, 0, 10, 0)
+        self.summary = ElidedLabel(font(12), is_muted=True)
+        self.problems = Link(None, "", show_problems)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(110)
+        self.bar.setAccessibleName("Indexing")
+        self.activity = label(style="muted", size=12)
+        self.addWidget(self.summary, 1)
+        for widget in (self.problems, self.bar, self.activity):
+            self.addPermanentWidget(widget)
+        self._announcement = QTimer(self, singleShot=True, interval=_ANNOUNCEMENT_MILLISECONDS)
+        self._announcement.timeout.connect(self._refresh)
+        session.progressed.connect(self._refresh)
+        session.announced.connect(self._announce)
+        self._refresh()
+
+    def _announce(self, text: str) -> None:
+        self.summary.setText(text)
+        self._announcement.start()
+
+    def _refresh(self) -> None:
+        session, progress = self._session, self._session.progress
+        if not self._announcement.isActive():
+            count = counted(len(session.shelf.conversations), "conversation")
+            self.summary.setText(f"{count} in {counted(len(session.folders), 'folder')}")
+        self.problems.relabel(counted(len(session.problems), "problem"))
+        self.problems.setVisible(bool(session.problems))
+        self.bar.setVisible(progress is not None)
+        self.activity.setToolTip(tooltip(session.indexing_failure or ""))
+        if progress:
+            self.bar.setRange(0, progress.total)
+            self.bar.setValue(progress.done)
+            self.activity.setText(f"{progress.label} {number(progress.done)} of {number(progress.total)}")
+        elif session.indexing_failure:
+            self.activity.setText(session.indexing_failure[:120])
+        else:
+            self.activity.setText("Up to date" if session.is_up_to_date else "Looking for changes…")

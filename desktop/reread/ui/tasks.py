@@ -1,0 +1,74 @@
+"""The one owner of the window's background work."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from reread.model.errors import RereadError
+
+T = TypeVar("T")
+Work = Coroutine[Any, Any, object]
+
+
+class Tasks:
+    def __init__(self, report: Callable[[RereadError], None]) -> None:
+        self._report = report
+        self._running: set[asyncio.Task[object]] = set()
+        self._latest: dict[str, asyncio.Task[object]] = {}
+        self._readers = ThreadPoolExecutor(3, "read")
+        # One thread, so that the workspace sees changes in the order in which they were made.
+        self._writer = ThreadPoolExecutor(1, "write")
+        self._is_closed = False
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._running
+
+    def start(self, work: Work, *, replacing: str | None = None) -> None:
+        """`replacing` names a kind of work of which only the newest matters."""
+        if self._is_closed:
+            work.close()
+            return
+        task = asyncio.ensure_future(work)
+        if replacing:
+            self.cancel(replacing)
+            self._latest[replacing] = task
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+
+    def cancel(self, name: str) -> None:
+        if task := self._latest.pop(name, None):
+            task.cancel()
+
+    async def read(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._readers.submit(work))
+
+    def write(self, work: Callable[[], T]) -> "asyncio.Future[T]":
+        """Queued at once, and carried out even if the caller is cancelled or the window closes."""
+        return asyncio.shield(asyncio.wrap_future(self._writer.submit(work)))
+
+    def write_soon(self, work: Callable[[], object]) -> None:
+        if not self._is_closed:
+            self.start(_awaited(self.write(work)))
+
+    async def close(self) -> None:
+        self._is_closed = True
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        self._writer.shutdown()
+        self._readers.shutdown(cancel_futures=True)
+
+    def _finished(self, task: "asyncio.Task[object]") -> None:
+        self._running.discard(task)
+        self._latest = {name: latest for name, latest in self._latest.items() if latest is not task}
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, RereadError):
+            self._report(error)
+        elif error:
+            task.get_loop().call_exception_handler({"message": "Background work failed", "exception": error})
+
+
+async def _awaited(future: "asyncio.Future[T]") -> T:
+    return await future

@@ -1,0 +1,1 @@
+"""Untrusted text turned into documents, a slice at a time."""

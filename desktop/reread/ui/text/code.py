@@ -1,0 +1,168 @@
+"""Code, output and diffs, coloured by Pygments."""
+
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QTextBlockFormat, QTextCharFormat, QTextCursor
+
+from reread.ui.text.block import Steps, TextBlock
+from reread.ui.theme import colours, font, mono
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+STEP_CHARACTERS = 1200
+_GUTTER = 44
+_PLAIN_STEP_CHARACTERS = 4000
+# Lexers backtrack, and generated text gains nothing from colour.
+_LONG_LINE = re.compile(r"^.{600}", re.MULTILINE)
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"}
+_TOKEN_COLOURS = (
+    ("Token.Comment", "muted"),
+    ("Token.Keyword", "accent"),
+    ("Token.Operator.Word", "accent"),
+    ("Token.Name.Tag", "accent"),
+    ("Token.Literal.String", "good"),
+    ("Token.Literal.Number", "warning"),
+    ("Token.Name.Function", "purple"),
+    ("Token.Name.Class", "purple"),
+    ("Token.Name.Decorator", "purple"),
+    ("Token.Generic.Inserted", "good"),
+    ("Token.Generic.Deleted", "bad"),
+    ("Token.Generic.Heading", "accent"),
+    ("Token.Generic.Subheading", "accent"),
+)
+# Importing and compiling a lexer takes longer than a frame.
+_loader = ThreadPoolExecutor(1, "lexer")
+
+
+def displayable(text: str) -> str:
+    """Drops terminal colour codes, and shows other control characters as their pictures."""
+    return _TERMINAL_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n").translate(_CONTROL_PICTURES)
+
+
+def write_code(block: TextBlock, text: str, language: str = "", colour: str = "text") -> Steps:
+    start_code(block)
+    yield from insert_code(block.pen, displayable(text).rstrip("\n"), language, colour)
+
+
+def write_centred(block: TextBlock, text: str, colour: str) -> Steps:
+    style = QTextCharFormat()
+    style.setFont(font(12))
+    style.setForeground(QColor(getattr(colours(), colour)))
+    block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    block.pen.insertText(displayable(text), style)
+    yield from ()
+
+
+def start_code(block: TextBlock) -> None:
+    block.setTabStopDistance(29)
+    block.pen.setBlockCharFormat(code_format(colours().text))
+    lines = QTextBlockFormat()
+    lines.setLineHeight(2, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    block.pen.setBlockFormat(lines)
+
+
+def insert_code(pen: QTextCursor, code: str, language: str, colour: str = "text") -> Steps:
+    lexer = None
+    if language and not _LONG_LINE.search(code):
+        loading = _lexer(language.lower()[-40:])
+        while not loading.done():
+            yield True
+        lexer = loading.result()
+    written = 0
+    for text, name in _coloured_runs(code, lexer, colour):
+        if written > (STEP_CHARACTERS if lexer else _PLAIN_STEP_CHARACTERS):
+            written = 0
+            yield False
+        pen.insertText(text, code_format(getattr(colours(), name)))
+        written += len(text)
+
+
+def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], language: str) -> Steps:
+    """Lines start with a space, `-` or `+`. Their numbers and tints are painted, so they are never copied."""
+    lines = [
+        displayable(line.removesuffix("\r")).replace("\n", " ")
+        for line in text.removesuffix("\n").split("\n")
+    ]
+    tints = [{"+": colours().added, "-": colours().removed}.get(line[:1]) for line in lines]
+    gutter = _GUTTER if any(numbers) else 11
+    start_code(block)
+    indented = block.pen.blockFormat()
+    indented.setLeftMargin(gutter + 15)
+    indented.setTopMargin(0)
+    block.pen.setBlockFormat(indented)
+
+    def underlay(painter: QPainter, dirty: QRectF) -> None:
+        layout, line = (
+            block.document().documentLayout(),
+            block.cursorForPosition(dirty.topLeft().toPoint()).block(),
+        )
+        painter.setFont(mono())
+        while line.isValid() and (area := layout.blockBoundingRect(line)).top() <= dirty.bottom():
+            index = min(line.blockNumber(), len(lines) - 1)
+            if tint := tints[index]:
+                painter.fillRect(QRectF(0, area.top(), block.width(), area.height() + 2), QColor(tint))
+            painter.setPen(QColor(colours().muted))
+            if index < len(numbers) and numbers[index]:
+                painter.drawText(
+                    QRectF(0, area.top(), gutter - 9, 18), Qt.AlignmentFlag.AlignRight, str(numbers[index])
+                )
+            painter.drawText(QRectF(gutter, area.top(), 12, 18), Qt.AlignmentFlag.AlignLeft, lines[index][:1])
+            line = line.next()
+
+    block.underlay = underlay
+    yield from insert_code(block.pen, "\n".join(line[1:] for line in lines), language)
+
+
+@cache
+def code_format(colour: str) -> QTextCharFormat:
+    result = QTextCharFormat()
+    result.setFont(mono())
+    result.setForeground(QColor(colour))
+    return result
+
+
+def _coloured_runs(code: str, lexer: "Lexer | None", plain: str) -> Iterator[tuple[str, str]]:
+    if lexer is None:
+        for start in range(0, len(code), STEP_CHARACTERS):
+            yield code[start : start + STEP_CHARACTERS], plain
+        return
+    start, end, current = 0, 0, plain
+    for _, token, text in lexer.get_tokens_unprocessed(code + "\n"):
+        name = current if text.isspace() else _colour_of(token) or plain
+        if name != current or end - start > STEP_CHARACTERS:
+            yield code[start:end], current
+            start, current = end, name
+        end += len(text)
+    yield code[start:], current
+
+
+@cache
+def _colour_of(token: object) -> str | None:
+    return next((name for prefix, name in _TOKEN_COLOURS if str(token).startswith(prefix)), None)
+
+
+@lru_cache(maxsize=256)
+def _lexer(language: str) -> "Future[Lexer | None]":
+    """`language` is a name, or a file's ending with its dot."""
+    return _loader.submit(_load_lexer, language)
+
+
+def _load_lexer(language: str) -> "Lexer | None":
+    from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+    from pygments.util import ClassNotFound
+
+    try:
+        return (
+            get_lexer_for_filename(f"file{language}")
+            if language.startswith(".")
+            else get_lexer_by_name(language)
+        )
+    except ClassNotFound:
+        return None

@@ -1,0 +1,1 @@
+"""The virtual transcript: only the rows in sight exist."""

@@ -1,0 +1,40 @@
+"""What a row may ask of the view that it is in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from reread.reading.transcript import Transcript
+from reread.ui.tasks import Tasks
+
+
+class Requests(QObject):
+    """What the user asks for from a row. Positions and entries are those of the transcript on show."""
+
+    copy = Signal(object)
+    raw_record = Signal(object)
+    open_relative = Signal(str)
+    edit_note = Signal(object)
+    delete_note = Signal(object)
+
+
+@dataclass(slots=True)
+class Unfolded:
+    """What the user has opened, by entry key."""
+
+    entries: set[str]
+    folds: set[str]
+    details: set[str]
+    # The slice on show, by key and part.
+    slices: dict[tuple[str, str], int]
+
+
+@dataclass(slots=True)
+class Context:
+    transcript: Transcript
+    tasks: Tasks
+    requests: Requests
+    unfolded: Unfolded
+    # Called after a row has changed its height.
+    changed: Callable[[], None]

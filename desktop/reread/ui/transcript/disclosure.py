@@ -1,0 +1,55 @@
+"""The line that opens and closes a card, a fold or a thought."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from reread.ui.controls import Link, PaintedButton
+from reread.ui.formatting import tooltip
+from reread.ui.painting import Span, draw_spans
+from reread.ui.theme import colours
+
+
+class Disclosure(PaintedButton):
+    def __init__(
+        self,
+        parent: QWidget,
+        toggled: Callable[[bool], object],
+        left: Sequence[Span],
+        right: Sequence[Span] = (),
+        *,
+        is_open: bool,
+        inset: int = 10,
+        tip: str = "",
+    ) -> None:
+        super().__init__(parent, lambda: toggled(self.isChecked()))
+        self._left, self._right, self._inset = left, list(right), inset
+        self._link: Link | None = None
+        self.setCheckable(True)
+        self.setChecked(is_open)
+        self.setToolTip(tooltip(tip))
+        self.setAccessibleName(" ".join(span.text for span in (*left, *right) if span.text))
+
+    def fit(self, width: int) -> int:
+        height = 30 if self._inset else 22
+        self.resize(width, height)
+        return height
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        x, y = self._inset + 3.5, self.height() / 2
+        corners = (
+            ((-3.5, -2.5), (3.5, -2.5), (0, 3.5))
+            if self.isChecked()
+            else ((-2.5, -3.5), (3.5, 0), (-2.5, 3.5))
+        )
+        with QPainter(self) as painter:
+            draw_spans(
+                painter, self.rect().adjusted(self._inset + 16, 0, -self._inset, 0), self._left, self._right
+            )
+            self.draw_focus(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours().accent if self.underMouse() else colours().muted))
+            painter.drawPolygon([QPointF(x + dx, y + dy) for dx, dy in corners])

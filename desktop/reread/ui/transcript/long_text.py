@@ -1,0 +1,109 @@
+"""Text of any length: a preview with Show all, and then slices with links between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
+
+from reread.ui.controls import Link
+from reread.ui.formatting import counted, number
+from reread.ui.painting import Span
+from reread.ui.tasks import Tasks
+from reread.ui.text.block import Steps, TextBlock
+from reread.ui.text.slices import Slices, preview_of
+from reread.ui.theme import colours, font
+from reread.ui.transcript.stack import Line, Margins, Stack
+
+# Given the block, a piece of the text, and the number of the line that the piece starts in.
+Writer = Callable[[TextBlock, str, int], Steps]
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    text: str
+    write: Writer
+    is_prose: bool = False
+    # If `text` is only the start: gives all of it, on a reading thread.
+    load: Callable[[], str] | None = None
+    line_count: int | None = None
+
+
+class LongText(Stack):
+    def __init__(
+        self,
+        parent: QWidget,
+        content: Content,
+        tasks: Tasks,
+        *,
+        index: int | None,
+        turned: Callable[[int], None],
+        margins: Margins = (0, 0, 0, 0),
+    ) -> None:
+        """`index` is the slice to show, or None for the preview. `turned` is told when another is on show."""
+        super().__init__(parent, margins, 2)
+        self._content, self._tasks, self._turned = content, tasks, turned
+        self._slices = None if content.load else Slices.of(content.text, is_prose=content.is_prose)
+        self._inset = 0 if margins[0] else 8 * (not content.is_prose)
+        if self._slices and (index is not None or content.is_prose):
+            self._show_slice(self._slices, index or 0)
+        else:
+            self._show_preview()
+            if index is not None:
+                self.turn_to(index)
+
+    def turn_to(self, index: int) -> None:
+        self._tasks.start(self._turn(lambda _slices: index))
+
+    async def _turn(self, choose: Callable[[Slices], int]) -> None:
+        content = self._content
+        slices = self._slices or await self._tasks.read(
+            lambda: Slices.of(content.load() if content.load else content.text, is_prose=content.is_prose)
+        )
+        if isValid(self):
+            self._slices, index = slices, choose(slices)
+            self._show_slice(slices, index)
+            self._turned(index)
+
+    def _show_preview(self) -> None:
+        content = self._content
+        preview = content.text if content.is_prose else preview_of(content.text)
+        self._add_text(preview, 0)
+        if content.load or len(preview) < len(content.text):
+            lines = content.line_count or (self._slices.lines[-1] if self._slices else 0)
+            text = f"Show all {counted(lines, 'line')}" if lines > preview.count("\n") + 1 else "Show all"
+            line = self._add_line([])
+            line.add(Link(line, text, partial(self.turn_to, 0)))
+
+    def _show_slice(self, slices: Slices, index: int) -> None:
+        index = min(index, len(slices) - 1)
+        self.clear()
+        if len(slices) > 1 and (index or not self._content.is_prose):
+            self._add_pager(slices, index)
+        self._add_text(slices.piece(index), slices.lines[index])
+        if len(slices) > 1:
+            self._add_pager(slices, index)
+
+    def _add_text(self, text: str, first_line: int) -> None:
+        write = self._content.write
+        self.add(TextBlock(self, text, lambda block: write(block, text, first_line)))
+
+    def _add_line(self, spans: list[Span]) -> Line:
+        holder = self.add(Stack(self, (self._inset - Link.PADDING * (not spans), 0, 0, 0)))
+        return holder.add(Line(holder, spans, 22))
+
+    def _add_pager(self, slices: Slices, index: int) -> None:
+        first, stop, total = slices.lines[index], slices.lines[index + 1], slices.lines[-1]
+        text = f"Lines {number(first + 1)}–{number(stop)} of {number(total)}"
+        if stop - first < 2:
+            text = f"Part {number(index + 1)} of {number(len(slices))}"
+        line = self._add_line([Span(text, font(12), colours().muted, 8)])
+        for name, target in (
+            ("First", 0),
+            ("Earlier", index - 1),
+            ("Later", index + 1),
+            ("Last", len(slices) - 1),
+        ):
+            link = line.add(Link(line, name, partial(self.turn_to, target)))
+            link.setEnabled(target != index and 0 <= target < len(slices))

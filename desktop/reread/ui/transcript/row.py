@@ -1,0 +1,153 @@
+"""What all rows have in common."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from reread.model.entries import Entry
+from reread.ui.controls import Link
+from reread.ui.dialogs import new_menu
+from reread.ui.formatting import full_time
+from reread.ui.painting import Span
+from reread.ui.text.block import TextBlock
+from reread.ui.text.code import write_code
+from reread.ui.text.markdown import write_markdown
+from reread.ui.transcript.context import Context
+from reread.ui.transcript.disclosure import Disclosure
+from reread.ui.transcript.long_text import Content, LongText, Writer
+from reread.ui.transcript.pictures import Picture
+from reread.ui.transcript.stack import Margins, Stack, discard
+
+Offers = dict[str, Callable[[], object]]
+
+
+class Row(Stack):
+    def __init__(self, parent: QWidget, context: Context, margins: Margins = (0, 3, 0, 3)) -> None:
+        super().__init__(parent, margins, 4)
+        self.context = context
+        # For the context menu; and, where the row has a place for them, for links under the pointer.
+        self.offers: Offers = {}
+        self.hover_place: QWidget | None = None
+        self._hover_links: list[Link] = []
+        self._fitted: tuple[int, int] | None = None
+        self._blocks: list[TextBlock] = []
+
+    def blocks(self) -> list[TextBlock]:
+        return self._blocks
+
+    @property
+    def is_finished(self) -> bool:
+        return all(block.is_finished for block in self._blocks)
+
+    def height_at(self, width: int) -> int:
+        if self._fitted is None or self._fitted[0] != width:
+            self._fitted = (width, self.fit(width))
+            self._blocks = [block for block in self.findChildren(TextBlock) if block.isVisibleTo(self)]
+        return self._fitted[1]
+
+    def forget_height(self) -> None:
+        self._fitted = None
+
+    def advance(self, deadline: float) -> None:
+        next(block for block in self._blocks if not block.is_finished).advance(deadline)
+        self.forget_height()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        if self.hover_place and not self._hover_links:
+            right = self.hover_place.width() + Link.PADDING
+            for text, act in reversed(self.offers.items()):
+                link = Link(self.hover_place, text, act, is_quiet=True)
+                right -= link.width() + 4
+                link.move(right, 0)
+                link.show()
+                self._hover_links.append(link)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        for link in self._hover_links:
+            discard(link)
+        self._hover_links = []
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = new_menu(self.window())
+        for block in self._blocks:
+            if selected := block.textCursor().selection().toPlainText():
+                menu.addAction("Copy selection", partial(QGuiApplication.clipboard().setText, selected))
+        for text, act in self.offers.items():
+            menu.addAction(text, act)
+        menu.popup(event.globalPos())
+
+
+class EntryRow(Row):
+    def __init__(
+        self, parent: QWidget, context: Context, entry: Entry, position: int, margins: Margins = (0, 3, 0, 3)
+    ) -> None:
+        super().__init__(parent, context, margins)
+        self.entry = entry
+        self.offers["Copy"] = partial(context.requests.copy.emit, range(position, position + 1))
+        if entry.raw:
+            self.offers["Raw record"] = partial(context.requests.raw_record.emit, entry)
+
+    def add_disclosure(
+        self,
+        to: Stack,
+        left: Sequence[Span],
+        fill: Callable[[Stack], None],
+        right: Sequence[Span] = (),
+        inset: int = 0,
+    ) -> Disclosure:
+        """A line that opens to show what `fill` adds below it."""
+        key, opened = self.entry.key, self.context.unfolded.entries
+        holder = to.add(Stack(to))
+
+        def toggled(is_open: bool) -> None:
+            (opened.add if is_open else opened.discard)(key)
+            holder.clear(keep=1)
+            if is_open:
+                fill(holder)
+            self.context.changed()
+
+        tip = full_time(self.entry.at)
+        line = holder.add(
+            Disclosure(holder, toggled, left, right, is_open=key in opened, inset=inset, tip=tip)
+        )
+        if key in opened:
+            fill(holder)
+        return line
+
+    def add_long_text(self, to: Stack, part: str, content: Content, margins: Margins = (0, 0, 0, 0)) -> None:
+        context, name = self.context, (self.entry.key, part)
+
+        def turned(index: int) -> None:
+            context.unfolded.slices[name] = index
+            context.changed()
+
+        index = context.unfolded.slices.get(name)
+        to.add(LongText(to, content, context.tasks, index=index, turned=turned, margins=margins))
+
+    def add_prose(self, to: Stack, colour: str = "text", size: int = 14) -> None:
+        if self.entry.text.strip():
+            content = self._text(
+                lambda block, text, _line: write_markdown(block, text, colour, size), is_prose=True
+            )
+            self.add_long_text(to, "text", content)
+
+    def add_output(
+        self, to: Stack, colour: str = "text", language: str = "", margins: Margins = (0, 0, 0, 0)
+    ) -> None:
+        content = self._text(
+            lambda block, text, _line: write_code(block, text, language, colour), is_prose=False
+        )
+        self.add_long_text(to, "text", content, margins)
+
+    def add_pictures(self, to: Stack) -> None:
+        for image in self.entry.images:
+            to.add(Picture(to, image, self.context))
+
+    def _text(self, write: Writer, *, is_prose: bool) -> Content:
+        text, cut, pages = self.entry.text, self.entry.cut, self.context.transcript.pages
+        if cut is None or (digest := cut.text_digest) is None:
+            return Content(text, write, is_prose)
+        return Content(text, write, is_prose, lambda: pages.blob(digest).decode(), cut.line_count)

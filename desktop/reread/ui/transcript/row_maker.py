@@ -1,0 +1,97 @@
+"""Makes the row for a slot, once its entry is at hand."""
+
+from collections.abc import Callable
+from datetime import date
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from reread.model import times
+from reread.model.entries import Divider, Entry, Message, Notice, ToolCall
+from reread.ui.formatting import day_name
+from reread.ui.painting import Span
+from reread.ui.theme import colours, font
+from reread.ui.transcript.card import Card
+from reread.ui.transcript.context import Context
+from reread.ui.transcript.page_cache import PageCache
+from reread.ui.transcript.row import Row
+from reread.ui.transcript.rows import AsideRow, DividerRow, FoldRow, MessageRow, NoteRow, NoticeRow
+from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
+from reread.ui.transcript.stack import Rule
+
+_FOLD_INDENT = 16
+_UNDATED_ROWS_PASSED = 20
+
+
+class RowMaker:
+    def __init__(
+        self, context: Context, slots: Slots, pages: PageCache, refolded: Callable[[], None]
+    ) -> None:
+        self.context, self.slots, self.pages = context, slots, pages
+        self._refolded = refolded
+        outline = context.transcript.outline
+        slots.unfolded = {at for key in context.unfolded.folds if (at := outline.position(key)) is not None}
+
+    def essence(self, slot: Slot) -> object:
+        """All that the slot's row is made from, so that an update keeps the rows that it does not touch."""
+        if slot.part > ENTRY:
+            return self.slots.notes.get(slot)
+        if (entry := self.pages.get(slot.position)) is None:
+            return None
+        fold = self.slots.fold_at(slot.position)
+        marks = self.context.transcript.outline.marks[fold.span.start : fold.span.stop] if fold else None
+        return entry, self._new_day(slot, entry), marks if slot.part == FOLD else bool(fold)
+
+    def make(self, parent: QWidget, slot: Slot) -> Row | None:
+        if slot.part > ENTRY:
+            return NoteRow(parent, self.context, self.slots.notes[slot])
+        if (entry := self.pages.get(slot.position)) is None:
+            return None
+        fold = self.slots.fold_at(slot.position)
+        row: Row
+        if fold and slot.part == FOLD:
+            is_open = slot.position in self.slots.unfolded
+            row = FoldRow(parent, self.context, fold, self._fold_toggler(entry), is_open=is_open)
+        else:
+            row = self._entry_row(parent, entry, slot.position)
+            if fold:
+                row.margins = (_FOLD_INDENT, *row.margins[1:])
+        if day := self._new_day(slot, entry):
+            row.add(Rule(row, Span(day_name(day), font(12, 500), colours().muted), Qt.PenStyle.SolidLine))
+            row.pieces.insert(0, row.pieces.pop())
+        return row
+
+    def _entry_row(self, parent: QWidget, entry: Entry, position: int) -> Row:
+        match entry:
+            case ToolCall():
+                return Card(parent, self.context, entry, position)
+            case Divider():
+                return DividerRow(parent, self.context, entry, position)
+            case Notice():
+                return NoticeRow(parent, self.context, entry, position)
+            case Message() if entry.role != "system":
+                return MessageRow(parent, self.context, entry, position)
+        return AsideRow(parent, self.context, entry, position)
+
+    def _fold_toggler(self, first: Entry) -> Callable[[bool], None]:
+        # The row may outlive this maker, so it changes only what every maker starts from.
+        folds, refolded = self.context.unfolded.folds, self._refolded
+
+        def toggled(is_open: bool) -> None:
+            (folds.add if is_open else folds.discard)(first.key)
+            refolded()
+
+        return toggled
+
+    def _new_day(self, slot: Slot, entry: Entry) -> date | None:
+        """The entry's day, if the rows above are of another. A divider names its own."""
+        if entry.at is None or isinstance(entry, Divider):
+            return None
+        day, minutes, above = times.local(entry.at).date(), self.context.transcript.outline.minutes, slot
+        for _ in range(_UNDATED_ROWS_PASSED):
+            if (earlier := self.slots.before(above)) is None:
+                break
+            above = earlier
+            if above.part <= ENTRY and minutes[above.position]:
+                return None if times.local(minutes[above.position] * 60_000).date() == day else day
+        return day

@@ -1,0 +1,154 @@
+"""Rows for everything but tool calls."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from reread.model.conversation import Note
+from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice
+from reread.model.outline import FAILED, KIND_BITS, Mark
+from reread.reading.plain_text import heading_of
+from reread.ui.controls import Link
+from reread.ui.formatting import clock, counted, day_and_clock, dotted, full_time, number
+from reread.ui.painting import Span
+from reread.ui.text.block import TextBlock
+from reread.ui.text.code import write_centred, write_code
+from reread.ui.text.markdown import write_markdown
+from reread.ui.theme import colours, font
+from reread.ui.transcript.context import Context
+from reread.ui.transcript.disclosure import Disclosure
+from reread.ui.transcript.long_text import Content
+from reread.ui.transcript.row import EntryRow, Row
+from reread.ui.transcript.slots import Fold
+from reread.ui.transcript.stack import Line, Rule, Stack
+
+_BUBBLE = (14, 9, 14, 9)
+_UNDER_DISCLOSURE = (16, 2, 0, 6)
+_LONGEST_CENTRED = 600
+
+
+def _heading(parent: QWidget, name: str, detail: str, at: int | None) -> Line:
+    spans = [Span(name, font(12, 600), colours().text, 6), Span(detail, font(12), colours().muted, 8)]
+    return Line(parent, spans, tip=full_time(at))
+
+
+class MessageRow(EntryRow):
+    def __init__(self, parent: QWidget, context: Context, entry: Message, position: int) -> None:
+        is_prompt = entry.role == "user"
+        super().__init__(parent, context, entry, position, (0, 8, 0, 4) if is_prompt else (0, 6, 0, 2))
+        self.offers["Copy"] = partial(
+            context.requests.copy.emit, context.transcript.outline.message_at(position)
+        )
+        body = self.add(Stack(self, _BUBBLE, 2, colours().bubble) if is_prompt else Stack(self, spacing=2))
+        self.hover_place = body.add(
+            _heading(body, heading_of(entry), dotted(clock(entry.at), entry.model), entry.at)
+        )
+        self.add_prose(body)
+        self.add_pictures(body)
+        self.setAccessibleName(f"{heading_of(entry)}: {entry.text[:200]}")
+
+
+class AsideRow(EntryRow):
+    """Thinking and injected text: one quiet line until it is opened."""
+
+    def __init__(self, parent: QWidget, context: Context, entry: Entry, position: int) -> None:
+        super().__init__(parent, context, entry, position, (0, 2, 0, 1))
+        muted = colours().muted
+        spans = [
+            Span(heading_of(entry), font(12, 600), muted, 8),
+            Span(" ".join(entry.text[:200].split()), font(12), muted),
+        ]
+        self.setAccessibleName(self.add_disclosure(self, spans, self._fill).accessibleName())
+
+    def _fill(self, parent: Stack) -> None:
+        body = parent.add(Stack(parent, _UNDER_DISCLOSURE, 4))
+        if isinstance(self.entry, Message) and self.entry.label != "Summary":
+            self.add_output(body, "muted")
+        else:
+            self.add_prose(body, "muted", 13)
+        self.add_pictures(body)
+
+
+class DividerRow(EntryRow):
+    def __init__(self, parent: QWidget, context: Context, entry: Divider, position: int) -> None:
+        super().__init__(parent, context, entry, position, (0, 8, 0, 2))
+        colour = colours().warning if entry.divider == SESSION_RESET else colours().muted
+        text = dotted(heading_of(entry), entry.reason, day_and_clock(entry.at))
+        self.add(Rule(self, Span(text, font(12), colour), Qt.PenStyle.DashLine, full_time(entry.at)))
+        self.setAccessibleName(text)
+        if entry.text:
+            self.add_disclosure(self, [Span("Summary", font(12, 600), colours().muted)], self._fill)
+
+    def _fill(self, parent: Stack) -> None:
+        self.add_prose(parent.add(Stack(parent, _UNDER_DISCLOSURE)), "muted", 13)
+
+
+class NoticeRow(EntryRow):
+    def __init__(self, parent: QWidget, context: Context, entry: Notice, position: int) -> None:
+        super().__init__(parent, context, entry, position, (0, 6, 0, 4))
+        colour = {"error": "bad", "unreadable": "warning"}.get(entry.tone, "muted")
+        text = dotted(entry.text.removeprefix("↩ "), clock(entry.at))
+        if len(text) > _LONGEST_CENTRED:
+            self.add_prose(self, colour, 13)
+        else:
+            self.add(TextBlock(self, text, lambda block: write_centred(block, text, colour)))
+        self.add_pictures(self)
+        self.setAccessibleName(text[:200])
+        if entry.record:
+            record = Content(entry.record, lambda block, text, _line: write_code(block, text))
+            spans = [Span("Raw text", font(12, 600), colours().muted)]
+            self.add_disclosure(
+                self, spans, lambda to: self.add_long_text(to, "record", record, _UNDER_DISCLOSURE)
+            )
+
+
+class FoldRow(Row):
+    def __init__(
+        self, parent: QWidget, context: Context, fold: Fold, toggled: Callable[[bool], None], *, is_open: bool
+    ) -> None:
+        super().__init__(parent, context)
+        marks = context.transcript.outline.marks[fold.span.start : fold.span.stop]
+        kinds, palette = [mark & KIND_BITS for mark in marks], colours()
+        edits, failures = kinds.count(Mark.EDIT), sum(1 for mark in marks if mark & FAILED)
+        if fold.is_branch:
+            messages = kinds.count(Mark.PROMPT) + kinds.count(Mark.REPLY)
+            title, detail = (
+                Span("Branch left behind", font(13, 600), palette.warning, 10),
+                counted(messages, "message"),
+            )
+        else:
+            title = Span(
+                counted(kinds.count(Mark.CALL) + edits, "tool call"), font(13, 600), palette.text, 10
+            )
+            detail = counted(edits, "edit") if edits else ""
+        right = [Span(f"✕ {number(failures)} failed", font(12), palette.bad)] if failures else []
+        box = self.add(Stack(self, fill=palette.sunken))
+        line = box.add(
+            Disclosure(box, toggled, [title, Span(detail, font(12), palette.muted)], right, is_open=is_open)
+        )
+        self.offers["Copy"] = partial(context.requests.copy.emit, fold.span)
+        self.setAccessibleName(line.accessibleName())
+
+
+class NoteRow(Row):
+    def __init__(self, parent: QWidget, context: Context, note: Note) -> None:
+        super().__init__(parent, context, (0, 6, 0, 4))
+        self.offers["Copy"] = partial(QGuiApplication.clipboard().setText, note.text)
+        self.setAccessibleName(f"Note: {note.text[:200]}")
+        if note.kind == "revert":
+            text = dotted(note.text, clock(note.at))
+            self.add(TextBlock(self, text, lambda block: write_centred(block, text, "muted")))
+            return
+        body = self.add(Stack(self, _BUBBLE, 2, colours().note))
+        heading = body.add(_heading(body, "Note", day_and_clock(note.at), note.at))
+        if note.id is not None:
+            for text, request in (
+                ("Edit", context.requests.edit_note),
+                ("Delete", context.requests.delete_note),
+            ):
+                self.offers[text] = partial(request.emit, note)
+                heading.add(Link(heading, text, self.offers[text]))
+        body.add(TextBlock(body, note.text, lambda block: write_markdown(block, note.text)))

@@ -1,0 +1,326 @@
+"""Scrolls through rows of unknown height. Its place is a row and a pixel offset, never one tall widget."""
+
+import time
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QWidget
+
+from reread.ui.theme import colours
+from reread.ui.transcript.row import Row
+from reread.ui.transcript.row_maker import RowMaker
+from reread.ui.transcript.slots import Slot
+from reread.ui.transcript.stack import discard
+
+_PADDING = 12
+_SIDE_MARGIN, _WIDEST = 24, 900
+_LINE = 22
+_BAR_RANGE = 1_000_000
+_SPARE_ROWS = 3
+_WORK_SECONDS = 0.004
+
+
+class _Canvas(QWidget):
+    """Opaque, so that scrolling moves its pixels and paints only the strip that comes into sight."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+
+class Scroller(QAbstractScrollArea):
+    moved = Signal()
+    row_ready = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.setViewport(_Canvas())
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.maker: RowMaker | None = None
+        # The anchor row's top is `offset` pixels below the top of the view.
+        self.anchor: Slot | None = None
+        self.offset = 0
+        # While set, the view stays at the end as rows arrive or grow.
+        self.is_pinned = False
+        self.is_at_end = True
+        self.shown: dict[Slot, Row] = {}
+        self._rows: dict[Slot, Row] = {}
+        self._essences: dict[Slot, object] = {}
+        self._is_incomplete = False
+        # How far down the anchor row a jump is aimed, applied once its height is known.
+        self._aim = 0.0
+        self._idle = QTimer(self, singleShot=True)
+        self._idle.timeout.connect(self._work_ahead)
+        self.verticalScrollBar().actionTriggered.connect(self._bar_moved)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._is_incomplete and all(row.is_finished for row in self.shown.values())
+
+    def set_maker(self, maker: RowMaker | None, *, keeps_rows: bool) -> None:
+        """Call `go_to` or `go_to_end` next."""
+        self.maker = maker
+        for slot in list(self._rows):
+            is_same = (
+                maker
+                and keeps_rows
+                and maker.slots.nearest(slot) == slot
+                and maker.essence(slot) == self._essences[slot]
+            )
+            if not is_same:
+                self._drop(slot)
+        if maker is None:
+            self.anchor, self._is_incomplete = None, False
+
+    def go_to(self, slot: Slot | None, offset: int = _PADDING, aim: float = 0) -> None:
+        if self.maker:
+            slots = self.maker.slots
+            self.anchor = slots.nearest(slot) if slot else slots.first()
+            self.offset, self._aim, self.is_pinned = offset, aim, False
+            self.lay_out()
+
+    def go_to_end(self) -> None:
+        self.is_pinned = True
+        self.lay_out()
+
+    def scroll_by(self, pixels: int) -> None:
+        self.offset -= pixels
+        self.is_pinned = False
+        self.lay_out()
+        self.is_pinned = self.is_at_end and pixels > 0
+
+    def rows_changed(self) -> None:
+        """After the user has opened or closed something, which should stay where it is."""
+        self.is_pinned = self.is_pinned and not self.viewport().underMouse()
+        for row in self._rows.values():
+            row.forget_height()
+        self.lay_out()
+
+    def rebuild(self, slot: Slot) -> None:
+        if slot in self._rows:
+            self._drop(slot)
+
+    def lay_out(self) -> None:
+        if self.maker is None or not self.isVisible():
+            return
+        slots, height = self.maker.slots, self.viewport().height()
+        if self.is_pinned:
+            self.anchor, self.offset = slots.last(), height
+        self._is_incomplete = False
+        if self.anchor is None:
+            self._place({})
+            return
+        if (anchor_height := self._height(self.anchor)) is None:
+            return
+        tops = {self.anchor: self.offset - round(self._aim * anchor_height)}
+        self._aim = 0
+        # Each pass may uncover an end, which shifts everything and needs more rows at the other.
+        for _ in range(2):
+            if (bottom := self._fill_down(tops, height)) is not None and bottom < height - _PADDING:
+                tops = {slot: top + height - _PADDING - bottom for slot, top in tops.items()}
+            if (top := self._fill_up(tops)) is not None and top > _PADDING:
+                tops = {slot: each - top + _PADDING for slot, each in tops.items()}
+                self._fill_down(tops, height)
+                break
+        self._place(tops)
+
+    def _fill_down(self, tops: dict[Slot, int], height: int) -> int | None:
+        """Adds rows until the view is full. If it reaches the end of the transcript, gives where that is."""
+        assert self.maker
+        slot = max(tops)
+        while True:
+            bottom = tops[slot] + (self._height(slot) or 0)
+            if (following := self.maker.slots.after(slot)) is None:
+                return bottom if self._rows[slot].is_finished or self.is_pinned else None
+            # A row that is still growing may yet fill the view.
+            if bottom >= height or self._height(following) is None:
+                return None
+            tops[slot := following] = bottom
+
+    def _fill_up(self, tops: dict[Slot, int]) -> int | None:
+        assert self.maker
+        slot = min(tops)
+        while (preceding := self.maker.slots.before(slot)) is not None:
+            if tops[slot] <= 0 or (height := self._height(preceding)) is None:
+                return None
+            tops[preceding], slot = tops[slot] - height, preceding
+        return tops[slot]
+
+    def _place(self, tops: dict[Slot, int]) -> None:
+        assert self.maker
+        canvas, height = self.viewport(), self.viewport().height()
+        rows = {slot: self._rows[slot] for slot in sorted(tops)}
+        shown = {
+            slot: row for slot, row in rows.items() if tops[slot] < height and tops[slot] + row.height() > 0
+        }
+        kept = next((slot for slot in shown if self.shown.get(slot) is shown[slot]), None)
+        if kept and (shift := tops[kept] - shown[kept].y()):
+            canvas.scroll(0, shift)
+        for slot, row in self.shown.items():
+            if slot not in shown:
+                self._hide(row)
+        left = (canvas.width() - self._row_width() + 10) // 2
+        for slot, row in shown.items():
+            row.move(left, tops[slot])
+            if self.shown.get(slot) is not row:
+                row.show()
+                self.row_ready.emit(slot)
+        self.shown = shown
+        if shown:
+            # Rows grow downwards, so one above the anchor must be whole before it can take over.
+            steady = (
+                slot
+                for slot, row in shown.items()
+                if row.is_finished or (self.anchor and slot >= self.anchor)
+            )
+            anchor = next(steady, self.anchor)
+            if anchor:
+                self.anchor, self.offset = anchor, tops[anchor]
+        last = max(tops, default=None)
+        self.is_at_end = last is None or (
+            self.maker.slots.after(last) is None and tops[last] + rows[last].height() <= height
+        )
+        self._update_bar()
+        self._idle.start(0)
+        self.moved.emit()
+
+    def _row_width(self) -> int:
+        return max(200, min(self.viewport().width() - 2 * _SIDE_MARGIN + 10, _WIDEST))
+
+    def _height(self, slot: Slot) -> int | None:
+        """None while the row's page is on its way."""
+        assert self.maker
+        if slot not in self._rows:
+            if (row := self.maker.make(self.viewport(), slot)) is None:
+                self._is_incomplete = True
+                return None
+            row.hide()
+            self._rows[slot], self._essences[slot] = row, self.maker.essence(slot)
+        return self._rows[slot].height_at(self._row_width())
+
+    def _hide(self, row: Row) -> None:
+        if row.isAncestorOf(self.window().focusWidget()):
+            self.setFocus()
+        row.hide()
+
+    def _drop(self, slot: Slot) -> None:
+        discard(self._rows.pop(slot))
+        del self._essences[slot]
+        self.shown.pop(slot, None)
+
+    def _work_ahead(self) -> None:
+        """A few milliseconds at a time: finishes long rows, and builds the next ones before they are needed."""
+        if not self.maker or not self.shown:
+            return
+        slots = self.maker.slots
+        near = [*self.shown, *_walk(max(self.shown), slots.after), *_walk(min(self.shown), slots.before)]
+        for slot in self._rows.keys() - {*near, self.anchor}:
+            self._drop(slot)
+        for slot in near:
+            if slot not in self._rows:
+                was_incomplete = self._is_incomplete
+                if self._height(slot) is not None:
+                    self._idle.start(0)
+                self._is_incomplete = was_incomplete
+                return
+            if not (row := self._rows[slot]).is_finished:
+                row.advance(time.perf_counter() + _WORK_SECONDS)
+                self._height(slot)
+                if slot in self.shown:
+                    self.lay_out()
+                    if row.is_finished:
+                        self.row_ready.emit(slot)
+                self._idle.start(1)
+                return
+        self.maker.pages.prefetch(max(self.shown).position + 30)
+        self.maker.pages.prefetch(min(self.shown).position - 30)
+
+    def _position_at(self, slot: Slot, y: int) -> float:
+        assert self.maker
+        row, following = self.shown[slot], self.maker.slots.after(slot)
+        length = (following.position if following else self.maker.slots.span.stop) - slot.position
+        return slot.position + length * min(max((y - row.y()) / max(row.height(), 1), 0), 1)
+
+    def _update_bar(self) -> None:
+        """The bar measures entries, not pixels, since most rows have never been laid out."""
+        assert self.maker
+        bar, span = self.verticalScrollBar(), self.maker.slots.span
+        if bar.isSliderDown():
+            return
+        if not self.shown:
+            bar.setRange(0, 0)
+            return
+        top = max(self._position_at(min(self.shown), 0) - span.start, 0)
+        in_sight = self._position_at(max(self.shown), self.viewport().height()) - span.start - top
+        unseen = len(span) - in_sight
+        if (
+            self.is_at_end
+            and self.maker.slots.before(min(self.shown)) is None
+            and self.shown[min(self.shown)].y() >= 0
+        ):
+            bar.setRange(0, 0)
+            return
+        bar.setRange(0, _BAR_RANGE)
+        bar.setPageStep(round(_BAR_RANGE * min(max(in_sight, 1) / max(unseen, 0.1), 8)))
+        bar.setValue(_BAR_RANGE if self.is_at_end else round(_BAR_RANGE * min(top / max(unseen, 0.01), 1)))
+
+    def _bar_moved(self, action: int) -> None:
+        kind, bar = QAbstractSlider.SliderAction, self.verticalScrollBar()
+        page = self.viewport().height() - 2 * _LINE
+        steps = {
+            kind.SliderSingleStepAdd: 2 * _LINE,
+            kind.SliderSingleStepSub: -2 * _LINE,
+            kind.SliderPageStepAdd: page,
+            kind.SliderPageStepSub: -page,
+        }
+        if kind(action) in steps:
+            self.scroll_by(steps[kind(action)])
+        else:
+            self.go_to_share(bar.sliderPosition() / _BAR_RANGE)
+
+    def go_to_share(self, share: float) -> None:
+        if self.maker is None:
+            return
+        if share >= 1:
+            self.go_to_end()
+        elif share <= 0:
+            self.go_to(None)
+        else:
+            span = self.maker.slots.span
+            position, aim = divmod(span.start + share * len(span), 1)
+            self.go_to(Slot(int(position)), round(share * self.viewport().height()), aim)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """The bar only mirrors the anchor."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), QColor(colours().page))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.lay_out()
+
+    def showEvent(self, event: object) -> None:
+        self.lay_out()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        notches = event.angleDelta().y() / 120
+        self.scroll_by(-(event.pixelDelta().y() or round(notches * QApplication.wheelScrollLines() * _LINE)))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Home:
+            self.go_to(None)
+        elif event.key() == Qt.Key.Key_End:
+            self.go_to_end()
+        else:
+            super().keyPressEvent(event)
+
+
+def _walk(start: Slot, step: Callable[[Slot], Slot | None]) -> list[Slot]:
+    slots: list[Slot] = []
+    while len(slots) < _SPARE_ROWS and (slot := step(slots[-1] if slots else start)):
+        slots.append(slot)
+    return slots

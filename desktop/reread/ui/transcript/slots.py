@@ -1,0 +1,137 @@
+"""Which rows a transcript has, worked out from its outline on demand, so that size costs nothing."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reread.model.conversation import Note
+from reread.model.outline import ABANDONED, KIND_BITS, Mark, Outline, mask_of
+
+FOLD, ENTRY, FIRST_NOTE = range(3)
+_FEWEST_FOLDED_CALLS = 6
+
+
+class Slot(NamedTuple):
+    """A row. Slots sort in the order shown: at one position a fold's line, the entry, then its notes."""
+
+    position: int
+    part: int = ENTRY
+
+
+@dataclass(frozen=True, slots=True)
+class Fold:
+    """A long run of calls, or a branch left behind."""
+
+    span: range
+    is_branch: bool
+
+
+def _is_call(mark: int) -> bool:
+    return mark & KIND_BITS in (Mark.CALL, Mark.EDIT)
+
+
+def _is_in_run(mark: int) -> bool:
+    return not mark & ABANDONED and (_is_call(mark) or mark & KIND_BITS in (Mark.THINKING, Mark.BLANK))
+
+
+_SHOWN = mask_of(lambda mark: mark & KIND_BITS != Mark.BLANK)
+_CALLS = mask_of(_is_call)
+_IN_RUN = mask_of(_is_in_run)
+_LEFT_BEHIND = mask_of(lambda mark: bool(mark & ABANDONED))
+
+
+class Slots:
+    def __init__(self, outline: Outline, span: range, notes: Sequence[Note], *, is_live: bool) -> None:
+        self.span = span
+        # The first positions of the folds that are open.
+        self.unfolded: set[int] = set()
+        self._is_live = is_live
+        marks = outline.marks
+        self._shown, self._calls = marks.translate(_SHOWN), marks.translate(_CALLS)
+        self._in_run, self._left_behind = marks.translate(_IN_RUN), marks.translate(_LEFT_BEHIND)
+        placed = [(_position_of(note, outline), index, note) for index, note in enumerate(notes)]
+        self.notes = {
+            Slot(position, FIRST_NOTE + index): note
+            for position, index, note in sorted(placed)
+            if position in span or (position < 0 and span.start == 0)
+        }
+        self._note_slots = list(self.notes)
+
+    def first(self) -> Slot | None:
+        return self.after(Slot(self.span.start - 1))
+
+    def last(self) -> Slot | None:
+        return self.before(Slot(self.span.stop, FOLD))
+
+    def nearest(self, slot: Slot) -> Slot | None:
+        """The slot itself if it is shown, else the fold that hides it, else a neighbour."""
+        if slot in self.notes:
+            return slot
+        position = min(max(slot.position, self.span.start), self.span.stop - 1)
+        if position not in self.span:
+            return self.first()
+        fold = self.fold_at(position)
+        if fold and (fold.span.start not in self.unfolded or slot == (fold.span.start, FOLD)):
+            return Slot(fold.span.start, FOLD)
+        return Slot(position) if self._shown[position] else self.after(Slot(position)) or self.last()
+
+    def after(self, slot: Slot) -> Slot | None:
+        index = bisect_right(self._note_slots, slot)
+        return min(
+            filter(None, (self._entry_after(slot), *self._note_slots[index : index + 1])), default=None
+        )
+
+    def before(self, slot: Slot) -> Slot | None:
+        index = bisect_left(self._note_slots, slot)
+        return max(filter(None, (self._entry_before(slot), *self._note_slots[:index][-1:])), default=None)
+
+    def fold_at(self, position: int) -> Fold | None:
+        if position not in self.span:
+            return None
+        if self._left_behind[position]:
+            return Fold(self._run_at(self._left_behind, position), is_branch=True)
+        if not self._in_run[position]:
+            return None
+        run = self._run_at(self._in_run, position)
+        is_under_way = self._is_live and run.stop == len(self._in_run)
+        if is_under_way or self._calls.count(1, run.start, run.stop) < _FEWEST_FOLDED_CALLS:
+            return None
+        return Fold(run, is_branch=False)
+
+    def _run_at(self, mask: bytes, position: int) -> range:
+        stop = mask.find(0, position, self.span.stop)
+        return range(
+            max(mask.rfind(0, 0, position) + 1, self.span.start), self.span.stop if stop < 0 else stop
+        )
+
+    def _entry_after(self, slot: Slot) -> Slot | None:
+        start = slot.position + (slot.part != FOLD)
+        here = self.fold_at(slot.position)
+        if here and here.span.start not in self.unfolded:
+            start = here.span.stop
+        position = self._shown.find(1, max(start, self.span.start), self.span.stop)
+        if position < 0:
+            return None
+        fold = self.fold_at(position)
+        return Slot(fold.span.start, FOLD) if fold and fold != here else Slot(position)
+
+    def _entry_before(self, slot: Slot) -> Slot | None:
+        position = self._shown.rfind(1, self.span.start, max(0, slot.position + (slot.part > ENTRY)))
+        here = self.fold_at(slot.position)
+        if here and slot.part != FOLD and position < here.span.start:
+            return Slot(here.span.start, FOLD)
+        if position < 0:
+            return None
+        fold = self.fold_at(position)
+        return (
+            Slot(fold.span.start, FOLD) if fold and fold.span.start not in self.unfolded else Slot(position)
+        )
+
+
+def _position_of(note: Note, outline: Outline) -> int:
+    """A note whose entry has gone moves to the end."""
+    if note.after_key is None:
+        return -1
+    position = outline.position(note.after_key)
+    return len(outline) - 1 if position is None else position

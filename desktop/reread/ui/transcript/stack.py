@@ -1,0 +1,131 @@
+"""The pieces that rows are built from. Each gives its height for a width at once, with no layout pass."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar, cast
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from reread.ui.controls import Link
+from reread.ui.formatting import tooltip
+from reread.ui.painting import Span, draw_box, draw_spans, spans_width
+from reread.ui.theme import colours
+
+W = TypeVar("W", bound=QWidget)
+Margins = tuple[int, int, int, int]
+
+
+class Piece(Protocol):
+    def fit(self, width: int) -> int:
+        """Resizes itself, and returns its height."""
+
+
+class Stack(QWidget):
+    """Pieces one above another, perhaps in a rounded box."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        margins: Margins = (0, 0, 0, 0),
+        spacing: int = 0,
+        fill: str | None = None,
+        border: str | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.margins, self._spacing, self._background, self._border = margins, spacing, fill, border
+        self.pieces: list[QWidget] = []
+
+    def add(self, piece: W) -> W:
+        self.pieces.append(piece)
+        piece.show()
+        return piece
+
+    def clear(self, keep: int = 0) -> None:
+        for piece in self.pieces[keep:]:
+            discard(piece)
+        del self.pieces[keep:]
+
+    def fit(self, width: int) -> int:
+        left, y, right, bottom = self.margins
+        for piece in self.pieces:
+            piece.move(left, y)
+            y += cast("Piece", piece).fit(width - left - right) + self._spacing
+        height = y + bottom - (self._spacing if self.pieces else 0)
+        self.resize(width, height)
+        return height
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._background or self._border:
+            with QPainter(self) as painter:
+                draw_box(painter, self.rect(), self._background, self._border, 8)
+
+
+class Line(QWidget):
+    """One line of words, followed by links."""
+
+    def __init__(self, parent: QWidget, spans: Sequence[Span] = (), height: int = 20, tip: str = "") -> None:
+        super().__init__(parent)
+        self._spans, self._height = spans, height
+        self._links: list[Link] = []
+        self.setToolTip(tooltip(tip))
+        self.setAccessibleName(" ".join(span.text for span in spans if span.text))
+
+    def add(self, link: Link) -> Link:
+        self._links.append(link)
+        link.show()
+        return link
+
+    def fit(self, width: int) -> int:
+        self.resize(width, self._height)
+        x = max(0, min(spans_width(self._spans), width - self._links_width()))
+        for link in self._links:
+            link.move(x, (self._height - link.height()) // 2)
+            x += link.width() + 6
+        return self._height
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            draw_spans(painter, self.rect().adjusted(0, 0, -self._links_width(), 0), self._spans)
+
+    def _links_width(self) -> int:
+        return sum(link.width() + 6 for link in self._links)
+
+
+class Rule(QWidget):
+    """Centred words, with a line to each side if it has a style."""
+
+    def __init__(
+        self, parent: QWidget, span: Span, style: Qt.PenStyle = Qt.PenStyle.NoPen, tip: str = ""
+    ) -> None:
+        super().__init__(parent)
+        self._span, self._style = span, style
+        self.setToolTip(tooltip(tip))
+        self.setAccessibleName(span.text)
+
+    def fit(self, width: int) -> int:
+        self.resize(width, 26)
+        return 26
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width = min(spans_width([self._span]), self.width())
+        left, middle = (self.width() - width) // 2, self.height() // 2
+        with QPainter(self) as painter:
+            draw_spans(painter, QRect(left, 0, width, self.height()), [self._span])
+            colour = self._span.colour if self._style == Qt.PenStyle.DashLine else colours().line
+            painter.setPen(QPen(QColor(colour), 1, self._style))
+            painter.setOpacity(0.7 if self._style == Qt.PenStyle.DashLine else 1)
+            painter.drawLine(0, middle, left - 12, middle)
+            painter.drawLine(left + width + 12, middle, self.width(), middle)
+
+
+def discard(widget: QWidget) -> None:
+    """Hiding a widget that has the focus would pass the focus to some far-off control."""
+    focused, holder = widget.window().focusWidget(), widget.parentWidget()
+    if focused and (focused is widget or widget.isAncestorOf(focused)):
+        while holder and holder.focusPolicy() == Qt.FocusPolicy.NoFocus:
+            holder = holder.parentWidget()
+        if holder:
+            holder.setFocus()
+    widget.hide()
+    widget.deleteLater()

@@ -1,0 +1,55 @@
+"""A long text in a dialog, such as a raw record."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from reread.ui.dialogs import Question, finished
+from reread.ui.tasks import Tasks
+from reread.ui.text.block import TextBlock
+from reread.ui.text.code import write_code
+from reread.ui.transcript.long_text import Content, LongText
+
+
+class TextArea(QScrollArea):
+    def __init__(self, content: Content, tasks: Tasks) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._text = LongText(self, content, tasks, index=0, turned=self._turned, margins=(10, 8, 4, 8))
+        self.setWidget(self._text)
+        self._text.setAutoFillBackground(False)
+        self._timer: int | None = None
+
+    def sizeHint(self) -> QSize:
+        return QSize(760, 440)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def timerEvent(self, event: object) -> None:
+        for block in self._text.findChildren(TextBlock):
+            block.advance(0)
+        self._fit()
+
+    def _turned(self, _index: int) -> None:
+        self.verticalScrollBar().setValue(0)
+        self._fit()
+
+    def _fit(self) -> None:
+        self._text.fit(self.viewport().width())
+        is_finished = all(block.is_finished for block in self._text.findChildren(TextBlock))
+        if is_finished and self._timer:
+            self.killTimer(self._timer)
+            self._timer = None
+        elif not is_finished and not self._timer:
+            self._timer = self.startTimer(1)
+
+
+async def show_raw_record(parent: QWidget, text: str, tasks: Tasks) -> None:
+    content = Content("", lambda block, piece, _line: write_code(block, piece, "json"), load=lambda: text)
+    area = TextArea(content, tasks)
+    if await finished(Question(parent, "Raw record", "", ["Copy"], body=area, dismissal="Close")):
+        QGuiApplication.clipboard().setText(text)

@@ -1,0 +1,146 @@
+"""Shows a transcript, and keeps the reader's place, by key, when it changes."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Signal
+
+from reread.model.entries import Json
+from reread.reading.transcript import Transcript, is_live
+from reread.ui.tasks import Tasks
+from reread.ui.transcript.context import Context, Requests, Unfolded
+from reread.ui.transcript.page_cache import PageCache
+from reread.ui.transcript.row_maker import RowMaker
+from reread.ui.transcript.scroller import Scroller
+from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A transcript with the pages for its first screen, made on a reading thread."""
+
+    transcript: Transcript
+    pages: PageCache
+    state: dict[str, Json]
+
+
+class TranscriptView(Scroller):
+    state_changed = Signal()
+
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__()
+        self.setAccessibleName("Transcript")
+        self.requests = Requests(self)
+        self.includes_archived = True
+        self._tasks = tasks
+        self._context: Context | None = None
+        self._last_place: dict[str, Json] = {}
+        self._expects_note = False
+        self.moved.connect(self.state_changed)
+
+    @property
+    def transcript(self) -> Transcript | None:
+        return self._context.transcript if self._context else None
+
+    def prepare(self, transcript: Transcript, state: Json) -> Prepared:
+        """Safe on any thread. A conversation never seen starts at its top, or at its end while it is live."""
+        state = state or {"at_end": is_live(transcript.conversation)}
+        span = transcript.span(include_archived=self.includes_archived)
+        position = span.stop if state.get("at_end") else transcript.outline.position(state.get("key") or "")
+        position = span.start if position is None else position
+        pages = PageCache(transcript, self._tasks, self.lay_out)
+        pages.warm([at for at in range(position - 40, position + 41, 8) if at in span] + list(span[-1:]))
+        return Prepared(transcript, pages, state)
+
+    def show_transcript(self, prepared: Prepared) -> None:
+        state = prepared.state
+        entries, folds, details = (set(state.get(name, ())) for name in ("entries", "folds", "details"))
+        unfolded = Unfolded(entries, folds, details, slices={})
+        self._context = Context(prepared.transcript, self._tasks, self.requests, unfolded, self.rows_changed)
+        self._last_place = {}
+        self._renew(prepared.pages, keeps_rows=False)
+        self._return_to(state)
+
+    def update_transcript(self, prepared: Prepared) -> None:
+        """The same conversation, changed. The view holds still, unless it is at the end and follows."""
+        assert self._context
+        place, before = self._place_by_key(), self._context.transcript
+        in_sight = [slot.position for slot in self.shown if slot.part == ENTRY]
+        # While a file is read for the first time, its end is not news.
+        place["at_end"] = self.is_at_end and (before.conversation.copy.complete or self.is_pinned)
+        self._context.transcript = prepared.transcript
+        self._renew(prepared.pages, keeps_rows=True, in_sight=in_sight)
+        self._return_to(place)
+        if self._expects_note and self.maker and self.maker.slots.notes:
+            newest = max(self.maker.slots.notes, key=lambda slot: slot.part)
+            if not self.is_pinned:
+                self.go_to(newest, self.viewport().height() // 2)
+        self._expects_note = False
+
+    def expect_note(self) -> None:
+        """Brings the newest note into sight with the next update."""
+        self._expects_note = True
+
+    def clear(self) -> None:
+        self._context = None
+        self.set_maker(None, keeps_rows=False)
+
+    def redraw(self) -> None:
+        """After a change of theme, or of what is to be shown."""
+        if self.maker:
+            place = self._place_by_key()
+            self._renew(self.maker.pages, keeps_rows=False)
+            self._return_to(place)
+        self.viewport().update()
+
+    def state(self) -> dict[str, Json]:
+        if self._context is None:
+            return {}
+        unfolded = self._context.unfolded
+        opened = {"entries": unfolded.entries, "folds": unfolded.folds, "details": unfolded.details}
+        return self._place_by_key() | {name: sorted(keys) for name, keys in opened.items()}
+
+    def last_key_in_sight(self) -> str | None:
+        """Where a new note belongs."""
+        if not (self.maker and self.transcript):
+            return None
+        positions = [slot.position for slot in self.shown if slot.position >= 0]
+        position = len(self.transcript.outline) - 1 if self.is_at_end or not positions else positions[-1]
+        entry = self.maker.pages.get(position) if position >= 0 else None
+        return entry.key if entry else self._place_by_key().get("key")
+
+    def _renew(self, pages: PageCache, *, keeps_rows: bool, in_sight: list[int] | None = None) -> None:
+        assert self._context
+        transcript = self._context.transcript
+        span = transcript.span(include_archived=self.includes_archived)
+        slots = Slots(transcript.outline, span, transcript.notes, is_live=is_live(transcript.conversation))
+        # A run that has just grown long enough to fold must not close under the reader's eyes.
+        for fold in filter(None, map(slots.fold_at, in_sight or ())):
+            if not fold.is_branch and (first := pages.get(fold.span.start)):
+                self._context.unfolded.folds.add(first.key)
+        self.set_maker(RowMaker(self._context, slots, pages, self._refold), keeps_rows=keeps_rows)
+
+    def _refold(self) -> None:
+        if self.maker:
+            self._renew(self.maker.pages, keeps_rows=True)
+            self.go_to(self.anchor, self.offset)
+
+    def _place_by_key(self) -> dict[str, Json]:
+        anchor = self.anchor
+        if (
+            self.maker
+            and anchor
+            and anchor.position >= 0
+            and (entry := self.maker.pages.get(anchor.position))
+        ):
+            self._last_place = {"key": entry.key, "part": anchor.part, "offset": self.offset}
+        return self._last_place | {"at_end": self.is_pinned}
+
+    def _return_to(self, place: dict[str, Json]) -> None:
+        assert self._context
+        position = self._context.transcript.outline.position(place.get("key") or "")
+        if place.get("at_end"):
+            self.go_to_end()
+        elif position is None:
+            self.go_to(None)
+        else:
+            self.go_to(Slot(position, max(int(place.get("part", ENTRY)), FOLD)), int(place.get("offset", 0)))
