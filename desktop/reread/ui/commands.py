@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 
@@ -27,7 +28,7 @@ class Choice:
 
 # None is a separator.
 MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
-    "&File": (
+    "File": (
         Command("add_folder", "&Add folder…", "Ctrl+Shift+O"),
         Command("open_file", "&Open file…", "Ctrl+O"),
         Command("refresh", "&Look for changes", "F5"),
@@ -36,14 +37,14 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         None,
         Command("quit", "&Quit", "Ctrl+Q"),
     ),
-    "&Edit": (
+    "Edit": (
         Command("filter", "Fi&lter the list", "Ctrl+L"),
         Command("select_all", "Select &all conversations", "Ctrl+Shift+A"),
         None,
         Command("draft", "Write a &draft", "Ctrl+D"),
         Command("note", "Save draft as &note", "Ctrl+Return", needs_conversation=True),
     ),
-    "&View": (
+    "View": (
         Command("archives", "&History before resets", checked=True),
         Command("warmups", "&Warm-up agents", checked=False),
         None,
@@ -56,14 +57,14 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
             ),
         ),
     ),
-    "&Conversation": (
+    "Conversation": (
         Command("panel_details", "&Details", "Ctrl+I", checked=False),
         None,
         Command("copy_id", "Copy &ID", needs_conversation=True),
         Command("show_in_folder", "Show in &folder", needs_conversation=True),
     ),
-    "&Tools": (Command("panel_problems", "&Problems", checked=False),),
-    "&Help": (
+    "Tools": (Command("panel_problems", "&Problems", checked=False),),
+    "Help": (
         Command("demo", "Open the &demo"),
         Command("shortcuts", "&Keyboard shortcuts", "F1"),
         Command("about", "&About Reread"),
@@ -79,7 +80,11 @@ class Commands:
         self._actions: dict[str, QAction] = {}
         self._needing_conversation: list[QAction] = []
         for title, items in MENUS.items():
-            self._fill(window.menuBar().addMenu(title), items)
+            menu = window.menuBar().addMenu(title)
+            self._fill(menu, items)
+            # A mnemonic would do the same, but Fusion underlines those all the time.
+            opener = QShortcut(QKeySequence(f"Alt+{title[0]}"), window)
+            opener.activated.connect(partial(window.menuBar().setActiveAction, menu.menuAction()))
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]

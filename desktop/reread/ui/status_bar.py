@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from reread.ui.controls import ElidedLabel, Link, label
 from reread.ui.formatting import counted, number, tooltip
+from reread.ui.listing.scopes import listed
 from reread.ui.session import Session
 from reread.ui.theme import font
 
@@ -41,7 +42,7 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         session, progress = self._session, self._session.progress
         if not self._announcement.isActive():
-            count = counted(len(session.shelf.conversations), "conversation")
+            count = counted(len(listed(session.shelf, with_warmups=False)), "conversation")
             self.summary.setText(f"{count} in {counted(len(session.folders), 'folder')}")
         self.problems.relabel(counted(len(session.problems), "problem"))
         self.problems.setVisible(bool(session.problems))

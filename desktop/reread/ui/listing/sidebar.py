@@ -80,7 +80,6 @@ class Sidebar(Table[Place]):
     def __init__(self) -> None:
         super().__init__("sidebar", "Sidebar", 28)
         self.setSelectionMode(Table.SelectionMode.SingleSelection)
-        self.setViewportMargins(0, 8, 0, 0)
         self.setMinimumWidth(150)
         self.selectionModel().currentChanged.connect(self._moved)
         self.clicked.connect(self._activated)

@@ -144,7 +144,8 @@ class EntryRow(Row):
 
     def add_pictures(self, to: Stack) -> None:
         for image in self.entry.images:
-            to.add(Picture(to, image, self.context))
+            holder = to.add(Stack(to, (0, 5, 0, 3)))
+            holder.add(Picture(holder, image, self.context))
 
     def _text(self, write: Writer, *, is_prose: bool) -> Content:
         text, cut, pages = self.entry.text, self.entry.cut, self.context.transcript.pages

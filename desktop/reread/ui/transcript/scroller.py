@@ -54,6 +54,11 @@ class Scroller(QAbstractScrollArea):
         self._aim = 0.0
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._work_ahead)
+        self.verticalScrollBar().rangeChanged.connect(
+            lambda _least, most: self.verticalScrollBar().setEnabled(most > 0)
+        )
+        self.verticalScrollBar().setRange(0, 0)
+        self.verticalScrollBar().setEnabled(False)
         self.verticalScrollBar().actionTriggered.connect(self._bar_moved)
 
     @property
@@ -108,13 +113,15 @@ class Scroller(QAbstractScrollArea):
             return
         slots, height = self.maker.slots, self.viewport().height()
         if self.is_pinned:
-            self.anchor, self.offset = slots.last(), height
+            self.anchor = slots.last()
         self._is_incomplete = False
         if self.anchor is None:
             self._place({})
             return
         if (anchor_height := self._height(self.anchor)) is None:
             return
+        if self.is_pinned:
+            self.offset, self._aim = height - _PADDING - anchor_height, 0
         tops = {self.anchor: self.offset - round(self._aim * anchor_height)}
         self._aim = 0
         # Each pass may uncover an end, which shifts everything and needs more rows at the other.

@@ -90,7 +90,8 @@ class Slots:
         if position not in self.span:
             return None
         if self._left_behind[position]:
-            return Fold(self._run_at(self._left_behind, position), is_branch=True)
+            run = self._run_at(self._left_behind, position)
+            return Fold(run, is_branch=True) if self._shown.find(1, run.start, run.stop) >= 0 else None
         if not self._in_run[position]:
             return None
         run = self._run_at(self._in_run, position)

@@ -1,0 +1,131 @@
+"""Pages, blobs, worker processes and a damaged cache."""
+
+import base64
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from reread.history import History
+from reread.library import indexer
+from reread.library.blobs import Outdated
+from reread.reading.places import Places
+from tests.builders.claude_code import Session, image, shown, tool_use
+from tests.conftest import exported
+
+
+@pytest.fixture
+def opened(history, tmp_path):
+    history.folders.add(tmp_path, received=False)
+
+    def opened(chat):
+        chat.write(tmp_path)
+        history.refresh()
+        shelf = history.shelf()
+        return history.open(shelf, shelf.find(chat.name))
+
+    return opened
+
+
+def library_file(history):
+    return next(history.places.cache.glob("library-*/library.sqlite"))
+
+
+def blob_count(history):
+    with closing(sqlite3.connect(library_file(history))) as connection:
+        return connection.execute("SELECT count(*) FROM blobs").fetchone()[0]
+
+
+def long_chat(name="chat", turns=100):
+    chat = Session(name)
+    for number in range(turns):
+        chat.turn(f"Question {number}", f"Answer {number}")
+    return chat
+
+
+def test_an_image_is_stored_once_and_goes_with_its_last_user(history, opened, tmp_path):
+    data = base64.b64encode(random.Random(1).randbytes(5000)).decode()
+    for chat in (Session("one"), Session("two")):
+        chat.prompt([image(data)])
+        chat.tool("Read", [image(data)], file_path="a.png")
+        transcript = opened(chat)
+        assert [transcript.whole(transcript.entry(at)).images[0].data for at in (0, 1)] == [data, data]
+    for name, left in [("one", 1), ("two", 0)]:
+        assert blob_count(history) == 1
+        (tmp_path / f"{name}.jsonl").unlink()
+        history.refresh()
+        assert blob_count(history) == left
+
+
+def test_a_huge_call_is_cut_in_its_page_and_whole_on_request(opened):
+    chat, output, content = Session(), "line\n" * 500_000, "x" * 1_000_000
+    chat.reply(tool_use("call", "Write", file_path="a.txt", content=content))
+    opened(chat)
+    chat.result("call", output)
+    transcript = opened(chat)
+    preview = transcript.entry(0)
+    assert len(repr(preview)) < 50_000 and preview.cut.line_count == 500_000
+    whole = transcript.whole(preview)
+    assert (whole.text, whole.input["content"]) == (output, content)
+
+
+def test_a_late_result_reaches_an_old_page_and_leaves_the_others(opened):
+    chat = Session()
+    chat.reply(tool_use("slow", command="sleep"))
+    chat.lines += long_chat("rest").lines
+    before = opened(chat).pages
+    chat.result("slow", "At last")
+    after = opened(chat)
+    assert after.entry(0).text == "At last"
+    assert [before.version_at(at) == after.pages.version_at(at) for at in (0, 100, 200)] == [
+        False,
+        True,
+        True,
+    ]
+    assert '"sleep"' in after.raw_record(after.entry(0)) and '"At last"' in after.raw_record(after.entry(0))
+
+
+def test_an_open_transcript_survives_growth_but_not_a_rewrite(opened):
+    first = opened(long_chat())
+    opened(long_chat(turns=200))
+    assert first.entry(199).text == "Answer 99"
+    opened(long_chat(turns=3))
+    with pytest.raises(Outdated):
+        first.entry(0)
+
+
+@pytest.mark.parametrize("damage", ["header", "page"])
+def test_a_damaged_library_is_rebuilt(history, opened, damage):
+    opened(long_chat())
+    before, file = exported(history), library_file(history)
+    history.close()
+    if damage == "header":
+        file.write_bytes(b"rubbish" * 1000)
+    else:
+        with closing(sqlite3.connect(file)) as connection, connection:
+            connection.execute("UPDATE pages SET data = substr(data, 1, 40)")
+    with History(history.places) as again:
+        again.refresh()
+        file = again.export(lambda shelf: shelf.conversations, str(history.places.data.parent / "out.json"))
+        assert b"Answer 99" in file.read_bytes() and exported(again) == before
+
+
+def test_worker_processes_give_the_same_library(read, tmp_path, home, monkeypatch):
+    for number in range(12):
+        long_chat(f"chat{number}", turns=number + 1).write(tmp_path)
+    alone = read(tmp_path)
+    assert sorted(len(shown(found)) for found in alone) == list(range(2, 26, 2))
+    monkeypatch.setattr(indexer, "_WORTH_WORKERS_BYTES", 0)
+    assert read(tmp_path) == alone
+
+
+def test_a_second_indexer_is_told_that_the_first_is_busy(history, tmp_path):
+    long_chat().write(tmp_path)
+    history.folders.add(tmp_path, received=False)
+    with History(Places.of_user()) as other:
+        other.shelf()
+        with other.indexer.locked(), pytest.raises(indexer.Busy):
+            history.refresh(patience=0.02)
+    history.refresh(patience=0.02)
+    assert len(history.shelf().conversations) == 1

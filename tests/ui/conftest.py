@@ -1,0 +1,70 @@
+import asyncio
+
+import pytest
+import qasync
+
+from reread.history import History
+from reread.launch import Launch
+from reread.reading.places import Places
+from reread.ui import theme
+from reread.ui.background.indexing import keep_indexed
+from reread.ui.background.process import Child
+from reread.ui.main_window import MainWindow
+from reread.ui.session import Session
+from tests.builders.openclaw import Agent
+from tests.ui.driver import PATIENCE, Driver
+
+
+@pytest.fixture(scope="session")
+def qt_loop(qapp):
+    theme.install(qapp)
+    loop = qasync.QEventLoop(qapp, already_running=True)
+    asyncio.set_event_loop(loop)
+    yield loop
+    loop.stop()
+    loop.close()
+
+
+@pytest.fixture
+def agent(home):
+    """An OpenClaw agent in its usual folder."""
+    return Agent(home / ".openclaw")
+
+
+@pytest.fixture
+def launch(qt_loop, qtbot):
+    """Opens the window, with its real indexing process. Launching again first quits the one before."""
+    errors, running = [], []
+    qt_loop.set_exception_handler(lambda _loop, context: errors.append(context))
+
+    def run(coroutine):
+        task = qt_loop.create_task(coroutine)
+        qtbot.waitUntil(task.done, timeout=PATIENCE)
+        return task.result()
+
+    def quit_running():
+        while running:
+            window, indexing, history = running.pop()
+            run(window.shut_down())
+            indexing.stop()
+            history.close()
+
+    def launch(*paths, places=None, **options):
+        quit_running()
+        request = Launch(places or Places.of_user(), tuple(map(str, paths)), **options)
+        history = History(request.places)
+        opened = [history.folders.open(path) for path in request.paths]
+        indexing = Child(keep_indexed, request.places)
+        window = MainWindow(Session(history, indexing), request)
+        running.append((window, indexing, history))
+        run(window.start(opened))
+        if not history.settings.get("window"):
+            window.resize(1300, 780)
+        driver = Driver(window, qtbot)
+        driver.settle()
+        return driver
+
+    launch.quit = quit_running
+    yield launch
+    quit_running()
+    assert not errors

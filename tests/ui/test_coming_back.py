@@ -1,0 +1,94 @@
+from PySide6.QtWidgets import QPlainTextEdit
+
+from tests.builders.openclaw import Session, call
+from tests.ui.test_browsing import write_chats
+
+
+def test_each_conversation_keeps_its_own_draft(launch, agent):
+    write_chats(agent, "First", "Second")
+    app = launch()
+    app.open("First")
+    app.press("Ctrl+D")
+    app.type("for the first")
+    app.open("Second")
+    assert app.window.reader.draft.text == ""
+    app.open("First")
+    assert app.window.reader.draft.text == "for the first"
+    app.press("Ctrl+D")
+    app.type(", and more")
+    app = launch()
+    assert app.window.reader.draft.text == "for the first, and more"
+    app.scope("Drafts")
+    assert app.titles() == ["First"]
+
+
+def test_a_draft_becomes_a_note_that_can_be_edited_and_deleted(launch, agent):
+    write_chats(agent, "Hello")
+    app = launch()
+    app.press("Ctrl+D")
+    app.type("Check this")
+    app.click_button("Save as note")
+    app.settle()
+    assert app.rows()[-1] == "Note: Check this" and app.window.reader.draft.text == ""
+    app.click_button("Edit")
+    app.dialog().findChild(QPlainTextEdit).setPlainText("Checked")
+    app.answer("Save")
+    app.until(lambda: app.rows()[-1] == "Note: Checked")
+    app = launch()
+    assert app.rows()[-1] == "Note: Checked" and app.window.reader.draft.text == ""
+    app.click_button("Delete")
+    app.answer("Delete")
+    app.until(lambda: app.rows()[-1] == "Assistant: Noted")
+
+
+def test_a_launch_restores_the_window_as_it_was_left(launch, agent):
+    long = Session("long")
+    for number in range(200):
+        long.user(f"Question {number}")
+        long.assistant(call(f"c{number}", command=f"task {number}"))
+        long.result(f"c{number}", f"output {number}")
+    agent.live(long)
+    write_chats(agent, "Other", "Question of taste")
+    app = launch()
+    app.open("Question 0")
+    app.wheel(25)
+    card = [row for row in app.rows() if "task" in row][2]
+    app.expand(card)
+    app.press("Ctrl+L")
+    app.type("question")
+    app.window.resize(790, 700)
+    app.settle()
+    app.window.splitter.moveSplitter(155, 1)
+    app.settle()
+
+    def look():
+        places = [(row.accessibleName(), row.y()) for row in app.view.shown.values()]
+        return (
+            app.window.size(),
+            app.window.splitter.sizes(),
+            app.titles(),
+            places,
+            app.window.panels.isVisible(),
+        )
+
+    before = look()
+    app = launch()
+    assert look() == before
+    assert app.text_of(app.row(card)).startswith("output")
+    app.press("Ctrl+I")
+    assert launch().window.panels.open_name == "details"
+
+
+def test_a_vanished_conversation_is_not_reopened_but_its_draft_stays(launch, agent, home):
+    write_chats(agent, "Stays", "Goes")
+    app = launch()
+    app.open("Goes")
+    app.press("Ctrl+D")
+    app.type("unsent words")
+    launch.quit()
+    next(home.rglob("s1.jsonl")).unlink()
+    app = launch()
+    assert app.window.windowTitle() == "Reread" and app.titles() == ["Stays"]
+    app.scope("Drafts")
+    app.open("Goes")
+    assert app.window.reader.draft.text == "unsent words"
