@@ -50,7 +50,8 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     desktop.focus("Export 2 conversations")
     out = tmp_path / "both.json"
     desktop.do("key", "ctrl+a")
-    desktop.do("type", "--delay", 2, f"{out}\n")
+    desktop.do("type", "--delay", 2, out)
+    desktop.do("key", "Return")
     eventually(out.exists)
     assert [each["native_id"] for each in json.loads(out.read_bytes())["conversations"]] == ["newer", "older"]
     assert b"Free some" not in out.read_bytes()
