@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from os.path import commonprefix
 
 from xxhash import xxh3_64_hexdigest
 
 from reread.model.conversation import Conversation, Copy
 
 _SUFFIX_LENGTH = 6
+# By scope, source and name: the conversations that answer to it, by ID.
+_Named = dict[tuple[str, str, str], dict[str, Copy]]
 
 
 def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
@@ -16,14 +19,14 @@ def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
     # Of those that share an id, the user's own and then the oldest goes without a suffix.
     groups.sort(key=lambda group: (group[0].scope, group[0].started_at or 0, group[0].first_key))
     ids: dict[str, list[Copy]] = {}
-    named: dict[tuple[str, str, str], str] = {}
+    named: _Named = defaultdict(dict)
     for group in groups:
         copy = group[0]
         plain = f"{copy.source}:{copy.native_id}"
         conversation_id = distinct_id(copy) if plain in ids else plain
         ids[conversation_id] = group
         for name in copy.names:
-            named.setdefault((copy.scope, copy.source, name), conversation_id)
+            named[copy.scope, copy.source, name][conversation_id] = copy
     conversations = [
         Conversation(conversation_id, group[0].title, _parent_id(group[0], named), tuple(group))
         for conversation_id, group in ids.items()
@@ -38,21 +41,30 @@ def distinct_id(copy: Copy) -> str:
     return f"{copy.source}:{copy.native_id}~{suffix}"
 
 
+def is_continued(one: Copy, other: Copy) -> bool:
+    """Whether either knows the other's id. A shared alias is not enough: a chat's name, such as
+    `agent:main:main`, is the same on every machine.
+    """
+    return one.native_id in other.names or other.native_id in one.names
+
+
 def _same_conversations(copies: Iterable[Copy]) -> list[list[Copy]]:
-    """Those with one first key and an id in common. An id may be an alias, as after a reset."""
+    """Those with one first key, where one's id is the other's too, or was before a reset."""
     by_start: dict[tuple[str, str, str], list[Copy]] = defaultdict(list)
     for copy in copies:
         by_start[copy.scope, copy.source, copy.first_key].append(copy)
     groups: list[list[Copy]] = []
     for candidates in by_start.values():
-        group_of: dict[str, list[Copy]] = {}
+        by_name: dict[str, list[Copy]] = {}
+        by_native_id: dict[str, list[Copy]] = {}
         for copy in sorted(candidates, key=_best_first) if len(candidates) > 1 else candidates:
-            group = next((group_of[name] for name in copy.names if name in group_of), None)
+            group = by_name.get(copy.native_id) or next(filter(None, map(by_native_id.get, copy.names)), None)
             if group is None:
                 groups.append(group := [])
+                by_native_id[copy.native_id] = group
             group.append(copy)
             for name in copy.names:
-                group_of.setdefault(name, group)
+                by_name.setdefault(name, group)
     return groups
 
 
@@ -60,8 +72,14 @@ def _best_first(copy: Copy) -> tuple[int, int, int, tuple[str, ...]]:
     return copy.rank, -(copy.updated_at or 0), -copy.entry_count, copy.files
 
 
-def _parent_id(copy: Copy, named: dict[tuple[str, str, str], str]) -> str | None:
+def _parent_id(copy: Copy, named: _Named) -> str | None:
+    """Of several that answer to the parent's name, the one stored nearest."""
     parent = copy.about.parent
     if parent is None:
         return None
-    return named.get((copy.scope, copy.source, parent), f"{copy.source}:{parent}")
+    candidates = named.get((copy.scope, copy.source, parent), {})
+    return max(
+        candidates,
+        key=lambda found: len(commonprefix([copy.files[0], candidates[found].files[0]])),  # noqa: RUF071
+        default=f"{copy.source}:{parent}",
+    )

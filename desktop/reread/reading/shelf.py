@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from reread.model.conversation import Conversation, Copy
 from reread.model.errors import RereadError
-from reread.model.merging import distinct_id, merge_copies
+from reread.model.merging import distinct_id, is_continued, merge_copies
 from reread.workspace.margins import Subject
 
 _MOST_NAMED = 5
@@ -51,7 +51,7 @@ class Shelf:
         """The same conversation on this shelf, whatever it is called now."""
         copy = earlier.copy
         matches = (self.match(copy.source, name, copy.scope, copy.first_key) for name in copy.names)
-        return next(filter(None, matches), None)
+        return next((found for found in matches if found and is_continued(copy, found.copy)), None)
 
     def relative(self, of: Conversation, name: str) -> Conversation | None:
         """The conversation that a transcript names, such as a call's subagent."""

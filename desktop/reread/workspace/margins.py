@@ -52,7 +52,7 @@ class Margins:
 
     def set_draft(self, subjects: Sequence[int], text: str) -> None:
         statement = f"UPDATE subjects SET draft = iif(id = ?, ?, '') WHERE id IN {_slots(subjects)}"
-        self._store.query(statement, subjects[-1], text, *subjects)
+        self._store.query(statement, subjects[-1], _storable(text), *subjects)
 
     def view(self, subjects: Sequence[int]) -> Json:
         query = f"SELECT view FROM subjects WHERE id IN {_slots(subjects)} AND view IS NOT NULL ORDER BY id"
@@ -71,11 +71,16 @@ class Margins:
     def put_note(self, subject: int, note: Note) -> int:
         """Adds the note, or replaces the one with its id."""
         statement = "REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
-        values = (note.id, subject, note.after_key, note.kind, note.text, note.at)
+        values = (note.id, subject, note.after_key, note.kind, _storable(note.text), note.at)
         return int(self._store.query(statement, *values)[0][0])
 
     def delete_note(self, note_id: int) -> None:
         self._store.query("DELETE FROM notes WHERE id = ?", note_id)
+
+
+def _storable(text: str) -> str:
+    """SQLite refuses half an emoji, and that must not cost the rest of what was typed."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _slots(values: Sequence[object]) -> str:
