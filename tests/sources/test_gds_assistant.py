@@ -49,7 +49,7 @@ def test_every_sample_matches_its_expected_values(samples, read):
 def assert_matches(found, wanted):
     assert (found["title"], found["problems"]) == (wanted["title"], [])
     assert (found["started_at"], found["updated_at"]) == (wanted["created_at"], wanted["updated_at"])
-    assert (found["state"] != "live") == wanted["archived"]
+    assert found["state"] == "live"
     for count in ("input_tokens", "output_tokens"):
         assert found["usage"][count] == wanted[count]
     assert [usage["model"] for usage in found["usage_calls"]] == [wanted["model"]]
@@ -183,7 +183,8 @@ def test_typed_columns_and_archiving(read, tmp_path):
     found = read(
         write_export(tmp_path / "chats.json", CHAT, typed, conversation("c3", user("Hi"), archived="1"))
     )
-    assert [c["state"] for c in found] == ["live", "archive-only", "archive-only"]
+    assert [c["state"] for c in found] == ["live"] * 3
+    assert [c["entries"][0]["text"] for c in found[1:]] == ["Hi", "Hi"]
     assert [c["usage"]["input_tokens"] for c in found] == [120, 120, 120]
 
 

@@ -64,10 +64,10 @@ def _conversation(stream: JsonStream, file_name: str, number: int, met: Counter[
 
 
 def _about(fields: dict[str, Json]) -> About:
+    """`archived` only hides a chat from the plugin's list. It is no reset, so the state stays live."""
     return About(
         title=as_text(fields.get("title")).strip() or None,
         started_at=parse_time(fields.get("created_at")),
         updated_at=parse_time(fields.get("updated_at")),
-        state="archive-only" if fields.get("archived") in (True, "1") else "live",
         problems=() if as_text(fields.get("uuid")).strip() else ("A conversation has no uuid.",),
     )
