@@ -11,7 +11,7 @@ import click
 
 from reread.cli.output import progress_line, warn
 from reread.history import History
-from reread.library.indexer import Busy
+from reread.library.locks import Busy
 from reread.model import times
 from reread.model.conversation import Problem
 from reread.reading.places import Places
@@ -36,7 +36,7 @@ class _Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             if len(value) <= len("2026-03-02"):
                 return self._of_day(date.fromisoformat(value))
             return round(datetime.fromisoformat(value).timestamp() * 1000)
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, OSError):
             self.fail(f"{value!r} is not a date such as 2026-03-02 or 2026-03-02T14:00.", param, ctx)
 
 
@@ -45,6 +45,7 @@ def selection_options(command: Command) -> Command:
 
     @click.option("--source", metavar="NAME", help="Only this source, such as claude-code.")
     @click.option("--project", metavar="PATH", help="Only this project: its path, or its folder's name.")
+    @click.option("--tag", metavar="TAG", help="Only with this tag. Conversations have no tags yet.")
     @click.option(
         "--since", type=_Moment(times.start_of_day), help="Only with a message on or after this local date."
     )
@@ -52,10 +53,9 @@ def selection_options(command: Command) -> Command:
         "--until", type=_Moment(times.end_of_day), help="Only with a message on or before this local date."
     )
     @wraps(command)
-    def with_selection(
-        source: str | None, project: str | None, since: int | None, until: int | None, **rest: Any
-    ) -> None:
-        command(selection=Selection(source=source, project=project, since=since, until=until), **rest)
+    def with_selection(**options: Any) -> None:
+        filters = {name: options.pop(name) for name in ("source", "project", "tag", "since", "until")}
+        command(selection=Selection(**filters), **options)
 
     return with_selection
 

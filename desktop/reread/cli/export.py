@@ -1,14 +1,14 @@
 """`export`."""
 
-import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import click
 
 from reread.cli.common import is_path, opened_history, refresh_option, selection_options, warn_of
-from reread.cli.output import progress_line, say
+from reread.cli.output import json_output, progress_line, say
 from reread.model.conversation import Conversation
-from reread.reading.folders import checked_path
 from reread.reading.selection import Selection
 from reread.reading.shelf import Shelf
 
@@ -18,7 +18,7 @@ from reread.reading.shelf import Shelf
 @click.option(
     "-o", "--output", "out", required=True, metavar="OUT", help="A file, a folder, or - for standard output."
 )
-@click.option("--all", "everything", is_flag=True, help="Every conversation in the library.")
+@click.option("--all", "everything", is_flag=True, help="Every conversation in the library, or in the paths.")
 @click.option("--format", "_format", type=click.Choice(["json"]), default="json", show_default=True)
 @selection_options
 @refresh_option
@@ -28,35 +28,32 @@ def export(
     """Export conversations, with their subagents, to one JSON file."""
     if not targets and not everything and selection == Selection():
         raise click.UsageError("Name a conversation or a path, or give --all or a filter.")
+    if not out:
+        raise click.UsageError("OUT is empty; give a file, a folder or -.")
     paths = [target for target in targets if is_path(target)]
     ids = [target for target in targets if target not in paths]
-    if paths and ids:
-        paths, ids = _with_files_of(ids, paths, no_refresh=no_refresh)
-    with opened_history(paths, no_refresh=no_refresh) as history:
+    with ExitStack() as stack:
+        if paths and ids:
+            paths.append(stack.enter_context(_as_path(ids, no_refresh=no_refresh)))
+            ids = []
+        history = stack.enter_context(opened_history(paths, no_refresh=no_refresh))
 
         def choose(shelf: Shelf) -> Sequence[Conversation]:
             named = [shelf.find(name) for name in ids]
-            if paths and ids:
-                given = {checked_path(target) for target in targets if is_path(target)}
-                named += [
-                    found for found in shelf.conversations if any(c.folder in given for c in found.copies)
-                ]
-            return history.select(named or shelf.conversations, selection)
+            return history.select(named if named and not everything else shelf.conversations, selection)
 
         if not ids:
             warn_of(history.consistently(history.problems))
         with progress_line() as report:
-            file = history.export(choose, sys.stdout.buffer if out == "-" else out, report)
-        if file:
-            say(str(file))
+            file = history.export(choose, json_output() if out == "-" else out, report)
+    if file:
+        say(str(file))
 
 
-def _with_files_of(ids: list[str], paths: list[str], *, no_refresh: bool) -> tuple[list[str], list[str]]:
-    """Paths are read apart from the library, so conversations named beside them are read there too."""
-    with opened_history(no_refresh=no_refresh) as history:
-        shelf = history.consistently(history.shelf)
-    named = [shelf.find(name) for name in ids]
-    files = [found.copy.files[0].partition("!/")[0] for found in shelf.with_subagents(named)]
-    return list(dict.fromkeys([*paths, *files])), [
-        f"{found.copy.source}:{found.copy.native_id}" for found in named
-    ]
+@contextmanager
+def _as_path(ids: Sequence[str], *, no_refresh: bool) -> Iterator[str]:
+    """Paths are read apart from the library, so conversations named beside them join them as an export."""
+    with tempfile.TemporaryDirectory(prefix="reread-") as folder:
+        with opened_history(no_refresh=no_refresh) as history:
+            history.export(lambda shelf: [shelf.find(name) for name in ids], folder)
+        yield folder

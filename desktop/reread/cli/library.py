@@ -98,6 +98,8 @@ def print_conversations(history: History, selection: Selection, *, as_json: bool
         print_json([conversation_json(found) | {"received": found.copy.received} for found in conversations])
     elif conversations:
         _print_table(conversations)
+    elif selection != Selection():
+        warn("No conversation passes the filters.")
     else:
         warn("No conversations were found. Add a folder with `reread index PATH`, or try `reread --demo`.")
 

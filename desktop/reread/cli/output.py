@@ -1,9 +1,11 @@
 """Data goes to standard output; progress and warnings go to standard error. Users' text stays text."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import IO, cast
 
 import click
 import orjson
@@ -15,7 +17,21 @@ from reread.model.entries import Json
 
 # Escape codes and direction overrides would let a transcript redraw the terminal.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON escapes only the controls below U+0020 by itself.
+_CONTROLS_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _UNBOUNDED_WIDTH = 10_000
+
+
+class _TerminalJson(io.RawIOBase):
+    def write(self, data: Json) -> int:
+        text = _CONTROLS_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", bytes(data).decode())
+        sys.stdout.buffer.write(text.encode())
+        return len(data)
+
+
+def json_output() -> IO[bytes]:
+    """Standard output, for JSON written in whole characters."""
+    return cast("IO[bytes]", _TerminalJson()) if sys.stdout.isatty() else sys.stdout.buffer
 
 
 def harmless(text: str) -> str:
@@ -31,14 +47,14 @@ def warn(text: str) -> None:
 
 
 def print_json(value: Json) -> None:
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+    json_output().write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """On a terminal the last column is cut to fit; the others, such as IDs, never are."""
     from rich.cells import cell_len, set_cell_size
 
-    cells = [[harmless(cell).replace("\n", " ") for cell in row] for row in (headings, *rows)]
+    cells = [[re.sub("[\t\n]", " ", harmless(cell)) for cell in row] for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     room = _terminal_width() - sum(widths[:-1]) - 2 * (len(widths) - 1)
     lines = []

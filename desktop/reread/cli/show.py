@@ -1,13 +1,12 @@
 """`show`."""
 
-import sys
 from collections.abc import Iterator
 
 import click
 import orjson
 
 from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
-from reread.cli.output import say, short_time, warn
+from reread.cli.output import json_output, say, short_time, warn
 from reread.export.json_export import write_array
 from reread.history import History
 from reread.model.conversation import Conversation
@@ -66,9 +65,9 @@ def _only_one(history: History, shelf: Shelf, path: str) -> Conversation:
 
 
 def _entries(transcript: Transcript, page: Page) -> Iterator[tuple[int, Entry]]:
-    if page.positions:
+    if wanted := set(page.positions):
         for position, entry in transcript.entries(range(page.positions[0], page.positions[-1] + 1)):
-            if entry.active:
+            if position in wanted:
                 yield position, transcript.whole(entry)
 
 
@@ -79,7 +78,7 @@ def _print_json(transcript: Transcript, page: Page, draft: str) -> None:
         "total": page.total,
         "next_cursor": page.next_cursor,
     }
-    out = sys.stdout.buffer
+    out = json_output()
     out.write(orjson.dumps(head)[:-1])
     write_array(
         out, "entries", (entry_json(entry, position + 1) for position, entry in _entries(transcript, page))
@@ -91,6 +90,8 @@ def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
     conversation = transcript.conversation
     say(conversation.title)
     say(" · ".join(filter(None, (conversation.id, conversation.copy.about.project))))
+    if not page.next_cursor:
+        _say_notes(transcript, None)
     for _, entry in _entries(transcript, page):
         heading = " · ".join(filter(None, (heading_of(entry), short_time(entry.at))))
         if isinstance(entry, ToolCall):
@@ -101,15 +102,19 @@ def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
         elif entry.text or entry.images:
             say(f"\n{heading}")
             _say_indented(entry.text + "\n[image]" * len(entry.images))
-        for note in transcript.notes:
-            if note.after_key == entry.key:
-                say(f"\nNote · {short_time(note.at)}")
-                _say_indented(note.text)
+        _say_notes(transcript, entry.key)
     if draft:
         say("\nDraft")
         _say_indented(draft)
     if page.next_cursor:
         warn(f"\nOlder entries: --cursor {page.next_cursor}")
+
+
+def _say_notes(transcript: Transcript, after_key: str | None) -> None:
+    for note in transcript.notes:
+        if note.after_key == after_key:
+            say(f"\nNote · {short_time(note.at)}")
+            _say_indented(note.text)
 
 
 def _say_indented(text: str) -> None:

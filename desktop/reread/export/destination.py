@@ -4,8 +4,8 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import count
+from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +13,7 @@ from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, reason_of
 from reread.sources.nodes import READ_ERRORS, DiskNode
 from reread.sources.registry import SOURCES
+from reread.sources.scanning import STAGED_SUFFIX
 from reread.sources.source import EXPORT, Head
 
 _NAME_CHARACTERS = 120
@@ -30,7 +31,10 @@ def suggested_name(chosen: Sequence[Conversation]) -> str:
 
 def choose_file(out: str, name: str, conversations: Sequence[Conversation]) -> Path:
     """`out` is a file, or a folder in which `name` is made free. Only a Reread export is ever replaced."""
-    path = Path(os.path.realpath(Path(out).expanduser()))
+    given = Path(os.path.expanduser(out))  # noqa: PTH111 (pathlib raises for an unknown user's home)
+    if given.exists() and not given.is_dir() and not given.is_file():
+        raise RereadError(f"{out} is not a regular file; choose another name, or - for standard output.")
+    path = Path(os.path.realpath(given))
     originals = {file for conversation in conversations for file in conversation.copy.files}
     is_folder = path.is_dir() or out.endswith(("/", os.sep))
     for source in SOURCES:
@@ -49,9 +53,11 @@ def choose_file(out: str, name: str, conversations: Sequence[Conversation]) -> P
 
 @contextmanager
 def written_atomically(file: Path) -> Iterator[IO[bytes]]:
+    missing = list(takewhile(lambda folder: not os.path.lexists(folder), file.parents))
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, staged = tempfile.mkstemp(prefix=".reread-", suffix=".part", dir=file.parent)
+        if missing:
+            file.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, staged = tempfile.mkstemp(STAGED_SUFFIX, ".", file.parent)
         try:
             with os.fdopen(descriptor, "wb", _WRITE_BUFFER_BYTES) as out:
                 yield out
@@ -62,6 +68,11 @@ def written_atomically(file: Path) -> Iterator[IO[bytes]]:
             Path(staged).unlink(missing_ok=True)
     except OSError as error:
         raise RereadError(f"{file} could not be written: {reason_of(error)}.") from error
+    finally:
+        # Only an empty folder goes, so these stay once the file is in them.
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
 
 
 def _is_replaceable(file: Path) -> bool:

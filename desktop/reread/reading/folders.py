@@ -1,10 +1,11 @@
 """The folders that Reread reads: the agents' usual ones, and those that the user added."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from reread.model.conversation import Folder
-from reread.model.errors import RereadError
+from reread.model.errors import RereadError, reason_of
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 from reread.workspace.settings import Settings
@@ -12,13 +13,17 @@ from reread.workspace.settings import Settings
 
 def checked_path(path: str | Path) -> str:
     """The real path of a folder, or of a file that Reread can read. Anything else is refused by name."""
+    if path == "":
+        raise RereadError("An empty path names no file or folder.")
     try:
-        real = Path(path).expanduser().resolve(strict=True)
+        real = _real(path, strict=True)
         str(real).encode()
     except FileNotFoundError:
         raise RereadError(f"{path} does not exist.") from None
-    except (OSError, RuntimeError, UnicodeEncodeError) as error:
-        raise RereadError(f"{path} cannot be read: {error}.") from None
+    except UnicodeEncodeError:
+        raise RereadError(f"{path} cannot be read: its name is not valid Unicode; rename it.") from None
+    except OSError as error:
+        raise RereadError(f"{path} cannot be read: {reason_of(error)}.") from None
     if not real.is_dir():
         scan = Scan(SOURCES)
         if next(scan.units(str(real)), None) is None and scan.problems:
@@ -51,7 +56,7 @@ class Folders:
         return Folder(real, max(covering, key=lambda folder: len(folder.path)).received)
 
     def remove(self, path: str | Path) -> Folder:
-        names = {str(Path(path).expanduser().resolve()), str(path)}
+        names = {str(_real(path)), str(path)}
         folder = next((folder for folder in self.all() if folder.path in names), None)
         if folder is None:
             raise RereadError(f"{path} is not one of the added folders.")
@@ -67,6 +72,11 @@ class Folders:
                 with suppress(OSError, RuntimeError):
                     paths[str(path.expanduser().resolve(strict=True))] = None
         return [Folder(path, usual=True) for path in paths]
+
+
+def _real(path: str | Path, *, strict: bool = False) -> Path:
+    # pathlib raises RuntimeError for a link loop and for an unknown user's home.
+    return Path(os.path.realpath(os.path.expanduser(path), strict=strict))  # noqa: PTH111
 
 
 def _is_inside(path: str, folders: list[Folder]) -> bool:

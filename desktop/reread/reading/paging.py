@@ -2,6 +2,7 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass
+from itertools import groupby
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -28,17 +29,25 @@ def page_of(transcript: Transcript, *, include_archived: bool, limit: int | None
     split = 0 if limit is None else max(0, len(positions) - limit)
     if not split:
         return Page(positions, total, None)
-    # The cursor pins what is left, so that growth or a reset meanwhile changes nothing.
+    # The cursor pins what is left, so that growth, a rewind or a reset meanwhile changes nothing.
     older = positions[:split]
-    state = [transcript.entry(older[-1]).key, len(older), _digest(outline, older), total]
+    state = [transcript.entry(older[-1]).key, _runs(older), _digest(outline, older), total]
     return Page(positions[split:], total, urlsafe_b64encode(orjson.dumps(state)).decode())
+
+
+def _runs(positions: list[int]) -> list[tuple[int, int]]:
+    """Each unbroken run's first and last, counted back from the newest, since positions can shift."""
+    newest = positions[-1]
+    runs = (list(run) for _, run in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]))
+    return [(newest - run[0][1], newest - run[-1][1]) for run in runs]
 
 
 def _follow(outline: Outline, cursor: str) -> tuple[list[int], int]:
     try:
-        key, count, digest, total = orjson.loads(urlsafe_b64decode(cursor))
+        key, runs, digest, total = orjson.loads(urlsafe_b64decode(cursor))
         newest = outline.position(str(key))
-        positions = [] if newest is None else outline.active_positions(range(newest + 1))[-int(count) :]
+        back = range(0) if newest is None else range(newest, -1, -1)
+        positions = [position for first, last in runs for position in back[last : first + 1][::-1]]
         total = int(total)
     except (ValueError, TypeError):
         raise RereadError("That is not a cursor that Reread gave out.") from None

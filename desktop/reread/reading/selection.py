@@ -15,6 +15,8 @@ class Selection:
     source: str | None = None
     # A path, or its last part.
     project: str | None = None
+    # Nothing gives a conversation a tag yet, so none has this one.
+    tag: str | None = None
     title: str = ""
     # A conversation is selected if any of its entries falls between these.
     since: int | None = None
@@ -31,6 +33,7 @@ def select(
         for conversation in conversations
         if selection.source in (None, conversation.copy.source)
         and (selection.project is None or _is_project(conversation.copy.about.project, selection.project))
+        and selection.tag is None
         and (not words or all(word in conversation.title.casefold() for word in words))
         and is_in_range(conversation.copy)
     ]

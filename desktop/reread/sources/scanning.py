@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from reread.model.conversation import Problem
 from reread.model.entries import Json
@@ -11,6 +12,8 @@ from reread.sources.nodes import READ_ERRORS, DiskNode, Node, open_zip
 from reread.sources.source import Head, Source, Unit
 
 NOT_OURS = "it is not in a format that Reread reads"
+# A file that Reread is still writing, or was when it was killed.
+STAGED_SUFFIX = ".reread-part"
 _SKIPPED_FOLDERS = frozenset({".git", ".venv", "node_modules", "__pycache__", "__MACOSX"})
 _ZIP = "zip"
 
@@ -77,8 +80,13 @@ class Scan:
         # The neighbours' troubles are not this file's.
         aside = Scan(self.sources, self.links, self.remembered, self.learned)
         listing = _Listing(aside, file.parent, file.parent.children())
-        found = [unit for source in self.sources if source.spans_files for unit in source.units(listing)]
-        units = [unit for unit in found if file.location in unit.files]
+        units = [
+            unit
+            for source in self.sources
+            if source.spans_files
+            for unit in source.units(listing)
+            if file.location in unit.files or source.stands_for_folder(file)
+        ]
         self.problems += [problem for problem in aside.problems if problem.location == file.location]
         if not units and not owner and file.stat.size:
             self.report(file, NOT_OURS)
@@ -104,12 +112,12 @@ class Scan:
 
     def _enter(self, folder: Node) -> bool:
         real = os.path.realpath(folder.location) if isinstance(folder, DiskNode) else folder.location
-        if real not in self._visited:
-            self._visited.add(real)
-            return True
-        if os.path.realpath(folder.parent.location).startswith(real) and real != folder.location:
+        if real != folder.location and Path(os.path.realpath(folder.parent.location)).is_relative_to(real):
             self.report(folder, "the link leads back to a folder that contains it")
-        return False
+            return False
+        is_new = real not in self._visited
+        self._visited.add(real)
+        return is_new
 
 
 class _Listing:
@@ -165,4 +173,4 @@ class _Listing:
         except UnicodeEncodeError:
             self.report(node, "its name is not valid Unicode; rename it")
             return False
-        return True
+        return not node.name.endswith(STAGED_SUFFIX)

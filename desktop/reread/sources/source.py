@@ -129,6 +129,10 @@ class Source(ABC):
         """Files and folders that are read along with a file that was named on its own."""
         return ()
 
+    def stands_for_folder(self, file: Node) -> bool:
+        """Whether naming this file, such as an index, means all the conversations beside it."""
+        return False
+
     def objection_to_writing_in(self, folder: Path) -> str | None:
         """Why a file of ours in that folder would harm the agent, if it would."""
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from io import BufferedReader, BytesIO
 from typing import IO
 
@@ -12,7 +12,7 @@ from reread.sources.json_values import NestedTooDeeply, parse_json
 from reread.sources.lines import Position, Record, raw_ref, read_records
 from reread.sources.nodes import Unreadable, node_at
 from reread.sources.openclaw import database
-from reread.sources.openclaw.segments import Segment, cold_event, is_entry
+from reread.sources.openclaw.segments import Segment, as_json, cold_event, is_entry
 
 _SKIP_BYTES = 1 << 20
 
@@ -38,7 +38,7 @@ class LineCursor:
         if self._segment.storage != "file" or self._segment.ending or not self._file.can_grow:
             return None
         self._position.seal(self._file)
-        return asdict(self._position)
+        return as_json(self._position)
 
     def where(self, record: Record) -> str:
         return f"Line {record.line} of {self.name}"

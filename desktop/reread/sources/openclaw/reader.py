@@ -1,7 +1,7 @@
 """Reads a chain's segments as one conversation, with a divider at each reset."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import orjson
@@ -23,7 +23,7 @@ from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
 from reread.sources.openclaw.entries import Item
 from reread.sources.openclaw.repeats import EarlierRecords, may_supersede, without_superseded
-from reread.sources.openclaw.segments import Segment
+from reread.sources.openclaw.segments import Segment, as_json
 
 _MESSAGE_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolResult": NodeRole.ANSWER}
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
@@ -69,7 +69,7 @@ class _Reader:
         self._can_resume = True
         if saved:
             # A copy, so that the caller's checkpoint stays as it was.
-            progress, entries = orjson.loads(orjson.dumps([saved["progress"], saved["entries"]]))
+            progress, entries = as_json([saved["progress"], saved["entries"]])
             self._progress = _Progress(**progress)
             self._entries = OpenClawEntries(**entries | {"pairing": Pairing(**entries["pairing"])})
             self._earlier = EarlierRecords(saved["earlier"])
@@ -135,9 +135,11 @@ class _Reader:
         item = Item(record, record_id or content_key(unchanging, self._progress.occurrences), where)
         if record_id:
             yield self._link(record_id, item)
-            item, is_copy = self._among_earlier(item, is_last=is_last)
-            if is_copy:
-                return
+            # A lone segment, the usual case, has nothing to repeat.
+            if len(self._chain.segments) > 1:
+                item, is_copy = self._among_earlier(item, is_last=is_last)
+                if is_copy:
+                    return
         if value.get("type") == "reset" and not damage:
             yield from self._reset(item)
             return
@@ -196,8 +198,8 @@ class _Reader:
             and {
                 "chain": _signature(chain),
                 "cursor": place,
-                "progress": asdict(self._progress),
-                "entries": asdict(self._entries),
+                "progress": as_json(self._progress),
+                "entries": as_json(self._entries),
                 "earlier": self._earlier.saved,
             }
         )

@@ -6,6 +6,8 @@ from io import BufferedReader, BytesIO
 from itertools import islice
 from typing import IO, Literal
 
+import orjson
+
 from reread.model.entries import Json
 from reread.model.times import parse_time
 from reread.sources.compressed import unpack_start
@@ -57,6 +59,11 @@ class Segment:
         """Survives a rename. Archives can repeat one id, so the header's time is part of it."""
         name = self.header_id or self.first_entry or self.id
         return f"{name}@{self.started_at}" if self.started_at else name
+
+
+def as_json(value: object) -> Json:
+    """A dataclass as plain values, many times faster than `dataclasses.asdict`."""
+    return orjson.loads(orjson.dumps(value))
 
 
 def is_entry(value: dict[str, Json]) -> bool:

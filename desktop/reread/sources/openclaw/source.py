@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import orjson
@@ -12,13 +11,13 @@ from reread.model.entries import Json, RawRef
 from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
-from reread.sources.nodes import node_at
+from reread.sources.nodes import Node, node_at
 from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
 from reread.sources.openclaw.discovery import Agent, agents_at, describe
 from reread.sources.openclaw.reader import read_chain
-from reread.sources.openclaw.segments import Segment
+from reread.sources.openclaw.segments import Segment, as_json
 from reread.sources.source import Head, Listing, Source, Unit
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
@@ -67,6 +66,9 @@ class OpenClaw(Source):
                 listing.claim(node_at(location))
         return units
 
+    def stands_for_folder(self, file: Node) -> bool:
+        return file.name == names.INDEX
+
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         segments = [Segment(**fields) for fields in unit.plan["segments"]]
         return read_chain(Chain(**unit.plan | {"segments": segments}), checkpoint)
@@ -75,7 +77,7 @@ class OpenClaw(Source):
         return read_raw(ref) if ref.part else super().raw_record(ref)
 
     def _unit(self, agent: Agent, chain: Chain) -> Unit:
-        plan = asdict(chain)
+        plan = as_json(chain)
         files = [segment.location for segment in reversed(chain.segments)]
         files += [file for segment in chain.segments for file in agent.other_files.get(segment.id, ())]
         return Unit(

@@ -18,7 +18,7 @@ _ENVELOPE = re.compile(
 )
 _MESSAGE_ID = re.compile(r"^[ \t]*\[message_id: ?[^\]\n]{1,200}\][ \t\r]*(?:\n|\Z)", re.MULTILINE)
 _INTERNAL_BEGIN, _INTERNAL_END = (f"<<<{edge}_OPENCLAW_INTERNAL_CONTEXT>>>" for edge in ("BEGIN", "END"))
-_REPLY_TAG = re.compile(r"\A\s*\[\[\s*reply_to(?:_current|\s*:[^\]\n]*)\s*\]\]\s*")
+_REPLY_TAG = re.compile(r"\s*\[\[\s*reply_to(?:_current|\s*:[^\]\n]*)\s*\]\]\s*")
 _MACHINE_TURNS = {
     "A new session was started via /new or /reset": "Session start",
     "[OpenClaw heartbeat poll]": "Heartbeat",
@@ -33,11 +33,13 @@ def unwrap_prompt(text: str) -> str:
     brackets = _BRACKETS.match(text)
     if brackets and _ENVELOPE.search(brackets[1]):
         text = _without_leading_blocks(text[brackets.end() :])
-    return _MESSAGE_ID.sub("", text).rstrip()
+    return (_MESSAGE_ID.sub("", text) if "[message_id:" in text else text).rstrip()
 
 
 def unwrap_reply(text: str) -> str:
-    return _REPLY_TAG.sub("", text)
+    # `sub` would try the pattern at every character of the reply.
+    tag = _REPLY_TAG.match(text)
+    return text[tag.end() :] if tag else text
 
 
 def machine_label(prompt: str) -> str | None:
