@@ -122,3 +122,14 @@ def test_only_appended_lines_are_parsed(chat, history, tmp_path, monkeypatch):
     chat.write(tmp_path)
     history.refresh()
     assert parsed == [heartbeat]
+
+
+@pytest.mark.parametrize("turns_between", [0, 40])
+def test_an_appended_repeat_of_an_old_line_is_dropped(chat, history, tmp_path, turns_between):
+    for number in range(turns_between):
+        chat.turn(f"Question {number}", f"Answer {number}")
+    chat.lines.append(chat.lines[0])
+    chat.prompt("Last")
+    chat.write(tmp_path)
+    texts = shown(_contents(history)[0][0], active=True)
+    assert (texts.count("Hello"), len(texts), texts[-1]) == (1, 3 + 2 * turns_between, "Last")

@@ -2,12 +2,14 @@
 
 import sqlite3
 from array import array
+from operator import attrgetter
 
 from reread.library.columns import Chunks, load_chunks, save_columns
 from reread.library.database import Database
 from reread.library.packing import pack, unpack
 from reread.library.page_writer import PageWriter
-from reread.library.rows import IMAGES, INDEXES, RAW, row_of
+from reread.library.rows import IMAGES, INDEXES, RAW, row_of, stored_ref
+from reread.library.seen import Seen
 from reread.library.summary import MOST_PROBLEMS, Summary
 from reread.model import limits
 from reread.model.entries import Entry, Notice, ToolCall
@@ -18,6 +20,8 @@ from reread.model.usage import Usage, UsageCall
 
 _OPENING_CHARACTERS = 400
 _CALL = INDEXES[ToolCall.kind]
+# Looking a member up in an enum is slow.
+_PLUMBING, _LAST_CONTENT, _RESET = NodeRole.PLUMBING, Mark.EDIT, Mark.RESET
 _FIGURES = ("input", "output", "cache_read", "cache_write", "cost")
 _SAVE_USAGE = "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " + ", ".join(
     f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
@@ -38,10 +42,10 @@ class CopyWriter:
         if number is not None:
             self._load(database, number)
         self._pages = PageWriter(database, number, len(self._keys))
-        self._seen_keys = set(self._keys)
-        self._seen_nodes = {node for node, role in zip(self._tree.ids, self._tree.roles, strict=True) if role}
+        self._seen_keys = Seen(self._keys)
+        self._seen_nodes = Seen(self._tree.ids, self._tree.roles)
         self._recent: dict[str, int] = {}
-        self._new_minutes: set[int] = set()
+        self._new_times: list[int] = []
         self._usage: list[UsageCall] = []
         self._branches = b""
 
@@ -51,9 +55,8 @@ class CopyWriter:
 
     def add(self, entry: Entry) -> None:
         key_hash = hash_name(entry.key)
-        if key_hash in self._seen_keys:
+        if not self._seen_keys.is_new(key_hash):
             return
-        self._seen_keys.add(key_hash)
         summary = self.summary
         if type(entry) is ToolCall:
             self._recent[entry.key] = len(self._keys)
@@ -61,7 +64,7 @@ class CopyWriter:
                 text = f"A call to {entry.name} could not be read: {limits.NESTED_TOO_DEEPLY}."
                 entry = Notice(key=entry.key, at=entry.at, raw=entry.raw, text=text, tone="unreadable")
         mark = mark_of(entry)
-        if mark & KIND_BITS <= Mark.EDIT:
+        if mark & KIND_BITS <= _LAST_CONTENT:
             # Damage or a divider at the start must not make two copies look like different conversations.
             if not summary.has_content:
                 summary.has_content, summary.first_key = True, entry.key
@@ -76,8 +79,8 @@ class CopyWriter:
         self._keys.append(key_hash)
         self._marks.append(mark)
         self._minutes.append(entry.at // 60_000 if entry.at else 0)
-        if entry.at and mark & KIND_BITS != Mark.RESET:
-            self._note_time(entry.at)
+        if entry.at and mark & KIND_BITS != _RESET:
+            self._new_times.append(entry.at)
 
     def patch(self, patch: Patch) -> None:
         position = self._recent.get(patch.key)
@@ -88,26 +91,24 @@ class CopyWriter:
             return
         indexes = INDEXES[row[0]]
         for name, value in patch.fields.items():
-            if name == "images" and value:
-                value = self._pages.blobs.stow_images(value)
-            elif name == "input" and limits.is_nested_too_deeply(value):
-                value = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
             row[indexes[name]] = value
+        if images := patch.fields.get("images"):
+            row[IMAGES] = self._pages.blobs.stow_images(images)
+        if "input" in patch.fields and limits.is_nested_too_deeply(patch.fields["input"]):
+            row[indexes["input"]] = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
         if patch.raw:
-            row[RAW] = [*row[RAW], patch.raw]
+            row[RAW].append(stored_ref(patch.raw))
         if row[0] == ToolCall.kind:
             abandoned = self._marks[position] & ABANDONED
             self._marks[position] = call_mark(row[_CALL["category"]], row[_CALL["status"]]) | abandoned
             if ended_at := row[_CALL["ended_at"]]:
-                self._note_time(ended_at)
+                self._new_times.append(ended_at)
 
     def link(self, link: Link) -> None:
         node = hash_name(link.id)
         # Repeated plumbing is harmless, and there can be too much of it to remember.
-        if link.role != NodeRole.PLUMBING:
-            if node in self._seen_nodes:
-                return
-            self._seen_nodes.add(node)
+        if link.role != _PLUMBING and not self._seen_nodes.is_new(node):
+            return
         self._tree.add(
             node, NO_PARENT if link.parent is None else hash_name(link.parent), link.role, len(self._keys)
         )
@@ -121,6 +122,7 @@ class CopyWriter:
         """The slow half of saving, done before the write lock is taken."""
         self._pages.seal()
         self._recent.clear()
+        self._widen_time_span()
         abandoned, heads = self._find_branches()
         self._branches = pack({"abandoned": abandoned, "heads": heads})
         marks = with_abandoned(self._marks.tobytes(), abandoned)
@@ -131,24 +133,23 @@ class CopyWriter:
     def save(self, connection: sqlite3.Connection, number: int) -> None:
         self._pages.save(connection, number)
         save_columns(connection, number, self._columns(), self._stored)
-        minutes = [(number, minute) for minute in self._new_minutes]
+        minutes = [(number, minute) for minute in sorted({at // 60_000 for at in self._new_times})]
         connection.executemany("INSERT OR IGNORE INTO minutes VALUES (?, ?)", minutes)
         if self._usage:
+            # In the table's own order, each row lands beside the last.
+            self._usage.sort(key=attrgetter("id"))
             connection.executemany(_SAVE_USAGE, (_usage_row(number, call) for call in self._usage))
             self.summary.usage = Usage(*connection.execute(_TOTAL_USAGE, (number,)).fetchone())
         connection.execute(
             "UPDATE copies SET revision = revision + 1, summary = ?, branches = ? WHERE number = ?",
             (pack(self.summary), self._branches, number),
         )
-        self._new_minutes, self._usage = set(), []
+        self._new_times, self._usage = [], []
 
-    def _note_time(self, at: int) -> None:
+    def _widen_time_span(self) -> None:
         summary = self.summary
-        self._new_minutes.add(at // 60_000)
-        if summary.latest is None or at > summary.latest:
-            summary.latest = at
-        if summary.earliest is None or at < summary.earliest:
-            summary.earliest = at
+        if times := [*self._new_times, *filter(None, (summary.earliest, summary.latest))]:
+            summary.earliest, summary.latest = min(times), max(times)
 
     def _find_branches(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
         """The rule's answer, turned from rows of the tree into positions of entries."""

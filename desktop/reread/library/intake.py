@@ -181,4 +181,6 @@ class _Intake:
 
 def _weight(entry: Json) -> int:
     size: int = entry.raw[0].length if entry.raw else len(entry.text)
-    return _EVENT_WEIGHT + size + sum(len(image.data or "") for image in entry.images)
+    for image in entry.images:
+        size += len(image.data or "")
+    return _EVENT_WEIGHT + size

@@ -17,14 +17,20 @@ KEY, TEXT, IMAGES, RAW, CUT = (
 )
 
 
+# Every row has one or two, and a tuple is much quicker to serialise than a dataclass.
+stored_ref = attrgetter(*(field.name for field in fields(RawRef)))
+
+
 def row_of(entry: Entry) -> Row:
-    return list(_GETTERS[entry.kind](entry))
+    row = list(_GETTERS[entry.kind](entry))
+    row[RAW] = list(map(stored_ref, entry.raw))
+    return row
 
 
 def entry_of(row: Row) -> Entry:
     """From a row that has been through JSON."""
     values = dict(zip(_NAMES[row[0]], row[1:], strict=True))
-    values["raw"] = tuple(RawRef(**ref) for ref in values["raw"])
+    values["raw"] = tuple(RawRef(*ref) for ref in values["raw"])
     values["images"] = tuple(Image(**image) for image in values["images"])
     if values["cut"]:
         values["cut"] = Cut(**values["cut"])

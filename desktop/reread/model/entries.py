@@ -1,4 +1,8 @@
-"""The five kinds of thing that a transcript is made of."""
+"""The five kinds of thing that a transcript is made of.
+
+Entries are values, changed only by `dataclasses.replace`. They are not declared frozen, because that
+triples the cost of making one, and indexing makes millions.
+"""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -15,7 +19,7 @@ SESSION_RESET = "session-reset"
 COMPACTION = "compaction"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class RawRef:
     """Where a record lies in its source, with a digest to tell when it has gone."""
 
@@ -46,7 +50,7 @@ class Cut:
     details_digest: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class _EntryBase:
     key: str
     at: int | None = None
@@ -60,7 +64,7 @@ class _EntryBase:
     cut: Cut | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Message(_EntryBase):
     """Only what a person typed has the role `user`; injected text is `system`, with a `label`."""
 
@@ -70,13 +74,13 @@ class Message(_EntryBase):
     label: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Thinking(_EntryBase):
     kind: ClassVar[str] = "thinking"
     model: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class ToolCall(_EntryBase):
     """A call together with its result."""
 
@@ -95,14 +99,14 @@ class ToolCall(_EntryBase):
     model: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Divider(_EntryBase):
     kind: ClassVar[str] = "divider"
     divider: str
     reason: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Notice(_EntryBase):
     """A centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
 

@@ -17,13 +17,12 @@ def expands_too_far(packed: int, unpacked: int) -> bool:
     return unpacked > EXPANSION_BYTES and unpacked > packed * EXPANSION_RATIO
 
 
-def is_nested_too_deeply(value: object) -> bool:
-    level = [value]
-    for _ in range(NESTING + 1):
-        containers = [item for item in level if isinstance(item, (dict, list))]
-        if not containers:
-            return False
-        level = [
-            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
-        ]
-    return True
+def is_nested_too_deeply(value: object, levels: int = NESTING) -> bool:
+    if not isinstance(value, (dict, list)):
+        return False
+    if not levels:
+        return True
+    for child in value.values() if isinstance(value, dict) else value:
+        if type(child) is not str and is_nested_too_deeply(child, levels - 1):
+            return True
+    return False

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice, Thinking
+from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Thinking, ToolCall
 from reread.model.tree import hash_name
 
 
@@ -27,27 +27,29 @@ class Mark(IntEnum):
 KIND_BITS = 0x0F
 FAILED = 0x10
 ABANDONED = 0x20
+# Looking a member up in an enum is slow, and most entries are calls.
+_CALL, _EDIT = int(Mark.CALL), int(Mark.EDIT)
 _ROLE_MARKS = {"user": Mark.PROMPT, "assistant": Mark.REPLY, "system": Mark.INJECTED}
 _ABANDON = bytes(mark | ABANDONED for mark in range(256))
 
 
 def mark_of(entry: Entry) -> int:
     mark: int
-    if isinstance(entry, Message):
+    if isinstance(entry, ToolCall):
+        mark = call_mark(entry.category, entry.status)
+    elif isinstance(entry, Message):
         mark = _ROLE_MARKS[entry.role]
     elif isinstance(entry, Thinking):
         mark = Mark.THINKING
     elif isinstance(entry, Divider):
         mark = Mark.RESET if entry.divider == SESSION_RESET else Mark.DIVIDER
-    elif isinstance(entry, Notice):
-        mark = (Mark.NOTICE if entry.text else Mark.BLANK) | FAILED * (entry.tone in ("error", "unreadable"))
     else:
-        mark = call_mark(entry.category, entry.status)
+        mark = (Mark.NOTICE if entry.text else Mark.BLANK) | FAILED * (entry.tone in ("error", "unreadable"))
     return mark if entry.active else mark | ABANDONED
 
 
 def call_mark(category: str, status: str) -> int:
-    return (Mark.EDIT if category == "edit" else Mark.CALL) | FAILED * (status == "error")
+    return (_EDIT if category == "edit" else _CALL) | FAILED * (status == "error")
 
 
 def mask_of(test: Callable[[int], bool]) -> bytes:
@@ -63,11 +65,15 @@ def with_abandoned(marks: bytes, spans: list[tuple[int, int]]) -> bytes:
 
 
 def find_key(packed_keys: bytes, key: str) -> int | None:
-    """The position of a key among hashes packed end to end. Searches from the end, where most lookups land."""
-    wanted = array("Q", [hash_name(key)]).tobytes()
-    found = packed_keys.rfind(wanted)
+    return find_hash(packed_keys, hash_name(key))
+
+
+def find_hash(packed: bytes, name_hash: int) -> int | None:
+    """The position of a hash among others packed end to end. Searches from the end, where most lookups land."""
+    wanted = array("Q", [name_hash]).tobytes()
+    found = packed.rfind(wanted)
     while found > 0 and found % len(wanted):
-        found = packed_keys.rfind(wanted, 0, found + len(wanted) - 1)
+        found = packed.rfind(wanted, 0, found + len(wanted) - 1)
     return found // len(wanted) if found >= 0 else None
 
 

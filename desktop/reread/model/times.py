@@ -5,7 +5,7 @@ from time import time_ns
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # The year 3000: later times are garbage, and some platforms cannot show them.
-_LATEST = 32_503_680_000_000
+_LATEST = 32_503_680_000_000.0
 
 
 def now() -> int:
@@ -20,9 +20,9 @@ def parse_time(value: object) -> int | None:
         except ValueError:
             return parse_time(int(value)) if value.isdecimal() and len(value) < 20 else None
         value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
-    if isinstance(value, (int, float)) and not isinstance(value, bool) and 0 < value < _LATEST:
-        return round(value)
-    return None
+    elif not isinstance(value, (int, float)) or isinstance(value, bool):
+        return None
+    return round(value) if 0.0 < value < _LATEST else None
 
 
 def iso(at: int | None) -> str | None:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, for the same reason as entries.
+@dataclass(slots=True, unsafe_hash=True)
 class Usage:
     # Leaves out the cache figures.
     input_tokens: int | None = None
@@ -19,7 +20,7 @@ class Usage:
         return sum(known) if known else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class UsageCall:
     """One API call. Of several rows with one id, the largest of each figure counts."""
 

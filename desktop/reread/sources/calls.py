@@ -47,12 +47,15 @@ class Pairing:
     # Entry keys by call id.
     waiting: dict[str, list[str]] = field(default_factory=dict)
     early: dict[str, str] = field(default_factory=dict)
+    # Calls of earlier turns, which wait only until their id is used again.
+    overdue: dict[str, list[str]] = field(default_factory=dict)
 
     def call(self, call: ToolCall) -> ToolCall | Patch:
         call_id = call.call_id or ""
         if key := self.early.pop(call_id, None):
             fields = {name: getattr(call, name) for name in ("name", "category", "input", "subject", "model")}
             return Patch(key, fields, call.raw[0] if call.raw else None)
+        self.overdue.pop(call_id, None)
         keys = self.waiting.setdefault(call_id, [])
         if call.key not in keys:
             keys.append(call.key)
@@ -62,12 +65,18 @@ class Pairing:
         self, call_id: str, key: str, fields: dict[str, Json], raw: RawRef, name: str = "Result"
     ) -> ToolCall | Patch:
         """`key` and `name` serve a result without a call, which gets a card of its own."""
-        if keys := self.waiting.get(call_id):
+        calls = self.waiting if call_id in self.waiting else self.overdue
+        if keys := calls.get(call_id):
             if len(keys) == 1:
-                del self.waiting[call_id]
+                del calls[call_id]
             return Patch(keys.pop(0), fields, raw)
         self.early[call_id] = key
         return ToolCall(key=key, at=fields.get("ended_at"), name=name, call_id=call_id, raw=(raw,), **fields)
+
+    def start_turn(self) -> None:
+        """For formats in which a result may still follow the next prompt."""
+        self.overdue |= self.waiting
+        self.waiting.clear()
 
     def give_up(self) -> None:
         """Called when a turn is over, so that an unanswered call cannot take a later call's result."""

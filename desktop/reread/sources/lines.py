@@ -20,6 +20,7 @@ _KEPT_RECORD_CHARACTERS = 1 << 16
 _SALVAGE_ATTEMPTS = 200
 _SALVAGE_BYTES = 64 << 20
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
+_LINE_END = ord("\n")
 _PADDING = b"\0 \t\r\n"
 
 
@@ -98,13 +99,17 @@ def read_records(
     """
     while line := stream.readline(limits.RECORD_BYTES + 2):
         start, number = position.offset, position.lines + 1
-        length, line_ends = len(line), int(line.endswith(b"\n"))
+        length, line_ends = len(line), int(line[-1] == _LINE_END)
         if length > limits.RECORD_BYTES + 1:
             line = line[:_KEPT_RECORD_CHARACTERS]
             while not line_ends and (rest := stream.readline(1 << 20)):
                 length, line_ends = length + len(rest), int(rest.endswith(b"\n"))
             damaged = Record({}, line, number, raw_ref(location, start, line), limits.RECORD_TOO_LARGE)
             records, is_ended = [damaged], bool(line_ends)
+        elif record := _sound_record(line, location, start, number):
+            position.offset, position.lines = start + length, position.lines + line_ends
+            yield record
+            continue
         else:
             if length < 8 and line.removeprefix(BOM_UTF8).rstrip() == b"{":
                 line, is_ended = _indented_record(stream, line)
@@ -136,16 +141,23 @@ def _indented_record(stream: IO[bytes], opening: bytes) -> tuple[bytes, bool]:
     return bytes(record), True
 
 
-def _records_in(
-    line: bytes, location: str, start: int, number: int, is_whole: Callable[[dict[str, Json]], bool]
-) -> list[Record]:
+def _sound_record(line: bytes, location: str, start: int, number: int) -> Record | None:
+    """The quick way, which serves nearly every line."""
     data = line.rstrip()
     try:
         value = orjson.loads(data)
-        if type(value) is dict:
-            return [Record(value, data, number, raw_ref(location, start, data))]
     except orjson.JSONDecodeError:
-        pass
+        return None
+    if type(value) is not dict:
+        return None
+    return Record(value, data, number, RawRef(location, start, len(data), xxh3_64_intdigest(data)))
+
+
+def _records_in(
+    line: bytes, location: str, start: int, number: int, is_whole: Callable[[dict[str, Json]], bool]
+) -> list[Record]:
+    if record := _sound_record(line, location, start, number):
+        return [record]
     records = []
     for begin, end, value, damage in _salvage(line, is_whole):
         data = line[begin:end]

@@ -1,10 +1,12 @@
 """Reads one Claude Code file, and sorts its lines into the main conversation and inline subagents."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+
+import orjson
 
 from reread.model.conversation import About
-from reread.model.entries import Json, Message, ToolCall
+from reread.model.entries import Json, Message
 from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select, TitleHint
 from reread.model.tree import hash_name
 from reread.sources.calls import Pairing
@@ -116,21 +118,18 @@ class _Reader:
         name = self._main
         if state.all_sidechain is False and value.get("isSidechain") is True:
             name = state.chains[line_id] = self._inline_subagent(record, line_id, parent, events)
-        events += self._select(name)
+        if name != self._selected:
+            events += self._select(name)
         thread = state.threads[name]
-        thread.project = thread.project or as_text(value.get("cwd")) or None
-        thread.version = thread.version or as_text(value.get("version")) or None
-        thread.git_branch = as_text(value.get("gitBranch")) or thread.git_branch
-        if thread.session_id in (None, name):
-            thread.session_id = as_text(value.get("sessionId")) or thread.session_id
+        thread.note_setting(name, value)
         line = Line(record, line_id, thread, self._file)
         events.append(Link(line_id, parent, line.role))
-        for event in line.events:
-            if type(event) is ToolCall and event.category == "agent":
-                arguments = as_object(event.input)
-                spawn = [name, event.key, as_text(arguments.get("description"))]
-                state.spawns[_prompt_digest(as_text(arguments.get("prompt")))] = spawn
-        return events + line.events
+        for call in line.spawns:
+            arguments = as_object(call.input)
+            spawn = [name, call.key, as_text(arguments.get("description"))]
+            state.spawns[_prompt_digest(as_text(arguments.get("prompt")))] = spawn
+        events += line.events
+        return events
 
     def _inline_subagent(self, record: Record, line_id: str, parent: str | None, events: list[Event]) -> str:
         """The chain that a sidechain line carries on, or the one that it starts."""
@@ -164,7 +163,8 @@ class _Reader:
             yield self._about(name, thread)
         if self._file.can_grow:
             self._state.position.seal(self._file)
-            yield Checkpoint(asdict(self._state))
+            # A copy, since the state goes on changing. `asdict` is many times slower.
+            yield Checkpoint(orjson.loads(orjson.dumps(self._state)))
 
     def _about(self, name: str, thread: Thread) -> About:
         state = self._state

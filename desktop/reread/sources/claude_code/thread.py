@@ -33,16 +33,29 @@ class Thread:
     prompt_count: int = 0
     pairing: Pairing = field(default_factory=Pairing)
 
+    def note_setting(self, name: str, line: dict[str, Json]) -> None:
+        """Every line repeats these. The first of each counts, but the last branch."""
+        if self.project is None:
+            self.project = as_text(line.get("cwd")) or None
+        if self.version is None:
+            self.version = as_text(line.get("version")) or None
+        if (branch := line.get("gitBranch")) != self.git_branch:
+            self.git_branch = as_text(branch) or self.git_branch
+        if self.session_id in (None, name) and (session := line.get("sessionId")) != self.session_id:
+            self.session_id = as_text(session) or self.session_id
+
 
 class Line:
     """One tree line. `events` is what it shows, and `role` its part in the tree."""
 
-    __slots__ = ("_at", "_file", "_id", "_record", "_thread", "events", "role")
+    __slots__ = ("_at", "_file", "_id", "_record", "_thread", "events", "role", "spawns")
 
     def __init__(self, record: Record, line_id: str, thread: Thread, file: Node) -> None:
         self._record, self._id, self._thread, self._file = record, line_id, thread, file
         self.events: list[Event] = []
         self.role = NodeRole.PLUMBING
+        # Its calls that start a subagent.
+        self.spawns: tuple[ToolCall, ...] = ()
         value = record.value
         kind = value.get("type")
         if kind == "progress":
@@ -71,13 +84,7 @@ class Line:
         model = as_text(message.get("model")) or None
         at, raw = self._at, (self._record.raw,)
         if (usage := as_object(message.get("usage"))) and model != _LOCAL_MODEL:
-            counts = Usage(
-                as_count(usage.get("input_tokens")),
-                as_count(usage.get("output_tokens")),
-                as_count(usage.get("cache_read_input_tokens")),
-                as_count(usage.get("cache_creation_input_tokens")),
-            )
-            self.events.append(UsageCall(as_text(message.get("id")) or self._id, model, at, counts))
+            self.events.append(UsageCall(as_text(message.get("id")) or self._id, model, at, _usage_of(usage)))
         for index, block in enumerate(blocks):
             key, kind = block_key(self._id, index), as_text(as_object(block).get("type"))
             if kind in ("text", "thinking") and type(text := block.get(kind)) is str:
@@ -123,7 +130,10 @@ class Line:
             changes=tools.proposed_changes(name, as_object(arguments)),
             model=model,
         )
-        self.events.append(self._thread.pairing.call(call))
+        event = self._thread.pairing.call(call)
+        self.events.append(event)
+        if event is call and call.category == "agent":
+            self.spawns += (call,)
 
     def _result(self, key: str, block: dict[str, Json]) -> None:
         line = self._record.value
@@ -175,6 +185,7 @@ class Line:
             if thread.opening in (None, "", "/clear"):
                 thread.opening = text[:_TITLE_CHARACTERS]
             thread.prompt_count += 1
+            thread.pairing.start_turn()
         if label is None and may_branch and self.role != NodeRole.ANSWER:
             self.role = NodeRole.PROMPT
         self.events.append(
@@ -223,3 +234,12 @@ def _blocks(content: Json) -> list[Json] | None:
     if type(content) is list:
         return content
     return [{"type": "text", "text": content}] if type(content) is str else None
+
+
+def _usage_of(figures: dict[str, Json]) -> Usage:
+    return Usage(
+        as_count(figures.get("input_tokens")),
+        as_count(figures.get("output_tokens")),
+        as_count(figures.get("cache_read_input_tokens")),
+        as_count(figures.get("cache_creation_input_tokens")),
+    )

@@ -36,8 +36,7 @@ def result_status(line: dict[str, Json], block: dict[str, Json], output: str) ->
 
 def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange, ...]:
     """What the call asks for. It stands when the result, as in a subagent's file, records no details."""
-    path = as_text(arguments.get("file_path"))
-    if not path or name not in ("Edit", "MultiEdit", "Write"):
+    if name not in ("Edit", "MultiEdit", "Write") or not (path := as_text(arguments.get("file_path"))):
         return ()
     edits = [arguments] if name == "Edit" else map(as_object, as_list(arguments.get("edits")))
     hunks: list[Hunk] = []
@@ -61,5 +60,5 @@ def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
 
 
 def _hunk(hunk: dict[str, Json]) -> Hunk:
-    lines = tuple(line for line in as_list(hunk.get("lines")) if type(line) is str and line[:1] != "\\")
-    return Hunk(as_count(hunk.get("oldStart")), as_count(hunk.get("newStart")), lines)
+    lines = [line for line in as_list(hunk.get("lines")) if type(line) is str and line[:1] != "\\"]
+    return Hunk(as_count(hunk.get("oldStart")), as_count(hunk.get("newStart")), tuple(lines))
