@@ -1,0 +1,80 @@
+"""Drives the real window from inside its own event loop, and tells when it has painted."""
+
+import asyncio
+import json
+import time
+from contextlib import contextmanager
+from itertools import pairwise
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from reread.ui import app
+from reread.ui.main_window import MainWindow
+
+_PATIENCE_SECONDS = 300
+
+
+def play_in_next_window(scene):
+    class StagedWindow(MainWindow):
+        async def start(self, opened):
+            _, found = await asyncio.gather(super().start(opened), scene(Stage(self)))
+            print(json.dumps(found))
+            self.close()
+
+    app.MainWindow = StagedWindow
+
+
+class Stage(QObject):
+    def __init__(self, window):
+        super().__init__(window)
+        self.window, self.view = window, window.reader.view
+        self._has_painted = False
+        self.view.viewport().installEventFilter(self)
+
+    def eventFilter(self, _watched, event):
+        self._has_painted |= event.type() == QEvent.Type.Paint
+        return False
+
+    async def until(self, condition, pause=0.001):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not condition():
+            if time.monotonic() > deadline:
+                raise TimeoutError("The window never reached the state that the scene waits for.")
+            await asyncio.sleep(pause)
+
+    async def painted(self, condition):
+        """Waits for the condition, paints what is due, and gives the time."""
+        await self.until(lambda: condition() and self.window.windowHandle().isExposed())
+        for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):
+            QApplication.sendPostedEvents(None, kind)
+        return time.monotonic()
+
+    async def transcript_painted(self):
+        """Every row in sight is whole."""
+        at = await self.painted(lambda: self.view.shown and self.view.is_settled)
+        if not self._has_painted:
+            raise RuntimeError("The transcript was not painted, so there is nothing to time.")
+        return at
+
+    async def timed(self, action, *arguments):
+        self._has_painted, started = False, time.monotonic()
+        action(*arguments)
+        return await self.transcript_painted() - started
+
+    def wheel_down(self, notches=1):
+        where, turn = QPointF(100, 100), QPoint(0, -120 * notches)
+        plain = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False)
+        QApplication.sendEvent(self.view.viewport(), QWheelEvent(where, where, QPoint(), turn, *plain))
+
+    @contextmanager
+    def stalls(self):
+        """Afterwards, the list holds the gaps between the ticks of a timer that is always nearly due."""
+        ticks, gaps = [time.monotonic()], []
+        timer = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(lambda: ticks.append(time.monotonic()))
+        timer.start()
+        yield gaps
+        timer.stop()
+        gaps += (after - before for before, after in pairwise([*ticks, time.monotonic()]))

@@ -1,0 +1,28 @@
+"""Starts Reread as the `reread` command does, with a scene to play in its window.
+
+Reread's child processes import this module again, so it loads nothing at the top.
+"""
+
+import sys
+
+
+def main():
+    from reread.__main__ import main as run_reread
+    from reread.ui import startup
+
+    scene, start_child = sys.argv.pop(), startup.Child
+
+    def start_child_and_stage(*arguments):
+        # Qt is loaded only once indexing has started, as in any launch.
+        child = start_child(*arguments)
+        from tests.benchmarks import scenes, stage
+
+        stage.play_in_next_window(getattr(scenes, scene))
+        return child
+
+    startup.Child = start_child_and_stage
+    run_reread()
+
+
+if __name__ == "__main__":
+    main()

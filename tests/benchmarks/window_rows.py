@@ -1,0 +1,95 @@
+"""Rows about the window, which runs in a process of its own under Xvfb."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from statistics import median
+
+from tests.benchmarks import processes
+from tests.benchmarks.table import Failure, Row, amount, at_most, p99
+from tests.benchmarks.truth import check_export, check_library
+
+_LAUNCHES = 5
+
+
+@contextmanager
+def _display():
+    if not shutil.which("Xvfb"):
+        raise Failure("Xvfb is not installed.")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            number = server.stdout.readline().strip()
+            if not number:
+                raise Failure("Xvfb did not start.")
+            yield f":{number}"
+        finally:
+            server.terminate()
+
+
+def play(bench, scene, corpus, home):
+    """Launches Reread and plays one of `scenes` in it. Gives the run, and what the scene found."""
+    with _display() as display:
+        variables = bench.environment(corpus, home) | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+        run = processes.run([sys.executable, "-m", "tests.benchmarks.window_process", scene], variables)
+    return run, json.loads(run.output)
+
+
+def cold_window(bench):
+    home = bench.new_home()
+    run, found = play(bench, "indexing", "year", home)
+    check_library(home, bench.corpus("year"))
+    shutil.rmtree(home)
+    yield at_most("year, cold: first conversations listed", found["listed_at"] - run.started, 2, "s")
+    yield _stall("Longest UI stall while indexing year", found["stalls"])
+
+
+def warm_launch(bench):
+    launches = [play(bench, "first_screen", "year", bench.checked_home("year")) for _ in range(1 + _LAUNCHES)]
+    # The first leaves a conversation to come back to.
+    seconds = median(found["painted_at"] - run.started for run, found in launches[1:])
+    yield at_most("Warm launch on year, to a painted conversation", seconds, 1, "s", f"median of {_LAUNCHES}")
+
+
+def giant_cold(bench):
+    run, found = play(bench, "first_screen", "giant", bench.new_home())
+    yield at_most("giant, never indexed: first screen", found["painted_at"] - run.started, 2, "s")
+
+
+def giant_moves(bench):
+    _, found = play(bench, "moving", "giant", bench.checked_home("giant"))
+    opens = found["opens"]
+    yield at_most("giant, indexed: open", median(opens), 150, "ms", f"median of {len(opens)}")
+    for name, times, limit in (("jump anywhere", found["jumps"], 50), ("wheel step", found["steps"], 16)):
+        note = f"median {amount(median(times), 'ms')}"
+        yield at_most(f"giant, indexed: {name}, p99", p99(times), limit, "ms", note)
+    yield at_most("Window's memory with giant open", found["resident_bytes"], 250, "MB")
+
+
+def long_answers(bench):
+    _, found = play(bench, "scrolling", "essays", bench.checked_home("essays"))
+    yield _stall("Longest UI stall while scrolling through 20 kB answers", found["stalls"])
+
+
+def export_memory(bench):
+    home = bench.checked_home("giant")
+    run, found = play(bench, "exporting", "giant", home)
+    check_export(home / found["file"], bench.corpus("giant"))
+    (home / found["file"]).unlink()
+    yield at_most("Memory of all processes while exporting giant", run.peak_bytes, 400, "MB")
+
+
+def _stall(measure, stalls):
+    return at_most(measure, max(stalls), 50, "ms", f"p99 {amount(p99(stalls), 'ms')}")
+
+
+ROWS = (
+    Row("cold-window", ("year",), cold_window),
+    Row("warm-launch", ("year",), warm_launch),
+    Row("giant-cold", ("giant",), giant_cold),
+    Row("giant-moves", ("giant",), giant_moves),
+    Row("long-answers", ("essays",), long_answers),
+    Row("export-memory", ("giant",), export_memory),
+)
