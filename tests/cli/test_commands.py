@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 import pytest
+from filelock import FileLock
 
 from reread import __version__
 from tests.builders.claude_code import Session
@@ -126,7 +127,7 @@ def test_what_cannot_be_read_is_a_warning(run, chats):
 
 def test_list_goes_ahead_while_another_process_indexes(cli, chats, history):
     history.folders.add(chats, received=False)
-    with history.indexer.locked():
+    with FileLock(history.places.cache / "index.lock"):
         assert "Another Reread process is indexing" in cli("list").stderr
 
 
