@@ -1,20 +1,22 @@
 """The one facade that the window and the command line call. Any thread may use it."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Self, TypeVar
+from typing import IO, TYPE_CHECKING, Self, TypeVar
 
 from reread.export.destination import choose_file, suggested_name, written_atomically
 from reread.export.json_export import write_json
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.indexer import Indexer, Progress
+from reread.library.locks import search_lock
 from reread.library.packing import LibraryDamaged
 from reread.library.pages import Pages
-from reread.library.survey import survey
+from reread.library.survey import survey, survey_files
 from reread.model import times
 from reread.model.conversation import Conversation, Folder, Note, Problem
 from reread.model.entries import Json
@@ -27,6 +29,10 @@ from reread.reading.transcript import Transcript
 from reread.workspace.margins import Margins
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
+
+if TYPE_CHECKING:
+    from reread.library.search.follower import Follower
+    from reread.reading.search import Results, Search
 
 Report = Callable[[Progress], None]
 T = TypeVar("T")
@@ -70,6 +76,20 @@ class History:
         ):
             yield history
 
+    # Loaded late, since a launch and most commands need neither.
+
+    @cached_property
+    def _follower(self) -> "Follower":
+        from reread.library.search.follower import Follower
+
+        return Follower(self._database)
+
+    @cached_property
+    def _search(self) -> "Search":
+        from reread.reading.search import Search
+
+        return Search(self._database)
+
     # Indexing
 
     def look_for_changes(self) -> None:
@@ -96,6 +116,30 @@ class History:
             self.erase_library()
             catch_up()
 
+    def look_at(self, files: Collection[str]) -> bool:
+        """Gives the indexer just these, which were written to. False if that takes `look_for_changes`."""
+        tasks = survey_files(self._database, files, self.settings.links())
+        self.indexer.put_first(tasks or [])
+        return tasks is not None
+
+    def make_searchable(self, report: Report = _ignore, patience: float | None = None) -> None:
+        """Indexes the words of whatever can be browsed. Raises Busy, as `refresh` does."""
+        self._follower.catch_up(lambda done, total: report(Progress("Indexing words", done, total)), patience)
+
+    def refresh_search(self, report: Report = _ignore, patience: float | None = None) -> None:
+        """`make_searchable`, on a rebuilt library if this one turns out to be damaged."""
+        try:
+            self.make_searchable(report, patience)
+        except LibraryDamaged:
+            self._rebuild()
+
+    def is_all_searchable(self) -> bool:
+        return self._follower.backlog()[0] == 0
+
+    def workspace_stamp(self) -> object:
+        """Changes when another process has done something that the window should show."""
+        return None
+
     def finish_reading(self, ids: Sequence[str], report: Report = _ignore) -> None:
         """Waits for those of these conversations that are only partly read, so that none is exported cut."""
         shelf = self.consistently(self.shelf)
@@ -103,7 +147,7 @@ class History:
             self.refresh(report)
 
     def erase_library(self) -> None:
-        with self.indexer.locked():
+        with self.indexer.locked(), search_lock(self.places.cache):
             self.indexer.close()
             self._database.erase()
 
@@ -113,18 +157,27 @@ class History:
             with self._database.reading():
                 return read()
         except LibraryDamaged:
-            self.erase_library()
-            self.refresh()
+            self._rebuild()
             with self._database.reading():
                 return read()
+
+    def _rebuild(self) -> None:
+        was_searchable = self._database.search_folder.exists()
+        self.erase_library()
+        self.refresh()
+        if was_searchable:
+            self.make_searchable()
 
     # Reading
 
     def shelf(self) -> Shelf:
-        return Shelf(self._catalogue.copies(), self._margins.drafted())
+        return Shelf(self._catalogue.copies(), self._margins.subjects(), self.settings.get("created"))
 
     def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
         return select(conversations, selection, self._catalogue)
+
+    def search(self, shelf: Shelf, text: str, limit: int) -> "Results":
+        return self._search.run(shelf, shelf.by_conversation(self._margins.all_notes()), text, limit)
 
     def problems(self) -> list[Problem]:
         return self._catalogue.problems()
@@ -169,6 +222,11 @@ class History:
         with self._store.transaction():
             self._margins.set_view(self._subjects(shelf, conversation, create=True)[-1], state)
 
+    def mark_seen(self, shelf: Shelf, conversation: Conversation) -> None:
+        with self._store.transaction():
+            subject = self._subjects(shelf, conversation, create=True)[-1]
+            self._margins.set_seen(subject, max(copy.updated_at or 0 for copy in conversation.copies))
+
     def _subjects(self, shelf: Shelf, conversation: Conversation, *, create: bool = False) -> list[int]:
         """Asks the workspace afresh, since the shelf may be older than the last draft."""
         subjects = shelf.owned_by(conversation, self._margins.subjects_named(conversation))
@@ -211,6 +269,9 @@ class History:
             if partial := next((found for found in conversations if not found.copy.complete), None):
                 raise RereadError(f"{partial.id} is not fully indexed yet; run `reread index` first.")
             if not isinstance(out, str):
+                # What has gone down a stream cannot be taken back, so damage must show itself first.
+                for found in conversations:
+                    Pages(self._database, found.copy.number).verify()
                 write(shelf, conversations, out)
                 return None
             file = choose_file(out, suggested_name(chosen), conversations)

@@ -26,6 +26,7 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             history.folders.add(path, received=received)
         with progress_line() as report:
             history.refresh(report)
+            history.refresh_search(report)
         shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
         warn_of(problems)
         count, folders = len(shelf.conversations), len(history.folders.all())

@@ -11,6 +11,7 @@ from reread import __version__
 from reread.cli.export import export
 from reread.cli.library import folders, index, list_conversations
 from reread.cli.output import warn
+from reread.cli.search import search
 from reread.cli.show import show
 from reread.cli.window import open_conversation, view
 from reread.model.errors import RereadError, reason_of
@@ -36,7 +37,7 @@ def reread() -> None:
     """
 
 
-for _command in (view, open_conversation, index, folders, list_conversations, show, export):
+for _command in (view, open_conversation, index, folders, list_conversations, show, search, export):
     reread.add_command(_command)
 
 

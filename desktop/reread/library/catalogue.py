@@ -87,6 +87,7 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
         about=about,
         title=_one_line(about.title or hinted_title or about.opening or summary.first_prompt or "")
         or _UNTITLED,
+        is_titled=bool(about.title or hinted_title),
         first_key=summary.first_key,
         started_at=about.started_at or summary.earliest,
         updated_at=about.updated_at or summary.latest,

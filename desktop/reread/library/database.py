@@ -16,7 +16,7 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 1
+_LAYOUT = 2
 _BUSY_SECONDS = 60
 _NOT_DAMAGE = (
     "SQLITE_BUSY",
@@ -50,6 +50,9 @@ CREATE TABLE pages (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
     start INTEGER NOT NULL, data BLOB NOT NULL,
     UNIQUE (copy, start));
+-- Those that the search index has yet to drop.
+CREATE TABLE dead_pages (number INTEGER PRIMARY KEY);
+CREATE TRIGGER note_dead_page AFTER DELETE ON pages BEGIN INSERT INTO dead_pages VALUES (old.number); END;
 CREATE TABLE columns (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
     name TEXT NOT NULL, chunk INTEGER NOT NULL, data BLOB NOT NULL,
@@ -83,6 +86,7 @@ class Database:
     def __init__(self, cache: Path) -> None:
         self.cache = cache
         self.folder = cache / f"library-{__version__}-{_LAYOUT}"
+        self.search_folder = self.folder / "search"
         self._file = self.folder / "library.sqlite"
         self._per_thread = threading.local()
 

@@ -1,16 +1,15 @@
 """Works through a survey a batch at a time, holding the lock that all of Reread's processes share."""
 
+import shutil
 import time
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-
-from filelock import FileLock, Timeout
 
 from reread.library.database import Database
 from reread.library.intake import Task, take_in
+from reread.library.locks import pages_lock, search_lock
 from reread.library.survey import Survey
 from reread.library.title_hints import settle, unsettle
 from reread.model.errors import RereadError
@@ -18,12 +17,6 @@ from reread.model.errors import RereadError
 # The first batch is short, so that something shows at once.
 _FIRST_BATCH_SECONDS, _BATCH_SECONDS = 0.15, 1.0
 _WORTH_WORKERS_BYTES = 24 << 20
-_LOCK_POLL_SECONDS = 0.01
-
-
-class Busy(RereadError):
-    def __init__(self) -> None:
-        super().__init__("Another Reread process is indexing, so the library may be out of date.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +49,11 @@ class Indexer:
         if not self.has_work:
             settle(self._database)
 
+    def put_first(self, tasks: list[Task]) -> None:
+        keys = {(task.unit.source, task.unit.key) for task in tasks}
+        self._done = self._done if self._queue else 0
+        self._queue = deque([*tasks, *(t for t in self._queue if (t.unit.source, t.unit.key) not in keys)])
+
     def hurry(self, name: str) -> None:
         """Moves to the front the units with this in a file's path."""
         self._queue = deque(sorted(self._queue, key=lambda task: not any(name in f for f in task.unit.files)))
@@ -75,26 +73,18 @@ class Indexer:
                 self._drop_vanished()
                 settle(self._database)
 
+    def give_up(self) -> None:
+        """Forgets what is left, which the next survey finds again."""
+        self.close()
+        self._survey, self._queue = Survey(), deque()
+
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 
-    @contextmanager
-    def locked(self, patience: float | None = None) -> Iterator[None]:
-        """Waiters queue at a gate, so one that has just let go cannot take the lock straight back."""
-        cache = self._database.cache
-        gate, lock = FileLock(cache / "gate.lock"), FileLock(cache / "index.lock")
-        timeout = -1 if patience is None else patience
-        try:
-            with gate.acquire(timeout, _LOCK_POLL_SECONDS):
-                lock.acquire(timeout, _LOCK_POLL_SECONDS)
-        except Timeout:
-            raise Busy from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self, patience: float | None = None) -> AbstractContextManager[None]:
+        return pages_lock(self._database.cache, patience)
 
     def _read_here(self, deadline: float) -> None:
         while self._queue:
@@ -135,6 +125,10 @@ class Indexer:
     def _drop_vanished(self) -> None:
         if not self._survey.vanished:
             return
+        if self._survey.drops_folder:
+            # The index keeps a deleted entry's words until some later merge, so it starts again.
+            with search_lock(self._database.cache):
+                shutil.rmtree(self._database.search_folder, ignore_errors=True)
         with self._database.writing() as connection:
             for number in self._survey.vanished:
                 unsettle(connection, number)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from reread.library.blobs import Outdated, load_blob
 from reread.library.columns import load_chunks
 from reread.library.database import Database
-from reread.library.packing import LibraryDamaged, unpack
+from reread.library.packing import LibraryDamaged, expand, unpack
 from reread.library.rows import KEY, Row, entry_of
 from reread.model.entries import Entry
 from reread.model.outline import ABANDONED, Outline, with_abandoned
@@ -65,6 +65,14 @@ class Pages:
             span = self.span_at(position)
             yield from ((at, entry) for at, entry in zip(span, self.load(span), strict=True) if at in wanted)
             position = span.stop
+
+    def verify(self) -> None:
+        """Raises LibraryDamaged if any of the copy's pages or blobs is damaged."""
+        query = """SELECT data FROM pages WHERE copy = ?1
+            UNION ALL SELECT data FROM blob_uses JOIN blobs USING (digest) WHERE copy = ?1"""
+        with self._database.reading() as connection:
+            for (data,) in connection.execute(query, (self._copy,)):
+                expand(data)
 
     def blob(self, digest: str) -> bytes:
         with self._database.reading() as connection:

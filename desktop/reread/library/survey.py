@@ -1,6 +1,6 @@
 """Compares the folders on disk with the library, and says what has to be read or dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from reread.library.database import Database
@@ -8,6 +8,7 @@ from reread.library.intake import Task
 from reread.model.conversation import Folder
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
+from reread.sources.source import Unit
 
 
 @dataclass
@@ -16,6 +17,8 @@ class Survey:
     tasks: list[Task] = field(default_factory=list)
     # Units, by number.
     vanished: list[int] = field(default_factory=list)
+    # Whether some of those are gone because the user removed their folder.
+    drops_folder: bool = False
     moved: list[tuple[int, Folder]] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
 
@@ -35,14 +38,39 @@ def survey(database: Database, folders: Sequence[Folder], links: dict[str, str])
             seen.add((unit.source, unit.key))
             number, fingerprint, size, *home = stored.pop((unit.source, unit.key), (None, None, 0))
             if fingerprint != unit.fingerprint:
-                result.tasks.append(Task(unit, folder, unit.size - size if unit.size > size else unit.size))
+                result.tasks.append(_task(unit, folder, size))
             elif home != [folder.path, folder.received]:
                 result.moved.append((number, folder))
     result.tasks.sort(key=lambda task: -task.unit.modified)
     result.vanished = [number for number, *_ in stored.values()]
+    paths = {folder.path for folder in folders}
+    result.drops_folder = any(folder not in paths for *_, folder, _ in stored.values())
     if scan.learned != scan.remembered:
         database.set_fact("files", scan.learned)
     problems = [[problem.location, problem.reason] for problem in scan.problems]
     if problems != (database.fact("problems") or []):
         database.set_fact("problems", problems)
     return result
+
+
+def survey_files(database: Database, files: Collection[str], links: dict[str, str]) -> list[Task] | None:
+    """The quick way, for files that were written to. None if one is no part of a known unit."""
+    tasks = {}
+    query = "SELECT fingerprint, size, folder, received FROM units WHERE source = ? AND key = ?"
+    for file in files:
+        units = [unit for unit in Scan(SOURCES, dict(links)).units(file) if file in unit.files]
+        if not units:
+            return None
+        for unit in units:
+            with database.reading() as connection:
+                row = connection.execute(query, (unit.source, unit.key)).fetchone()
+            if row is None:
+                return None
+            fingerprint, size, folder, received = row
+            if fingerprint != unit.fingerprint:
+                tasks[unit.source, unit.key] = _task(unit, Folder(folder, bool(received)), size)
+    return list(tasks.values())
+
+
+def _task(unit: Unit, folder: Folder, size_read: int) -> Task:
+    return Task(unit, folder, unit.size - size_read if unit.size > size_read else unit.size)

@@ -76,6 +76,8 @@ class Copy:
     native_id: str
     about: About
     title: str
+    # False if the title is only the start of the first prompt.
+    is_titled: bool
     first_key: str
     started_at: int | None
     updated_at: int | None

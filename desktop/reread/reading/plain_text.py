@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from reread.model.arguments import leaves
 from reread.model.changes import FileChange
 from reread.model.entries import (
     COMPACTION,
@@ -45,6 +46,16 @@ def heading_of(entry: Entry) -> str:
 
 def request_of(call: ToolCall) -> str:
     return call.input if isinstance(call.input, str) else pretty({} if call.input is None else call.input)
+
+
+def shown_request(call: ToolCall) -> str:
+    """JSON, unless that would escape anything: then each value stands as it is, under its name."""
+    request = request_of(call)
+    if "\\" not in request or isinstance(call.input, str):
+        return request
+    return "\n".join(
+        f"{name}:\n{value}\n" if "\n" in value else f"{name}: {value}" for name, value in leaves(call.input)
+    ).rstrip("\n")
 
 
 def diff_of(changes: Sequence[FileChange]) -> tuple[str, list[int | None]]:

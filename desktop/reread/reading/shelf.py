@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from reread.model.conversation import Conversation, Copy
 from reread.model.errors import RereadError
 from reread.model.merging import distinct_id, is_continued, merge_copies
 from reread.workspace.margins import Subject
 
+T = TypeVar("T")
 _MOST_NAMED = 5
 
 
 class Shelf:
-    def __init__(self, copies: Iterable[Copy], drafted: Sequence[Subject]) -> None:
+    def __init__(self, copies: Iterable[Copy], subjects: Sequence[Subject], first_run: int = 0) -> None:
+        """What happened before `first_run`, in a conversation never opened, is not news."""
         self.conversations = merge_copies(copies)
         self.by_id = {conversation.id: conversation for conversation in self.conversations}
         self._by_name: dict[str, list[Conversation]] = defaultdict(list)
@@ -24,11 +27,31 @@ class Shelf:
         self.with_drafts: set[str] = set()
         # Drafts whose conversation has vanished.
         self.stray_drafts: list[Subject] = []
-        for subject in drafted:
+        self._owners: dict[int, str] = {}
+        seen: dict[str, int] = {}
+        for subject in subjects:
             if owner := self._owner(subject):
-                self.with_drafts.add(owner)
-            else:
+                self._owners[subject.id] = owner
+                if subject.seen:
+                    seen[owner] = max(subject.seen, seen.get(owner, 0))
+                if subject.draft:
+                    self.with_drafts.add(owner)
+            elif subject.draft:
                 self.stray_drafts.append(subject)
+        self.unread = {
+            found.id
+            for found in self.conversations
+            if (found.copy.updated_at or 0) > seen.get(found.id, first_run)
+            and not (found.copy.received or found.is_subagent)
+        }
+
+    def by_conversation(self, rows: Iterable[tuple[int, T]]) -> dict[str, list[T]]:
+        """Regroups rows that name a subject."""
+        grouped: dict[str, list[T]] = defaultdict(list)
+        for subject, row in rows:
+            if owner := self._owners.get(subject):
+                grouped[owner].append(row)
+        return grouped
 
     def owned_by(self, conversation: Conversation, subjects: Iterable[Subject]) -> list[int]:
         return [subject.id for subject in subjects if self._owner(subject) == conversation.id]

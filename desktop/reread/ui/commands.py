@@ -38,6 +38,11 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("quit", "&Quit", "Ctrl+Q"),
     ),
     "Edit": (
+        Command("search", "&Search everything", "Ctrl+K"),
+        Command("find", "&Find in this conversation", "Ctrl+F", needs_conversation=True),
+        Command("find_next", "Next &match", "F3", needs_conversation=True),
+        Command("find_previous", "&Previous match", "Shift+F3", needs_conversation=True),
+        None,
         Command("filter", "Fi&lter the list", "Ctrl+L"),
         Command("select_all", "Select &all conversations", "Ctrl+Shift+A"),
         None,
@@ -45,6 +50,15 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("note", "Save draft as &note", "Ctrl+Return", needs_conversation=True),
     ),
     "View": (
+        Choice(
+            "&Show",
+            (
+                Command("show_everything", "&Everything", "Ctrl+1", checked=True),
+                Command("show_dialogue", "&Dialogue only", "Ctrl+2", checked=False),
+                Command("show_edits", "Ed&its only", "Ctrl+3", checked=False),
+                Command("show_errors", "E&rrors only", "Ctrl+4", checked=False),
+            ),
+        ),
         Command("archives", "&History before resets", checked=True),
         Command("warmups", "&Warm-up agents", checked=False),
         None,
@@ -57,7 +71,19 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
             ),
         ),
     ),
+    "Go": (
+        Command("back", "&Back", "Alt+Left"),
+        Command("forward", "&Forward", "Alt+Right"),
+        None,
+        Command("next_prompt", "&Next prompt", "Alt+Down", needs_conversation=True),
+        Command("previous_prompt", "&Previous prompt", "Alt+Up", needs_conversation=True),
+        Command("next_error", "Next e&rror", "F8", needs_conversation=True),
+        Command("previous_error", "Previous err&or", "Shift+F8", needs_conversation=True),
+        Command("next_edit", "Next &edit", "F7", needs_conversation=True),
+        Command("previous_edit", "Previous e&dit", "Shift+F7", needs_conversation=True),
+    ),
     "Conversation": (
+        Command("panel_outline", "&Outline", "Ctrl+Shift+L", checked=False),
         Command("panel_details", "&Details", "Ctrl+I", checked=False),
         None,
         Command("copy_id", "Copy &ID", needs_conversation=True),
@@ -70,7 +96,20 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("about", "&About Reread"),
     ),
 }
-OVERFLOW = ("panel_details", "archives", None, "copy_id", "show_in_folder")
+OVERFLOW = (
+    "panel_outline",
+    "panel_details",
+    None,
+    "show_everything",
+    "show_dialogue",
+    "show_edits",
+    "show_errors",
+    None,
+    "archives",
+    None,
+    "copy_id",
+    "show_in_folder",
+)
 LIST_CONTEXT = ("export", None, "copy_id", "show_in_folder", None, "select_all")
 
 

@@ -33,7 +33,11 @@ class Header(QFrame):
         self.title = ElidedLabel(font(15, 600))
         self.facts = ElidedLabel(font(12), is_muted=True)
         self.more = button("⋯", self._show_more, name="More")
-        self.buttons = [button("Export", commands["export"].trigger), self.more]
+        self.buttons = [
+            button("Find", commands["find"].trigger),
+            button("Export", commands["export"].trigger),
+            self.more,
+        ]
         self._commands = commands
         words = arrange(QVBoxLayout(), self.title, self.facts, spacing=4)
         row = arrange(QHBoxLayout(self), words, *self.buttons, margins=(20, 11, 20, 12), spacing=8)

@@ -1,8 +1,10 @@
 """Puts the window's parts together, and brings it back as it was left."""
 
 import asyncio
+import re
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent, QGuiApplication
@@ -20,12 +22,18 @@ from reread.ui.listing.browser import Browser
 from reread.ui.listing.items import ConversationItem, ListItem
 from reread.ui.listing.scopes import EVERYTHING, Scope
 from reread.ui.listing.sidebar import Sidebar
+from reread.ui.navigation import Navigation
 from reread.ui.panels.details import DetailsPanel
 from reread.ui.panels.host import PanelHost
+from reread.ui.panels.outline import OutlinePanel
 from reread.ui.panels.problems import ProblemsPanel
 from reread.ui.reader import Reader
+from reread.ui.search.column import SearchColumn
 from reread.ui.session import Session
 from reread.ui.status_bar import StatusBar
+
+if TYPE_CHECKING:
+    from reread.reading.search import Hit
 
 _STATE = "window"
 _SIZE = QSize(1440, 900)
@@ -49,12 +57,15 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar()
         self.browser = Browser(session, self.commands, self.sidebar)
         self.reader = Reader(session, self.commands, remembers=launch.screenshot is None)
-        self.panels = PanelHost(self.commands, [DetailsPanel(self.reader), ProblemsPanel(session)])
+        self.search = SearchColumn(session, self.browser, self.commands["search"].shortcut())
+        self.navigation = Navigation(session, self.commands, self.reader)
+        outline = OutlinePanel(self.reader.view, session.tasks, self.navigation.show_entry)
+        self.panels = PanelHost(self.commands, [outline, DetailsPanel(self.reader), ProblemsPanel(session)])
         self.folders = FolderActions(self, session, self.sidebar)
         self.banner = ReceivedBanner(self.folders)
         self.reader.column.insertWidget(1, self.banner)
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for part in (self.sidebar, self.browser, self.reader, self.panels):
+        for part in (self.sidebar, self.search, self.reader, self.panels):
             self.splitter.addWidget(part)
         self.splitter.setStretchFactor(2, 1)
         self.setCentralWidget(self.splitter)
@@ -106,6 +117,8 @@ class MainWindow(QMainWindow):
                     export_conversations(self, self.session, self.chosen_conversations())
                 ),
                 "quit": self.close,
+                "search": self.search.offer,
+                "filter": self._focus_filter,
                 "draft": reader.draft.editor.setFocus,
                 "note": reader.draft.note_button.click,
                 "archives": self._apply_archives,
@@ -125,6 +138,9 @@ class MainWindow(QMainWindow):
         session.changed.connect(self._shelf_changed)
         session.failed.connect(lambda text: session.tasks.start(tell(self, "That did not work", text)))
         self.browser.chosen.connect(self._open_item)
+        self.search.chosen.connect(self._open_hit)
+        self.search.ended.connect(self.navigation.end_search)
+        self.sidebar.clicked.connect(self.search.box.clear)
         self.reader.changed.connect(self._reader_changed)
         self.folders.opened.connect(self._reveal)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
@@ -142,6 +158,11 @@ class MainWindow(QMainWindow):
         else:
             self.reader.open_stray_draft(item.subject)
 
+    def _open_hit(self, hit: "Hit", pattern: re.Pattern[str] | None) -> None:
+        self._landing = None
+        self.session.tasks.cancel("landing")
+        self.navigation.show_hit(hit, pattern, self.search.positions_in(hit.conversation.id))
+
     def _reveal(self, folder: Folder, *, is_alone: bool = True) -> None:
         # A path inside a known folder has no row of its own, and the browser then shows everything.
         scope = Scope("received" if folder.received else "folder", folder.path)
@@ -149,6 +170,7 @@ class MainWindow(QMainWindow):
         self._landing = landing.on_newest(folder.path)
 
     def _show_everything(self, scope: Scope) -> None:
+        self.search.box.clear()
         self.browser.filter_bar.clear()
         self.browser.show_scope(scope)
 
@@ -196,6 +218,11 @@ class MainWindow(QMainWindow):
             )
 
     # Commands
+
+    def _focus_filter(self) -> None:
+        self.search.box.clear()
+        self.browser.filter_bar.title.setFocus()
+        self.browser.filter_bar.title.selectAll()
 
     def _copy_ids(self) -> None:
         QGuiApplication.clipboard().setText("\n".join(found.id for found in self.chosen_conversations()))

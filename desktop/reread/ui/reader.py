@@ -13,6 +13,7 @@ from reread.model.entries import Entry, Json
 from reread.model.errors import RereadError
 from reread.reading.plain_text import plain_text
 from reread.reading.shelf import Shelf
+from reread.reading.transcript import is_live
 from reread.ui.commands import Commands
 from reread.ui.controls import Placeholder, arrange
 from reread.ui.dialogs import ask, edit_text
@@ -20,6 +21,7 @@ from reread.ui.draft_box import DraftBox
 from reread.ui.formatting import dotted, source_label
 from reread.ui.header import Header
 from reread.ui.session import Session
+from reread.ui.tasks import Work
 from reread.ui.transcript.text_dialog import show_raw_record
 from reread.ui.transcript.view import Prepared, TranscriptView
 from reread.workspace.margins import Subject
@@ -30,6 +32,8 @@ _SAVE_VIEW_MILLISECONDS = 400
 class Reader(QFrame):
     # Another conversation is open, or none, or the same one has changed.
     changed = Signal()
+    # The place on show is about to be left for another.
+    leaving = Signal()
 
     def __init__(self, session: Session, commands: Commands, *, remembers: bool) -> None:
         super().__init__()
@@ -44,6 +48,7 @@ class Reader(QFrame):
         self.is_opening = False
         self.stray_draft: Subject | None = None
         self._saved_view: Json = None
+        self._look: object = None
         self.header = Header(commands)
         self.view = TranscriptView(self._tasks)
         self.placeholder = Placeholder()
@@ -53,7 +58,7 @@ class Reader(QFrame):
         self._middle.addWidget(self.view)
         self._footer = QWidget()
         self.draft.setMaximumWidth(900)
-        arrange(QHBoxLayout(self._footer), self.draft, margins=(24, 6, 26, 12))
+        arrange(QHBoxLayout(self._footer), self.draft, margins=(24, 6, 34, 12))
         self.column = arrange(QVBoxLayout(self), self.header, self._middle, self._footer)
         self.column.setStretch(1, 1)
         self._view_timer = QTimer(self, singleShot=True, interval=_SAVE_VIEW_MILLISECONDS)
@@ -74,10 +79,38 @@ class Reader(QFrame):
         requests.delete_note.connect(lambda note: start(self._delete_note(note)))
 
     def open(self, conversation: Conversation, copy_number: int | None = None) -> None:
+        self.leaving.emit()
+        self._start_opening(conversation, copy_number)
+
+    def visit(self, conversation: Conversation, land: Callable[[], Work]) -> None:
+        """Opens the conversation unless it is open, and then runs `land`."""
+        self.leaving.emit()
+        if self.conversation and self.conversation.id == conversation.id and not self.is_opening:
+            self._tasks.start(land(), replacing="spot")
+        else:
+            self._start_opening(conversation, land=land)
+
+    def return_to(self, conversation: Conversation, state: Json) -> None:
+        self._start_opening(conversation, state=state)
+
+    def _start_opening(
+        self,
+        conversation: Conversation,
+        copy_number: int | None = None,
+        *,
+        state: Json = None,
+        land: Callable[[], Work] | None = None,
+    ) -> None:
+        async def work() -> None:
+            await self._open(self._session.shelf, conversation, copy_number, state)
+            if land:
+                self._tasks.start(land(), replacing="spot")
+
         self.flush()
         self.is_opening = True
         self._tasks.cancel("update")
-        self._tasks.start(self._open(self._session.shelf, conversation, copy_number), replacing="open")
+        self._tasks.cancel("spot")
+        self._tasks.start(work(), replacing="open")
         if not conversation.copy.complete:
             self._session.hurry(conversation.copy.files[0])
 
@@ -113,27 +146,26 @@ class Reader(QFrame):
             if conversation:
                 self._tasks.start(self._update(self._session.shelf, conversation), replacing="update")
 
-    async def _open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None) -> None:
+    async def _open(
+        self, shelf: Shelf, conversation: Conversation, copy_number: int | None, place: Json
+    ) -> None:
         history = self._history
         try:
             # On the writing thread, so that it comes after a draft that is still being saved.
             state, draft = await self._tasks.write(
                 lambda: (history.view_state(shelf, conversation), history.draft(shelf, conversation))
             )
-            prepared = await self._prepare(shelf, conversation, copy_number, state)
+            prepared = await self._prepare(shelf, conversation, copy_number, place or state)
         except RereadError:
             self.is_opening = False
             raise
         self.flush()
-        self._copy_number, self.stray_draft, self.is_opening, self._saved_view = (
-            copy_number,
-            None,
-            False,
-            state,
-        )
+        self._copy_number, self._saved_view = copy_number, state
+        self.stray_draft, self.is_opening = None, False
         self.draft.edit(draft, None)
         self._adopt(shelf, prepared)
         self.view.clear()
+        self.view.bar.mark_hits([])
         self._show(self.view, has_header=True)
         self.view.show_transcript(prepared)
         self.changed.emit()
@@ -154,9 +186,21 @@ class Reader(QFrame):
         )
 
     def _adopt(self, shelf: Shelf, prepared: Prepared) -> None:
+        left = self.conversation.id if self.conversation else None
         self._shelf, self.conversation = shelf, prepared.transcript.conversation
+        if self._remembers:
+            is_news = left != self.conversation.id and bool(
+                {left, self.conversation.id} & self._session.shelf.unread
+            )
+            self._tasks.start(self._mark_seen(shelf, self.conversation, relists=is_news))
+        self._look = _look(self.conversation)
         self.header.describe(self.conversation)
         self.draft.redirect(partial(self._history.save_draft, shelf, self.conversation))
+
+    async def _mark_seen(self, shelf: Shelf, conversation: Conversation, *, relists: bool) -> None:
+        await self._tasks.write(lambda: self._history.mark_seen(shelf, conversation))
+        if relists:
+            self._session.reload()
 
     def _follow_shelf(self) -> None:
         if self.conversation is None or self.is_opening:
@@ -167,7 +211,7 @@ class Reader(QFrame):
             if self._session.is_up_to_date:
                 self.close_conversation()
                 self._session.announced.emit("The conversation that was open is no longer on disk.")
-        elif _look(now) != _look(self.conversation):
+        elif _look(now) != self._look:
             self.reload()
 
     def _show(self, middle: QWidget, *, has_header: bool) -> None:
@@ -239,4 +283,4 @@ class Reader(QFrame):
 
 def _look(conversation: Conversation) -> object:
     copies = {(copy.number, copy.revision, copy.complete, copy.received) for copy in conversation.copies}
-    return conversation.id, conversation.title, copies
+    return conversation.id, conversation.title, is_live(conversation), copies

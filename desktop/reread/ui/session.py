@@ -13,7 +13,7 @@ from reread.library.packing import LibraryDamaged
 from reread.model.conversation import Folder, Problem
 from reread.model.errors import RereadError
 from reread.reading.shelf import Shelf
-from reread.ui.background.indexing import Request, Update
+from reread.ui.background.indexing import Request, SearchUpdate, Update
 from reread.ui.background.process import Child
 from reread.ui.tasks import Tasks
 
@@ -21,6 +21,7 @@ from reread.ui.tasks import Tasks
 class Session(QObject):
     changed = Signal()
     progressed = Signal()
+    search_grew = Signal()
     failed = Signal(str)
     announced = Signal(str)
 
@@ -35,15 +36,22 @@ class Session(QObject):
         self.indexing_failure: str | None = None
         # Whether the shelf holds all that the indexer has been asked for.
         self.is_up_to_date = False
+        self.search_progress: Progress | None = None
+        self._is_search_level = False
         self._indexing = indexing
         self._serial = 0
         self._update: Update | None = None
         self._is_stale = self._is_loading = self._is_closed = False
 
+    @property
+    def is_searchable(self) -> bool:
+        """Whether a search covers everything."""
+        return self.is_up_to_date and self._is_search_level
+
     async def start(self) -> None:
         loop = asyncio.get_running_loop()
 
-        def receive(update: Update | None) -> None:
+        def receive(update: Update | SearchUpdate | None) -> None:
             with suppress(RuntimeError):
                 if not self._is_closed:
                     loop.call_soon_threadsafe(self._receive, update)
@@ -61,7 +69,7 @@ class Session(QObject):
 
     def request(self, kind: Literal["refresh", "rebuild"]) -> None:
         self._serial += 1
-        self.is_up_to_date = False
+        self.is_up_to_date = self._is_search_level = False
         self._indexing.send(Request(kind, self._serial))
         self.progressed.emit()
 
@@ -75,9 +83,15 @@ class Session(QObject):
             self._is_loading = True
             self.tasks.start(self._load())
 
-    def _receive(self, update: Update | None) -> None:
+    def _receive(self, update: Update | SearchUpdate | None) -> None:
         if self._is_closed:
             return
+        if isinstance(update, SearchUpdate):
+            self.search_progress, self._is_search_level = update.progress, update.progress is None
+            self.search_grew.emit()
+            self.progressed.emit()
+            return
+        self._is_search_level &= update is not None and update.progress is None
         self._update = update or Update(1 << 60, None, "The indexer stopped; restart Reread to index again.")
         self.progress, self.indexing_failure = self._update.progress, self._update.failure
         self.reload()

@@ -40,7 +40,7 @@ class StatusBar(QStatusBar):
         self._announcement.start()
 
     def _refresh(self) -> None:
-        session, progress = self._session, self._session.progress
+        session, progress = self._session, self._session.progress or self._session.search_progress
         if not self._announcement.isActive():
             count = counted(len(listed(session.shelf, with_warmups=False)), "conversation")
             self.summary.setText(f"{count} in {counted(len(session.folders), 'folder')}")

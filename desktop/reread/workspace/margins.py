@@ -9,7 +9,7 @@ from reread.model.conversation import Conversation, Copy, Note
 from reread.model.entries import Json
 from reread.workspace.store import Store
 
-_SUBJECTS = "SELECT id, source, native_id, scope, first_key, title, draft FROM subjects"
+_SUBJECTS = "SELECT id, source, native_id, scope, first_key, title, draft, seen FROM subjects"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +23,15 @@ class Subject:
     first_key: str
     title: str
     draft: str
+    seen: int | None
 
 
 class Margins:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def drafted(self) -> list[Subject]:
-        return [Subject(*row) for row in self._store.query(f"{_SUBJECTS} WHERE draft != ''")]
+    def subjects(self) -> list[Subject]:
+        return [Subject(*row) for row in self._store.query(f"{_SUBJECTS} ORDER BY id")]
 
     def subjects_named(self, conversation: Conversation) -> list[Subject]:
         names = list({name for copy in conversation.copies for name in copy.names})
@@ -61,6 +62,14 @@ class Margins:
 
     def set_view(self, subject: int, view: Json) -> None:
         self._store.query("UPDATE subjects SET view = ? WHERE id = ?", orjson.dumps(view).decode(), subject)
+
+    def set_seen(self, subject: int, at: int | None) -> None:
+        self._store.query("UPDATE subjects SET seen = ? WHERE id = ?", at, subject)
+
+    def all_notes(self) -> list[tuple[int, Note]]:
+        """Each with its subject."""
+        rows = self._store.query("SELECT subject, after_key, kind, text, at, id FROM notes ORDER BY id")
+        return [(subject, Note(*rest)) for subject, *rest in rows]
 
     def notes(self, subjects: Sequence[int]) -> list[Note]:
         query = (

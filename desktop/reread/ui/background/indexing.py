@@ -1,14 +1,25 @@
 """The process that keeps the library up to date while the window is open."""
 
+import queue
+import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from reread.history import History
 from reread.library.indexer import Progress
 from reread.library.packing import LibraryDamaged
+from reread.library.watcher import Changes, Watcher
 from reread.model.errors import RereadError
 from reread.reading.places import Places
 from reread.ui.background.process import Pipe
+
+# How often to ask whether the folders themselves have changed, and to rescan for what no watch reported.
+_TICK_SECONDS, _RESCAN_SECONDS = 2, 60
+# However busy the folders are, surveying them takes at most about this share of the time.
+_SURVEY_SHARE = 0.2
+_RETRY_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,37 +33,116 @@ class Request:
 @dataclass(frozen=True, slots=True)
 class Update:
     serial: int
-    # None when everything is up to date.
+    # None when everything can be browsed.
     progress: Progress | None
     failure: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class SearchUpdate:
+    # None when everything that can be browsed can be searched.
+    progress: Progress | None
+
+
 def keep_indexed(pipe: Pipe, places: Places) -> None:
     with History(places) as history:
-        requests, serial = [Request("refresh")], 0
-        while True:
-            while pipe.poll(0 if requests or history.indexer.has_work else None):
-                requests.append(pipe.recv())
-            serial = max([serial, *(request.serial for request in requests)])
+        _Keeper(history, pipe).run()
+
+
+class _Keeper:
+    """Its own thread reads files into pages. The search index follows on another, so it delays no live line."""
+
+    def __init__(self, history: History, pipe: Pipe) -> None:
+        self._history, self._pipe = history, pipe
+        self._inbox = queue.SimpleQueue[object]()
+        self._watcher = Watcher(self._inbox.put, [history.places.cache, history.places.data])
+        self._serial = 0
+        self._must_rebuild = False
+        self._written: set[str] = set()
+        self._outside: object = None
+        # In `time.monotonic()`: when the next survey is due, and the earliest that a change may bring it forward to.
+        self._survey_at = self._rested_at = 0.0
+        self._pages_changed = threading.Event()
+
+    def run(self) -> None:
+        for work in (self._relay_requests, self._follow_with_search):
+            threading.Thread(target=work, daemon=True).start()
+        while self._take_messages():
             try:
-                _serve(history, requests)
-                requests = []
-                pipe.send(Update(serial, history.indexer.progress if history.indexer.has_work else None))
+                self._work()
             except LibraryDamaged:
-                requests = [Request("rebuild")]
+                self._must_rebuild, self._survey_at = True, 0
             except (RereadError, OSError) as error:
-                pipe.send(Update(serial, None, str(error)))
-                requests = [pipe.recv()]
+                self._history.indexer.give_up()
+                self._survey_at = self._rested_at = time.monotonic() + _RETRY_SECONDS
+                self._pipe.send(Update(self._serial, None, str(error)))
 
+    def _take_messages(self) -> bool:
+        """Waits until there is something to do. False when the window has gone."""
+        is_busy = self._history.indexer.has_work
+        wait = 0 if is_busy else max(0, min(_TICK_SECONDS, self._survey_at - time.monotonic()))
+        with suppress(queue.Empty):
+            while (message := self._inbox.get(timeout=wait)) is not None:
+                self._take(message)
+                wait = 0
+            return False
+        return True
 
-def _serve(history: History, requests: list[Request]) -> None:
-    kinds = {request.kind for request in requests}
-    if "rebuild" in kinds:
-        history.erase_library()
-    if kinds & {"refresh", "rebuild"}:
-        history.look_for_changes()
-    for request in requests:
-        if request.kind == "hurry":
-            history.indexer.hurry(request.name)
-    if history.indexer.has_work:
-        history.indexer.run_batch()
+    def _take(self, message: object) -> None:
+        if isinstance(message, Changes):
+            self._written |= message.written
+            if message.needs_survey:
+                self._survey_soon()
+        elif not isinstance(message, Request):
+            self._pipe.send(message)
+        elif message.kind == "hurry":
+            self._history.indexer.hurry(message.name)
+        else:
+            self._serial, self._survey_at = max(self._serial, message.serial), 0
+            self._must_rebuild |= message.kind == "rebuild"
+
+    def _survey_soon(self) -> None:
+        self._survey_at = min(self._survey_at, self._rested_at)
+
+    def _work(self) -> None:
+        history, indexer = self._history, self._history.indexer
+        if self._must_rebuild:
+            history.erase_library()
+            self._must_rebuild = False
+        folders = history.folders.all()
+        self._watcher.watch([folder.path for folder in folders])
+        if (outside := (folders, history.workspace_stamp())) != self._outside:
+            self._outside = outside
+            self._survey_soon()
+        written, self._written = self._written, set()
+        if written and not history.look_at(written):
+            self._survey_soon()
+        is_due = (started := time.monotonic()) >= self._survey_at
+        if is_due:
+            history.look_for_changes()
+            self._rested_at = started + (time.monotonic() - started) / _SURVEY_SHARE
+            self._survey_at = self._rested_at + _RESCAN_SECONDS
+        # Even with nothing to read there may be news, since another process may have read it first.
+        if is_due or written or indexer.has_work:
+            if indexer.has_work:
+                indexer.run_batch()
+            self._pipe.send(Update(self._serial, indexer.progress if indexer.has_work else None))
+            if not indexer.has_work:
+                self._pages_changed.set()
+
+    def _relay_requests(self) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                self._inbox.put(self._pipe.recv())
+        self._inbox.put(None)
+
+    def _follow_with_search(self) -> None:
+        while self._pages_changed.wait():
+            self._pages_changed.clear()
+            try:
+                self._history.make_searchable(lambda progress: self._inbox.put(SearchUpdate(progress)))
+                self._inbox.put(SearchUpdate(None))
+            except LibraryDamaged:
+                self._inbox.put(Request("rebuild"))
+            except (RereadError, OSError) as error:
+                self._inbox.put(Update(self._serial, None, str(error)))

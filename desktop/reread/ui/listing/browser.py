@@ -36,17 +36,15 @@ class Browser(QFrame):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.table)
         self.pages.addWidget(self.placeholder)
-        self.top = arrange(QVBoxLayout(), self.filter_bar, margins=(8, 10, 8, 0), spacing=6)
-        arrange(QVBoxLayout(self), self.top, self.pages).setStretch(1, 1)
+        top = arrange(QVBoxLayout(), self.filter_bar, margins=(8, 0, 8, 0))
+        arrange(QVBoxLayout(self), top, self.pages).setStretch(1, 1)
         session.changed.connect(self.refill)
         sidebar.scope_chosen.connect(self.show_scope)
         self.filter_bar.changed.connect(self._narrowed)
         self.table.selectionModel().currentChanged.connect(self._moved)
         self.table.clicked.connect(self._moved)
         self.table.customContextMenuRequested.connect(self._show_menu)
-        commands.bind(
-            {"warmups": self._narrowed, "filter": self._focus_filter, "select_all": self.table.selectAll}
-        )
+        commands.bind({"warmups": self._narrowed, "select_all": self.table.selectAll})
 
     def selected(self) -> list[Conversation]:
         return [item.conversation for item in self.table.selected() if isinstance(item, ConversationItem)]
@@ -84,7 +82,7 @@ class Browser(QFrame):
                 for found in listed(shelf, with_warmups=with_warmups)
                 if scope in scopes_of(found, shelf)
             ]
-            rows = rows_by_day(session.history.select(in_scope, selection), shelf)
+            rows = rows_by_day(session.history.select(in_scope, selection), shelf, self._open)
             if scope == DRAFTS and shelf.stray_drafts:
                 rows += [Heading("No longer on disk"), *map(StrayDraftItem, shelf.stray_drafts)]
             return places_on(shelf, folders, with_warmups=with_warmups), rows
@@ -124,10 +122,6 @@ class Browser(QFrame):
     def _narrowed(self) -> None:
         self.refill()
         self.state_changed.emit()
-
-    def _focus_filter(self) -> None:
-        self.filter_bar.title.setFocus()
-        self.filter_bar.title.selectAll()
 
     def _moved(self, index: QModelIndex) -> None:
         if not self.table.is_quiet and (item := self.table.item_at(index)) and item.identity != self._open:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.reading.shelf import Shelf, project_name
+from reread.reading.transcript import is_live
 from reread.ui.formatting import clock, counted, day_name, dotted, source_colour, source_label
 from reread.ui.listing.table import Heading
 from reread.ui.painting import Span, draw_dot, draw_spans
@@ -26,15 +27,17 @@ class ConversationItem:
     conversation: Conversation
     has_draft: bool
     is_nested: bool
+    is_live: bool
+    is_unread: bool
 
     @property
     def identity(self) -> object:
         return self.conversation.id
 
     def describe(self) -> str:
-        return (
-            f"{self.conversation.title}\n{dotted(source_label(self.conversation.copy.source), self._facts())}"
-        )
+        states = ("live" if self.is_live else "", "unread" if self.is_unread else "")
+        facts = dotted(source_label(self.conversation.copy.source), self._facts(), *states)
+        return f"{self.conversation.title}\n{facts}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
         copy, palette, small = self.conversation.copy, colours(), font(12)
@@ -42,19 +45,18 @@ class ConversationItem:
         badges = {
             counted(copy.reset_count, "reset") if copy.reset_count else "": palette.warning,
             "Draft" if self.has_draft else "": palette.accent,
+            "New" if self.is_unread else "": palette.accent,
         }
         right = [Span(f"  {text}", small, colour) for text, colour in badges.items() if text]
         dot = None if self.is_nested else source_colour(copy.source)
         area = area.adjusted(_INDENT * self.is_nested, 0, 0, 0)
-        _draw(
-            painter,
-            area,
-            self.conversation.title,
-            Span(clock(copy.updated_at), small, palette.muted),
-            dot,
-            details,
-            right,
+        title = Span(self.conversation.title, font(13, 600 if self.is_unread else 500), palette.text)
+        corner = (
+            Span("● live", small, palette.good)
+            if self.is_live
+            else Span(clock(copy.updated_at), small, palette.muted)
         )
+        _draw(painter, area, title, corner, dot, details, right)
 
     def _facts(self) -> str:
         copy = self.conversation.copy
@@ -77,7 +79,15 @@ class StrayDraftItem:
     def draw(self, painter: QPainter, area: QRect) -> None:
         details = [Span(" ".join(self.subject.draft[:200].split()), font(12), colours().muted)]
         badge = Span("Draft", font(12), colours().accent)
-        _draw(painter, area, self.subject.title, badge, source_colour(self.subject.source), details, [])
+        _draw(
+            painter,
+            area,
+            Span(self.subject.title, font(13, 500), colours().text),
+            badge,
+            source_colour(self.subject.source),
+            details,
+            [],
+        )
 
 
 ListItem = ConversationItem | StrayDraftItem
@@ -86,20 +96,22 @@ ListItem = ConversationItem | StrayDraftItem
 def _draw(
     painter: QPainter,
     area: QRect,
-    title: str,
+    title: Span,
     corner: Span,
     dot: str | None,
     details: list[Span],
     badges: list[Span],
 ) -> None:
     first, second = (QRect(area.left(), area.top() + y, area.width(), 20) for y in (6, 26))
-    draw_spans(painter, first, [Span(title, font(13, 500), colours().text)], [corner])
+    draw_spans(painter, first, [title], [corner])
     if dot:
         draw_dot(painter, second.left(), second.center().y(), dot)
     draw_spans(painter, second.adjusted(12 if dot else 0, 0, 0, 0), details, badges)
 
 
-def rows_by_day(conversations: Sequence[Conversation], shelf: Shelf) -> list[ListItem | Heading]:
+def rows_by_day(
+    conversations: Sequence[Conversation], shelf: Shelf, open_id: object
+) -> list[ListItem | Heading]:
     """Safe on any thread. A subagent comes after its parent, when both are listed."""
     ids = {conversation.id for conversation in conversations}
     children: dict[str | None, list[Conversation]] = defaultdict(list)
@@ -122,7 +134,13 @@ def rows_by_day(conversations: Sequence[Conversation], shelf: Shelf) -> list[Lis
             if found.id not in placed:
                 placed.add(found.id)
                 rows.append(
-                    ConversationItem(found, found.id in shelf.with_drafts, is_nested=found is not top)
+                    ConversationItem(
+                        found,
+                        found.id in shelf.with_drafts,
+                        is_nested=found is not top,
+                        is_live=is_live(found),
+                        is_unread=found.id in shelf.unread and found.id != open_id,
+                    )
                 )
                 waiting += children.get(found.id, ())
     return rows

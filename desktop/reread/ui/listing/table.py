@@ -39,6 +39,9 @@ class Item(Protocol):
 class Heading:
     text: str
 
+    def draw(self, painter: QPainter, area: QRect) -> None:
+        draw_spans(painter, area, [Span(self.text.upper(), font(11, 600), colours().muted)])
+
 
 T = TypeVar("T", bound=Item)
 
@@ -78,9 +81,7 @@ class _Delegate(QStyledItemDelegate):
         if self._table.verticalScrollBar().isVisible():
             area.setRight(area.right() + 7)
         if isinstance(row, Heading):
-            draw_spans(
-                painter, area.adjusted(9, 12, -9, 0), [Span(row.text.upper(), font(11, 600), colours().muted)]
-            )
+            row.draw(painter, area.adjusted(9, 12, -9, 0))
             return
         is_selected = bool(state & QStyle.StateFlag.State_Selected)
         has_key_focus = (

@@ -31,7 +31,7 @@ from reread.ui.theme import colours
 SAFE_LINK = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 CODE_PADDING = 9
 _UNBROKEN_RUN = re.compile(r"(?<!\S)\S{400}")
-_MOST_HIGHLIGHTS = 2000
+_MOST_HIGHLIGHTS = 400
 
 # Each step writes a little. It yields True if it can only go on after waiting for another thread.
 Steps = Iterator[bool]
@@ -74,6 +74,8 @@ class TextBlock(QTextEdit):
         self.underlay: Callable[[QPainter, QRectF], None] | None = None
         self._steps: Steps | None = write(self)
         self._width = 0
+        self._highlighted: object = (None, None)
+        self._current_top: int | None = None
 
     @property
     def is_finished(self) -> bool:
@@ -111,17 +113,26 @@ class TextBlock(QTextEdit):
         self.code_boxes.append(box := CodeBox(self.pen.position(), self.pen.position(), left, link))
         return box
 
-    def highlight(self, pattern: re.Pattern[str] | None, current: int | None = None) -> list[int]:
-        """Marks the matches in the text as displayed, and gives the top of each."""
-        selections, tops = [], []
+    def highlight(self, pattern: re.Pattern[str] | None, current: int | None = None) -> int | None:
+        """Marks the matches in the text as displayed, and gives the top of the one numbered `current`."""
+        wanted = (pattern, current, self._width) if pattern else (None, None)
+        if wanted == self._highlighted:
+            return self._current_top
+        selections = []
+        self._highlighted, self._current_top = wanted, None
         if pattern:
             text, done, units = self.document().toRawText().replace("\u2029", "\n"), 0, 0
-            for index, match in zip(range(_MOST_HIGHLIGHTS), pattern.finditer(text), strict=False):
+            matches = list(pattern.finditer(text))
+            # Markdown can hide some, as in a link's address.
+            current = None if current is None else min(current, len(matches) - 1)
+            first = max(0, (current or 0) - _MOST_HIGHLIGHTS // 2)
+            for index, match in enumerate(matches[first : first + _MOST_HIGHLIGHTS], first):
                 units += utf16_length(text[done : match.start()])
                 done = match.start()
                 cursor = QTextCursor(self.document())
                 cursor.setPosition(units)
-                tops.append(self.cursorRect(cursor).top())
+                if index == current:
+                    self._current_top = self.cursorRect(cursor).top()
                 cursor.setPosition(units + utf16_length(match[0]), QTextCursor.MoveMode.KeepAnchor)
                 selection = QTextEdit.ExtraSelection()
                 selection.cursor = cursor
@@ -132,7 +143,7 @@ class TextBlock(QTextEdit):
                 selections.append(selection)
         if selections or self.extraSelections():
             self.setExtraSelections(selections)
-        return tops
+        return self._current_top
 
     def loadResource(self, type: int, name: QUrl | str) -> object:
         """Anything less than an image lets Qt go on to read the file."""

@@ -1,7 +1,6 @@
 """The tool-call card, the same for every source."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -10,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from reread.model.changes import count_lines
 from reread.model.entries import ToolCall
-from reread.reading.plain_text import STATUS_LABELS, diff_of, request_of
+from reread.reading.plain_text import STATUS_LABELS, diff_of, shown_request
 from reread.sources.json_values import as_object, as_text
 from reread.ui.controls import Link
 from reread.ui.formatting import counted, dotted, duration, number
@@ -154,8 +153,13 @@ class Card(EntryRow):
             line.add(Link(line, text, act, is_quiet=text != "Open subagent"))
 
     def _request(self) -> Content:
-        content = Content(request_of(self._call), lambda block, text, _line: write_code(block, text, "json"))
-        return replace(content, load=self._from_whole_call(request_of))
+        request = shown_request(self._call)
+        language = "json" if request.startswith(("{", "[")) else ""
+        return Content(
+            request,
+            lambda block, text, _line: write_code(block, text, language),
+            load=self._from_whole_call(shown_request),
+        )
 
     def _diff(self) -> Content:
         text, numbers = diff_of(self._call.changes)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from reread.ui.controls import Link, PaintedButton
+from reread.ui.controls import PaintedButton
 from reread.ui.formatting import tooltip
 from reread.ui.painting import Span, draw_spans
 from reread.ui.theme import colours
@@ -26,7 +26,6 @@ class Disclosure(PaintedButton):
     ) -> None:
         super().__init__(parent, lambda: toggled(self.isChecked()))
         self._left, self._right, self._inset = left, list(right), inset
-        self._link: Link | None = None
         self.setCheckable(True)
         self.setChecked(is_open)
         self.setToolTip(tooltip(tip))

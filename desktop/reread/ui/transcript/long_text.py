@@ -56,6 +56,12 @@ class LongText(Stack):
     def turn_to(self, index: int) -> None:
         self._tasks.start(self._turn(lambda _slices: index))
 
+    async def show_offset(self, offset: int) -> str:
+        """Turns to the slice that holds it, and gives that slice's text up to there."""
+        await self._turn(lambda slices: slices.index_at(offset))
+        slices = self._slices
+        return slices.text[slices.starts[slices.index_at(offset)] : offset] if slices else ""
+
     async def _turn(self, choose: Callable[[Slices], int]) -> None:
         content = self._content
         slices = self._slices or await self._tasks.read(

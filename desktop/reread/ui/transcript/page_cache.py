@@ -27,6 +27,12 @@ class PageCache:
             self._tasks.start(self._load(span))
         return None
 
+    async def fetch(self, position: int) -> Entry:
+        span = self._transcript.pages.span_at(position)
+        if span.start not in self._pages:
+            await self._load(span)
+        return self._pages[span.start][position - span.start]
+
     def prefetch(self, position: int) -> None:
         if 0 <= position < len(self._transcript.outline):
             self.get(position)

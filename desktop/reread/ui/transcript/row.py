@@ -125,7 +125,8 @@ class EntryRow(Row):
             context.changed()
 
         index = context.unfolded.slices.get(name)
-        to.add(LongText(to, content, context.tasks, index=index, turned=turned, margins=margins))
+        text = to.add(LongText(to, content, context.tasks, index=index, turned=turned, margins=margins))
+        text.setObjectName(part)
 
     def add_prose(self, to: Stack, colour: str = "text", size: int = 14) -> None:
         if self.entry.text.strip():

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QWidget
 
 from reread.ui.theme import colours
+from reread.ui.transcript.marked_bar import MarkedBar
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.row_maker import RowMaker
 from reread.ui.transcript.slots import Slot
@@ -31,12 +32,13 @@ class _Canvas(QWidget):
 
 class Scroller(QAbstractScrollArea):
     moved = Signal()
-    row_ready = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("page")
         self.setViewport(_Canvas())
+        self.bar = MarkedBar()
+        self.setVerticalScrollBar(self.bar)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.maker: RowMaker | None = None
@@ -54,12 +56,7 @@ class Scroller(QAbstractScrollArea):
         self._aim = 0.0
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._work_ahead)
-        self.verticalScrollBar().rangeChanged.connect(
-            lambda _least, most: self.verticalScrollBar().setEnabled(most > 0)
-        )
-        self.verticalScrollBar().setRange(0, 0)
-        self.verticalScrollBar().setEnabled(False)
-        self.verticalScrollBar().actionTriggered.connect(self._bar_moved)
+        self.bar.actionTriggered.connect(self._bar_moved)
 
     @property
     def is_settled(self) -> bool:
@@ -68,6 +65,8 @@ class Scroller(QAbstractScrollArea):
     def set_maker(self, maker: RowMaker | None, *, keeps_rows: bool) -> None:
         """Call `go_to` or `go_to_end` next."""
         self.maker = maker
+        if maker:
+            self.bar.mark_entries(maker.context.transcript.outline.marks, maker.slots.span)
         for slot in list(self._rows):
             is_same = (
                 maker
@@ -119,6 +118,12 @@ class Scroller(QAbstractScrollArea):
             self._place({})
             return
         if (anchor_height := self._height(self.anchor)) is None:
+            return
+        if self.offset + anchor_height <= 0 and not (self.is_pinned or self._rows[self.anchor].is_finished):
+            # The place lies in a part of a long row that has yet to be laid out.
+            self._rows[self.anchor].advance(time.perf_counter() + _WORK_SECONDS)
+            self._is_incomplete = True
+            QTimer.singleShot(1, self, self.lay_out)
             return
         if self.is_pinned:
             self.offset, self._aim = height - _PADDING - anchor_height, 0
@@ -174,7 +179,6 @@ class Scroller(QAbstractScrollArea):
             row.move(left, tops[slot])
             if self.shown.get(slot) is not row:
                 row.show()
-                self.row_ready.emit(slot)
         self.shown = shown
         if shown:
             # Rows grow downwards, so one above the anchor must be whole before it can take over.
@@ -238,8 +242,6 @@ class Scroller(QAbstractScrollArea):
                 self._height(slot)
                 if slot in self.shown:
                     self.lay_out()
-                    if row.is_finished:
-                        self.row_ready.emit(slot)
                 self._idle.start(1)
                 return
         self.maker.pages.prefetch(max(self.shown).position + 30)
@@ -254,7 +256,7 @@ class Scroller(QAbstractScrollArea):
     def _update_bar(self) -> None:
         """The bar measures entries, not pixels, since most rows have never been laid out."""
         assert self.maker
-        bar, span = self.verticalScrollBar(), self.maker.slots.span
+        bar, span = self.bar, self.maker.slots.span
         if bar.isSliderDown():
             return
         if not self.shown:
@@ -275,7 +277,7 @@ class Scroller(QAbstractScrollArea):
         bar.setValue(_BAR_RANGE if self.is_at_end else round(_BAR_RANGE * min(top / max(unseen, 0.01), 1)))
 
     def _bar_moved(self, action: int) -> None:
-        kind, bar = QAbstractSlider.SliderAction, self.verticalScrollBar()
+        kind, bar = QAbstractSlider.SliderAction, self.bar
         page = self.viewport().height() - 2 * _LINE
         steps = {
             kind.SliderSingleStepAdd: 2 * _LINE,

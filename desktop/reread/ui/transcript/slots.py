@@ -1,12 +1,11 @@
 """Which rows a transcript has, worked out from its outline on demand, so that size costs nothing."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reread.model.conversation import Note
-from reread.model.outline import ABANDONED, KIND_BITS, Mark, Outline, mask_of
+from reread.model.outline import ABANDONED, FAILED, KIND_BITS, Mark, mask_of
+from reread.reading.transcript import Transcript, is_live
 
 FOLD, ENTRY, FIRST_NOTE = range(3)
 _FEWEST_FOLDED_CALLS = 6
@@ -27,6 +26,10 @@ class Fold:
     is_branch: bool
 
 
+def is_failure(mark: int) -> bool:
+    return bool(mark & FAILED) and mark & KIND_BITS != Mark.BLANK
+
+
 def _is_call(mark: int) -> bool:
     return mark & KIND_BITS in (Mark.CALL, Mark.EDIT)
 
@@ -35,28 +38,41 @@ def _is_in_run(mark: int) -> bool:
     return not mark & ABANDONED and (_is_call(mark) or mark & KIND_BITS in (Mark.THINKING, Mark.BLANK))
 
 
-_SHOWN = mask_of(lambda mark: mark & KIND_BITS != Mark.BLANK)
+# What each choice of the view filter shows. A reset stays, since it says that what follows is a new session.
+SHOWN = {
+    "everything": mask_of(lambda mark: mark & KIND_BITS != Mark.BLANK),
+    "dialogue": mask_of(lambda mark: mark & KIND_BITS in (Mark.PROMPT, Mark.REPLY, Mark.RESET, Mark.DIVIDER)),
+    "edits": mask_of(lambda mark: mark & KIND_BITS in (Mark.EDIT, Mark.RESET)),
+    "errors": mask_of(lambda mark: mark & KIND_BITS == Mark.RESET or is_failure(mark)),
+}
 _CALLS = mask_of(_is_call)
 _IN_RUN = mask_of(_is_in_run)
 _LEFT_BEHIND = mask_of(lambda mark: bool(mark & ABANDONED))
 
 
 class Slots:
-    def __init__(self, outline: Outline, span: range, notes: Sequence[Note], *, is_live: bool) -> None:
+    def __init__(self, transcript: Transcript, span: range, showing: str) -> None:
         self.span = span
         # The first positions of the folds that are open.
         self.unfolded: set[int] = set()
-        self._is_live = is_live
-        marks = outline.marks
-        self._shown, self._calls = marks.translate(_SHOWN), marks.translate(_CALLS)
+        self._is_live, self._folds_runs = is_live(transcript.conversation), showing == "everything"
+        marks = transcript.outline.marks
+        self._shown, self._calls = marks.translate(SHOWN[showing]), marks.translate(_CALLS)
         self._in_run, self._left_behind = marks.translate(_IN_RUN), marks.translate(_LEFT_BEHIND)
-        placed = [(_position_of(note, outline), index, note) for index, note in enumerate(notes)]
+        placed = [(transcript.position_of(note), index, note) for index, note in enumerate(transcript.notes)]
         self.notes = {
             Slot(position, FIRST_NOTE + index): note
             for position, index, note in sorted(placed)
             if position in span or (position < 0 and span.start == 0)
         }
         self._note_slots = list(self.notes)
+
+    def is_shown(self, position: int) -> bool:
+        """Whether the filter lets it through. It may still be in a closed fold."""
+        return position in self.span and bool(self._shown[position])
+
+    def count_from(self, position: int) -> int:
+        return self._shown.count(1, position)
 
     def first(self) -> Slot | None:
         return self.after(Slot(self.span.start - 1))
@@ -92,7 +108,7 @@ class Slots:
         if self._left_behind[position]:
             run = self._run_at(self._left_behind, position)
             return Fold(run, is_branch=True) if self._shown.find(1, run.start, run.stop) >= 0 else None
-        if not self._in_run[position]:
+        if not (self._folds_runs and self._in_run[position]):
             return None
         run = self._run_at(self._in_run, position)
         is_under_way = self._is_live and run.stop == len(self._in_run)
@@ -128,11 +144,3 @@ class Slots:
         return (
             Slot(fold.span.start, FOLD) if fold and fold.span.start not in self.unfolded else Slot(position)
         )
-
-
-def _position_of(note: Note, outline: Outline) -> int:
-    """A note whose entry has gone moves to the end."""
-    if note.after_key is None:
-        return -1
-    position = outline.position(note.after_key)
-    return len(outline) - 1 if position is None else position

@@ -6,6 +6,8 @@ from PySide6.QtCore import Signal
 
 from reread.model.entries import Json
 from reread.reading.transcript import Transcript, is_live
+from reread.ui.controls import button
+from reread.ui.formatting import number
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.context import Context, Requests, Unfolded
 from reread.ui.transcript.page_cache import PageCache
@@ -25,17 +27,26 @@ class Prepared:
 
 class TranscriptView(Scroller):
     state_changed = Signal()
+    # The transcript, or what is shown of it, is another.
+    renewed = Signal()
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self.setAccessibleName("Transcript")
         self.requests = Requests(self)
         self.includes_archived = True
+        self.showing = "everything"
         self._tasks = tasks
+        # How many entries there were when the end was last in sight, or when the conversation was opened.
+        self._seen_count = 0
+        self.news = button("", self.go_to_end, style="pill")
+        self.news.setParent(self)
+        self.news.hide()
         self._context: Context | None = None
         self._last_place: dict[str, Json] = {}
         self._expects_note = False
         self.moved.connect(self.state_changed)
+        self.moved.connect(self._offer_news)
 
     @property
     def transcript(self) -> Transcript | None:
@@ -56,7 +67,7 @@ class TranscriptView(Scroller):
         entries, folds, details = (set(state.get(name, ())) for name in ("entries", "folds", "details"))
         unfolded = Unfolded(entries, folds, details, slices={})
         self._context = Context(prepared.transcript, self._tasks, self.requests, unfolded, self.rows_changed)
-        self._last_place = {}
+        self._last_place, self._seen_count = {}, len(prepared.transcript.outline)
         self._renew(prepared.pages, keeps_rows=False)
         self._return_to(state)
 
@@ -68,6 +79,7 @@ class TranscriptView(Scroller):
         # While a file is read for the first time, its end is not news.
         place["at_end"] = self.is_at_end and (before.conversation.copy.complete or self.is_pinned)
         self._context.transcript = prepared.transcript
+        self._seen_count = _count_carried_over(self._seen_count, before, prepared.transcript)
         self._renew(prepared.pages, keeps_rows=True, in_sight=in_sight)
         self._return_to(place)
         if self._expects_note and self.maker and self.maker.slots.notes:
@@ -83,6 +95,7 @@ class TranscriptView(Scroller):
     def clear(self) -> None:
         self._context = None
         self.set_maker(None, keeps_rows=False)
+        self.renewed.emit()
 
     def redraw(self) -> None:
         """After a change of theme, or of what is to be shown."""
@@ -112,14 +125,25 @@ class TranscriptView(Scroller):
         assert self._context
         transcript = self._context.transcript
         span = transcript.span(include_archived=self.includes_archived)
-        slots = Slots(transcript.outline, span, transcript.notes, is_live=is_live(transcript.conversation))
+        slots = Slots(transcript, span, self.showing)
         # A run that has just grown long enough to fold must not close under the reader's eyes.
         for fold in filter(None, map(slots.fold_at, in_sight or ())):
             if not fold.is_branch and (first := pages.get(fold.span.start)):
                 self._context.unfolded.folds.add(first.key)
-        self.set_maker(RowMaker(self._context, slots, pages, self._refold), keeps_rows=keeps_rows)
+        self.set_maker(RowMaker(self._context, slots, pages, self.refold), keeps_rows=keeps_rows)
+        self.renewed.emit()
 
-    def _refold(self) -> None:
+    def _offer_news(self) -> None:
+        if self.is_at_end and self.transcript:
+            self._seen_count = len(self.transcript.outline)
+        count = self.maker.slots.count_from(self._seen_count) if self.maker else 0
+        self.news.setVisible(count > 0)
+        if count:
+            self.news.setText(f"↓ {number(count)} new")
+            self.news.adjustSize()
+            self.news.move((self.width() - self.news.width()) // 2, self.height() - self.news.height() - 10)
+
+    def refold(self) -> None:
         if self.maker:
             self._renew(self.maker.pages, keeps_rows=True)
             self.go_to(self.anchor, self.offset)
@@ -144,3 +168,9 @@ class TranscriptView(Scroller):
             self.go_to(None)
         else:
             self.go_to(Slot(position, max(int(place.get("part", ENTRY)), FOLD)), int(place.get("offset", 0)))
+
+
+def _count_carried_over(count: int, before: Transcript, after: Transcript) -> int:
+    """The same point in the changed transcript. What a first reading or a rewrite brings is not news."""
+    is_grown = after.outline.packed_keys.startswith(before.outline.packed_keys[: 8 * count])
+    return count if is_grown and before.conversation.copy.complete else len(after.outline)

@@ -1,0 +1,62 @@
+"""`search`."""
+
+from contextlib import suppress
+
+import click
+
+from reread.cli.common import json_option, opened_history, refresh_option
+from reread.cli.output import print_json, print_table, progress_line, warn
+from reread.library.locks import Busy
+from reread.model.times import iso
+
+# Long enough to outwait a window that is adding one live line.
+_PATIENCE_SECONDS = 1
+
+
+# Only `--help` is kept as a way to ask for help, so that `-hello` can leave a word out.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", nargs=-1, required=True, metavar="QUERY")
+@json_option
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N")
+@refresh_option
+def search(words: tuple[str, ...], as_json: bool, limit: int, no_refresh: bool) -> None:
+    """Search everything, best first.
+
+    QUERY takes words, "phrases", -word, and the filters source:, project:, tag:, role:, tool:, file:, is:error,
+    after: and before:. The last word may be the start of one.
+    """
+    with opened_history(no_refresh=no_refresh) as history:
+        if not no_refresh:
+            with progress_line() as report, suppress(Busy):
+                history.refresh_search(report, _PATIENCE_SECONDS)
+        results = history.consistently(lambda: history.search(history.shelf(), " ".join(words), limit))
+        if not history.is_all_searchable():
+            warn(
+                "Warning: the search index is not complete, so hits may be missing; `reread index` completes it."
+            )
+    if results.is_wordless:
+        warn("The query has no word or filter to look for.")
+    if as_json:
+        print_json(
+            [
+                {
+                    "id": hit.conversation.id,
+                    "key": hit.key,
+                    "seq": hit.spot.position + 1,
+                    "kind": hit.kind,
+                    "snippet": hit.snippet.text,
+                    "score": hit.score,
+                    "title": hit.conversation.title,
+                    "at": iso(hit.at),
+                }
+                for hit in results.hits
+            ]
+        )
+    elif results.hits:
+        rows = (
+            (hit.conversation.id, str(hit.spot.position + 1), hit.heading[:20], hit.snippet.text)
+            for hit in results.hits
+        )
+        print_table(("ID", "SEQ", "WHERE", "TEXT"), rows)
+    elif not results.is_wordless:
+        warn("Nothing was found.")

@@ -1,0 +1,40 @@
+"""The locks that all of Reread's processes share, each held for one batch at a time."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from reread.model.errors import RereadError
+
+_POLL_SECONDS = 0.01
+
+
+class Busy(RereadError):
+    def __init__(self) -> None:
+        super().__init__("Another Reread process is indexing, so the library may be out of date.")
+
+
+def pages_lock(cache: Path, patience: float | None = None) -> AbstractContextManager[None]:
+    return _in_turn(cache, "index", patience)
+
+
+def search_lock(cache: Path, patience: float | None = None) -> AbstractContextManager[None]:
+    return _in_turn(cache, "search", patience)
+
+
+@contextmanager
+def _in_turn(cache: Path, name: str, patience: float | None) -> Iterator[None]:
+    """Waiters queue at a gate, so one that has just let go cannot take the lock straight back."""
+    gate, lock = FileLock(cache / f"{name}-gate.lock"), FileLock(cache / f"{name}.lock")
+    timeout = -1 if patience is None else patience
+    try:
+        with gate.acquire(timeout, _POLL_SECONDS):
+            lock.acquire(timeout, _POLL_SECONDS)
+    except Timeout:
+        raise Busy from None
+    try:
+        yield
+    finally:
+        lock.release()

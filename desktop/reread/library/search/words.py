@@ -1,0 +1,39 @@
+"""How text becomes words, the same for what is indexed and what is asked."""
+
+import re
+import unicodedata
+from functools import cache
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+# Thai, Chinese, Japanese and Korean: each character is a word, so that any run of them is found as a phrase.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_COMBINING = re.compile("[\u0300-\u036f]")
+_ASCII = bytes(range(128))
+_LONGEST_WORD_BYTES = 200
+
+
+@cache
+def analyzer() -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.simple())
+    for step in (Filter.remove_long(_LONGEST_WORD_BYTES), Filter.lowercase(), Filter.ascii_fold()):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+def prepared(text: str) -> str:
+    """For the analyzer. A tokenizer that did this itself would triple the cost of indexing."""
+    if text.isascii():
+        return text
+    # Most such text is ASCII but for an arrow or a dash, so the rest is set aside before looking.
+    rare = text.encode().translate(None, _ASCII).decode()
+    if _COMBINING.search(rare) or not unicodedata.is_normalized("NFKC", rare):
+        rare = text = unicodedata.normalize("NFKC", text)
+    if _UNSPACED_RUN.search(rare):
+        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return text
+
+
+def words_of(text: str) -> list[str]:
+    return analyzer().analyze(prepared(text))

@@ -1,0 +1,82 @@
+"""Tells when files change under the folders that Reread reads."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+# A change is reported once none has followed for a step, or at the latest after the debounce.
+_STEP_MILLISECONDS, _DEBOUNCE_MILLISECONDS = 30, 90
+_FIRST_REPORT_MILLISECONDS = 300
+_POLLING_MILLISECONDS = 3000
+# SQLite touches this even for a reader.
+_NOISE = ("-shm",)
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    written: frozenset[str] = frozenset()
+    # True if files came, went or were renamed, or if changes may have been missed.
+    needs_survey: bool = False
+
+
+class Watcher:
+    def __init__(self, report: Callable[[Changes], object], ignored: Sequence[Path]) -> None:
+        """`report` is called on another thread."""
+        self._report = report
+        self._ignored = tuple(str(path.resolve() / "_")[:-1] for path in ignored)
+        self._roots: dict[str, bool] = {}
+        self._stop = threading.Event()
+
+    def watch(self, paths: Sequence[str]) -> None:
+        """Replaces what was watched. A path that does not exist yet is taken up by a later call."""
+        roots = {path: Path(path).is_dir() for path in paths if Path(path).parent.exists()}
+        if roots == self._roots:
+            return
+        self.close()
+        self._roots, self._stop = roots, threading.Event()
+        folders = [path for path, is_folder in roots.items() if is_folder]
+        # A file is watched through its folder, since a watch on it would end when it is replaced.
+        parents = list({str(Path(path).parent) for path, is_folder in roots.items() if not is_folder})
+        for watched, is_recursive in ((folders, True), (parents, False)):
+            if watched:
+                arguments = (watched, is_recursive, tuple(roots), self._stop)
+                threading.Thread(target=self._run, args=arguments, daemon=True).start()
+
+    def close(self) -> None:
+        self._stop.set()
+
+    def _run(
+        self, watched: list[str], is_recursive: bool, roots: tuple[str, ...], stop: threading.Event
+    ) -> None:
+        # Late, because it is slow to load and only this thread needs it.
+        import watchfiles
+
+        def is_of_interest(_change: watchfiles.Change, path: str) -> bool:
+            return path.startswith(roots) and not path.startswith(self._ignored) and not path.endswith(_NOISE)
+
+        # The system may run out of watches. If polling fails too, the slow rescan remains.
+        for force_polling in (None, True):
+            with suppress(OSError, RuntimeError):
+                batches = watchfiles.watch(
+                    *watched,
+                    watch_filter=is_of_interest,
+                    step=_STEP_MILLISECONDS,
+                    debounce=_DEBOUNCE_MILLISECONDS,
+                    stop_event=stop,
+                    rust_timeout=_FIRST_REPORT_MILLISECONDS,
+                    yield_on_timeout=True,
+                    force_polling=force_polling,
+                    poll_delay_ms=_POLLING_MILLISECONDS,
+                    recursive=is_recursive,
+                    ignore_permission_denied=True,
+                )
+                for number, batch in enumerate(batches):
+                    written = frozenset(
+                        path for change, path in batch if change == watchfiles.Change.modified
+                    )
+                    # Whatever happened before the watch began was missed.
+                    if batch or number == 0:
+                        self._report(Changes(written, needs_survey=number == 0 or len(written) < len(batch)))
+                return

@@ -1,0 +1,79 @@
+"""What is typed into the search box. Nothing is a syntax error: what is no filter is text."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from reread.model import times
+
+_ROLES = ("user", "assistant", "system", "thinking", "tool")
+_PIECE = re.compile(
+    r"""(?P<minus>-(?=[\w"“]))?
+    (?:(?P<name>source|project|tag|role|tool|file|is|after|before):(?!//|:))?
+    (?:["“](?P<quoted>[^"”]*)(?P<closed>["”])?|(?P<bare>\S+))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """Words that must stand together."""
+
+    text: str
+    # Whether its last word may go on, as the word being typed does.
+    is_open: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    name: str
+    value: str
+    is_negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    terms: tuple[Term, ...] = ()
+    excluded: tuple[Term, ...] = ()
+    # Those with one name are alternatives.
+    filters: tuple[Filter, ...] = ()
+    since: int | None = None
+    until: int | None = None
+
+    def values(self, name: str, *, negated: bool = False) -> list[str]:
+        return [each.value for each in self.filters if (each.name, each.is_negated) == (name, negated)]
+
+
+def parse_query(text: str) -> Query:
+    terms, excluded, filters = [], [], []
+    days: dict[str, int] = {}
+    text = text.encode(errors="replace").decode()
+    for piece in _PIECE.finditer(text):
+        name, is_negated = (piece["name"] or "").lower(), bool(piece["minus"])
+        value = piece["bare"] or piece["quoted"]
+        if name in ("after", "before") and not is_negated and (day := _start_of(value)) is not None:
+            days[name] = day
+        elif _is_filter(name, value.casefold()):
+            filters.append(Filter(name, value.casefold(), is_negated))
+        elif is_negated:
+            excluded.append(Term(f"{name} {value}".strip()))
+        elif value:
+            is_open = piece.end() == len(text) and not piece["closed"] and value[-1].isalnum()
+            terms.append(Term(f"{piece['name']}:{value}" if name else value, is_open))
+    until = days["before"] - 1 if "before" in days else None
+    return Query(tuple(terms), tuple(excluded), tuple(filters), days.get("after"), until)
+
+
+def _is_filter(name: str, value: str) -> bool:
+    if name == "role":
+        return value in _ROLES
+    if name == "is":
+        return value == "error"
+    return bool(value) and name not in ("", "after", "before")
+
+
+def _start_of(day: str) -> int | None:
+    try:
+        return times.start_of_day(date.fromisoformat(day))
+    except (ValueError, OverflowError, OSError):
+        return None

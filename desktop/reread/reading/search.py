@@ -1,0 +1,194 @@
+"""Searches everything: entries through the index, and titles and notes directly."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+from reread.library.database import Database
+from reread.library.pages import Pages
+from reread.library.search.queries import Scope, has_words
+from reread.library.search.searcher import Found, Searcher
+from reread.library.search.words import words_of
+from reread.model.conversation import Conversation, Note
+from reread.model.entries import ToolCall
+from reread.model.query import Query, Term, parse_query
+from reread.reading.parts import Spot, matches_in, parts_of
+from reread.reading.patterns import pattern_of
+from reread.reading.plain_text import heading_of
+from reread.reading.shelf import Shelf
+from reread.reading.snippets import Snippet, snippet_at
+
+_ENTRY_FILTERS = ("role", "tool", "is", "file")
+# The index knows no punctuation, so for `--force` this many more are fetched, to put those that have it first.
+_EXTRA_CANDIDATES = 60
+_RANKS = 10
+# A snippet starts at the match that has the most different words this near behind it.
+_MOST_MATCHES, _NEAR = 60, 80
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    conversation: Conversation
+    # For a title, the first entry's; for a note, that of the entry above it.
+    key: str | None
+    spot: Spot
+    # An entry's kind, or `title` or `note`.
+    kind: str
+    heading: str
+    at: int | None
+    snippet: Snippet
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    hits: list[Hit]
+    pattern: re.Pattern[str] | None
+    has_more: bool = False
+    # True if nothing was typed that the index can look for.
+    is_wordless: bool = False
+
+
+class Search:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._searcher = Searcher(database)
+
+    def run(self, shelf: Shelf, notes: Mapping[str, Sequence[Note]], text: str, limit: int) -> Results:
+        """`notes` are the user's own, by conversation."""
+        query = parse_query(text)
+        pattern = pattern_of(query.terms)
+        is_filtered = bool(query.filters) or query.since is not None or query.until is not None
+        if not has_words(query) and (query.terms or not is_filtered):
+            return Results([], pattern, is_wordless=True)
+        wanted = {found.copy.number: found for found in shelf.conversations if _is_wanted(found, query)}
+        signed = [term.text.casefold() for term in query.terms if re.search(r"[^\w\s]|_", term.text)]
+        count = limit + 1 + (_EXTRA_CANDIDATES if signed else 0)
+        candidates = self._searcher.find(query, _scope(shelf, wanted, query), count)
+        hits = [
+            _entry_hit(found, wanted[found.copy], pattern, signed)
+            for found in islice((found for found in candidates if found.copy in wanted), count)
+        ]
+        if pattern and has_words(query) and not any(query.values(name) for name in _ENTRY_FILTERS):
+            margins = _Margins(self._database, query, pattern)
+            hits += islice(margins.title_hits(list(wanted.values())), limit + 1)
+            hits += islice(margins.note_hits(list(wanted.values()), notes), limit + 1)
+        hits.sort(key=lambda hit: -hit.score)
+        return Results(hits[:limit], pattern, has_more=len(hits) > limit)
+
+
+def _is_wanted(conversation: Conversation, query: Query) -> bool:
+    if not query.filters:
+        return True
+    copy = conversation.copy
+    tests: dict[str, Callable[[str], bool]] = {
+        "source": lambda value: copy.source.startswith(value.replace(" ", "-")),
+        "project": lambda value: value in (copy.about.project or "").casefold(),
+    }
+    return all(
+        (not query.values(name) or any(map(test, query.values(name))))
+        and not any(map(test, query.values(name, negated=True)))
+        for name, test in tests.items()
+    )
+
+
+def _is_in_dates(at: int | None, query: Query) -> bool:
+    if query.since is None and query.until is None:
+        return True
+    return at is not None and (query.since or 0) <= at <= (at if query.until is None else query.until)
+
+
+def _scope(shelf: Shelf, wanted: dict[int, Conversation], query: Query) -> Scope:
+    others = [
+        copy.number for found in shelf.conversations for copy in found.copies if copy.number not in wanted
+    ]
+    if query.since is None and query.until is None:
+        return Scope(wanted, others)
+    return Scope(
+        wanted, others, [n for n, found in wanted.items() if _is_in_dates(found.copy.updated_at, query)]
+    )
+
+
+def _score(rank: int, within: float = 0) -> float:
+    """Rank 0 is the best, and no score within a rank reaches the next."""
+    return round(_RANKS - rank + within / (within + 10), 4)
+
+
+def _entry_hit(
+    found: Found, conversation: Conversation, pattern: re.Pattern[str] | None, signed: list[str]
+) -> Hit:
+    entry, parts = found.entry, parts_of(found.entry)
+    if isinstance(entry, ToolCall):
+        # What came back says more than what was asked.
+        parts = {name: parts[name] for name in ("diff", "text", "request", "subject")}
+    part, offset, is_exact = _best_match(parts, pattern, signed)
+    text = parts[part] or (entry.subject if isinstance(entry, ToolCall) else "")
+    score = _score(1 + found.tier + (0 if is_exact else 4), found.score)
+    spot, snippet = Spot(found.position, part, offset), snippet_at(text, offset, pattern)
+    return Hit(conversation, entry.key, spot, entry.kind, heading_of(entry), entry.at, snippet, score)
+
+
+def _best_match(
+    parts: dict[str, str], pattern: re.Pattern[str] | None, signed: list[str]
+) -> tuple[str, int, bool]:
+    """A part, an offset in it, and whether the terms with signs in them are there as they were typed."""
+    best = (not signed, 0), "text", 0
+    for name, text in parts.items():
+        matches = list(islice(matches_in(text, pattern), _MOST_MATCHES)) if pattern else []
+        for index, match in enumerate(matches):
+            near = [m[0].casefold() for m in matches[index : index + 6] if m.start() < match.start() + _NEAR]
+            merit = not signed or near[0].startswith(tuple(signed)), len(set(near))
+            if merit > best[0]:
+                best = merit, name, match.start()
+    return best[1], best[2], best[0][0]
+
+
+class _Margins:
+    """Titles and notes are few, and change outside the library, so they are not in the index."""
+
+    def __init__(self, database: Database, query: Query, pattern: re.Pattern[str]) -> None:
+        self._database, self._query, self._pattern = database, query, pattern
+        self._needed, self._excluded = (
+            [needle for term in terms if (needle := _needle(term))] for terms in (query.terms, query.excluded)
+        )
+
+    def title_hits(self, conversations: Sequence[Conversation]) -> Iterator[Hit]:
+        """A title that is only the start of a prompt is left to that prompt's own hit."""
+        for found in conversations:
+            is_its_own = found.copy.is_titled or found.title != found.copy.title
+            if is_its_own and self._fits(found.title, found.copy.updated_at):
+                yield self._hit(found, found.copy.first_key, "title", found.title, found.copy.updated_at)
+
+    def note_hits(
+        self, conversations: Sequence[Conversation], own: Mapping[str, Sequence[Note]]
+    ) -> Iterator[Hit]:
+        for found in conversations:
+            for note in (*own.get(found.id, ()), *found.copy.about.notes):
+                if self._fits(note.text, note.at):
+                    yield self._hit(found, note.after_key, "note", note.text, note.at)
+
+    def _fits(self, text: str, at: int | None) -> bool:
+        words = _spelled_out(text)
+        for needle in self._needed:
+            if needle not in words:
+                return False
+        return not any(needle in words for needle in self._excluded) and _is_in_dates(at, self._query)
+
+    def _hit(self, conversation: Conversation, key: str | None, kind: str, text: str, at: int | None) -> Hit:
+        match = self._pattern.search(text)
+        snippet = snippet_at(text, match.start() if match else 0, self._pattern)
+        position = Pages(self._database, conversation.copy.number).outline.position(key or "")
+        spot = Spot(position or 0, kind, 0)
+        return Hit(conversation, key, spot, kind, kind.capitalize(), at, snippet, _score(0))
+
+
+def _needle(term: Term) -> str:
+    words = " ".join(words_of(term.text))
+    return f" {words}{'' if term.is_open else ' '}" if words else ""
+
+
+@lru_cache(maxsize=1 << 16)
+def _spelled_out(text: str) -> str:
+    return f" {' '.join(words_of(text))} "

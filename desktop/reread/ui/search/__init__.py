@@ -1,0 +1,1 @@
+"""Searching everything, and finding in one conversation."""

@@ -1,0 +1,122 @@
+"""Finds a substring in the whole open conversation."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit
+
+from reread.reading.finding import Finding
+from reread.ui.controls import arrange, button, label
+from reread.ui.formatting import number
+from reread.ui.tasks import Tasks
+from reread.ui.transcript.spotlight import Spotlight
+from reread.ui.transcript.view import TranscriptView
+
+
+class FindBar(QFrame):
+    def __init__(self, view: TranscriptView, spotlight: Spotlight, tasks: Tasks) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._view, self._spotlight, self._tasks = view, spotlight, tasks
+        self._finding: Finding | None = None
+        self._current: int | None = None
+        self.box = QLineEdit(placeholderText="Find in this conversation")
+        self.box.setAccessibleName("Find in this conversation")
+        self.count = label(style="muted", size=12)
+        self.count.setMinimumWidth(90)
+        self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = (
+            button("↑", lambda: self.step(-1), style="flat", name="Previous match"),
+            button("↓", lambda: self.step(1), style="flat", name="Next match"),
+            button("✕", self.dismiss, style="flat", name="Close"),
+        )
+        arrange(QHBoxLayout(self), self.box, self.count, *buttons, margins=(20, 6, 14, 7), spacing=4)
+        self.box.textChanged.connect(lambda: self._start(moves=True))
+        view.renewed.connect(self._follow_transcript)
+        self.hide()
+
+    def offer(self) -> None:
+        was_hidden = self.isHidden()
+        self.show()
+        self.box.setFocus()
+        self.box.selectAll()
+        if was_hidden:
+            self._start(moves=False)
+
+    def dismiss(self) -> None:
+        if not self.isHidden():
+            if self.box.hasFocus():
+                self._view.setFocus()
+            self.hide()
+            self._stop()
+
+    def step(self, by: int) -> None:
+        if self.isHidden():
+            self.offer()
+        elif (finding := self._finding) and finding.count:
+            if self._current is None:
+                self._go((finding.first_from(self._place()) or 0) + min(by, 0))
+            else:
+                self._go(self._current + by)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.dismiss()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
+        else:
+            super().keyPressEvent(event)
+
+    def _follow_transcript(self) -> None:
+        transcript, finding = self._view.transcript, self._finding
+        if not self.isHidden() and transcript is not (finding and finding.transcript):
+            self._start(moves=False)
+
+    def _stop(self) -> None:
+        self._tasks.cancel("find")
+        self._tasks.cancel("spot")
+        self._finding = self._current = None
+        self._spotlight.look_for(None)
+        self._view.bar.mark_hits([])
+        self.count.clear()
+
+    def _start(self, *, moves: bool) -> None:
+        transcript, text, earlier = self._view.transcript, self.box.text(), self._finding
+        is_same = transcript is not None and earlier is not None and earlier.text == text
+        if not is_same:
+            self._stop()
+        if transcript and text:
+            self._finding = Finding(transcript, text, earlier)
+            if not is_same:
+                self._spotlight.look_for(self._finding.pattern)
+            self._tasks.start(self._count(self._finding, self._place() if moves else None), replacing="find")
+
+    async def _count(self, finding: Finding, go_from: int | None) -> None:
+        while not finding.is_finished:
+            await self._tasks.read(finding.step)
+            if go_from is not None and self._current is None and finding.count:
+                first = finding.first_from(go_from)
+                if first is not None or finding.is_finished:
+                    self._go(first or 0)
+            self._say_count(finding)
+        self._view.bar.mark_hits(finding.positions)
+
+    def _go(self, match: int) -> None:
+        assert self._finding
+        self._current = match % self._finding.count
+        self._say_count(self._finding)
+        self._tasks.start(self._show(self._finding, self._current), replacing="spot")
+
+    async def _show(self, finding: Finding, match: int) -> None:
+        await self._spotlight.show_spot(await self._tasks.read(lambda: finding.spot(match)))
+
+    def _place(self) -> int:
+        return min(self._view.shown).position if self._view.shown else 0
+
+    def _say_count(self, finding: Finding) -> None:
+        total = number(finding.count) + ("" if finding.is_finished else "…")
+        if finding.is_finished and not finding.count:
+            self.count.setText("No matches")
+        else:
+            self.count.setText(
+                f"{total} found" if self._current is None else f"{number(self._current + 1)} of {total}"
+            )

@@ -1,0 +1,81 @@
+"""The rows of a search's results."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRect
+from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextOption
+
+from reread.ui.formatting import day_and_clock, source_colour
+from reread.ui.listing.table import Heading
+from reread.ui.painting import Span, draw_dot, draw_spans
+from reread.ui.text.block import utf16_length
+from reread.ui.theme import colours, font
+
+if TYPE_CHECKING:
+    from reread.reading.search import Hit
+
+ROW_HEIGHT = 64
+_LINE_HEIGHT, _LINES = 16, 2
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationHeading(Heading):
+    source: str
+
+    def draw(self, painter: QPainter, area: QRect) -> None:
+        draw_dot(painter, area.left(), area.center().y(), source_colour(self.source))
+        draw_spans(painter, area.adjusted(14, 0, 0, 0), [Span(self.text, font(13, 600), colours().text)])
+
+
+@dataclass(frozen=True, slots=True)
+class HitItem:
+    hit: "Hit"
+
+    @property
+    def identity(self) -> object:
+        return self.hit.conversation.id, self.hit.key, self.hit.kind
+
+    def describe(self) -> str:
+        return f"{self.hit.heading}: {self.hit.snippet.text}"
+
+    def draw(self, painter: QPainter, area: QRect) -> None:
+        hit, palette = self.hit, colours()
+        first = QRect(area.left(), area.top() + 5, area.width(), 18)
+        draw_spans(
+            painter,
+            first,
+            [Span(hit.heading, font(11, 600), palette.muted)],
+            [Span(day_and_clock(hit.at), font(11), palette.muted)],
+        )
+        text = hit.snippet.text
+        layout, option = QTextLayout(text, font(12)), QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout.setTextOption(option)
+        layout.setFormats([_mark(text, start, stop) for start, stop in hit.snippet.marks])
+        layout.beginLayout()
+        for number in range(_LINES):
+            if (line := layout.createLine()).isValid():
+                line.setLineWidth(area.width())
+                line.setPosition(QPointF(0, number * _LINE_HEIGHT))
+        layout.endLayout()
+        painter.setPen(QColor(palette.text))
+        layout.draw(painter, QPointF(area.left(), area.top() + 25))
+
+
+def _mark(text: str, start: int, stop: int) -> QTextLayout.FormatRange:
+    mark = QTextLayout.FormatRange()
+    mark.start, mark.length = utf16_length(text[:start]), utf16_length(text[start:stop])
+    style = mark.format
+    style.setBackground(QColor(colours().found))
+    mark.format = style
+    return mark
+
+
+def rows_by_conversation(hits: "list[Hit]") -> list[HitItem | Heading]:
+    """Conversations come in the order of their best hits."""
+    groups: dict[str, list[HitItem | Heading]] = {}
+    for hit in hits:
+        heading = ConversationHeading(hit.conversation.title, hit.conversation.copy.source)
+        groups.setdefault(hit.conversation.id, [heading]).append(HitItem(hit))
+    return [row for rows in groups.values() for row in rows]
