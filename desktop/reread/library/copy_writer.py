@@ -2,7 +2,8 @@
 
 import sqlite3
 from array import array
-from operator import attrgetter
+from dataclasses import fields
+from operator import attrgetter, itemgetter
 
 from reread.library.columns import Chunks, load_chunks, save_columns
 from reread.library.database import Database
@@ -12,10 +13,10 @@ from reread.library.rows import IMAGES, INDEXES, RAW, row_of, stored_ref
 from reread.library.seen import Seen
 from reread.library.summary import MOST_PROBLEMS, Summary
 from reread.model import limits
-from reread.model.entries import Entry, Notice, ToolCall
+from reread.model.entries import Entry, Json, Notice, ToolCall
 from reread.model.events import Link, Patch
 from reread.model.outline import ABANDONED, KIND_BITS, Mark, call_mark, find_key, mark_of, with_abandoned
-from reread.model.tree import NO_PARENT, BranchRule, NodeRole, Tree, hash_name
+from reread.model.tree import NO_PARENT, PREVIOUS, BranchRule, NodeRole, Tree, hash_name
 from reread.model.usage import Usage, UsageCall
 
 _OPENING_CHARACTERS = 400
@@ -23,6 +24,8 @@ _CALL = INDEXES[ToolCall.kind]
 # Looking a member up in an enum is slow.
 _PLUMBING, _LAST_CONTENT, _RESET = NodeRole.PLUMBING, Mark.EDIT, Mark.RESET
 _FIGURES = ("input", "output", "cache_read", "cache_write", "cost")
+_usage_row = attrgetter("id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)))
+_FIRST_FIGURE = -len(_FIGURES)
 _SAVE_USAGE = "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " + ", ".join(
     f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
 )
@@ -46,7 +49,8 @@ class CopyWriter:
         self._seen_nodes = Seen(self._tree.ids, self._tree.roles)
         self._recent: dict[str, int] = {}
         self._new_times: list[int] = []
-        self._usage: list[UsageCall] = []
+        self._usage: list[tuple[Json, ...]] = []
+        self._last_link: str | None = None
         self._branches = b""
 
     @property
@@ -109,14 +113,17 @@ class CopyWriter:
         # Repeated plumbing is harmless, and there can be too much of it to remember.
         if link.role != _PLUMBING and not self._seen_nodes.is_new(node):
             return
-        self._tree.add(
-            node, NO_PARENT if link.parent is None else hash_name(link.parent), link.role, len(self._keys)
-        )
+        if link.parent is None:
+            parent = NO_PARENT
+        else:
+            parent = PREVIOUS if link.parent == self._last_link else hash_name(link.parent)
+        self._tree.add(node, parent, link.role, len(self._keys))
+        self._last_link = link.id
 
     def use(self, call: UsageCall) -> None:
-        last = self._usage[-1] if self._usage else None
-        if last is None or last.id != call.id or last.usage != call.usage:
-            self._usage.append(call)
+        row, rows = _usage_row(call), self._usage
+        if not rows or rows[-1][0] != call.id or rows[-1][_FIRST_FIGURE:] != row[_FIRST_FIGURE:]:
+            rows.append(row)
 
     def seal(self) -> None:
         """The slow half of saving, done before the write lock is taken."""
@@ -137,8 +144,8 @@ class CopyWriter:
         connection.executemany("INSERT OR IGNORE INTO minutes VALUES (?, ?)", minutes)
         if self._usage:
             # In the table's own order, each row lands beside the last.
-            self._usage.sort(key=attrgetter("id"))
-            connection.executemany(_SAVE_USAGE, (_usage_row(number, call) for call in self._usage))
+            self._usage.sort(key=itemgetter(0))
+            connection.executemany(_SAVE_USAGE, [(number, *row) for row in self._usage])
             self.summary.usage = Usage(*connection.execute(_TOTAL_USAGE, (number,)).fetchone())
         connection.execute(
             "UPDATE copies SET revision = revision + 1, summary = ?, branches = ? WHERE number = ?",
@@ -183,9 +190,3 @@ class CopyWriter:
         self.summary = Summary.restored(unpack(summary))
         for name, column in self._columns().items():
             column.frombytes(b"".join(self._stored[name]))
-
-
-def _usage_row(copy: int, call: UsageCall) -> tuple[object, ...]:
-    usage = call.usage
-    tokens = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
-    return copy, call.id, call.model, call.at, *tokens, usage.cost_usd

@@ -23,7 +23,7 @@ stored_ref = attrgetter(*(field.name for field in fields(RawRef)))
 
 def row_of(entry: Entry) -> Row:
     row = list(_GETTERS[entry.kind](entry))
-    row[RAW] = list(map(stored_ref, entry.raw))
+    row[RAW] = [*map(stored_ref, entry.raw)]
     return row
 
 
