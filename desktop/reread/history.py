@@ -12,7 +12,7 @@ from reread.export.destination import choose_file, suggested_name, written_atomi
 from reread.export.json_export import write_json
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
-from reread.library.indexer import Indexer, Progress
+from reread.library.indexer import Indexer
 from reread.library.locks import search_lock
 from reread.library.packing import LibraryDamaged
 from reread.library.pages import Pages
@@ -21,25 +21,24 @@ from reread.model import times
 from reread.model.conversation import Conversation, Folder, Note, Problem
 from reread.model.entries import Json
 from reread.model.errors import RereadError
+from reread.model.progress import Progress, Report, ignore
 from reread.reading.folders import Folders, checked_path
 from reread.reading.places import Places
 from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
+from reread.workspace.journal import Journal
 from reread.workspace.margins import Margins
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
 
 if TYPE_CHECKING:
+    from reread.actions.activity import Activity
+    from reread.actions.storage import Storage
     from reread.library.search.follower import Follower
     from reread.reading.search import Results, Search
 
-Report = Callable[[Progress], None]
 T = TypeVar("T")
-
-
-def _ignore(_progress: Progress) -> None:
-    pass
 
 
 class History:
@@ -49,6 +48,7 @@ class History:
         self._only = only
         self._store = Store(places.data)
         self._margins = Margins(self._store)
+        self._journal = Journal(self._store)
         self.settings = Settings(self._store)
         self.folders = Folders(self.settings, reads_usual=places.reads_usual_folders)
         self._database = Database(places.cache)
@@ -76,7 +76,7 @@ class History:
         ):
             yield history
 
-    # Loaded late, since a launch and most commands need neither.
+    # Loaded late, since a launch and most commands need none of them.
 
     @cached_property
     def _follower(self) -> "Follower":
@@ -90,6 +90,18 @@ class History:
 
         return Search(self._database)
 
+    @cached_property
+    def activity(self) -> "Activity":
+        from reread.actions.activity import Activity
+
+        return Activity(self._journal, self._margins, self.settings)
+
+    @cached_property
+    def storage(self) -> "Storage":
+        from reread.actions.storage import Storage
+
+        return Storage(self.activity)
+
     # Indexing
 
     def look_for_changes(self) -> None:
@@ -101,7 +113,7 @@ class History:
             self.settings.add_links(new_links)
         self.indexer.take_on(found)
 
-    def refresh(self, report: Report = _ignore, patience: float | None = None) -> None:
+    def refresh(self, report: Report = ignore, patience: float | None = None) -> None:
         """Brings the library up to date. Raises Busy if another process indexes for over `patience` seconds."""
 
         def catch_up() -> None:
@@ -122,11 +134,11 @@ class History:
         self.indexer.put_first(tasks or [])
         return tasks is not None
 
-    def make_searchable(self, report: Report = _ignore, patience: float | None = None) -> None:
+    def make_searchable(self, report: Report = ignore, patience: float | None = None) -> None:
         """Indexes the words of whatever can be browsed. Raises Busy, as `refresh` does."""
         self._follower.catch_up(lambda done, total: report(Progress("Indexing words", done, total)), patience)
 
-    def refresh_search(self, report: Report = _ignore, patience: float | None = None) -> None:
+    def refresh_search(self, report: Report = ignore, patience: float | None = None) -> None:
         """`make_searchable`, on a rebuilt library if this one turns out to be damaged."""
         try:
             self.make_searchable(report, patience)
@@ -138,9 +150,9 @@ class History:
 
     def workspace_stamp(self) -> object:
         """Changes when another process has done something that the window should show."""
-        return None
+        return self._journal.revision()
 
-    def finish_reading(self, ids: Sequence[str], report: Report = _ignore) -> None:
+    def finish_reading(self, ids: Sequence[str], report: Report = ignore) -> None:
         """Waits for those of these conversations that are only partly read, so that none is exported cut."""
         shelf = self.consistently(self.shelf)
         if not all(found.copy.complete for found in shelf.with_subagents([shelf.find(name) for name in ids])):
@@ -240,7 +252,7 @@ class History:
         self,
         choose: Callable[[Shelf], Sequence[Conversation]],
         out: str | IO[bytes],
-        report: Report = _ignore,
+        report: Report = ignore,
     ) -> Path | None:
         """Writes the chosen conversations and their subagents to a stream, a file or a folder.
 

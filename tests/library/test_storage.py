@@ -10,6 +10,7 @@ import pytest
 from reread.history import History
 from reread.library import indexer
 from reread.library.blobs import Outdated
+from reread.library.locks import Busy
 from reread.reading.places import Places
 from tests.builders.claude_code import Session, image, shown, tool_use
 from tests.conftest import exported
@@ -125,7 +126,7 @@ def test_a_second_indexer_is_told_that_the_first_is_busy(history, tmp_path):
     history.folders.add(tmp_path, received=False)
     with History(Places.of_user()) as other:
         other.shelf()
-        with other.indexer.locked(), pytest.raises(indexer.Busy):
+        with other.indexer.locked(), pytest.raises(Busy):
             history.refresh(patience=0.02)
     history.refresh(patience=0.02)
     assert len(history.shelf().conversations) == 1

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel
 
 from reread.ui.dialogs import Question
 from reread.ui.listing.table import Heading
+from reread.ui.theme import colours
 
 NO_KEY = Qt.KeyboardModifier.NoModifier
 PATIENCE = 20_000
@@ -128,3 +129,22 @@ class Driver:
     def words(self, widget):
         labels = [each for each in widget.findChildren(QLabel) if each.isVisible()]
         return "\n".join(each.text() for each in labels).replace("\u200b", "")
+
+    def search(self, text):
+        """Gives the hits, once the index is complete."""
+        self.until(lambda: self.window.session.is_searchable)
+        self.press("Ctrl+K")
+        self.type(text)
+        self.settle()
+        return [item.describe() for item in self.window.search.table.items()]
+
+    def current_match(self):
+        """The line that holds the match with the stronger highlight, if that is in sight."""
+        for row in self.view.shown.values():
+            for block in row.blocks():
+                for mark in block.extraSelections():
+                    top = block.mapTo(self.view.viewport(), block.cursorRect(mark.cursor).topLeft()).y()
+                    is_current = mark.format.background().color().name() == colours().found_current
+                    if is_current and 0 <= top < self.view.viewport().height():
+                        return mark.cursor.block().text()
+        return None

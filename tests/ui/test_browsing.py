@@ -150,3 +150,19 @@ def test_a_cancelled_export_leaves_nothing(launch, agent, tmp_path):
     app.answer("Cancel")
     app.until(lambda: "cancelled" in app.window.status.summary.text())
     assert not list(tmp_path.iterdir())
+
+
+def test_rows_keep_their_heights_as_the_list_changes(launch, agent):
+    for number, hour in enumerate((0, 1, 48, 49, 96)):
+        agent.live(
+            Session(f"s{number}", hour=hour).turn(
+                f"Chat {'even' if number % 2 == 0 else 'odd'} {number}", "Yes"
+            )
+        )
+    app = launch()
+    table = app.window.browser.table
+    for words in ("odd", "even", ""):
+        app.window.browser.filter_bar.title.setText(words)
+        app.settle()
+        heights = {(type(row).__name__, table.rowHeight(number)) for number, row in enumerate(table.rows)}
+        assert heights == {("Heading", 34), ("ConversationItem", 52)}

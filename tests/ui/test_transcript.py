@@ -247,7 +247,8 @@ def test_rows_are_the_same_walking_down_and_up_whatever_is_folded():
         marks = bytes(rng.choices(kinds, k=rng.randrange(40)))
         keys = array("Q", (hash_name(str(position)) for position in range(len(marks))))
         notes = [Note(rng.choice([None, str(rng.randrange(45))]), "note", "", None) for _ in range(3)]
-        slots = Slots(Outline(marks, keys.tobytes(), array("I"), {}), range(len(marks)), notes, is_live=False)
+        outline = Outline(marks, keys.tobytes(), array("I"), {})
+        slots = Slots(outline, range(len(marks)), notes, showing="everything", is_live=False)
         everything_open = rng.random() < 0.5
         slots.unfolded = {position for position in range(len(marks)) if everything_open or rng.random() < 0.5}
         down, up = [slots.first()], [slots.last()]

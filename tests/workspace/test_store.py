@@ -25,9 +25,11 @@ def test_the_folder_is_private(folder):
 
 def test_a_migration_keeps_the_data_and_a_backup(folder):
     with closing(Store(folder, NEXT)) as store:
-        assert store.query("SELECT * FROM settings") == [("theme", '"dark"', "new")]
+        assert store.query("SELECT * FROM settings WHERE name = 'theme'") == [("theme", '"dark"', "new")]
     with closing(sqlite3.connect(folder / f"workspace-v{len(STEPS)}.backup.sqlite")) as backup:
-        assert backup.execute("SELECT * FROM settings").fetchall() == [("theme", '"dark"')]
+        assert backup.execute("SELECT * FROM settings WHERE name = 'theme'").fetchall() == [
+            ("theme", '"dark"')
+        ]
 
 
 def test_a_step_that_fails_changes_nothing(folder):

@@ -87,10 +87,12 @@ def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
 def list_conversations(paths: tuple[str, ...], as_json: bool, selection: Selection, no_refresh: bool) -> None:
     """List conversations, newest first: the library's, or those in PATHS."""
     with opened_history(paths, no_refresh=no_refresh) as history:
-        print_conversations(history, selection, as_json=as_json)
+        print_conversations(history, selection, as_json=as_json, is_of_paths=bool(paths))
 
 
-def print_conversations(history: History, selection: Selection, *, as_json: bool) -> None:
+def print_conversations(
+    history: History, selection: Selection, *, as_json: bool, is_of_paths: bool = False
+) -> None:
     conversations, problems = history.consistently(
         lambda: (history.select(history.shelf().conversations, selection), history.problems())
     )
@@ -100,7 +102,11 @@ def print_conversations(history: History, selection: Selection, *, as_json: bool
     elif conversations:
         _print_table(conversations)
     elif selection != Selection():
-        warn("No conversation passes the filters.")
+        sources = ", ".join(sorted({found.copy.source for found in history.shelf().conversations}))
+        advice = f" The sources here are: {sources}." if selection.source and sources else ""
+        warn(f"No conversation passes the filters.{advice}")
+    elif is_of_paths:
+        warn("Nothing there is a conversation in a format that Reread reads.")
     else:
         warn("No conversations were found. Add a folder with `reread index PATH`, or try `reread --demo`.")
 

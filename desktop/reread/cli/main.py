@@ -8,6 +8,7 @@ import sys
 import click
 
 from reread import __version__
+from reread.cli.compact import compact
 from reread.cli.export import export
 from reread.cli.library import folders, index, list_conversations
 from reread.cli.output import warn
@@ -37,7 +38,7 @@ def reread() -> None:
     """
 
 
-for _command in (view, open_conversation, index, folders, list_conversations, show, search, export):
+for _command in (view, open_conversation, index, folders, list_conversations, show, search, export, compact):
     reread.add_command(_command)
 
 

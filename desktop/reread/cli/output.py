@@ -10,10 +10,9 @@ from typing import IO, cast
 import click
 import orjson
 
-from reread.history import Report
-from reread.library.indexer import Progress
 from reread.model import times
 from reread.model.entries import Json
+from reread.model.progress import Progress, Report
 
 # Escape codes and direction overrides would let a transcript redraw the terminal.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

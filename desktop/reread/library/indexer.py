@@ -5,7 +5,6 @@ import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 
 from reread.library.database import Database
 from reread.library.intake import Task, take_in
@@ -13,17 +12,11 @@ from reread.library.locks import pages_lock, search_lock
 from reread.library.survey import Survey
 from reread.library.title_hints import settle, unsettle
 from reread.model.errors import RereadError
+from reread.model.progress import Progress
 
 # The first batch is short, so that something shows at once.
-_FIRST_BATCH_SECONDS, _BATCH_SECONDS = 0.15, 1.0
+_FIRST_BATCH_SECONDS, _BATCH_SECONDS = 0.4, 1.0
 _WORTH_WORKERS_BYTES = 24 << 20
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    label: str
-    done: int
-    total: int
 
 
 class Indexer:

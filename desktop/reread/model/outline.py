@@ -94,6 +94,11 @@ class Outline:
     def position(self, key: str) -> int | None:
         return find_key(self.packed_keys, key)
 
+    def position_after(self, key: str | None) -> int:
+        """For a note: the position of the entry above it, or -1. One whose entry has gone moves to the end."""
+        position = -1 if key is None else self.position(key)
+        return len(self) - 1 if position is None else position
+
     def key_hash(self, position: int) -> int:
         return memoryview(self.packed_keys).cast("Q")[position]
 

@@ -25,7 +25,7 @@ class Finding:
         self._known: dict[int, dict[int, int]] = earlier._known if earlier and earlier.text == text else {}
         self._notes: dict[int, str] = defaultdict(str)
         for note in transcript.notes:
-            self._notes[max(transcript.position_of(note), 0)] += note.text + "\n"
+            self._notes[max(transcript.outline.position_after(note.after_key), 0)] += note.text + "\n"
         self._reached = 0
         # The entries with a match, and how many matches come before each. Replaced whole, for other threads.
         self._tally: tuple[list[int], list[int]] = ([], [0])

@@ -45,13 +45,6 @@ class Transcript:
             return range(len(self.outline))
         return self.outline.latest_segment(is_live=self.conversation.copy.about.state == "live")
 
-    def position_of(self, note: Note) -> int:
-        """That of the entry above it, or -1. A note whose entry has gone moves to the end."""
-        if note.after_key is None:
-            return -1
-        position = self.outline.position(note.after_key)
-        return len(self.outline) - 1 if position is None else position
-
     def load(self, span: range) -> list[Entry]:
         """The entries of one page."""
         return [self._overlaid(*pair) for pair in zip(span, self.pages.load(span), strict=True)]

@@ -86,10 +86,15 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("panel_outline", "&Outline", "Ctrl+Shift+L", checked=False),
         Command("panel_details", "&Details", "Ctrl+I", checked=False),
         None,
+        Command("compact", "&Compact…"),
+        None,
         Command("copy_id", "Copy &ID", needs_conversation=True),
         Command("show_in_folder", "Show in &folder", needs_conversation=True),
     ),
-    "Tools": (Command("panel_problems", "&Problems", checked=False),),
+    "Tools": (
+        Command("storage", "&Storage…"),
+        Command("panel_problems", "&Problems", checked=False),
+    ),
     "Help": (
         Command("demo", "Open the &demo"),
         Command("shortcuts", "&Keyboard shortcuts", "F1"),
@@ -110,7 +115,7 @@ OVERFLOW = (
     "copy_id",
     "show_in_folder",
 )
-LIST_CONTEXT = ("export", None, "copy_id", "show_in_folder", None, "select_all")
+LIST_CONTEXT = ("export", "compact", None, "copy_id", "show_in_folder", None, "select_all")
 
 
 class Commands:

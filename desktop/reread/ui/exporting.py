@@ -8,9 +8,9 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from reread.export.destination import suggested_name
-from reread.library.indexer import Progress
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
+from reread.model.progress import Progress
 from reread.ui.background.exporting import export
 from reread.ui.background.process import Child
 from reread.ui.dialogs import Question, choose_to_save

@@ -99,6 +99,6 @@ class ReceivedBanner(QFrame):
     def describe(self, received_folder: str) -> None:
         self._path = received_folder
         self._text.setText(
-            f"Received in “{project_name(received_folder)}”, and kept apart from your own history."
+            f"Received in “{project_name(received_folder)}”, and never merged with your own history."
         )
         self.setVisible(bool(received_folder))

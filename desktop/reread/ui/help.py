@@ -33,5 +33,5 @@ async def show_about(parent: QWidget) -> None:
 
 def start_demo() -> None:
     """In a process of its own, because the demo has its own library and workspace."""
-    module = [] if getattr(sys, "frozen", False) else ["-m", "reread"]
+    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "reread"]
     QProcess.startDetached(sys.executable, [*module, "--demo"])

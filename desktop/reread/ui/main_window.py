@@ -31,6 +31,7 @@ from reread.ui.reader import Reader
 from reread.ui.search.column import SearchColumn
 from reread.ui.session import Session
 from reread.ui.status_bar import StatusBar
+from reread.ui.storage.storage_actions import StorageActions
 
 if TYPE_CHECKING:
     from reread.reading.search import Hit
@@ -64,6 +65,7 @@ class MainWindow(QMainWindow):
         self.folders = FolderActions(self, session, self.sidebar)
         self.banner = ReceivedBanner(self.folders)
         self.reader.column.insertWidget(1, self.banner)
+        self.storage = StorageActions(self, session, self.commands, self.reader, self.chosen_conversations)
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         for part in (self.sidebar, self.search, self.reader, self.panels):
             self.splitter.addWidget(part)

@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, Signal
 
 from reread.history import History
 from reread.library.blobs import Outdated
-from reread.library.indexer import Progress
 from reread.library.packing import LibraryDamaged
 from reread.model.conversation import Folder, Problem
 from reread.model.errors import RereadError
+from reread.model.progress import Progress
 from reread.reading.shelf import Shelf
 from reread.ui.background.indexing import Request, SearchUpdate, Update
 from reread.ui.background.process import Child
@@ -36,6 +36,7 @@ class Session(QObject):
         self.indexing_failure: str | None = None
         # Whether the shelf holds all that the indexer has been asked for.
         self.is_up_to_date = False
+        self.own_actions: list[int] = []
         self.search_progress: Progress | None = None
         self._is_search_level = False
         self._indexing = indexing
@@ -72,6 +73,11 @@ class Session(QObject):
         self.is_up_to_date = self._is_search_level = False
         self._indexing.send(Request(kind, self._serial))
         self.progressed.emit()
+
+    def note_action(self, number: int) -> None:
+        """After this window has applied an action, which Ctrl+Z then takes back."""
+        self.own_actions.append(number)
+        self.reload()
 
     def hurry(self, name: str) -> None:
         self._indexing.send(Request("hurry", name=name))

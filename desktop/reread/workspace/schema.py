@@ -13,11 +13,26 @@ STEPS = (
         title TEXT NOT NULL, draft TEXT NOT NULL DEFAULT '', view TEXT,
         -- The time of its last entry when it was last open.
         seen INTEGER,
+        -- JSON: the user's own title, tags and so on.
+        labels TEXT,
         UNIQUE (source, native_id, scope, first_key));
     CREATE TABLE notes (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         subject INTEGER NOT NULL REFERENCES subjects,
         after_key TEXT, kind TEXT NOT NULL, text TEXT NOT NULL, at INTEGER NOT NULL);
     CREATE INDEX notes_by_subject ON notes (subject);
+    CREATE TABLE actions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL, label TEXT NOT NULL, detail TEXT NOT NULL, at INTEGER NOT NULL,
+        state TEXT NOT NULL, data TEXT NOT NULL, problem TEXT,
+        -- Rises with every change to any row.
+        revision INTEGER NOT NULL);
+    CREATE INDEX actions_by_revision ON actions (revision);
+    -- The tool calls that an action reverted. They count while that action is done.
+    CREATE TABLE reverts (
+        action INTEGER NOT NULL REFERENCES actions ON DELETE CASCADE,
+        subject INTEGER NOT NULL REFERENCES subjects,
+        key TEXT NOT NULL, text TEXT NOT NULL, caveat TEXT NOT NULL);
+    CREATE INDEX reverts_by_subject ON reverts (subject);
     """,
 )

@@ -3,8 +3,8 @@
 import time
 
 from reread.history import History
-from reread.library.indexer import Progress
 from reread.model.errors import Cancelled, RereadError
+from reread.model.progress import Progress
 from reread.reading.places import Places
 from reread.ui.background.process import Pipe
 

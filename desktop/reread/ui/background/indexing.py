@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reread.history import History
-from reread.library.indexer import Progress
 from reread.library.packing import LibraryDamaged
 from reread.library.watcher import Changes, Watcher
 from reread.model.errors import RereadError
+from reread.model.progress import Progress
 from reread.reading.places import Places
 from reread.ui.background.process import Pipe
 

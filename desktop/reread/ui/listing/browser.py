@@ -116,8 +116,10 @@ class Browser(QFrame):
             self.placeholder.say("", "Looking for conversations…")
         elif self.scope == DRAFTS:
             self.placeholder.say("No drafts", "What you type under a conversation is kept here.")
-        else:
+        elif self.scope == EVERYTHING:
             self.placeholder.say("", "No conversations")
+        else:
+            self.placeholder.say("No conversations", "Nothing here is in a format that Reread reads.")
 
     def _narrowed(self) -> None:
         self.refill()

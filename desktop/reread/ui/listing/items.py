@@ -62,6 +62,8 @@ class ConversationItem:
         copy = self.conversation.copy
         relation = "" if copy.about.relation == "root" else copy.about.relation
         project = "" if self.is_nested else project_name(copy.about.project)
+        if copy.received and not self.is_nested:
+            project = f"from {project_name(copy.folder)}"
         return dotted(relation, project, counted(copy.message_count, "message"))
 
 

@@ -153,6 +153,10 @@ class Table(QTableView, Generic[T]):
         )
         steady_y = self.rowViewportPosition(steady[0]) if steady else 0
         self.is_quiet = True
+        # A reset keeps the rows' heights.
+        for number, row in enumerate(self.rows):
+            if isinstance(row, Heading):
+                self.setRowHeight(number, self.verticalHeader().defaultSectionSize())
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()

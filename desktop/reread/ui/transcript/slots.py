@@ -1,11 +1,12 @@
 """Which rows a transcript has, worked out from its outline on demand, so that size costs nothing."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reread.model.outline import ABANDONED, FAILED, KIND_BITS, Mark, mask_of
-from reread.reading.transcript import Transcript, is_live
+from reread.model.conversation import Note
+from reread.model.outline import ABANDONED, FAILED, KIND_BITS, Mark, Outline, mask_of
 
 FOLD, ENTRY, FIRST_NOTE = range(3)
 _FEWEST_FOLDED_CALLS = 6
@@ -51,15 +52,17 @@ _LEFT_BEHIND = mask_of(lambda mark: bool(mark & ABANDONED))
 
 
 class Slots:
-    def __init__(self, transcript: Transcript, span: range, showing: str) -> None:
+    def __init__(
+        self, outline: Outline, span: range, notes: Sequence[Note], *, showing: str, is_live: bool
+    ) -> None:
         self.span = span
         # The first positions of the folds that are open.
         self.unfolded: set[int] = set()
-        self._is_live, self._folds_runs = is_live(transcript.conversation), showing == "everything"
-        marks = transcript.outline.marks
+        self._is_live, self._folds_runs = is_live, showing == "everything"
+        marks = outline.marks
         self._shown, self._calls = marks.translate(SHOWN[showing]), marks.translate(_CALLS)
         self._in_run, self._left_behind = marks.translate(_IN_RUN), marks.translate(_LEFT_BEHIND)
-        placed = [(transcript.position_of(note), index, note) for index, note in enumerate(transcript.notes)]
+        placed = [(outline.position_after(note.after_key), index, note) for index, note in enumerate(notes)]
         self.notes = {
             Slot(position, FIRST_NOTE + index): note
             for position, index, note in sorted(placed)

@@ -1,0 +1,1 @@
+"""Everything that changes something, each with its inverse."""

@@ -1,0 +1,66 @@
+"""What every action implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+from reread.model.entries import Json
+from reread.model.progress import Report
+from reread.workspace.margins import Margins
+from reread.workspace.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Means:
+    """What an action works with."""
+
+    id: int
+    margins: Margins
+    settings: Settings
+    # A folder of this action's own in the workspace. It need not exist, and is cleared when it expires.
+    backup: Path
+    # It may raise Cancelled.
+    report: Report
+    # Puts the action's fields in the journal now, for `recover` to find.
+    save: Callable[[], None]
+
+
+@dataclass(kw_only=True)
+class Action(ABC):
+    """Its fields are stored as JSON, so a released `kind` and its field names never change.
+
+    A method that refuses raises RereadError with the reason, before it has changed anything.
+    """
+
+    kind: ClassVar[str]
+    # An action that only changes the workspace runs in one transaction, and never needs recovering.
+    writes_files: ClassVar[bool] = False
+
+    label: str
+    detail: str = ""
+
+    @classmethod
+    def restored(cls, data: dict[str, Json]) -> Self:
+        return cls(**data)
+
+    def saved(self) -> dict[str, Json]:
+        return asdict(self)
+
+    @abstractmethod
+    def apply(self, means: Means) -> None: ...
+
+    @abstractmethod
+    def undo(self, means: Means) -> None: ...
+
+    def preview_undo(self, means: Means) -> str:
+        """Says which files `undo` would write, or refuses as it would."""
+        return ""
+
+    def recover(self, means: Means) -> bool:
+        """After `apply` or `undo` stopped at any point, finishes it or rolls it back. True if it ends applied.
+
+        It refuses if the files have changed since, and may itself be interrupted and run again.
+        """
+        raise NotImplementedError

@@ -1,0 +1,3 @@
+from reread.actions.action import Action
+
+COMPACTION_KINDS: tuple[type[Action], ...] = ()

@@ -1,0 +1,38 @@
+"""Writes that survive a power cut."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+
+@contextmanager
+def written_durably(file: Path, like: os.stat_result | None = None) -> Iterator[IO[bytes]]:
+    """A file that only the user can read, or that has the mode and owner in `like`. No link is followed."""
+    file.unlink(missing_ok=True)
+    descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
+    with os.fdopen(descriptor, "wb") as out:
+        yield out
+        out.flush()
+        if like:
+            own = os.fstat(descriptor)
+            if (own.st_uid, own.st_gid) != (like.st_uid, like.st_gid):
+                os.fchown(descriptor, like.st_uid, like.st_gid)
+            file.chmod(like.st_mode & 0o7777)
+        os.fsync(descriptor)
+
+
+def replace_durably(staged: Path, file: Path) -> None:
+    staged.replace(file)
+    sync_folder(file.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    # Windows cannot open a folder, and has no need to.
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

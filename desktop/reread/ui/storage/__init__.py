@@ -1,0 +1,1 @@
+"""Compaction, and what takes up room."""

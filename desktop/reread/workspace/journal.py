@@ -1,0 +1,92 @@
+"""The record of every action, and the backups that undoing them needs."""
+
+import shutil
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import orjson
+
+from reread.model import times
+from reread.model.entries import Json
+from reread.workspace.store import Store
+
+State = Literal["applying", "done", "undoing", "undone"]
+BACKUP_DAYS = 30
+_RECORDS = "SELECT id, kind, label, detail, at, state, problem FROM actions"
+_NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM actions)"
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    id: int
+    kind: str
+    label: str
+    detail: str
+    at: int
+    state: State
+    # Why an interrupted action could be neither finished nor rolled back.
+    problem: str | None
+
+    @property
+    def is_interrupted(self) -> bool:
+        return self.state in ("applying", "undoing")
+
+
+class Journal:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.lock_file = store.folder / "action.lock"
+        self._backups = store.folder / "backups"
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._store.transaction()
+
+    def add(self, kind: str, label: str, data: Json) -> int:
+        statement = f"""INSERT INTO actions VALUES (NULL, ?, ?, '', ?, 'applying', ?, NULL, {_NEXT_REVISION})
+            RETURNING id"""
+        return int(self._store.query(statement, kind, label, times.now(), orjson.dumps(data).decode())[0][0])
+
+    def update(self, action: int, state: State, detail: str, data: Json, problem: str | None = None) -> None:
+        statement = f"""UPDATE actions SET state = ?, detail = ?, data = ?, problem = ?, revision = {_NEXT_REVISION}
+            WHERE id = ?"""
+        self._store.query(statement, state, detail, orjson.dumps(data).decode(), problem, action)
+
+    def drop(self, action: int) -> None:
+        self.clear_backup(action)
+        self._store.query("DELETE FROM actions WHERE id = ?", action)
+
+    def records(self, limit: int = -1) -> list[Record]:
+        """Newest first."""
+        return [Record(*row) for row in self._store.query(f"{_RECORDS} ORDER BY id DESC LIMIT ?", limit)]
+
+    def interrupted(self) -> list[Record]:
+        return [
+            Record(*row) for row in self._store.query(f"{_RECORDS} WHERE state IN ('applying', 'undoing')")
+        ]
+
+    def record(self, action: int) -> Record | None:
+        return next((Record(*row) for row in self._store.query(f"{_RECORDS} WHERE id = ?", action)), None)
+
+    def data(self, action: int) -> Json:
+        return orjson.loads(self._store.query("SELECT data FROM actions WHERE id = ?", action)[0][0])
+
+    def revision(self) -> int:
+        return int(self._store.query(f"SELECT {_NEXT_REVISION}")[0][0])
+
+    def backup_folder(self, action: int) -> Path:
+        """Made by the action that needs it."""
+        return self._backups / str(action)
+
+    def backups(self) -> list[tuple[Record, int]]:
+        """The actions that hold a backup, with its size in bytes."""
+        folders = [folder for folder in self._backups.glob("*") if folder.name.isdecimal()]
+        return [
+            (record, sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()))
+            for folder in folders
+            if (record := self.record(int(folder.name)))
+        ]
+
+    def clear_backup(self, action: int) -> None:
+        shutil.rmtree(self.backup_folder(action), ignore_errors=True)

@@ -1,0 +1,101 @@
+"""Nothing here asks for a refresh: every change must show up by itself."""
+
+from reread.model import times
+from tests.builders import claude_code
+from tests.builders.openclaw import Session, call
+
+
+def started_now(name, turns=1):
+    session = Session(name)
+    session.now = times.now() - 1000 * (2 * turns + 1)
+    for number in range(turns):
+        session.turn(f"{name} {number}", "Yes")
+    return session
+
+
+def describe(app, title):
+    return next(
+        (item.describe() for item in app.window.browser.table.items() if title in item.describe()), ""
+    )
+
+
+def test_the_view_follows_at_the_end_and_offers_news_elsewhere(launch, agent):
+    chat = started_now("chat", 40)
+    agent.live(chat)
+    app = launch()
+    agent.live(chat.assistant(call("c", command="make")))
+    app.until(lambda: app.rows()[-1] == "exec · make · Running")
+    agent.live(chat.result("c", "built"))
+    app.until(lambda: app.rows()[-1] == "exec · make · Done")
+
+    app.wheel(-10)
+    rows = app.rows()
+    agent.live(chat.turn("Another", "Reply"))
+    app.until(lambda: app.button("↓ 2 new"))
+    assert app.rows() == rows
+    app.click_button("↓ 2 new")
+    app.until(lambda: app.rows()[-1] == "Assistant: Reply" and not app.button("↓"))
+
+
+def test_files_come_change_and_go_and_the_list_keeps_its_selection(launch, agent, home):
+    agent.live(Session("quiet").turn("A quiet one", "Yes"))
+    app = launch()
+    assert "live" not in describe(app, "quiet") and "unread" not in describe(app, "quiet")
+    fresh = started_now("fresh").turn("More", "Yes")
+    file = agent.live(fresh)
+    app.until(lambda: describe(app, "fresh 0").endswith("live · unread"))
+    assert [found.title for found in app.window.browser.selected()] == ["A quiet one"]
+    app.until(lambda: app.search("More"))
+    app.press("Escape")
+    app.open("fresh 0")
+    app.open("A quiet one")
+    app.until(lambda: describe(app, "fresh 0").endswith("live"))
+
+    agent.live(Session("quiet").turn("Rewritten", "Quite"))
+    app.until(lambda: app.rows() == ["You: Rewritten", "Assistant: Quite"])
+    file.unlink()
+    app.until(lambda: app.titles() == ["Rewritten"])
+
+    first_ever = claude_code.Session()
+    first_ever.prompt("In a folder that was not there")
+    first_ever.write(home / ".claude/projects/shop")
+    app.until(lambda: "In a folder that was not there" in app.titles())
+
+
+def test_a_reset_adds_a_divider_and_keeps_the_draft_and_the_place(launch, agent):
+    before = started_now("before", 40)
+    file = agent.chain("key", before)
+    app = launch()
+    app.wheel(-10)
+    app.press("Ctrl+D")
+    app.type("Half a thought")
+    rows = app.rows()
+    file.rename(agent.sessions / before.archive_name())
+    after = Session("after")
+    after.now = before.now + 2000
+    agent.chain("key", before, after.turn("Anew", "Yes"))
+    app.until(lambda: app.window.reader.conversation.id == "openclaw:after" and app.button("↓ 3 new"))
+    assert (app.rows(), app.window.reader.draft.text) == (rows, "Half a thought")
+    app.click_button("↓")
+    app.until(lambda: app.rows()[-3].startswith("Session reset"))
+
+
+def test_a_database_is_followed_beside_its_writer(launch, agent):
+    chat = started_now("chat")
+    agent.window("key", chat)
+    app = launch()
+    agent.window("key", chat.turn("Second", "Reply"))
+    app.until(lambda: app.rows()[-1] == "Assistant: Reply")
+
+
+def test_commands_and_a_second_launch_work_beside_the_window(launch, agent, cli, tmp_path):
+    chat = started_now("chat")
+    agent.live(chat)
+    app = launch()
+    agent.live(chat.turn("Pelican", "Yes"))
+    cli("--screenshot", tmp_path / "second.png")
+    assert [hit["key"] for hit in cli("search", "pelican", "--json")] == ["chat-3"]
+    elsewhere = claude_code.Session()
+    elsewhere.prompt("Added by a command")
+    cli("index", elsewhere.write(tmp_path / "more").parent)
+    app.until(lambda: "Added by a command" in app.titles() and "You: Pelican" in app.rows())
