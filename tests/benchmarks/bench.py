@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from tests.benchmarks.peer import Peer
 from tests.benchmarks.table import Failure
 from tests.benchmarks.truth import check_library, truth_of
 
+_KEPT = ("year", "giant", "tenth")
 _COMPLETE_COPIES = (
     "SELECT count(*) FROM copies JOIN units ON unit = units.number WHERE fingerprint IS NOT NULL"
 )
@@ -36,10 +37,19 @@ class Bench:
         self._checked, self._cold, self._peers = {}, {}, {}
 
     def corpus(self, name):
-        folder = (self._scratch if name == "essays" else self._corpora) / name
+        folder = (self._corpora if name in _KEPT else self._scratch) / name
         if not (folder / "truth.json").exists():
             write_corpus(folder, SHAPES[name])
         return folder
+
+    @contextmanager
+    def copy_of(self, name):
+        """The name of a corpus that may be written to."""
+        folder = shutil.copytree(self.corpus(name), self._scratch / f"copy-of-{name}")
+        try:
+            yield folder.name
+        finally:
+            shutil.rmtree(folder)
 
     def new_home(self):
         return Path(tempfile.mkdtemp(dir=self._scratch))

@@ -27,6 +27,7 @@ SHAPES = {
     "giant": Shape(500, 1),
     "tenth": Shape(100, 200),
     "essays": Shape(1, 1, answer_bytes=20_000, most_calls=1),
+    "small": Shape(0.2, 1),
 }
 
 

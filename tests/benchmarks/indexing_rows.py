@@ -17,6 +17,11 @@ def browsable(bench):
     yield at_most("year, cold: all browsable, against the floor", seconds / floor, 4, "x", note)
 
 
+def searchable(bench):
+    ours, peer = bench.cold_index("year").whole.seconds, bench.peer("year")
+    yield against_peer("year, cold: all searchable", ours, peer and peer.cold_index.seconds, 10, "s")
+
+
 def index_memory(bench):
     for name in ("year", "giant"):
         run = bench.cold_index(name).whole
@@ -44,6 +49,7 @@ def growth(bench):
 
 ROWS = (
     Row("browsable", ("year",), browsable),
+    Row("searchable", ("year",), searchable),
     Row("index-memory", ("year", "giant"), index_memory),
     Row("library-size", ("year",), library_size),
     Row("rescan", ("year",), rescan),

@@ -17,8 +17,8 @@ _SWITCHES = {
     "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
 }
 _WITH_LOOPBACK = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec env -i "$@"'
-DIALOGUE = "/api/v1/search?q="
-TOOL_OUTPUT = "/api/v1/search/content?include_one_shot=true&pattern="
+DIALOGUE = "/api/v1/search?limit=20&q="
+TOOL_OUTPUT = "/api/v1/search/content?limit=20&include_one_shot=true&pattern="
 
 
 class Peer:
@@ -43,7 +43,7 @@ class Peer:
         return self._isolated(self._executable, "sync")
 
     def search(self, *routes):
-        """For each: its `route`, the `body` of the answer, and median `seconds`, with a loopback request."""
+        """For each: its `route`, the `body` of the answer, and `seconds`, with a loopback request."""
         client = (sys.executable, "-m", "tests.benchmarks.peer_client", self._executable)
         return json.loads(self._isolated(*client, *routes).output)
 

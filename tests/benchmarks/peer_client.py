@@ -5,12 +5,10 @@ import socket
 import subprocess
 import sys
 import time
-from statistics import median
 from urllib.request import urlopen
 
 # Nothing else listens in the namespace.
 _HOST, _PORT = "127.0.0.1", 8471
-_REPEATS = 5
 
 
 def _wait_for(server):
@@ -23,13 +21,10 @@ def _wait_for(server):
 
 
 def _timed(route):
-    times = []
-    for _ in range(_REPEATS):
-        started = time.monotonic()
-        with urlopen(f"http://{_HOST}:{_PORT}{route}") as answer:
-            body = answer.read().decode()
-        times.append(time.monotonic() - started)
-    return {"route": route, "seconds": median(times), "body": body}
+    started = time.monotonic()
+    with urlopen(f"http://{_HOST}:{_PORT}{route}") as answer:
+        body = answer.read().decode()
+    return {"route": route, "seconds": time.monotonic() - started, "body": body}
 
 
 def main(executable, *routes):

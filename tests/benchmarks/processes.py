@@ -76,6 +76,11 @@ def _sample(process, result, ended, watch):
             process.kill()
 
 
+def family_cpu_seconds():
+    """Of this process and all that it has started, those that have ended included."""
+    return sum(sum(member.cpu_times()[:4]) for member in _family(os.getpid()))
+
+
 def _family(pid):
     try:
         head = psutil.Process(pid)

@@ -1,16 +1,25 @@
 """What is done in the window. Each scene gives its findings as JSON; times are in `time.monotonic()`."""
 
 import asyncio
+import json
+import os
 import random
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
 
 from reread.ui import exporting as export_dialogs
+from tests.benchmarks.processes import family_cpu_seconds
+from tests.builders.claude_code import Session, encoded
 
 _OPENS, _JUMPS, _STEPS = 5, 200, 500
 _FRAME_SECONDS = 1 / 60
 _CALM_SECONDS = 0.05
+_APPENDS, _SECONDS_BETWEEN_APPENDS, _TAIL_BYTES = 15, 0.5, 100_000
+# Long enough to take in one of the rescans that are made once a minute.
+_SECONDS_TO_REST, _IDLE_SECONDS = 5, 65
 
 
 async def first_screen(stage):
@@ -61,12 +70,47 @@ async def scrolling(stage):
     return {"stalls": stalls}
 
 
+async def following(stage):
+    """From the write of a prompt at the end of the open file, to its row being painted."""
+    conversation, times = await _at_rest(stage), []
+    file = Path(conversation.copy.files[0])
+    chat = Session(file.stem, start=datetime.now(UTC))
+    with file.open("rb") as stream:
+        stream.seek(-_TAIL_BYTES, os.SEEK_END)
+        chat.go_back_to(json.loads(stream.readlines()[-1]))
+    stage.view.go_to_end()
+    for number in range(_APPENDS):
+        await asyncio.sleep(_SECONDS_BETWEEN_APPENDS)
+        words = f"Appended line {number}."
+        line = encoded(chat.prompt(words))
+        started = time.monotonic()
+        with file.open("ab") as stream:
+            stream.write(line)
+        await stage.until(lambda words=words: stage.is_in_sight(words))
+        times.append(await stage.transcript_painted() - started)
+    return {"times": times}
+
+
+async def idling(stage):
+    await _at_rest(stage)
+    await asyncio.sleep(_SECONDS_TO_REST)
+    started, cpu_before = time.monotonic(), family_cpu_seconds()
+    await asyncio.sleep(_IDLE_SECONDS)
+    return {"share": (family_cpu_seconds() - cpu_before) / (time.monotonic() - started)}
+
+
 async def exporting(stage):
     """The Export command, from just after its file dialog."""
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
     file = await export_dialogs._run(window, window.session, "Exporting", [conversation.id], out)
     return {"file": file.name}
+
+
+async def _at_rest(stage):
+    conversation = await _opened(stage)
+    await stage.until(lambda: stage.window.session.is_searchable, _CALM_SECONDS)
+    return conversation
 
 
 async def _opened(stage):

@@ -58,6 +58,9 @@ class Stage(QObject):
             raise RuntimeError("The transcript was not painted, so there is nothing to time.")
         return at
 
+    def is_in_sight(self, words):
+        return any(words in row.accessibleName() for row in self.view.shown.values())
+
     async def timed(self, action, *arguments):
         self._has_painted, started = False, time.monotonic()
         action(*arguments)

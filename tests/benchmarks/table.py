@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 _VERDICTS = {True: "met", False: "missed", None: "not judged"}
-_SCALES = {"s": (1, 2), "ms": (1e3, 1), "MB": (1e-6, 0), "x": (1, 1)}
+_SCALES = {"s": (1, 2), "ms": (1e3, 1), "MB": (1e-6, 0), "x": (1, 1), "%": (100, 2)}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def against_peer(measure, ours, theirs, factor, unit):
     target = f"1/{factor} of the peer's"
     if theirs is None:
         return Result(measure, amount(ours, unit), target, None)
-    result = f"{amount(ours, unit)} (peer {amount(theirs, unit)})"
+    result = f"{amount(ours, unit)} (peer {amount(theirs, unit)}, {amount(theirs / ours, 'x')})"
     return Result(measure, result, target, ours * factor <= theirs)
 
 

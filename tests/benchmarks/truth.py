@@ -15,9 +15,13 @@ def truth_of(corpus):
     return json.loads((corpus / "truth.json").read_bytes())
 
 
+def history_in(home):
+    return History(Places.under(home, reads_usual_folders=False))
+
+
 def check_library(home, corpus):
     truth = truth_of(corpus)
-    with History(Places.under(home, reads_usual_folders=False)) as history:
+    with history_in(home) as history:
         shelf = history.shelf()
         names = sorted(found.copy.native_id for found in shelf.conversations)
         if names != sorted(truth):
@@ -27,9 +31,11 @@ def check_library(home, corpus):
         if problems := history.problems():
             raise Failure(f"{problems[0].location}: {problems[0].reason}")
         for found in shelf.conversations:
-            facts, expected = _facts(history.open(shelf, found)), truth[found.copy.native_id]
+            transcript, expected = history.open(shelf, found), truth[found.copy.native_id]
+            facts = _facts(transcript)
             if facts != expected:
                 raise Failure(f"{found.id} in {corpus.name} has {facts}, not {expected}.")
+            _check_planted_words(history, shelf, transcript, expected)
 
 
 def check_export(file, corpus):
@@ -40,8 +46,25 @@ def check_export(file, corpus):
         raise Failure(f"The export of {corpus.name} has {calls} tool calls, not {expected}.")
 
 
+def _check_planted_words(history, shelf, transcript, truth):
+    """`_facts` has shown that these entries hold the words, without asking the index."""
+    for word, mark in ((truth["prompt_word"], Mark.PROMPT), (truth["output_word"], Mark.CALL)):
+        position = _marks(transcript).index(mark)
+        expected = [(transcript.conversation.id, position, transcript.entry(position).key, True)]
+        first = [
+            (hit.conversation.id, hit.spot.position, hit.key, word in hit.snippet.text)
+            for hit in history.search(shelf, word, 1).hits
+        ]
+        if first != expected:
+            raise Failure(f"The first hit for {word} is {first}, not {expected}.")
+
+
+def _marks(transcript):
+    return transcript.outline.marks.replace(bytes([Mark.EDIT]), bytes([Mark.CALL]))
+
+
 def _facts(transcript):
-    marks = transcript.outline.marks.replace(bytes([Mark.EDIT]), bytes([Mark.CALL]))
+    marks = _marks(transcript)
 
     def last_word_of_first(mark):
         return (

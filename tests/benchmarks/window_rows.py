@@ -73,6 +73,22 @@ def long_answers(bench):
     yield _stall("Longest UI stall while scrolling through 20 kB answers", found["stalls"])
 
 
+def live_line(bench):
+    for name in ("giant", "small"):
+        with bench.copy_of(name) as copy:
+            home = bench.new_home()
+            bench.reread(copy, home, "index")
+            times = play(bench, "following", copy, home)[1]["times"]
+        shutil.rmtree(home)
+        note = f"median of {len(times)}; slowest {amount(max(times), 'ms')}"
+        yield at_most(f"A line appended to {name} is on screen", median(times), 300, "ms", note)
+
+
+def idle_cpu(bench):
+    _, found = play(bench, "idling", "year", bench.checked_home("year"))
+    yield at_most("Idle CPU with year watched", found["share"], 1, "%", "of one core, all processes")
+
+
 def export_memory(bench):
     home = bench.checked_home("giant")
     run, found = play(bench, "exporting", "giant", home)
@@ -91,5 +107,7 @@ ROWS = (
     Row("giant-cold", ("giant",), giant_cold),
     Row("giant-moves", ("giant",), giant_moves),
     Row("long-answers", ("essays",), long_answers),
+    Row("live-line", ("giant", "small"), live_line),
+    Row("idle-cpu", ("year",), idle_cpu),
     Row("export-memory", ("giant",), export_memory),
 )

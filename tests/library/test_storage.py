@@ -3,6 +3,8 @@
 import base64
 import random
 import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from reread.history import History
 from reread.library import indexer
 from reread.library.blobs import Outdated
-from reread.library.locks import Busy
+from reread.library.locks import Busy, is_pages_lock_awaited, pages_lock
 from reread.reading.places import Places
 from tests.builders.claude_code import Session, image, shown, tool_use
 from tests.conftest import exported
@@ -119,6 +121,31 @@ def test_worker_processes_give_the_same_library(read, tmp_path, home, monkeypatc
     assert sorted(len(shown(found)) for found in alone) == list(range(2, 26, 2))
     monkeypatch.setattr(indexer, "_WORTH_WORKERS_BYTES", 0)
     assert read(tmp_path) == alone
+
+
+def test_workers_keep_the_lock_between_batches_until_it_is_asked_for(history, tmp_path, monkeypatch):
+    for number in range(40):
+        long_chat(f"chat{number}", turns=1).write(tmp_path)
+    for name in ("_WORTH_WORKERS_BYTES", "_FIRST_BATCH_SECONDS", "_BATCH_SECONDS"):
+        monkeypatch.setattr(indexer, name, 0)
+    history.folders.add(tmp_path, received=False)
+    history.look_for_changes()
+    history.indexer.run_batch()
+    cache = history.places.cache
+    with pytest.raises(Busy), pages_lock(cache, patience=0):
+        pass
+
+    def count_in_turn():
+        with pages_lock(cache):
+            return len(history.shelf().conversations)
+
+    with ThreadPoolExecutor(1) as other:
+        counted = other.submit(count_in_turn)
+        while not is_pages_lock_awaited(cache):
+            time.sleep(0.05)
+        while history.indexer.has_work:
+            history.indexer.run_batch()
+    assert 0 < counted.result() < len(history.shelf().conversations) == 40
 
 
 def test_a_second_indexer_is_told_that_the_first_is_busy(history, tmp_path):

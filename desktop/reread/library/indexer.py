@@ -4,11 +4,11 @@ import shutil
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 
 from reread.library.database import Database
 from reread.library.intake import Task, take_in
-from reread.library.locks import pages_lock, search_lock
+from reread.library.locks import is_pages_lock_awaited, pages_lock, search_lock
 from reread.library.survey import Survey
 from reread.library.title_hints import settle, unsettle
 from reread.model.errors import RereadError
@@ -17,6 +17,7 @@ from reread.model.progress import Progress
 # The first batch is short, so that something shows at once.
 _FIRST_BATCH_SECONDS, _BATCH_SECONDS = 0.4, 1.0
 _WORTH_WORKERS_BYTES = 24 << 20
+_TASKS_PER_WORKER = 2
 
 
 class Indexer:
@@ -26,25 +27,32 @@ class Indexer:
         self._queue: deque[Task] = deque()
         self._done = 0
         self._pool: Executor | None = None
+        # Workers carry on between batches unless another process wants a turn, and the lock is held for them.
+        self._running: dict[Future[bool], Task] = {}
+        self._turn = ExitStack()
 
     @property
     def has_work(self) -> bool:
-        return bool(self._queue or self._survey.vanished or self._survey.moved)
+        return bool(self._queue or self._running or self._survey.vanished or self._survey.moved)
 
     @property
     def progress(self) -> Progress:
-        return Progress("Reading", self._done, self._done + len(self._queue))
+        return Progress("Reading", self._done, self._done + len(self._running) + len(self._queue))
 
     def take_on(self, survey: Survey) -> None:
         """Replaces what was left of the last survey."""
+        self._end_turn()
         self._done = self._done if self._queue else 0
         self._survey, self._queue = survey, deque(survey.tasks)
         if not self.has_work:
+            self._stop_workers()
             settle(self._database)
 
     def put_first(self, tasks: list[Task]) -> None:
         keys = {(task.unit.source, task.unit.key) for task in tasks}
-        self._done = self._done if self._queue else 0
+        if any((task.unit.source, task.unit.key) in keys for task in self._running.values()):
+            self._end_turn()
+        self._done = self._done if self._queue or self._running else 0
         self._queue = deque([*tasks, *(t for t in self._queue if (t.unit.source, t.unit.key) not in keys)])
 
     def hurry(self, name: str) -> None:
@@ -53,18 +61,21 @@ class Indexer:
 
     def run_batch(self, patience: float | None = None) -> None:
         """Raises Busy if the lock is not free within `patience` seconds."""
-        with self.locked(patience):
+        if not self._running or is_pages_lock_awaited(self._database.cache):
+            self._turn.enter_context(self.locked(patience))
+        try:
             self._move_units()
-            deadline = time.time() + (_BATCH_SECONDS if self._done else _FIRST_BATCH_SECONDS)
-            if len(self._queue) > 1 and sum(task.work for task in self._queue) > _WORTH_WORKERS_BYTES:
-                self._read_in_workers(deadline)
-            else:
-                self._read_here(deadline)
-            if not self._queue:
-                self.close()
+            self._read(self._deadline())
+            if not self._queue and not self._running:
+                self._stop_workers()
                 # Last, so that a conversation whose file was renamed is never missing in between.
                 self._drop_vanished()
                 settle(self._database)
+        except BaseException:
+            self.close()
+            raise
+        if not self._running:
+            self._end_turn()
 
     def give_up(self) -> None:
         """Forgets what is left, which the next survey finds again."""
@@ -72,12 +83,35 @@ class Indexer:
         self._survey, self._queue = Survey(), deque()
 
     def close(self) -> None:
+        self._stop_workers()
+        self._end_turn()
+
+    def locked(self, patience: float | None = None) -> AbstractContextManager[None]:
+        """Ends this indexer's own turn first."""
+        self._end_turn()
+        return pages_lock(self._database.cache, patience)
+
+    def _stop_workers(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 
-    def locked(self, patience: float | None = None) -> AbstractContextManager[None]:
-        return pages_lock(self._database.cache, patience)
+    def _end_turn(self) -> None:
+        """Waits for the workers, and lets go of the lock. A task that failed is left to fail in a batch."""
+        with self._turn:
+            while self._running:
+                future, task = self._running.popitem()
+                self._finish(task, not future.cancelled() and not future.exception() and future.result())
+
+    def _deadline(self) -> float:
+        return time.time() + (_BATCH_SECONDS if self._done else _FIRST_BATCH_SECONDS)
+
+    def _read(self, deadline: float) -> None:
+        is_much = len(self._queue) > 1 and sum(task.work for task in self._queue) > _WORTH_WORKERS_BYTES
+        if is_much or self._running:
+            self._read_in_workers(deadline)
+        else:
+            self._read_here(deadline)
 
     def _read_here(self, deadline: float) -> None:
         while self._queue:
@@ -90,16 +124,19 @@ class Indexer:
         from reread.library import workers
 
         pool = self._pool = self._pool or workers.start_pool()
-        running: dict[Future[bool], Task] = {}
+        running, cache, has_waited = self._running, self._database.cache, False
         try:
-            while running or (self._queue and time.time() < deadline):
-                while self._queue and len(running) < 2 * workers.WORKER_COUNT and time.time() < deadline:
-                    task = self._queue.popleft()
-                    running[pool.submit(workers.take_in_worker, self._database.cache, task, deadline)] = task
+            while True:
+                while self._queue and len(running) < _TASKS_PER_WORKER * workers.WORKER_COUNT:
+                    future = pool.submit(workers.take_in_worker, cache, self._queue[0], self._deadline())
+                    running[future] = self._queue.popleft()
+                if not running or (has_waited and time.time() > deadline):
+                    return
+                has_waited = True
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    self._finish(running.pop(future), future.result())
+                    self._finish(running[future], future.result())
+                    del running[future]
         except BrokenExecutor as error:
-            self.close()
             raise RereadError("Indexing stopped because a worker process was killed.") from error
 
     def _finish(self, task: Task, is_up_to_date: bool) -> None:

@@ -1,0 +1,20 @@
+"""On a generated corpus, every planted word is the first hit, at the right entry."""
+
+import pytest
+
+from tests.benchmarks.corpus import Shape, write_corpus
+from tests.benchmarks.table import Failure
+from tests.benchmarks.truth import check_library, history_in, truth_of
+
+
+def test_every_planted_word_is_the_first_hit(tmp_path):
+    corpus, home = tmp_path / "corpus", tmp_path / "home"
+    write_corpus(corpus, Shape(megabytes=1, sessions=8))
+    assert len(truth_of(corpus)) == 8
+    with history_in(home) as history:
+        history.folders.add(corpus / "projects", received=False)
+        history.refresh()
+        with pytest.raises(Failure, match=r"The first hit for qp\w+ is \[\], not"):
+            check_library(home, corpus)
+        history.make_searchable()
+    check_library(home, corpus)
