@@ -17,24 +17,24 @@ from reread.library.locks import search_lock
 from reread.library.packing import LibraryDamaged
 from reread.library.pages import Pages
 from reread.library.survey import survey, survey_files
-from reread.model import times
-from reread.model.conversation import Conversation, Folder, Note, Problem
-from reread.model.entries import Json
+from reread.model.conversation import Conversation, Folder, Problem
 from reread.model.errors import RereadError
 from reread.model.progress import Progress, Report, ignore
+from reread.reading.desk import Desk
 from reread.reading.folders import Folders, checked_path
 from reread.reading.places import Places
 from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
 from reread.workspace.journal import Journal
-from reread.workspace.margins import Margins
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
 
 if TYPE_CHECKING:
     from reread.actions.activity import Activity
+    from reread.actions.reverting.reverts import Reverts
     from reread.actions.storage import Storage
+    from reread.actions.tidying import Tidying
     from reread.library.search.follower import Follower
     from reread.reading.search import Results, Search
 
@@ -47,11 +47,12 @@ class History:
         self.places = places
         self._only = only
         self._store = Store(places.data)
-        self._margins = Margins(self._store)
         self._journal = Journal(self._store)
         self.settings = Settings(self._store)
         self.folders = Folders(self.settings, reads_usual=places.reads_usual_folders)
         self._database = Database(places.cache)
+        self.desk = Desk(self._database, self._store)
+        self._margins = self.desk.margins
         self._catalogue = Catalogue(self._database)
         self.indexer = Indexer(self._database)
 
@@ -101,6 +102,18 @@ class History:
         from reread.actions.storage import Storage
 
         return Storage(self.activity)
+
+    @cached_property
+    def tidying(self) -> "Tidying":
+        from reread.actions.tidying import Tidying
+
+        return Tidying(self.activity, self.desk, self.folders)
+
+    @cached_property
+    def reverts(self) -> "Reverts":
+        from reread.actions.reverting.reverts import Reverts
+
+        return Reverts(self.activity, self.desk, self.settings)
 
     # Indexing
 
@@ -192,59 +205,17 @@ class History:
         return self._search.run(shelf, shelf.by_conversation(self._margins.all_notes()), text, limit)
 
     def problems(self) -> list[Problem]:
-        return self._catalogue.problems()
+        return [*self._journal.problems(), *self._catalogue.problems()]
 
     def open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None = None) -> Transcript:
-        """Opens the best copy, or the one with that number."""
-        notes = self._margins.notes(self._subjects(shelf, conversation))
-        copies = sorted(conversation.copies, key=lambda copy: copy.number != copy_number)
-        conversation = replace(conversation, copies=tuple(copies))
-        return Transcript(conversation, Pages(self._database, conversation.copy.number), notes)
+        return self.desk.open(shelf, conversation, copy_number)
 
-    # Drafts, notes and positions
-
-    def draft(self, shelf: Shelf, conversation: Conversation) -> str:
-        return self._margins.draft(self._subjects(shelf, conversation))
-
-    def save_draft(self, shelf: Shelf, conversation: Conversation, text: str) -> None:
-        with self._store.transaction():
-            self._margins.set_draft(self._subjects(shelf, conversation, create=True), text)
-
-    def save_stray_draft(self, subject: int, text: str) -> None:
-        self._margins.set_draft([subject], text)
-
-    def save_draft_as_note(
-        self, shelf: Shelf, conversation: Conversation, text: str, after_key: str | None
-    ) -> None:
-        with self._store.transaction():
-            self.save_note(shelf, conversation, Note(after_key, "note", text, times.now()))
-            self.save_draft(shelf, conversation, "")
-
-    def save_note(self, shelf: Shelf, conversation: Conversation, note: Note) -> None:
-        with self._store.transaction():
-            self._margins.put_note(self._subjects(shelf, conversation, create=True)[-1], note)
-
-    def delete_note(self, note_id: int) -> None:
-        self._margins.delete_note(note_id)
-
-    def view_state(self, shelf: Shelf, conversation: Conversation) -> Json:
-        return self._margins.view(self._subjects(shelf, conversation))
-
-    def save_view_state(self, shelf: Shelf, conversation: Conversation, state: Json) -> None:
-        with self._store.transaction():
-            self._margins.set_view(self._subjects(shelf, conversation, create=True)[-1], state)
-
-    def mark_seen(self, shelf: Shelf, conversation: Conversation) -> None:
-        with self._store.transaction():
-            subject = self._subjects(shelf, conversation, create=True)[-1]
-            self._margins.set_seen(subject, max(copy.updated_at or 0 for copy in conversation.copies))
-
-    def _subjects(self, shelf: Shelf, conversation: Conversation, *, create: bool = False) -> list[int]:
-        """Asks the workspace afresh, since the shelf may be older than the last draft."""
-        subjects = shelf.owned_by(conversation, self._margins.subjects_named(conversation))
-        if create and (own := self._margins.subject_for(conversation.copy)) not in subjects:
-            subjects.append(own)
-        return sorted(subjects)
+    def recover_actions(self) -> bool:
+        """Settles what a crash interrupted and clears expired backups. True if there was an interruption."""
+        is_interrupted = bool(self._journal.interrupted())
+        if is_interrupted or self._journal.backups():
+            self.activity.recover()
+        return is_interrupted
 
     # Export
 

@@ -89,7 +89,7 @@ def test_filters(run, chats):
         (["--tag", "work"], []),
     ]:
         assert ids(run("list", *options, "--json")) == wanted, options
-    assert run("list", "--source", "pi").stderr == "No conversation passes the filters.\n"
+    assert run("list", "--source", "pi").stderr.startswith("No conversation passes the filters. The sources")
 
 
 def test_folders_are_added_changed_and_removed(run, chats):

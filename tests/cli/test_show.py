@@ -1,6 +1,5 @@
 import pytest
 
-from reread.model.conversation import Note
 from tests.builders.openclaw import Agent, Session, said
 
 KEY = "agent:main:main"
@@ -87,9 +86,9 @@ def test_notes_and_the_draft_are_shown_and_only_notes_are_exported(run, chats, h
     run("index", chats)
     shelf = history.shelf()
     chat = shelf.find("reap")
-    history.save_note(shelf, chat, Note(None, "note", "At the top", 1_780_000_000_000))
-    history.save_note(shelf, chat, Note("reap-1", "note", "Ask again", 1_780_000_000_000))
-    history.save_draft(shelf, chat, "Unsent")
+    history.tidying.save_note(shelf, chat, "At the top", None)
+    history.tidying.save_note(shelf, chat, "Ask again", "reap-1")
+    history.desk.save_draft(shelf, chat, "Unsent")
     indented = [line.strip() for line in run("show", "reap").stdout.splitlines() if line.startswith("  ")]
     assert indented == ["At the top", "Ripe?", "Ask again", "Soon", "Unsent"]
     assert run("show", "reap", "--json")["draft"] == "Unsent"

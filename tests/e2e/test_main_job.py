@@ -22,7 +22,7 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
 
     def opened_cards():
         shelf = history.shelf()
-        return (history.view_state(shelf, shelf.find("newer")) or {}).get("entries")
+        return (history.desk.view_state(shelf, shelf.find("newer")) or {}).get("entries")
 
     window = desktop.start()
     desktop.focus("Check the disk")

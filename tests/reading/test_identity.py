@@ -30,15 +30,15 @@ def test_drafts_and_notes_follow_a_reset_a_purge_and_a_rebuild(history, shelf_of
     live = agent.chain(KEY, old)
     shelf = shelf_of(tmp_path)
     before = shelf.find("old")
-    history.save_draft_as_note(shelf, before, "A note", "first")
-    history.save_draft(shelf, before, "A draft")
+    history.tidying.save_note(shelf, before, "A note", "first")
+    history.desk.save_draft(shelf, before, "A draft")
     live.unlink()
     agent.chain(KEY, old, new)
     for change in (lambda: None, (agent.sessions / old.archive_name()).unlink, history.erase_library):
         change()
         shelf = shelf_of()
         now = shelf.successor(before)
-        assert (now.id, history.draft(shelf, now)) == ("openclaw:new", "A draft")
+        assert (now.id, history.desk.draft(shelf, now)) == ("openclaw:new", "A draft")
         assert [(note.after_key, note.text) for note in history.open(shelf, now).notes] == [
             ("first", "A note")
         ]
@@ -46,8 +46,8 @@ def test_drafts_and_notes_follow_a_reset_a_purge_and_a_rebuild(history, shelf_of
 
 def test_half_an_emoji_does_not_cost_the_draft(history, shelf_of, tmp_path):
     shelf = shelf_of(Agent(tmp_path).live(chat("a")))
-    history.save_draft(shelf, shelf.find("a"), "Cut \ud83d")
-    assert history.draft(shelf, shelf.find("a")) == "Cut \ufffd"
+    history.desk.save_draft(shelf, shelf.find("a"), "Cut \ud83d")
+    assert history.desk.draft(shelf, shelf.find("a")) == "Cut \ufffd"
 
 
 def test_a_shared_session_key_neither_merges_nor_hands_on_a_draft(history, shelf_of, tmp_path):
@@ -56,11 +56,11 @@ def test_a_shared_session_key_neither_merges_nor_hands_on_a_draft(history, shelf
     shelf = shelf_of(tmp_path)
     assert shelf.by_id.keys() == {"openclaw:laptop", "openclaw:server"}
     laptop = shelf.find("laptop")
-    history.save_draft(shelf, laptop, "For the laptop")
+    history.desk.save_draft(shelf, laptop, "For the laptop")
     shutil.rmtree(tmp_path / "laptop")
     shelf = shelf_of()
     assert shelf.successor(laptop) is None
-    assert history.draft(shelf, shelf.find("server")) == ""
+    assert history.desk.draft(shelf, shelf.find("server")) == ""
     assert [subject.draft for subject in shelf.stray_drafts] == ["For the laptop"]
 
 
@@ -90,11 +90,15 @@ def test_a_received_copy_stays_apart_until_it_is_called_mine(history, shelf_of, 
     shelf = shelf_of(mine, received=[theirs])
     received, own = shelf.conversations
     assert own.id == "openclaw:a" and received.id.startswith("openclaw:a~") and received.copy.received
-    history.save_draft(shelf, own, "Private")
-    assert history.draft(shelf, received) == ""
+    history.desk.save_draft(shelf, own, "Private")
+    assert history.desk.draft(shelf, received) == ""
     shelf = shelf_of(theirs)
     (merged,) = shelf.conversations
-    assert (len(merged.copies), merged.copy.message_count, history.draft(shelf, merged)) == (2, 4, "Private")
+    assert (len(merged.copies), merged.copy.message_count, history.desk.draft(shelf, merged)) == (
+        2,
+        4,
+        "Private",
+    )
 
 
 def test_what_is_merely_opened_is_received_unless_a_folder_covers_it(history, tmp_path):

@@ -6,7 +6,6 @@ import tantivy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reread.model.conversation import Note
 from reread.reading.finding import Finding
 from tests.builders import openclaw
 from tests.builders.claude_code import START, Session
@@ -138,7 +137,7 @@ def test_what_was_said_ranks_above_tool_output(search, library):
 def test_titles_and_notes_are_found(search, library, history):
     assert [(hit.kind, hit.key) for hit in search("woodl")] == [("title", "chat-1")]
     shelf = history.shelf()
-    history.save_note(shelf, shelf.find("chat"), Note("chat-3", "note", "Ask the gamekeeper", 1))
+    history.tidying.save_note(shelf, shelf.find("chat"), "Ask the gamekeeper", "chat-3")
     assert [(hit.kind, hit.key, hit.spot.position) for hit in search("gamekeeper")] == [("note", "chat-3", 3)]
 
 
@@ -182,7 +181,7 @@ def test_a_removed_folder_leaves_no_word_behind(history, tmp_path):
         return index.searcher().doc_freq("said", "zzsecretword") > 0
 
     assert has_the_word()
-    history.folders.remove(tmp_path / "theirs")
+    history.tidying.remove_folder(tmp_path / "theirs")
     assert not has_the_word()
     assert len(history.search(history.shelf(), "harmless", 5).hits) == 1
 

@@ -8,8 +8,7 @@ from filelock import FileLock, Timeout
 from reread.actions.action import Action, Means
 from reread.actions.kinds import KINDS
 from reread.model import times
-from reread.model.conversation import Problem
-from reread.model.errors import RereadError, reason_of
+from reread.model.errors import RereadError, file_errors_explained
 from reread.model.progress import Report, ignore
 from reread.workspace.journal import BACKUP_DAYS, Journal, Record, State
 from reread.workspace.margins import Margins
@@ -56,19 +55,12 @@ class Activity:
 
     def preview_undo(self, number: int) -> str:
         action = self._to_undo(number)
-        with _explained():
+        with file_errors_explained():
             return action.preview_undo(self._means(number, action, "done"))
 
     def records(self, limit: int = -1) -> list[Record]:
         """Newest first, without one that is still being applied."""
         return [record for record in self.journal.records(limit) if record.state != "applying"]
-
-    def problems(self) -> list[Problem]:
-        return [
-            Problem(str(self.journal.backup_folder(record.id)), record.problem)
-            for record in self.journal.interrupted()
-            if record.problem
-        ]
 
     def recover(self) -> None:
         """Settles what a crash interrupted, and clears expired backups. Only for those about to write."""
@@ -96,7 +88,7 @@ class Activity:
     def _run(self, number: int, action: Action, state: State, report: Report) -> None:
         is_applying = state == "applying"
         try:
-            with _explained():
+            with file_errors_explained():
                 (action.apply if is_applying else action.undo)(self._means(number, action, state, report))
         except (RereadError, KeyboardInterrupt):
             # Recovery may find it easiest to finish, and then there is no failure to report.
@@ -112,7 +104,7 @@ class Activity:
     def _settle(self, number: int, action: Action, state: State) -> bool | None:
         """Whether the action ends applied; None if that could not be settled."""
         try:
-            with _explained():
+            with file_errors_explained():
                 is_applied = action.recover(self._means(number, action, state))
         except RereadError as error:
             problem = f"“{action.label}” was interrupted and could not be put right. {error} Its backup is kept here."
@@ -166,11 +158,3 @@ class Activity:
             ) from None
         with lock:
             yield
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RereadError(f"{error.filename or 'A file'} cannot be used: {reason_of(error)}.") from error

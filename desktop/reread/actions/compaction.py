@@ -1,3 +1,97 @@
-from reread.actions.action import Action
+"""Dropping a transcript's obsolete rows, and rolling back an agent's own unfinished attempt at it."""
 
-COMPACTION_KINDS: tuple[type[Action], ...] = ()
+import tempfile
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reread.actions.action import Action, Means
+from reread.model import times
+from reread.model.entries import Json
+from reread.model.errors import RereadError
+from reread.sources.compactor import Compactor, Job, Operation, size_text
+from reread.sources.registry import source_named
+from reread.workspace.journal import BACKUP_DAYS
+
+BACKUP_MILLISECONDS = BACKUP_DAYS * 86_400_000
+
+
+def compactor_of(source_name: str) -> Compactor | None:
+    source = source_named(source_name)
+    return source.compactor if source else None
+
+
+def is_in_demo(place: Path) -> bool:
+    """No agent knows of the demo's scratch copy."""
+    scratch = Path(tempfile.gettempdir()).resolve()
+    return any(folder.parent == scratch and folder.match("reread-demo-*") for folder in place.parents)
+
+
+@dataclass(kw_only=True)
+class _SourceAction(Action):
+    writes_files = True
+
+    source: str
+    place: str
+    at: int = field(default_factory=times.now)
+    notes: dict[str, Json] = field(default_factory=dict)
+
+    @abstractmethod
+    def _operation(self, compactor: Compactor) -> Operation: ...
+
+    def _describe(self) -> str:
+        return ""
+
+    def apply(self, means: Means) -> None:
+        operation, job = self._work(means)
+        operation.apply(job)
+        self.detail = self._describe()
+
+    def preview_undo(self, means: Means) -> str:
+        if times.now() - self.at > BACKUP_MILLISECONDS:
+            raise RereadError(f"This cannot be undone: its backup expired after {BACKUP_DAYS} days.")
+        if not means.backup.is_dir():
+            raise RereadError("This cannot be undone: its backup was cleared.")
+        operation, job = self._work(means)
+        return operation.preview_undo(job)
+
+    def undo(self, means: Means) -> None:
+        operation, job = self._work(means)
+        operation.undo(job)
+
+    def recover(self, means: Means) -> bool:
+        operation, job = self._work(means)
+        if is_applied := operation.recover(job):
+            self.detail = self._describe()
+        return is_applied
+
+    def _work(self, means: Means) -> tuple[Operation, Job]:
+        if (compactor := compactor_of(self.source)) is None:
+            raise RereadError(f"“{self.label}” was done by a newer Reread; upgrade to undo it.")
+        place = Path(self.place)
+        job = Job(place, means.backup, is_in_demo(place), means.report, self.notes, means.save)
+        return self._operation(compactor), job
+
+
+@dataclass(kw_only=True)
+class Compact(_SourceAction):
+    kind = "compact"
+
+    def _operation(self, compactor: Compactor) -> Operation:
+        return compactor.compaction
+
+    def _describe(self) -> str:
+        count = self.notes["messages"]
+        messages = "1 message" if count == 1 else f"all {count:,} messages"
+        return f"{size_text(self.notes['total'])} → {size_text(self.notes['live'])}, {messages} verified"
+
+
+@dataclass(kw_only=True)
+class RollBack(_SourceAction):
+    kind = "roll-back-compaction"
+
+    def _operation(self, compactor: Compactor) -> Operation:
+        return compactor.rollback
+
+
+COMPACTION_KINDS: tuple[type[Action], ...] = (Compact, RollBack)

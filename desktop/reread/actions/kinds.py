@@ -2,5 +2,16 @@
 
 from reread.actions.action import Action
 from reread.actions.compaction import COMPACTION_KINDS
+from reread.actions.own_kinds import DeleteNote, EditNote, Relabel, RemoveFolder, SaveNote
+from reread.actions.reverting.revert import Revert
 
-KINDS: dict[str, type[Action]] = {kind.kind: kind for kind in (*COMPACTION_KINDS,)}
+_ALL: tuple[type[Action], ...] = (
+    *COMPACTION_KINDS,
+    Revert,
+    Relabel,
+    SaveNote,
+    EditNote,
+    DeleteNote,
+    RemoveFolder,
+)
+KINDS = {kind.kind: kind for kind in _ALL}

@@ -45,7 +45,7 @@ def selection_options(command: Command) -> Command:
 
     @click.option("--source", metavar="NAME", help="Only this source, such as claude-code.")
     @click.option("--project", metavar="PATH", help="Only this project: its path, or its folder's name.")
-    @click.option("--tag", metavar="TAG", help="Only with this tag. Conversations have no tags yet.")
+    @click.option("--tag", metavar="TAG", help="Only with this tag.")
     @click.option(
         "--since", type=_Moment(times.start_of_day), help="Only with a message on or after this local date."
     )

@@ -1,6 +1,126 @@
+"""`compact`."""
+
+import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
 import click
+
+from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
+from reread.cli.output import print_json, progress_line, say, warn
+from reread.history import History
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
+from reread.sources.compactor import size_text
+from reread.workspace.journal import BACKUP_DAYS
+
+if TYPE_CHECKING:
+    from reread.actions.storage import Outcome
+
+_KEYS = ("id", "status", "bytes_before", "bytes_after", "reason", "backup_bytes", "net_bytes_freed")
 
 
 @click.command()
-def compact() -> None:
-    """Compact."""
+@click.argument("targets", nargs=-1, metavar="[ID|PATH]...")
+@click.option("--all", "everything", is_flag=True, help="All that can be, in the library or in the paths.")
+@click.option("--dry-run", is_flag=True, help="Check everything, and write nothing.")
+@click.option("--roll-back", is_flag=True, help="Also roll back interrupted compactions beside these.")
+@json_option
+@refresh_option
+def compact(
+    targets: tuple[str, ...],
+    everything: bool,
+    dry_run: bool,
+    roll_back: bool,
+    as_json: bool,
+    no_refresh: bool,
+) -> None:
+    """Drop the obsolete rows of transcripts. `reread undo` brings them back."""
+    if not targets and not everything:
+        raise click.UsageError("Name a conversation or a path, or give --all.")
+    paths = [target for target in targets if is_path(target)]
+    ids = [target for target in targets if target not in paths]
+    chosen: list[Conversation] = []
+    known: list[Conversation] = []
+    outcomes: list[Outcome] = []
+    with ExitStack() as stack:
+        if ids or not paths:
+            history = stack.enter_context(opened_history(no_refresh=no_refresh))
+            shelf = history.consistently(history.shelf)
+            chosen += [shelf.find(name) for name in ids]
+            known += shelf.conversations
+            chosen += _all_of(known) if everything and not paths else []
+        if paths:
+            history = stack.enter_context(opened_history(paths))
+            found = history.consistently(history.shelf).conversations
+            outcomes += _unreadable(history, paths, found)
+            chosen += _all_of(found) if everything else found
+            known += found
+        for conversation in {(each.id, each.copy.files[0]): each for each in chosen}.values():
+            with progress_line() as report:
+                outcomes.append(history.storage.compact(conversation, report, dry_run=dry_run))
+            if not as_json:
+                _print(outcomes[-1])
+        _attend_to_neighbours(history, chosen, known, rolls_back=roll_back and not dry_run)
+    if as_json:
+        print_json([{key: getattr(outcome, key) for key in _KEYS} for outcome in outcomes])
+    elif not outcomes:
+        say("No conversation there can be compacted.")
+    if refused := [outcome for outcome in outcomes if outcome.status == "refused"]:
+        for outcome in refused:
+            warn(f"{outcome.id} was not compacted. {outcome.reason}")
+        sys.exit(1)
+
+
+def _all_of(conversations: list[Conversation]) -> list[Conversation]:
+    from reread.actions.storage import is_taken_by_all
+
+    return [conversation for conversation in conversations if is_taken_by_all(conversation.copy)]
+
+
+def _unreadable(history: History, paths: list[str], found: list[Conversation]) -> list["Outcome"]:
+    """Paths too damaged to yield a conversation are refusals, under their location."""
+    from reread.actions.storage import Outcome
+
+    problems = history.consistently(history.problems)
+    if found:
+        warn_of(problems)
+        return []
+    if not problems:
+        raise RereadError(f"There is no conversation in {', '.join(paths)}.")
+    return [
+        Outcome(each.location, "", "refused", reason=f"It cannot be read: {each.reason.removesuffix('.')}.")
+        for each in problems
+    ]
+
+
+def _print(outcome: "Outcome") -> None:
+    before, after = size_text(outcome.bytes_before or 0), size_text(outcome.bytes_after or 0)
+    if outcome.status == "compacted":
+        said = (
+            f"{outcome.detail}. {size_text(max(outcome.net_bytes_freed, 0))} freed after a backup of "
+            f"{size_text(outcome.backup_bytes)}, which `reread undo` can use for {BACKUP_DAYS} days."
+        )
+    elif outcome.status == "would_compact":
+        said = f"would go from {before} to {after}."
+    elif outcome.status == "nothing_to_do":
+        said = "nothing to do."
+    else:
+        return
+    say(f"{outcome.id}: {said} {outcome.reason or ''}".rstrip())
+
+
+def _attend_to_neighbours(
+    history: History, chosen: list[Conversation], known: list[Conversation], *, rolls_back: bool
+) -> None:
+    for interruption in history.storage.interruptions(chosen, known):
+        blocked = f"Warning: an interrupted compaction in {interruption.place} blocks every chat beside it."
+        if not rolls_back:
+            warn(f"{blocked} Give --roll-back to roll it back.")
+            continue
+        try:
+            history.storage.roll_back(interruption)
+        except RereadError as error:
+            warn(f"{blocked} {error}")
+        else:
+            warn(f"Rolled back the interrupted compaction in {interruption.place}.")

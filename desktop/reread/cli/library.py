@@ -50,7 +50,7 @@ def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
     """List or remove the folders that Reread reads."""
     with opened_history(no_refresh=no_refresh or remove is not None) as history:
         if remove is not None:
-            history.folders.remove(remove)
+            history.tidying.remove_folder(remove)
             history.refresh()
         shelf = history.consistently(history.shelf)
         counts = Counter(
@@ -98,7 +98,7 @@ def print_conversations(
     )
     warn_of(problems)
     if as_json:
-        print_json([conversation_json(found) | {"received": found.copy.received} for found in conversations])
+        print_json([conversation_json(found) | _marks_of(found) for found in conversations])
     elif conversations:
         _print_table(conversations)
     elif selection != Selection():
@@ -109,6 +109,15 @@ def print_conversations(
         warn("Nothing there is a conversation in a format that Reread reads.")
     else:
         warn("No conversations were found. Add a folder with `reread index PATH`, or try `reread --demo`.")
+
+
+def _marks_of(found: Conversation) -> dict[str, object]:
+    return {
+        "received": found.copy.received,
+        "tags": found.tags,
+        "pinned": found.is_pinned,
+        "hidden": found.is_hidden,
+    }
 
 
 def _print_table(conversations: Sequence[Conversation]) -> None:

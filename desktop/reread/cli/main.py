@@ -4,26 +4,43 @@ import gc
 import io
 import os
 import sys
+from importlib import import_module
 
 import click
 
 from reread import __version__
-from reread.cli.compact import compact
-from reread.cli.export import export
-from reread.cli.library import folders, index, list_conversations
 from reread.cli.output import warn
-from reread.cli.search import search
-from reread.cli.show import show
-from reread.cli.window import open_conversation, view
 from reread.model.errors import RereadError, reason_of
+
+# Each command's module and function. Only the one that is run is loaded, which keeps a launch quick.
+_COMMANDS = {
+    "view": "window.view",
+    "open": "window.open_conversation",
+    "index": "library.index",
+    "folders": "library.folders",
+    "list": "library.list_conversations",
+    "show": "show.show",
+    "search": "search.search",
+    "export": "export.export",
+    "compact": "compact.compact",
+    "revert": "undo.revert",
+    "activity": "undo.activity",
+    "undo": "undo.undo",
+}
 
 
 class _Commands(click.Group):
-    """Without a command's name, the arguments are those of `view`."""
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module, _, function = _COMMANDS.get(cmd_name, "").partition(".")
+        return getattr(import_module(f"reread.cli.{module}"), function) if module else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Without a command's name, the arguments are those of `view`."""
         if not ctx.resilient_parsing and (
-            not args or args[0] not in {*self.commands, "--help", "-h", "--version"}
+            not args or args[0] not in {*_COMMANDS, "--help", "-h", "--version"}
         ):
             args = ["view", *args]
         return super().parse_args(ctx, args)
@@ -36,10 +53,6 @@ def reread() -> None:
 
     With no command, `reread [PATH]... [--demo] [--screenshot FILE]` opens the window.
     """
-
-
-for _command in (view, open_conversation, index, folders, list_conversations, show, search, export, compact):
-    reread.add_command(_command)
 
 
 def run() -> None:

@@ -46,7 +46,9 @@ def show(
             # Damage must show itself before anything is printed, because then this runs again.
             for _ in _entries(transcript, page):
                 pass
-            (_print_json if as_json else _print_text)(transcript, page, history.draft(shelf, conversation))
+            (_print_json if as_json else _print_text)(
+                transcript, page, history.desk.draft(shelf, conversation)
+            )
 
         history.consistently(run)
 

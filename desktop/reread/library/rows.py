@@ -48,6 +48,7 @@ def changes_of(stored: list[Json]) -> tuple[FileChange, ...]:
                 Hunk(hunk["old_start"], hunk["new_start"], tuple(hunk["lines"])) for hunk in change["hunks"]
             ),
             change["previous_path"],
+            change["is_reversible"],
         )
         for change in stored
     )

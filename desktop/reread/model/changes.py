@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 ChangeKind = Literal["create", "edit", "delete", "move"]
+_OPPOSITES: dict[ChangeKind, ChangeKind] = {"create": "delete", "delete": "create"}
 _CONTEXT_LINES = 3
 # SequenceMatcher is quadratic at worst; a larger change is shown as one replaced block.
 _MOST_LINE_PAIRS = 4_000_000
@@ -26,6 +27,51 @@ class FileChange:
     kind: ChangeKind
     hunks: tuple[Hunk, ...] = ()
     previous_path: str | None = None
+    # False if too little was recorded to take it back.
+    is_reversible: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class ExactTexts:
+    """What taking a change back needs. Hunks are for show: a source may have tidied their blanks."""
+
+    # The whole file, where that was recorded; None also where there was no file.
+    before: str | None = None
+    after: str | None = None
+    # Failing that, the (old, new) fragments in the order in which they were replaced.
+    swaps: tuple[tuple[str, str], ...] = ()
+    # Lines that the file must hold, blanks aside, for those fragments to be trusted.
+    witnesses: tuple[tuple[str, ...], ...] = ()
+    # True if `before` and `after` may be only a part of the file.
+    may_be_partial: bool = False
+
+
+def texts_of_hunks(change: FileChange) -> ExactTexts:
+    """For a source whose hunks are the very lines that were written."""
+    swaps = tuple((side_of(hunk, "-"), side_of(hunk, "+")) for hunk in change.hunks)
+    if change.kind == "create":
+        return ExactTexts(after="".join(new for _, new in swaps))
+    if change.kind == "delete":
+        return ExactTexts(before="".join(old for old, _ in swaps) if swaps else None)
+    # Each starts at a line's start, so the line break before it is part of it.
+    return ExactTexts(swaps=tuple((f"\n{old}", f"\n{new}" if new else "") for old, new in swaps))
+
+
+def inverted(change: FileChange) -> FileChange:
+    signs = {"+": "-", "-": "+"}
+    hunks = tuple(
+        Hunk(
+            hunk.new_start, hunk.old_start, tuple(signs.get(line[:1], " ") + line[1:] for line in hunk.lines)
+        )
+        for hunk in change.hunks
+    )
+    if change.kind == "move" and change.previous_path:
+        return FileChange(change.previous_path, "move", hunks, change.path)
+    return FileChange(change.path, _OPPOSITES.get(change.kind, "edit"), hunks)
+
+
+def side_of(hunk: Hunk, sign: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in hunk.lines if line[:1] in (sign, " ", ""))
 
 
 def count_lines(changes: Iterable[FileChange]) -> tuple[int, int]:
@@ -36,11 +82,20 @@ def count_lines(changes: Iterable[FileChange]) -> tuple[int, int]:
 
 def diff_hunks(old: str, new: str, *, numbered: bool) -> tuple[Hunk, ...]:
     """`numbered` says that both texts are whole files, so that line numbers are true."""
-    before, after = _lines(old), _lines(new)
+    before, after = lines_of(old), lines_of(new)
     if before == after:
         return ()
+    # Only the part between the first and last difference is compared, so a large file costs little.
+    skipped = max(0, common_length(before, after) - _CONTEXT_LINES)
+    before, after = before[skipped:], after[skipped:]
+    tail = (
+        min(common_length(before[::-1], after[::-1]), min(len(before), len(after)) - _CONTEXT_LINES)
+        - _CONTEXT_LINES
+    )
+    if tail > 0:
+        before, after = before[:-tail], after[:-tail]
     if len(before) * len(after) > _MOST_LINE_PAIRS or set(before).isdisjoint(after):
-        start = 1 if numbered else None
+        start = skipped + 1 if numbered else None
         return (Hunk(start, start, (*_signed("-", before), *_signed("+", after))),)
     hunks = []
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT_LINES):
@@ -50,12 +105,19 @@ def diff_hunks(old: str, new: str, *, numbered: bool) -> tuple[Hunk, ...]:
                 lines += _signed(" ", before[old_from:old_to])
             else:
                 lines += _signed("-", before[old_from:old_to]) + _signed("+", after[new_from:new_to])
-        old_start, new_start = (group[0][1] + 1, group[0][3] + 1) if numbered else (None, None)
+        old_start, new_start = (
+            (skipped + group[0][1] + 1, skipped + group[0][3] + 1) if numbered else (None, None)
+        )
         hunks.append(Hunk(old_start, new_start, tuple(lines)))
     return tuple(hunks)
 
 
-def _lines(text: str) -> list[str]:
+def common_length(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (left, right) in pairs if left != right), min(len(one), len(other)))
+
+
+def lines_of(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 

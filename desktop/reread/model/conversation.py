@@ -104,6 +104,10 @@ class Conversation:
     parent_id: str | None
     # The best first.
     copies: tuple[Copy, ...]
+    # The user's own, as `title` may be.
+    tags: tuple[str, ...] = ()
+    is_pinned: bool = False
+    is_hidden: bool = False
 
     @property
     def copy(self) -> Copy:

@@ -96,6 +96,8 @@ class ToolCall(_EntryBase):
     changes: tuple[FileChange, ...] = ()
     # The native id or alias of the subagent that the call started.
     child: str | None = None
+    # For a call that was undone: what could not be put back as it was.
+    caveat: str | None = None
     model: str | None = None
 
 

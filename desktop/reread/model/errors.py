@@ -1,5 +1,8 @@
 """Failures that are told to the user as one plain sentence."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RereadError(Exception):
     """Its text is a whole sentence that names the cause."""
@@ -13,3 +16,11 @@ class Cancelled(RereadError):
 def reason_of(error: BaseException) -> str:
     """The cause alone, without the error number and path that an OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
+
+
+@contextmanager
+def file_errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RereadError(f"{error.filename or 'A file'} cannot be used: {reason_of(error)}.") from error

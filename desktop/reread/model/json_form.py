@@ -86,6 +86,7 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
                 "ended_at": iso(entry.ended_at),
                 "changes": [_change_json(change) for change in entry.changes],
                 "child": entry.child,
+                "caveat": entry.caveat,
                 "model": entry.model,
             }
         case Divider():

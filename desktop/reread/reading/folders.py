@@ -55,14 +55,13 @@ class Folders:
             return self.add(real, received=True)
         return Folder(real, max(covering, key=lambda folder: len(folder.path)).received)
 
-    def remove(self, path: str | Path) -> Folder:
+    def removable(self, path: str | Path) -> Folder:
         names = {str(_real(path)), str(path)}
         folder = next((folder for folder in self.all() if folder.path in names), None)
         if folder is None:
             raise RereadError(f"{path} is not one of the added folders.")
         if folder.usual:
             raise RereadError(f"{path} is an agent's usual folder, which Reread finds by itself.")
-        self._settings.remove_folder(folder.path)
         return folder
 
     def _usual(self) -> list[Folder]:

@@ -80,6 +80,23 @@ def diff_of(changes: Sequence[FileChange]) -> tuple[str, list[int | None]]:
     return "\n".join(line.replace("\n", " ") for line in lines), numbers
 
 
+def patch_of(changes: Sequence[FileChange]) -> str:
+    """As a unified diff."""
+    lines = []
+    for change in changes:
+        old = "/dev/null" if change.kind == "create" else change.previous_path or change.path
+        lines += [f"--- {old}", f"+++ {'/dev/null' if change.kind == 'delete' else change.path}"]
+        for hunk in change.hunks:
+            signs = [line[:1] for line in hunk.lines]
+            sides = (
+                (hunk.old_start, len(signs) - signs.count("+")),
+                (hunk.new_start, len(signs) - signs.count("-")),
+            )
+            spans = [f"{(start or 1) - (count == 0)},{count}" for start, count in sides]
+            lines += [f"@@ -{spans[0]} +{spans[1]} @@", *hunk.lines]
+    return "".join(f"{line}\n" for line in lines)
+
+
 def plain_text(entries: Iterable[Entry]) -> str:
     """The entries must be uncut. A call comes with its whole request and response."""
     return "\n\n".join(filter(None, map(_text_of, entries)))

@@ -85,6 +85,7 @@ def _is_wanted(conversation: Conversation, query: Query) -> bool:
     copy = conversation.copy
     tests: dict[str, Callable[[str], bool]] = {
         "source": lambda value: copy.source.startswith(value.replace(" ", "-")),
+        "tag": lambda value: value in map(str.casefold, conversation.tags),
         "project": lambda value: value in (copy.about.project or "").casefold(),
     }
     return all(

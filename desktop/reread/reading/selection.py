@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reread.library.catalogue import Catalogue
 from reread.model.conversation import Conversation, Copy
+from reread.model.labels import has_tag
 from reread.reading.shelf import project_name
 
 _FOR_EVER = 1 << 60
@@ -15,7 +16,6 @@ class Selection:
     source: str | None = None
     # A path, or its last part.
     project: str | None = None
-    # Nothing gives a conversation a tag yet, so none has this one.
     tag: str | None = None
     title: str = ""
     # A conversation is selected if any of its entries falls between these.
@@ -33,7 +33,7 @@ def select(
         for conversation in conversations
         if selection.source in (None, conversation.copy.source)
         and (selection.project is None or _is_project(conversation.copy.about.project, selection.project))
-        and selection.tag is None
+        and (selection.tag is None or has_tag(conversation, selection.tag))
         and (not words or all(word in conversation.title.casefold() for word in words))
         and is_in_range(conversation.copy)
     ]

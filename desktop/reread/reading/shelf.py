@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+import orjson
+
 from reread.model.conversation import Conversation, Copy
+from reread.model.entries import Json
 from reread.model.errors import RereadError
+from reread.model.labels import labelled
 from reread.model.merging import distinct_id, is_continued, merge_copies
 from reread.workspace.margins import Subject
 
@@ -16,14 +20,8 @@ _MOST_NAMED = 5
 class Shelf:
     def __init__(self, copies: Iterable[Copy], subjects: Sequence[Subject], first_run: int = 0) -> None:
         """What happened before `first_run`, in a conversation never opened, is not news."""
-        self.conversations = merge_copies(copies)
-        self.by_id = {conversation.id: conversation for conversation in self.conversations}
-        self._by_name: dict[str, list[Conversation]] = defaultdict(list)
-        self._children: dict[str | None, list[Conversation]] = defaultdict(list)
-        for conversation in self.conversations:
-            self._children[conversation.parent_id].append(conversation)
-            for name in {name for copy in conversation.copies for name in copy.names}:
-                self._by_name[name].append(conversation)
+        self._index(merge_copies(copies))
+        labels: dict[str, dict[str, Json]] = defaultdict(dict)
         self.with_drafts: set[str] = set()
         # Drafts whose conversation has vanished.
         self.stray_drafts: list[Subject] = []
@@ -32,18 +30,37 @@ class Shelf:
         for subject in subjects:
             if owner := self._owner(subject):
                 self._owners[subject.id] = owner
+                if subject.labels:
+                    labels[owner] |= orjson.loads(subject.labels)
                 if subject.seen:
                     seen[owner] = max(subject.seen, seen.get(owner, 0))
                 if subject.draft:
                     self.with_drafts.add(owner)
             elif subject.draft:
                 self.stray_drafts.append(subject)
+        if labels:
+            self._index(
+                [
+                    labelled(found, labels[found.id]) if found.id in labels else found
+                    for found in self.conversations
+                ]
+            )
         self.unread = {
             found.id
             for found in self.conversations
             if (found.copy.updated_at or 0) > seen.get(found.id, first_run)
             and not (found.copy.received or found.is_subagent)
         }
+
+    def _index(self, conversations: list[Conversation]) -> None:
+        self.conversations = conversations
+        self.by_id = {conversation.id: conversation for conversation in conversations}
+        self._by_name: dict[str, list[Conversation]] = defaultdict(list)
+        self._children: dict[str | None, list[Conversation]] = defaultdict(list)
+        for conversation in conversations:
+            self._children[conversation.parent_id].append(conversation)
+            for name in {name for copy in conversation.copies for name in copy.names}:
+                self._by_name[name].append(conversation)
 
     def by_conversation(self, rows: Iterable[tuple[int, T]]) -> dict[str, list[T]]:
         """Regroups rows that name a subject."""
@@ -96,6 +113,17 @@ class Shelf:
             more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
             raise RereadError(f"{text} could mean {', '.join(sorted(ids)[:_MOST_NAMED])}{more}.")
         return self.by_id[ids.pop()]
+
+    def callers(self, conversation: Conversation) -> list[Conversation]:
+        """The conversation, then the one whose subagent it is, and so on up."""
+        chain = [conversation]
+        while (
+            chain[-1].is_subagent
+            and (parent := self.by_id.get(chain[-1].parent_id or ""))
+            and parent not in chain
+        ):
+            chain.append(parent)
+        return chain
 
     def top_level(self) -> list[Conversation]:
         """All but the subagents whose parent is here."""

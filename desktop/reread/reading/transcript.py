@@ -15,6 +15,7 @@ from reread.model.outline import Mark
 from reread.sources.json_values import parse_json, pretty
 from reread.sources.nodes import READ_ERRORS
 from reread.sources.registry import source_named
+from reread.workspace.margins import Reverted
 
 # An agent that has written nothing for this long is taken to have stopped.
 _LIVE_MILLISECONDS = 10 * 60_000
@@ -27,10 +28,14 @@ def is_live(conversation: Conversation) -> bool:
 
 
 class Transcript:
-    def __init__(self, conversation: Conversation, pages: Pages, notes: Sequence[Note]) -> None:
+    def __init__(
+        self, conversation: Conversation, pages: Pages, notes: Sequence[Note], reverted: Sequence[Reverted]
+    ) -> None:
         self.conversation = conversation
         self.pages = pages
         self.outline = pages.outline
+        self.reverted = {each.key: each for each in reverted}
+        notes = [*(Note(each.key, "revert", each.text, each.at) for each in reverted), *notes]
         own = {(note.after_key, note.kind, note.text, note.at) for note in notes}
         carried = conversation.copy.about.notes
         self.notes = [*(n for n in carried if (n.after_key, n.kind, n.text, n.at) not in own), *notes]
@@ -65,10 +70,13 @@ class Transcript:
 
     def raw_record(self, entry: Entry) -> str:
         """What the source holds for the entry, indented."""
+        return "\n\n".join(map(_indented, self.raw_records(entry)))
+
+    def raw_records(self, entry: Entry) -> list[bytes]:
         source = source_named(self.conversation.copy.reader)
         if source is None or not entry.raw:
             raise RereadError("No raw record is stored for this entry.")
-        texts = []
+        records = []
         for ref in entry.raw:
             try:
                 data = source.raw_record(ref)
@@ -78,10 +86,12 @@ class Transcript:
                 ) from error
             if xxh3_64_intdigest(data) != ref.digest:
                 raise RereadError(f"The raw record is gone: {ref.location} has changed since it was read.")
-            texts.append(_indented(data))
-        return "\n\n".join(texts)
+            records.append(data)
+        return records
 
     def _overlaid(self, position: int, entry: Entry) -> Entry:
+        if isinstance(entry, ToolCall) and (reverted := self.reverted.get(entry.key)):
+            return replace(entry, status="undone", caveat=reverted.caveat or None)
         is_under_way = self._running_from is not None and position > self._running_from
         if is_under_way and isinstance(entry, ToolCall) and entry.status == "no_result":
             return replace(entry, status="running")

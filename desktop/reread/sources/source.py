@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from reread.model.entries import Json, RawRef
+from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
+from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
 from reread.model.tree import BranchRule
+from reread.sources.compactor import Compactor
 from reread.sources.lines import Position, read_records
 from reread.sources.nodes import Node, node_at
 
@@ -108,9 +110,16 @@ class Source(ABC):
     rank: ClassVar[int] = ORIGINAL
     # True if `units` looks at a file's neighbours, which it is then shown even when one file was named.
     spans_files: ClassVar[bool] = False
+    # True if its calls change a remote site rather than files.
+    acts_remotely: ClassVar[bool] = False
 
     @property
     def branch_rule(self) -> BranchRule | None:
+        return None
+
+    @property
+    def compactor(self) -> Compactor | None:
+        """For a source whose transcripts keep obsolete rows."""
         return None
 
     def usual_folders(self) -> Iterable[Path]:
@@ -149,3 +158,7 @@ class Source(ABC):
         with node_at(ref.location).open() as stream:
             stream.seek(ref.start)
             return stream.read(ref.length)
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        """What undoing the change needs. `records` are the call's raw records."""
+        return texts_of_hunks(change)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -38,6 +39,8 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("quit", "&Quit", "Ctrl+Q"),
     ),
     "Edit": (
+        Command("undo", "&Undo the last action", "Ctrl+Z"),
+        None,
         Command("search", "&Search everything", "Ctrl+K"),
         Command("find", "&Find in this conversation", "Ctrl+F", needs_conversation=True),
         Command("find_next", "Next &match", "F3", needs_conversation=True),
@@ -84,14 +87,20 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
     ),
     "Conversation": (
         Command("panel_outline", "&Outline", "Ctrl+Shift+L", checked=False),
+        Command("panel_files", "Files chan&ged", "Ctrl+Shift+F", checked=False),
         Command("panel_details", "&Details", "Ctrl+I", checked=False),
         None,
+        Command("rename", "&Rename…", "F2"),
+        Command("tag", "&Tag…", "Ctrl+T"),
+        Command("pin", "&Pin", "Ctrl+Shift+P"),
+        Command("hide", "&Hide", "Ctrl+Shift+H"),
         Command("compact", "&Compact…"),
         None,
         Command("copy_id", "Copy &ID", needs_conversation=True),
         Command("show_in_folder", "Show in &folder", needs_conversation=True),
     ),
     "Tools": (
+        Command("panel_activity", "&Activity", "Ctrl+Shift+Y", checked=False),
         Command("storage", "&Storage…"),
         Command("panel_problems", "&Problems", checked=False),
     ),
@@ -101,30 +110,37 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("about", "&About Reread"),
     ),
 }
+_OWN = ("rename", "tag", "pin", "hide", "compact")
+_SHOWING = ("show_everything", "show_dialogue", "show_edits", "show_errors")
 OVERFLOW = (
     "panel_outline",
+    "panel_files",
     "panel_details",
     None,
-    "show_everything",
-    "show_dialogue",
-    "show_edits",
-    "show_errors",
+    *_SHOWING,
     None,
     "archives",
+    None,
+    *_OWN,
     None,
     "copy_id",
     "show_in_folder",
 )
-LIST_CONTEXT = ("export", "compact", None, "copy_id", "show_in_folder", None, "select_all")
+LIST_CONTEXT = ("export", None, *_OWN, None, "copy_id", "show_in_folder", None, "select_all")
 
 
-class Commands:
+class Commands(QObject):
+    # Some menu is about to show commands, which may need new words.
+    about_to_show = Signal()
+
     def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
         self._window = window
         self._actions: dict[str, QAction] = {}
         self._needing_conversation: list[QAction] = []
         for title, items in MENUS.items():
             menu = window.menuBar().addMenu(title)
+            menu.aboutToShow.connect(self.about_to_show)
             self._fill(menu, items)
             # A mnemonic would do the same, but Fusion underlines those all the time.
             opener = QShortcut(QKeySequence(f"Alt+{title[0]}"), window)
@@ -138,6 +154,7 @@ class Commands:
             self[name].triggered.connect(lambda _checked=False, handler=handler: handler())
 
     def listed(self, names: Sequence[str | None]) -> list[QAction | None]:
+        self.about_to_show.emit()
         return [self[name] if name else None for name in names]
 
     def set_has_conversation(self, has_one: bool) -> None:

@@ -67,9 +67,11 @@ class Question(QDialog):
         if body:
             column.insertWidget(2, body, 1)
         if self.buttons:
-            last = list(self.buttons.values())[-1]
-            last.setDefault(True)
-            last.setFocus()
+            self.make_default(list(self.buttons)[-1])
+
+    def make_default(self, answer: str) -> None:
+        self.buttons[answer].setDefault(True)
+        self.buttons[answer].setFocus()
 
 
 async def ask(

@@ -52,6 +52,10 @@ class DraftBox(QFrame):
     def text(self) -> str:
         return typed_text(self.editor)
 
+    @property
+    def is_saved(self) -> bool:
+        return self.text == self._saved
+
     def edit(self, text: str, save: Save | None, *, takes_notes: bool = True) -> None:
         """Saves the draft that was there, and shows another. `save` runs on the writing thread."""
         self.flush()

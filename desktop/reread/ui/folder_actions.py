@@ -60,7 +60,8 @@ class FolderActions(QObject):
     async def _remove(self, path: str) -> None:
         explanation = "Its conversations are erased from Reread's library. The files stay where they are."
         if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
-            await self._change(partial(self._folders.remove, path), reveals=False)
+            await self._session.perform(lambda: self._session.history.tidying.remove_folder(path))
+            self._session.request("refresh")
 
     async def _change(self, change: Callable[[], Folder], *, reveals: bool = True) -> None:
         folder = await self._session.tasks.write(change)

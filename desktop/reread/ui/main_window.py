@@ -23,7 +23,9 @@ from reread.ui.listing.items import ConversationItem, ListItem
 from reread.ui.listing.scopes import EVERYTHING, Scope
 from reread.ui.listing.sidebar import Sidebar
 from reread.ui.navigation import Navigation
+from reread.ui.panels.activity import ActivityPanel
 from reread.ui.panels.details import DetailsPanel
+from reread.ui.panels.files import FilesPanel
 from reread.ui.panels.host import PanelHost
 from reread.ui.panels.outline import OutlinePanel
 from reread.ui.panels.problems import ProblemsPanel
@@ -32,6 +34,7 @@ from reread.ui.search.column import SearchColumn
 from reread.ui.session import Session
 from reread.ui.status_bar import StatusBar
 from reread.ui.storage.storage_actions import StorageActions
+from reread.ui.undo.own_actions import OwnActions
 
 if TYPE_CHECKING:
     from reread.reading.search import Hit
@@ -60,8 +63,17 @@ class MainWindow(QMainWindow):
         self.reader = Reader(session, self.commands, remembers=launch.screenshot is None)
         self.search = SearchColumn(session, self.browser, self.commands["search"].shortcut())
         self.navigation = Navigation(session, self.commands, self.reader)
-        outline = OutlinePanel(self.reader.view, session.tasks, self.navigation.show_entry)
-        self.panels = PanelHost(self.commands, [outline, DetailsPanel(self.reader), ProblemsPanel(session)])
+        self.own_actions = OwnActions(self, session, self.commands, self.reader, self.chosen_conversations)
+        self.panels = PanelHost(
+            self.commands,
+            [
+                OutlinePanel(self.reader.view, session.tasks, self.navigation.show_entry),
+                FilesPanel(session, self.reader, self.own_actions, self.navigation.show_key),
+                DetailsPanel(self.reader),
+                ActivityPanel(session, self.own_actions.undo),
+                ProblemsPanel(session),
+            ],
+        )
         self.folders = FolderActions(self, session, self.sidebar)
         self.banner = ReceivedBanner(self.folders)
         self.reader.column.insertWidget(1, self.banner)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
@@ -56,10 +57,14 @@ def _draw(painter: QPainter, area: QRect, spans: Sequence[Span]) -> None:
         if not span.text or room <= 0:
             continue
         text = span.text[:_LONGEST]
-        width = text_width(text, span.font)
-        if width > room:
-            text = QFontMetrics(span.font).elidedText(text, span.elide, room)
         painter.setFont(span.font)
         painter.setPen(QColor(span.colour))
-        painter.drawText(QRect(x, area.top(), room + 2, area.height()), _ALIGNMENT, text)
-        x += width + span.gap
+        fitted = _fitted(text, span.font, span.elide, room)
+        painter.drawText(QRect(x, area.top(), room + 2, area.height()), _ALIGNMENT, fitted)
+        if span is not spans[-1]:
+            x += text_width(text, span.font) + span.gap
+
+
+@lru_cache(maxsize=2048)
+def _fitted(text: str, in_font: QFont, elide: Qt.TextElideMode, room: int) -> str:
+    return QFontMetrics(in_font).elidedText(text, elide, room)

@@ -1,7 +1,6 @@
 """The middle of the window: one conversation, with its header and its draft."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -9,14 +8,14 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from reread.model.conversation import Conversation, Note
-from reread.model.entries import Entry, Json
+from reread.model.entries import Entry, Json, ToolCall
 from reread.model.errors import RereadError
 from reread.reading.plain_text import plain_text
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import is_live
 from reread.ui.commands import Commands
 from reread.ui.controls import Placeholder, arrange
-from reread.ui.dialogs import ask, edit_text
+from reread.ui.dialogs import edit_text
 from reread.ui.draft_box import DraftBox
 from reread.ui.formatting import dotted, source_label
 from reread.ui.header import Header
@@ -48,7 +47,7 @@ class Reader(QFrame):
         self.is_opening = False
         self.stray_draft: Subject | None = None
         self._saved_view: Json = None
-        self._look: object = None
+        self._look: tuple[object, object] = (None, None)
         self.header = Header(commands)
         self.view = TranscriptView(self._tasks)
         self.placeholder = Placeholder()
@@ -71,10 +70,11 @@ class Reader(QFrame):
         self._session.changed.connect(self._follow_shelf)
         self.view.state_changed.connect(lambda: self._view_timer.isActive() or self._view_timer.start())
         self.draft.presence_changed.connect(self._session.reload)
-        self.draft.note_requested.connect(self._save_note)
+        self.draft.note_requested.connect(lambda text: start(self._save_note(text)))
         requests.copy.connect(lambda span: start(self._copy(span)))
         requests.raw_record.connect(lambda entry: start(self._show_raw_record(entry)))
         requests.open_relative.connect(self._open_relative)
+        requests.check_size.connect(lambda call, tell: start(self._check_size(call, tell)))
         requests.edit_note.connect(lambda note: start(self._edit_note(note)))
         requests.delete_note.connect(lambda note: start(self._delete_note(note)))
 
@@ -121,7 +121,9 @@ class Reader(QFrame):
         self.placeholder.say(
             "This conversation is no longer on disk", "Your draft is kept until you empty it."
         )
-        self.draft.edit(subject.draft, partial(self._history.save_stray_draft, subject.id), takes_notes=False)
+        self.draft.edit(
+            subject.draft, partial(self._history.desk.save_stray_draft, subject.id), takes_notes=False
+        )
         self._show(self.placeholder, has_header=True)
         self.changed.emit()
 
@@ -149,11 +151,14 @@ class Reader(QFrame):
     async def _open(
         self, shelf: Shelf, conversation: Conversation, copy_number: int | None, place: Json
     ) -> None:
-        history = self._history
+        history, revision = self._history, self._session.revision
         try:
             # On the writing thread, so that it comes after a draft that is still being saved.
             state, draft = await self._tasks.write(
-                lambda: (history.view_state(shelf, conversation), history.draft(shelf, conversation))
+                lambda: (
+                    history.desk.view_state(shelf, conversation),
+                    history.desk.draft(shelf, conversation),
+                )
             )
             prepared = await self._prepare(shelf, conversation, copy_number, place or state)
         except RereadError:
@@ -163,7 +168,7 @@ class Reader(QFrame):
         self._copy_number, self._saved_view = copy_number, state
         self.stray_draft, self.is_opening = None, False
         self.draft.edit(draft, None)
-        self._adopt(shelf, prepared)
+        self._adopt(shelf, prepared, revision)
         self.view.clear()
         self.view.bar.mark_hits([])
         self._show(self.view, has_header=True)
@@ -173,8 +178,16 @@ class Reader(QFrame):
             self._follow_shelf()
 
     async def _update(self, shelf: Shelf, conversation: Conversation) -> None:
+        revision = self._session.revision
+        if revision != self._look[1]:
+            # Undoing Save as note gives the draft back.
+            self.draft.flush()
+            typed = self.draft.text
+            stored = await self._tasks.write(lambda: self._history.desk.draft(shelf, conversation))
+            if self.draft.text == typed != stored and self.draft.is_saved:
+                self.draft.edit(stored, partial(self._history.desk.save_draft, shelf, conversation))
         prepared = await self._prepare(shelf, conversation, self._copy_number, self.view.state())
-        self._adopt(shelf, prepared)
+        self._adopt(shelf, prepared, revision)
         self.view.update_transcript(prepared)
         self.changed.emit()
 
@@ -185,7 +198,7 @@ class Reader(QFrame):
             lambda: self.view.prepare(self._history.open(shelf, conversation, copy_number), state)
         )
 
-    def _adopt(self, shelf: Shelf, prepared: Prepared) -> None:
+    def _adopt(self, shelf: Shelf, prepared: Prepared, revision: object) -> None:
         left = self.conversation.id if self.conversation else None
         self._shelf, self.conversation = shelf, prepared.transcript.conversation
         if self._remembers:
@@ -193,12 +206,12 @@ class Reader(QFrame):
                 {left, self.conversation.id} & self._session.shelf.unread
             )
             self._tasks.start(self._mark_seen(shelf, self.conversation, relists=is_news))
-        self._look = _look(self.conversation)
+        self._look = _look(self.conversation), revision
         self.header.describe(self.conversation)
-        self.draft.redirect(partial(self._history.save_draft, shelf, self.conversation))
+        self.draft.redirect(partial(self._history.desk.save_draft, shelf, self.conversation))
 
     async def _mark_seen(self, shelf: Shelf, conversation: Conversation, *, relists: bool) -> None:
-        await self._tasks.write(lambda: self._history.mark_seen(shelf, conversation))
+        await self._tasks.write(lambda: self._history.desk.mark_seen(shelf, conversation))
         if relists:
             self._session.reload()
 
@@ -211,7 +224,7 @@ class Reader(QFrame):
             if self._session.is_up_to_date:
                 self.close_conversation()
                 self._session.announced.emit("The conversation that was open is no longer on disk.")
-        elif _look(now) != self._look:
+        elif (_look(now), self._session.revision) != self._look:
             self.reload()
 
     def _show(self, middle: QWidget, *, has_header: bool) -> None:
@@ -225,39 +238,37 @@ class Reader(QFrame):
         if self.conversation and self._remembers and (state := self.view.state()) != self._saved_view:
             self._saved_view = state
             self._tasks.write_soon(
-                partial(self._history.save_view_state, self._shelf, self.conversation, state)
+                partial(self._history.desk.save_view_state, self._shelf, self.conversation, state)
             )
 
-    def _save_note(self, text: str) -> None:
-        if self.conversation and text.strip():
+    async def _save_note(self, text: str) -> None:
+        shelf, conversation = self._shelf, self.conversation
+        if conversation and text.strip():
             self.draft.flush()
             key = self.view.last_key_in_sight()
-            self._tasks.start(
-                self._note_saved(
-                    partial(self._history.save_draft_as_note, self._shelf, self.conversation, text, key), text
-                )
+            self.view.expect_note()
+            await self._session.perform(
+                lambda: self._history.tidying.save_note(shelf, conversation, text, key)
             )
-
-    async def _note_saved(self, save: Callable[[], object], text: str) -> None:
-        await self._tasks.write(save)
-        if self.draft.text == text:
-            self.draft.editor.clear()
-        self.view.expect_note()
-        self.reload()
+            if self.draft.text == text:
+                self.draft.editor.clear()
 
     async def _edit_note(self, note: Note) -> None:
-        shelf, conversation = self._shelf, self.conversation
         text = await edit_text(self, "Edit note", note.text)
-        if conversation and text and text.strip():
-            await self._tasks.write(
-                lambda: self._history.save_note(shelf, conversation, replace(note, text=text))
-            )
-            self.reload()
+        if text and text.strip() and text != note.text:
+            await self._session.perform(lambda: self._history.tidying.edit_note(note, text))
 
     async def _delete_note(self, note: Note) -> None:
-        if await ask(self, "Delete this note?", note.text[:300], "Delete"):
-            await self._tasks.write(lambda: self._history.delete_note(note.id or 0))
-            self.reload()
+        await self._session.perform(lambda: self._history.tidying.delete_note(note))
+
+    async def _check_size(self, call: ToolCall, tell: Callable[[str], None]) -> None:
+        shelf, conversation = self._shelf, self.conversation
+        if conversation and (
+            reason := await self._tasks.read(
+                lambda: self._history.reverts.size_obstacle(shelf, conversation, call)
+            )
+        ):
+            tell(reason)
 
     async def _copy(self, span: range) -> None:
         if transcript := self.view.transcript:

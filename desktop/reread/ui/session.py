@@ -1,6 +1,7 @@
 """What every part of the window shares: the history, its latest listing, and the indexer's progress."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
@@ -36,6 +37,8 @@ class Session(QObject):
         self.indexing_failure: str | None = None
         # Whether the shelf holds all that the indexer has been asked for.
         self.is_up_to_date = False
+        # Changes with every action and undo, in any process.
+        self.revision: object = None
         self.own_actions: list[int] = []
         self.search_progress: Progress | None = None
         self._is_search_level = False
@@ -63,6 +66,11 @@ class Session(QObject):
             await self._load()
         except LibraryDamaged:
             self.request("rebuild")
+        self.tasks.start(self._recover())
+
+    async def _recover(self) -> None:
+        if await self.tasks.read(self.history.recover_actions):
+            self.request("refresh")
 
     async def close(self) -> None:
         self._is_closed = True
@@ -73,6 +81,13 @@ class Session(QObject):
         self.is_up_to_date = self._is_search_level = False
         self._indexing.send(Request(kind, self._serial))
         self.progressed.emit()
+
+    async def perform(self, act: Callable[[], int], *, is_slow: bool = False) -> None:
+        """Applies an action. A slow one must not hold up the drafts on the writing thread."""
+        number = await (self.tasks.read if is_slow else self.tasks.write)(act)
+        self.note_action(number)
+        if record := await self.tasks.read(lambda: self.history.activity.journal.record(number)):
+            self.announced.emit(record.label)
 
     def note_action(self, number: int) -> None:
         """After this window has applied an action, which Ctrl+Z then takes back."""
@@ -108,8 +123,13 @@ class Session(QObject):
         try:
             while self._is_stale:
                 self._is_stale, update = False, self._update
-                self.shelf, self.problems, self.folders = await self.tasks.read(
-                    lambda: (history.shelf(), history.problems(), history.folders.all())
+                self.revision, self.shelf, self.problems, self.folders = await self.tasks.read(
+                    lambda: (
+                        history.workspace_stamp(),
+                        history.shelf(),
+                        history.problems(),
+                        history.folders.all(),
+                    )
                 )
                 self.is_up_to_date = (
                     update is not None and update.progress is None and update.serial >= self._serial

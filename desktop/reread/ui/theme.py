@@ -1,7 +1,7 @@
 """Colours and fonts. Fusion draws the controls, from our own palettes."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from string import Template
 
@@ -116,6 +116,7 @@ def _without_ligatures(result: QFont) -> None:
     result.setFeature(QFont.Tag("calt"), 0)
 
 
+@lru_cache(maxsize=2048)
 def text_width(text: str, in_font: QFont) -> int:
     return QFontMetrics(in_font).horizontalAdvance(text) + 1
 

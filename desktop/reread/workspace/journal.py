@@ -9,6 +9,7 @@ from typing import Literal
 import orjson
 
 from reread.model import times
+from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.workspace.store import Store
 
@@ -64,6 +65,13 @@ class Journal:
     def interrupted(self) -> list[Record]:
         return [
             Record(*row) for row in self._store.query(f"{_RECORDS} WHERE state IN ('applying', 'undoing')")
+        ]
+
+    def problems(self) -> list[Problem]:
+        return [
+            Problem(str(self.backup_folder(each.id)), each.problem)
+            for each in self.interrupted()
+            if each.problem
         ]
 
     def record(self, action: int) -> Record | None:

@@ -9,7 +9,7 @@ from reread.model.conversation import Conversation, Copy, Note
 from reread.model.entries import Json
 from reread.workspace.store import Store
 
-_SUBJECTS = "SELECT id, source, native_id, scope, first_key, title, draft, seen FROM subjects"
+_SUBJECTS = "SELECT id, source, native_id, scope, first_key, title, draft, seen, labels FROM subjects"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,19 @@ class Subject:
     title: str
     draft: str
     seen: int | None
+    # JSON, if there are any.
+    labels: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reverted:
+    """A tool call whose changes an action has taken back."""
+
+    action: int
+    key: str
+    text: str
+    caveat: str
+    at: int
 
 
 class Margins:
@@ -53,7 +66,7 @@ class Margins:
 
     def set_draft(self, subjects: Sequence[int], text: str) -> None:
         statement = f"UPDATE subjects SET draft = iif(id = ?, ?, '') WHERE id IN {_slots(subjects)}"
-        self._store.query(statement, subjects[-1], _storable(text), *subjects)
+        self._store.query(statement, subjects[-1], storable(text), *subjects)
 
     def view(self, subjects: Sequence[int]) -> Json:
         query = f"SELECT view FROM subjects WHERE id IN {_slots(subjects)} AND view IS NOT NULL ORDER BY id"
@@ -65,6 +78,30 @@ class Margins:
 
     def set_seen(self, subject: int, at: int | None) -> None:
         self._store.query("UPDATE subjects SET seen = ? WHERE id = ?", at, subject)
+
+    def labels(self, subject: int) -> dict[str, Json]:
+        ((stored,),) = self._store.query("SELECT labels FROM subjects WHERE id = ?", subject)
+        labels: dict[str, Json] = orjson.loads(stored or "{}")
+        return labels
+
+    def set_labels(self, subject: int, labels: dict[str, Json]) -> None:
+        stored = orjson.dumps(labels).decode() if labels else None
+        self._store.query("UPDATE subjects SET labels = ? WHERE id = ?", stored, subject)
+
+    def reverted(self, subjects: Sequence[int]) -> list[Reverted]:
+        query = f"""SELECT action, key, text, caveat, at FROM reverts JOIN actions ON action = id
+            WHERE subject IN {_slots(subjects)} AND state IN ('done', 'undoing') ORDER BY reverts.rowid"""
+        return [Reverted(*row) for row in self._store.query(query, *subjects)]
+
+    def add_reverted(self, action: int, subject: int, key: str, text: str, caveat: str) -> None:
+        self._store.query("INSERT INTO reverts VALUES (?, ?, ?, ?, ?)", action, subject, key, text, caveat)
+
+    def note(self, note_id: int) -> tuple[int, Note] | None:
+        """With its subject."""
+        rows = self._store.query(
+            "SELECT subject, after_key, kind, text, at, id FROM notes WHERE id = ?", note_id
+        )
+        return next(((subject, Note(*rest)) for subject, *rest in rows), None)
 
     def all_notes(self) -> list[tuple[int, Note]]:
         """Each with its subject."""
@@ -80,14 +117,14 @@ class Margins:
     def put_note(self, subject: int, note: Note) -> int:
         """Adds the note, or replaces the one with its id."""
         statement = "REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?) RETURNING id"
-        values = (note.id, subject, note.after_key, note.kind, _storable(note.text), note.at)
+        values = (note.id, subject, note.after_key, note.kind, storable(note.text), note.at)
         return int(self._store.query(statement, *values)[0][0])
 
     def delete_note(self, note_id: int) -> None:
         self._store.query("DELETE FROM notes WHERE id = ?", note_id)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """SQLite refuses half an emoji, and that must not cost the rest of what was typed."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

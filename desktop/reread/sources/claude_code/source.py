@@ -1,15 +1,17 @@
 """Finds Claude Code's files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from reread.model.entries import Json
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
 from reread.model.rewinds import find_rewinds
 from reread.model.tree import BranchRule
 from reread.sources.claude_code.layout import session_id
 from reread.sources.claude_code.reader import read_session
+from reread.sources.claude_code.tools import exact_texts
 from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.source import Head, Source, Unit
 
@@ -48,6 +50,9 @@ class ClaudeCode(Source):
             is_sibling_agent = node.name.startswith("agent-") and node.name != file.name
             if node.name == session if node.is_folder else is_sibling_agent and _written_for(node) == session:
                 yield node
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return exact_texts(call, change, records)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         return read_session(node_at(unit.files[0]), checkpoint)

@@ -1,7 +1,9 @@
 """Claude Code's tool results and file changes."""
 
-from reread.model.changes import FileChange, Hunk, diff_hunks
-from reread.model.entries import Image, Json, Status
+from collections.abc import Sequence
+
+from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_of
+from reread.model.entries import Image, Json, Status, ToolCall
 from reread.sources.json_values import as_count, as_list, as_object, as_text, pretty
 
 _DENIALS = ("The user doesn't want to proceed", "The user doesn't want to take this action")
@@ -38,11 +40,12 @@ def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange,
     """What the call asks for. It stands when the result, as in a subagent's file, records no details."""
     if name not in ("Edit", "MultiEdit", "Write") or not (path := as_text(arguments.get("file_path"))):
         return ()
-    edits = [arguments] if name == "Edit" else map(as_object, as_list(arguments.get("edits")))
+    edits = [arguments] if name == "Edit" else [as_object(edit) for edit in as_list(arguments.get("edits"))]
     hunks: list[Hunk] = []
     for edit in edits:
         hunks += diff_hunks(as_text(edit.get("old_string")), as_text(edit.get("new_string")), numbered=False)
-    return (FileChange(path, "edit", tuple(hunks)),)
+    is_reversible = name != "Write" and all(_is_findable(edit) for edit in edits)
+    return (FileChange(path, "edit", tuple(hunks), is_reversible=is_reversible),)
 
 
 def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
@@ -56,7 +59,52 @@ def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
     hunks = tuple(_hunk(as_object(hunk)) for hunk in as_list(result.get("structuredPatch")))
     if not hunks and result.get("type") == "update" and isinstance(original, str):
         hunks = diff_hunks(original, content, numbered=True)
-    return (FileChange(path, "edit", hunks),) if hunks else ()
+    is_reversible = _earlier_text(result) is not None or all(map(_is_findable, _edits_in(result) or [{}]))
+    return (FileChange(path, "edit", hunks, is_reversible=is_reversible),) if hunks else ()
+
+
+def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+    """The result is trusted over the call, since the user may have changed what was proposed."""
+    results = (as_object(as_object(record).get("toolUseResult")) for record in records)
+    result = next((each for each in results if each.get("filePath") == change.path), None) or as_object(
+        call.input
+    )
+    before, edits, content = _earlier_text(result), _edits_in(result), result.get("content")
+    if not edits:
+        return ExactTexts(None if change.kind == "create" else before, as_text(content))
+    if before is None:
+        witnesses = [side_of(hunk, "+") for hunk in change.hunks if hunk.new_start is not None]
+        swaps = tuple((as_text(edit.get("old_string")), as_text(edit.get("new_string"))) for edit in edits)
+        return ExactTexts(
+            swaps=swaps, witnesses=tuple(tuple(text.split("\n")[:-1]) for text in witnesses if text)
+        )
+    before = after = before.replace("\r\n", "\n")
+    for edit in edits:
+        old, new = (as_text(edit.get(name)).replace("\r\n", "\n") for name in ("old_string", "new_string"))
+        if old not in after:
+            return ExactTexts()
+        if not new and not old.endswith("\n") and f"{old}\n" in after:
+            old += "\n"
+        after = after.replace(old, new, -1 if edit.get("replace_all") else 1) if old else new
+    return ExactTexts(before, after)
+
+
+def _earlier_text(result: dict[str, Json]) -> str | None:
+    text = result.get("originalFile", result.get("originalFileContents"))
+    return text if isinstance(text, str) else None
+
+
+def _edits_in(fields: dict[str, Json]) -> list[dict[str, Json]]:
+    """From a call's input or its result, in the input's spelling."""
+    if "oldString" in fields:
+        names = {"old_string": "oldString", "new_string": "newString", "replace_all": "replaceAll"}
+        return [{name: fields.get(spelling) for name, spelling in names.items()}]
+    return [fields] if "old_string" in fields else [as_object(edit) for edit in as_list(fields.get("edits"))]
+
+
+def _is_findable(edit: dict[str, Json]) -> bool:
+    """Whether its place can be told without the earlier file."""
+    return bool(edit.get("new_string") and edit.get("old_string")) and not edit.get("replace_all")
 
 
 def _hunk(hunk: dict[str, Json]) -> Hunk:

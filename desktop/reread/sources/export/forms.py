@@ -123,6 +123,7 @@ def _tool_call(form: Form, common: Form) -> ToolCall:
         ended_at=parse_time(form.get("ended_at")),
         changes=tuple(_change(change) for change in _forms(form, "changes")),
         child=_text(form, "child"),
+        caveat=_text(form, "caveat"),
         model=_text(form, "model"),
         **common,
     )

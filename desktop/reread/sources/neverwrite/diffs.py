@@ -1,6 +1,6 @@
 """A row's diffs, as file changes."""
 
-from reread.model.changes import ChangeKind, FileChange, Hunk, diff_hunks
+from reread.model.changes import ChangeKind, ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
 from reread.model.entries import Json
 from reread.sources.json_values import as_count, as_list, as_object, as_text
 
@@ -10,14 +10,38 @@ _NO_CONTENT = "[file deleted]"
 
 
 def changes_of(row: dict[str, Json]) -> tuple[FileChange, ...]:
+    return tuple(map(_change, _diffs(row)))
+
+
+def exact_texts(change: FileChange, row: Json) -> ExactTexts:
+    diff = next((diff for diff in _diffs(as_object(row)) if _change(diff) == change), {})
+    old, new = (
+        text if isinstance(text := diff.get(name), str) else None for name in ("old_text", "new_text")
+    )
+    if change.kind == "create":
+        return ExactTexts(after=new)
+    if change.kind == "delete":
+        return ExactTexts(before=old)
+    if old is None or new is None or old == new:
+        return texts_of_hunks(change)
+    return ExactTexts(old, new, may_be_partial=True)
+
+
+def _diffs(row: dict[str, Json]) -> list[dict[str, Json]]:
     diffs = as_list(row.get("review_diffs")) or as_list(row.get("diffs"))
-    return tuple(_change(diff) for diff in diffs if as_text(as_object(diff).get("path")))
+    return [diff for diff in diffs if as_text(as_object(diff).get("path"))]
 
 
 def _change(diff: dict[str, Json]) -> FileChange:
     kind = _KINDS.get(as_text(diff.get("kind")), "edit")
     hunks = tuple(_stored_hunk(as_object(hunk)) for hunk in as_list(diff.get("hunks"))) or _hunks(diff, kind)
-    return FileChange(diff["path"], kind, hunks, as_text(diff.get("previous_path")) or None)
+    has_earlier = (
+        kind in ("create", "move")
+        or diff.get("old_text") not in (None, _NO_CONTENT)
+        or bool(diff.get("hunks"))
+    )
+    is_reversible = has_earlier and diff.get("reversible") is not False and diff.get("is_text") is not False
+    return FileChange(diff["path"], kind, hunks, as_text(diff.get("previous_path")) or None, is_reversible)
 
 
 def _stored_hunk(hunk: dict[str, Json]) -> Hunk:

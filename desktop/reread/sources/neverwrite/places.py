@@ -15,14 +15,15 @@ from reread.sources.nodes import READ_ERRORS, DiskNode, Node
 
 SESSIONS = "sessions"
 _VAULT_ROOT, _DEVICE_ROOT = ".neverwrite", "history"
+_NAMESPACES, _MOVE = "ai-history/v1/vaults", "operation.json"
 _BLOBS = ("assets", "chat", ".neverwrite-managed", "v1", "blobs")
 _BLOB_ID = re.compile("ma_[0-9a-fA-F]{32}")
 
 
 def usual_folders() -> list[Path]:
     folders = []
-    for app_data in _app_data_folders():
-        namespaces = app_data / "ai-history" / "v1" / "vaults"
+    for app_data in app_data_folders():
+        namespaces = app_data / _NAMESPACES
         recent = as_list(_optional_json(DiskNode(str(app_data / "recent_vaults.json"))))
         vaults = [as_text(as_object(vault).get("path")) for vault in recent]
         vaults += [_vault_path(DiskNode(str(state))) for state in sorted(namespaces.glob("*/state.json"))]
@@ -33,7 +34,7 @@ def usual_folders() -> list[Path]:
     return list(dict.fromkeys(folders))
 
 
-def _app_data_folders() -> Iterator[Path]:
+def app_data_folders() -> Iterator[Path]:
     for name in ("NeverWrite", "NeverWrite Dev"):
         yield platformdirs.user_config_path(name, appauthor=False, roaming=True)
     # These two are used by the backend when it runs without the app.
@@ -44,7 +45,7 @@ def _app_data_folders() -> Iterator[Path]:
 
 def is_in_storage_root(folder: Path) -> bool:
     return any(
-        place.name == _VAULT_ROOT or place.match(f"ai-history/v1/vaults/*/{_DEVICE_ROOT}")
+        place.name == _VAULT_ROOT or place.match(f"{_NAMESPACES}/*/{_DEVICE_ROOT}")
         for place in (folder, *folder.parents)
     )
 
@@ -74,6 +75,21 @@ class Vault:
         if self.state:
             return _vault_path(self.state) or None
         return self.owner.location if self.owner else None
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether a move of its history between the vault and the app's data is unfinished."""
+        if self.state or not self.owner:
+            return bool(self.owner and self.owner.child(_MOVE).is_file)
+        moves = (move for folder in app_data_folders() for move in folder.glob(f"{_NAMESPACES}/*/{_MOVE}"))
+        vaults = (_vault_path(DiskNode(str(move.with_name("state.json")))) for move in moves)
+        own = os.path.realpath(self.owner.location)
+        return any(vault and "\0" not in vault and os.path.realpath(vault) == own for vault in vaults)
+
+    def lacks_blob(self, blob_id: str) -> bool:
+        return self.owner is not None and not (
+            _BLOB_ID.fullmatch(blob_id) and self.owner.child(*_BLOBS, blob_id, "blob").is_file
+        )
 
     def pasted_image(self, attachment: dict[str, Json]) -> Image | None:
         """Comes from the vault's own blobs alone. The paths that an attachment names are never opened."""

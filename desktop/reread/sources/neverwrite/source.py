@@ -1,15 +1,18 @@
 """Finds NeverWrite's sessions, and chooses between those that share an id."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reread.model.entries import Json
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.entries import Json, ToolCall
 from reread.model.errors import reason_of
 from reread.model.events import Event, Restart
+from reread.sources.compactor import Compactor
 from reread.sources.json_stream import JsonStream
 from reread.sources.json_values import as_count, as_text
 from reread.sources.neverwrite import places
+from reread.sources.neverwrite.diffs import exact_texts
 from reread.sources.neverwrite.folder import CURRENT_NAME, folder_name, kind_of, open_folder, own_files
 from reread.sources.neverwrite.reader import read_folder, read_legacy
 from reread.sources.nodes import READ_ERRORS, Node
@@ -42,11 +45,21 @@ class NeverWrite(Source):
     colour = "#8b5fd6"
     spans_files = True
 
+    @property
+    def compactor(self) -> Compactor:
+        # Loaded late, since reading needs none of it.
+        from reread.sources.neverwrite.compacting.compactor import SessionCompactor
+
+        return SessionCompactor()
+
     def usual_folders(self) -> Iterable[Path]:
         return places.usual_folders()
 
     def recognises(self, head: Head) -> bool:
         return kind_of(head) is not None
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return exact_texts(change, records[0])
 
     def objection_to_writing_in(self, folder: Path) -> str | None:
         if places.is_in_storage_root(folder) or CURRENT_NAME.fullmatch(folder.name):

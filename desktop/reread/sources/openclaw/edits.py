@@ -2,8 +2,8 @@
 
 import re
 
-from reread.model.changes import ChangeKind, FileChange, Hunk, diff_hunks
-from reread.model.entries import Json
+from reread.model.changes import ChangeKind, ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
+from reread.model.entries import Json, ToolCall
 from reread.sources.json_values import as_list, as_object, as_text
 
 _NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")
@@ -18,14 +18,27 @@ def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
     match tool.lower():
         case "edit" if path:
             edits = [arguments, *map(as_object, as_list(arguments.get("edits")))]
-            return (FileChange(path, "edit", tuple(hunk for edit in edits for hunk in _replacement(edit))),)
+            hunks = tuple(hunk for edit in edits for hunk in _replacement(edit))
+            # Nothing records where removed text stood.
+            is_reversible = all(new for old, new in map(_swap, edits) if old)
+            return (FileChange(path, "edit", hunks, is_reversible=is_reversible),)
         case "write" if path:
             # Nothing records whether the file was there before, so this is never called a creation.
-            return (FileChange(path, "edit", diff_hunks("", _text(arguments, "content"), numbered=False)),)
+            hunks = diff_hunks("", _text(arguments, "content"), numbered=False)
+            return (FileChange(path, "edit", hunks, is_reversible=False),)
         case "apply_patch":
             parts = _PATCHED_FILE.split(_text(arguments, "input", "patch").replace("\r\n", "\n"))
             return tuple(_patched_file(*parts[index : index + 3]) for index in range(1, len(parts), 3))
     return ()
+
+
+def exact_texts(call: ToolCall, change: FileChange) -> ExactTexts:
+    """An edit's `details.diff` is only for show, so its arguments are used."""
+    if call.name.lower() != "edit":
+        return texts_of_hunks(change)
+    arguments = as_object(call.input)
+    swaps = map(_swap, [arguments, *map(as_object, as_list(arguments.get("edits")))])
+    return ExactTexts(swaps=tuple(swap for swap in swaps if any(swap)))
 
 
 def numbered_hunks(diff: str) -> tuple[Hunk, ...]:
@@ -51,8 +64,11 @@ def _text(arguments: dict[str, Json], *names: str) -> str:
 
 
 def _replacement(edit: dict[str, Json]) -> tuple[Hunk, ...]:
-    old, new = _text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")
-    return diff_hunks(old, new, numbered=False)
+    return diff_hunks(*_swap(edit), numbered=False)
+
+
+def _swap(edit: dict[str, Json]) -> tuple[str, str]:
+    return _text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")
 
 
 def _patched_file(action: str, path: str, body: str) -> FileChange:
@@ -69,5 +85,5 @@ def _patched_file(action: str, path: str, body: str) -> FileChange:
     return (
         FileChange(moved_to, "move", hunks, path)
         if moved_to
-        else FileChange(path, _PATCH_KINDS[action], hunks)
+        else FileChange(path, _PATCH_KINDS[action], hunks, is_reversible=action != "Delete")
     )

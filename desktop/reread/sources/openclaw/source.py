@@ -1,13 +1,14 @@
 """The OpenClaw source: one unit for each conversation, however many files and rows hold it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.entries import Json, RawRef
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
@@ -16,6 +17,7 @@ from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
 from reread.sources.openclaw.discovery import Agent, agents_at, describe
+from reread.sources.openclaw.edits import exact_texts
 from reread.sources.openclaw.reader import read_chain
 from reread.sources.openclaw.segments import Segment, as_json
 from reread.sources.source import Head, Listing, Source, Unit
@@ -72,6 +74,9 @@ class OpenClaw(Source):
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         segments = [Segment(**fields) for fields in unit.plan["segments"]]
         return read_chain(Chain(**unit.plan | {"segments": segments}), checkpoint)
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return exact_texts(call, change)
 
     def raw_record(self, ref: RawRef) -> bytes:
         return read_raw(ref) if ref.part else super().raw_record(ref)

@@ -12,7 +12,7 @@ from reread.model import times
 from reread.model.conversation import Conversation
 from reread.reading.shelf import Shelf, project_name
 from reread.reading.transcript import is_live
-from reread.ui.formatting import clock, counted, day_name, dotted, source_colour, source_label
+from reread.ui.formatting import clock, counted, day_name, dotted, file_size, source_colour, source_label
 from reread.ui.listing.table import Heading
 from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
@@ -35,7 +35,7 @@ class ConversationItem:
         return self.conversation.id
 
     def describe(self) -> str:
-        states = ("live" if self.is_live else "", "unread" if self.is_unread else "")
+        states = ("live" if self.is_live else "", "unread" if self.is_unread else "", self._reclaimable())
         facts = dotted(source_label(self.conversation.copy.source), self._facts(), *states)
         return f"{self.conversation.title}\n{facts}"
 
@@ -44,6 +44,8 @@ class ConversationItem:
         details = [Span(self._facts(), small, palette.muted)]
         badges = {
             counted(copy.reset_count, "reset") if copy.reset_count else "": palette.warning,
+            self._reclaimable(): palette.warning,
+            "Pinned" if self.conversation.is_pinned else "": palette.muted,
             "Draft" if self.has_draft else "": palette.accent,
             "New" if self.is_unread else "": palette.accent,
         }
@@ -58,13 +60,19 @@ class ConversationItem:
         )
         _draw(painter, area, title, corner, dot, details, right)
 
+    def _reclaimable(self) -> str:
+        copy = self.conversation.copy
+        total, live = copy.about.total_bytes, copy.about.live_bytes
+        is_bloated = total and live is not None and 2 * live <= total and not copy.received
+        return f"{file_size((total or 0) - (live or 0))} to reclaim" if is_bloated else ""
+
     def _facts(self) -> str:
         copy = self.conversation.copy
         relation = "" if copy.about.relation == "root" else copy.about.relation
         project = "" if self.is_nested else project_name(copy.about.project)
         if copy.received and not self.is_nested:
             project = f"from {project_name(copy.folder)}"
-        return dotted(relation, project, counted(copy.message_count, "message"))
+        return dotted(relation, project, counted(copy.message_count, "message"), *self.conversation.tags)
 
 
 @dataclass(frozen=True, slots=True)

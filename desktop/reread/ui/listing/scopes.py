@@ -12,17 +12,26 @@ class Scope(NamedTuple):
 
 
 EVERYTHING = Scope("all")
-DRAFTS = Scope("drafts")
+DRAFTS, PINNED, HIDDEN = Scope("drafts"), Scope("pinned"), Scope("hidden")
 
 
 def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
     copy = conversation.copy
-    scopes = [EVERYTHING, Scope("source", copy.source)]
+    drafts = [DRAFTS] if conversation.id in shelf.with_drafts else []
+    # A subagent is hidden along with its caller.
+    if any(found.is_hidden for found in shelf.callers(conversation)):
+        return [HIDDEN, *drafts]
+    scopes = [
+        EVERYTHING,
+        Scope("source", copy.source),
+        *drafts,
+        *(Scope("tag", tag) for tag in conversation.tags),
+    ]
     scopes += {Scope("received" if each.received else "folder", each.folder) for each in conversation.copies}
     if copy.about.project and not copy.received:
         scopes.append(Scope("project", copy.about.project))
-    if conversation.id in shelf.with_drafts:
-        scopes.append(DRAFTS)
+    if conversation.is_pinned:
+        scopes.append(PINNED)
     return scopes
 
 

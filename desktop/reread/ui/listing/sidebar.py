@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from reread.model.conversation import Folder
 from reread.reading.shelf import Shelf, project_name
 from reread.ui.formatting import number, source_colour, source_label
-from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, listed, scopes_of
+from reread.ui.listing.scopes import DRAFTS, EVERYTHING, HIDDEN, PINNED, Scope, listed, scopes_of
 from reread.ui.listing.table import Heading, Table
 from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
@@ -44,6 +44,7 @@ def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> lis
     sources = [scope for scope, _ in counts.most_common() if scope.kind == "source"]
     sections = {
         "Sources": [Place(s, source_label(s.value), counts[s], source_colour(s.value)) for s in sources],
+        "Tags": [Place(scope, scope.value, counts[scope]) for scope in sorted(counts) if scope.kind == "tag"],
         "Received": _by_path(
             [Scope("received", folder.path) for folder in folders if folder.received], counts
         ),
@@ -55,7 +56,9 @@ def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> lis
     }
     rows: list[Place | Heading] = [
         Place(EVERYTHING, "All conversations", counts[EVERYTHING]),
+        *([Place(PINNED, "Pinned", counts[PINNED])] if counts[PINNED] else []),
         Place(DRAFTS, "Drafts", counts[DRAFTS] + len(shelf.stray_drafts)),
+        *([Place(HIDDEN, "Hidden", counts[HIDDEN])] if counts[HIDDEN] else []),
     ]
     for title, places in sections.items():
         rows += [Heading(title), *places] if places else []

@@ -68,6 +68,12 @@ def paragraph(text: str, *, style: str = "", size: int = 13, weight: int = 400) 
     return result
 
 
+def spread(left: QWidget, right: QWidget) -> QWidget:
+    line = QWidget()
+    arrange(QHBoxLayout(line), left, right).setStretch(0, 1)
+    return line
+
+
 class PanelHost(QFrame):
     changed = Signal()
 

@@ -66,16 +66,29 @@ class TextBlock(QTextEdit):
         self.setLineWrapMode(QTextEdit.LineWrapMode.FixedPixelWidth)
         self.viewport().setAutoFillBackground(False)
         self.document().setDocumentMargin(0)
-        # Wrapping at words is far worse than linear on a run such as base64.
-        if _UNBROKEN_RUN.search(source):
-            self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
-        self.pen = QTextCursor(self.document())
         self.code_boxes: list[CodeBox] = []
         self.underlay: Callable[[QPainter, QRectF], None] | None = None
+        self.begin(source, write)
+
+    def begin(self, source: str, write: Callable[["TextBlock"], Steps]) -> None:
+        """The block must be new, or emptied."""
+        # Wrapping at words is far worse than linear on a run such as base64.
+        is_unbroken, mode = _UNBROKEN_RUN.search(source), QTextOption.WrapMode
+        self.setWordWrapMode(mode.WrapAnywhere if is_unbroken else mode.WrapAtWordBoundaryOrAnywhere)
+        self.pen = QTextCursor(self.document())
         self._steps: Steps | None = write(self)
         self._width = 0
         self._highlighted: object = (None, None)
         self._current_top: int | None = None
+
+    def empty(self) -> None:
+        for box in self.code_boxes:
+            box.link.hide()
+            box.link.deleteLater()
+        self.code_boxes, self.underlay, self._steps = [], None, None
+        self.highlight(None)
+        self.setToolTip("")
+        self.clear()
 
     @property
     def is_finished(self) -> bool:

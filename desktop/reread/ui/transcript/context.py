@@ -17,6 +17,13 @@ class Requests(QObject):
     open_relative = Signal(str)
     edit_note = Signal(object)
     delete_note = Signal(object)
+    # With an entry's key.
+    revert = Signal(str)
+    revert_turn = Signal(str)
+    # With an action's id.
+    undo = Signal(int)
+    # With a call, and a function to be told why it cannot be undone after all.
+    check_size = Signal(object, object)
 
 
 @dataclass(slots=True)

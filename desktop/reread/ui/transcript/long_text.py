@@ -13,6 +13,7 @@ from reread.ui.painting import Span
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.slices import Slices, preview_of
+from reread.ui.text.spares import SpareBlocks
 from reread.ui.theme import colours, font
 from reread.ui.transcript.stack import Line, Margins, Stack
 
@@ -40,10 +41,11 @@ class LongText(Stack):
         index: int | None,
         turned: Callable[[int], None],
         margins: Margins = (0, 0, 0, 0),
+        spares: SpareBlocks | None = None,
     ) -> None:
         """`index` is the slice to show, or None for the preview. `turned` is told when another is on show."""
         super().__init__(parent, margins, 2)
-        self._content, self._tasks, self._turned = content, tasks, turned
+        self._content, self._tasks, self._turned, self._spares = content, tasks, turned, spares
         self._slices = None if content.load else Slices.of(content.text, is_prose=content.is_prose)
         self._inset = 0 if margins[0] else 8 * (not content.is_prose)
         if self._slices and (index is not None or content.is_prose):
@@ -52,6 +54,13 @@ class LongText(Stack):
             self._show_preview()
             if index is not None:
                 self.turn_to(index)
+
+    def give_up_text(self) -> None:
+        """Before it is discarded."""
+        for piece in self.pieces:
+            if self._spares and isinstance(piece, TextBlock):
+                self._spares.keep(piece)
+        self.pieces = []
 
     def turn_to(self, index: int) -> None:
         self._tasks.start(self._turn(lambda _slices: index))
@@ -92,8 +101,8 @@ class LongText(Stack):
             self._add_pager(slices, index)
 
     def _add_text(self, text: str, first_line: int) -> None:
-        write = self._content.write
-        self.add(TextBlock(self, text, lambda block: write(block, text, first_line)))
+        write, new_block = self._content.write, self._spares.take if self._spares else TextBlock
+        self.add(new_block(self, text, lambda block: write(block, text, first_line)))
 
     def _add_line(self, spans: list[Span]) -> Line:
         holder = self.add(Stack(self, (self._inset - Link.PADDING * (not spans), 0, 0, 0)))

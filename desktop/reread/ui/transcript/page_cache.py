@@ -22,20 +22,25 @@ class PageCache:
         if page := self._pages.get(span.start):
             self._pages.move_to_end(span.start)
             return page[position - span.start]
-        if span.start not in self._requested:
-            self._requested.add(span.start)
-            self._tasks.start(self._load(span))
+        self.prefetch(position)
         return None
 
     async def fetch(self, position: int) -> Entry:
         span = self._transcript.pages.span_at(position)
         if span.start not in self._pages:
-            await self._load(span)
+            await self._load([span])
         return self._pages[span.start][position - span.start]
 
-    def prefetch(self, position: int) -> None:
-        if 0 <= position < len(self._transcript.outline):
-            self.get(position)
+    def prefetch(self, *positions: int) -> None:
+        """Their pages arrive together, so that the view is laid out once."""
+        transcript = self._transcript
+        spans = {transcript.pages.span_at(at) for at in positions if 0 <= at < len(transcript.outline)}
+        missing = [
+            span for span in spans if span.start not in self._pages and span.start not in self._requested
+        ]
+        if missing:
+            self._requested.update(span.start for span in missing)
+            self._tasks.start(self._load(missing))
 
     def warm(self, positions: list[int]) -> None:
         """Loads on the calling thread. For use before the cache is handed to the view."""
@@ -44,9 +49,10 @@ class PageCache:
             if span.start not in self._pages:
                 self._pages[span.start] = self._transcript.load(span)
 
-    async def _load(self, span: range) -> None:
-        self._pages[span.start] = await self._tasks.read(lambda: self._transcript.load(span))
-        self._requested.discard(span.start)
+    async def _load(self, spans: list[range]) -> None:
+        loaded = await self._tasks.read(lambda: {span.start: self._transcript.load(span) for span in spans})
+        self._pages.update(loaded)
+        self._requested.difference_update(loaded)
         while len(self._pages) > _MOST_PAGES:
             self._pages.popitem(last=False)
         self._arrived()

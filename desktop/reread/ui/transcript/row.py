@@ -15,6 +15,7 @@ from reread.ui.painting import Span
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
 from reread.ui.text.markdown import write_markdown
+from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.long_text import Content, LongText, Writer
@@ -54,6 +55,11 @@ class Row(Stack):
     def advance(self, deadline: float) -> None:
         next(block for block in self._blocks if not block.is_finished).advance(deadline)
         self.forget_height()
+
+    def discard(self) -> None:
+        discard(self)
+        for text in self.findChildren(LongText):
+            text.give_up_text()
 
     def enterEvent(self, event: QEnterEvent) -> None:
         if self.hover_place and not self._hover_links:
@@ -125,8 +131,12 @@ class EntryRow(Row):
             context.changed()
 
         index = context.unfolded.slices.get(name)
-        text = to.add(LongText(to, content, context.tasks, index=index, turned=turned, margins=margins))
-        text.setObjectName(part)
+        canvas = self.parentWidget()
+        spares = canvas.spares if isinstance(canvas, Canvas) else None
+        text = LongText(
+            to, content, context.tasks, index=index, turned=turned, margins=margins, spares=spares
+        )
+        to.add(text).setObjectName(part)
 
     def add_prose(self, to: Stack, colour: str = "text", size: int = 14) -> None:
         if self.entry.text.strip():

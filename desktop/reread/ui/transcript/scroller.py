@@ -5,29 +5,27 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
 from reread.ui.theme import colours
+from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.marked_bar import MarkedBar
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.row_maker import RowMaker
 from reread.ui.transcript.slots import Slot
-from reread.ui.transcript.stack import discard
 
 _PADDING = 12
 _SIDE_MARGIN, _WIDEST = 24, 900
 _LINE = 22
 _BAR_RANGE = 1_000_000
 _SPARE_ROWS = 3
+# About how many entries to either side of a place a screen may show.
+_REACH = 30
 _WORK_SECONDS = 0.004
-
-
-class _Canvas(QWidget):
-    """Opaque, so that scrolling moves its pixels and paints only the strip that comes into sight."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+# A screen that takes longer than this to build is built over several frames.
+_BUILD_SECONDS = 0.02
+# Work that nobody is waiting for leaves room for painting and input first.
+_REST_MILLISECONDS = 4
 
 
 class Scroller(QAbstractScrollArea):
@@ -36,7 +34,7 @@ class Scroller(QAbstractScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("page")
-        self.setViewport(_Canvas())
+        self.setViewport(Canvas())
         self.bar = MarkedBar()
         self.setVerticalScrollBar(self.bar)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -56,6 +54,9 @@ class Scroller(QAbstractScrollArea):
         self._aim = 0.0
         self._idle = QTimer(self, singleShot=True)
         self._idle.timeout.connect(self._work_ahead)
+        self._build_until = 0.0
+        self._carry_on = QTimer(self, singleShot=True, interval=1)
+        self._carry_on.timeout.connect(self.lay_out)
         self.bar.actionTriggered.connect(self._bar_moved)
 
     @property
@@ -113,17 +114,18 @@ class Scroller(QAbstractScrollArea):
         slots, height = self.maker.slots, self.viewport().height()
         if self.is_pinned:
             self.anchor = slots.last()
-        self._is_incomplete = False
+        self._is_incomplete, self._build_until = False, time.perf_counter() + _BUILD_SECONDS
         if self.anchor is None:
             self._place({})
             return
+        self.maker.pages.prefetch(*(self.anchor.position + step for step in (0, -_REACH, _REACH)))
         if (anchor_height := self._height(self.anchor)) is None:
             return
         if self.offset + anchor_height <= 0 and not (self.is_pinned or self._rows[self.anchor].is_finished):
             # The place lies in a part of a long row that has yet to be laid out.
             self._rows[self.anchor].advance(time.perf_counter() + _WORK_SECONDS)
             self._is_incomplete = True
-            QTimer.singleShot(1, self, self.lay_out)
+            self._carry_on.start()
             return
         if self.is_pinned:
             self.offset, self._aim = height - _PADDING - anchor_height, 0
@@ -148,7 +150,7 @@ class Scroller(QAbstractScrollArea):
             if (following := self.maker.slots.after(slot)) is None:
                 return bottom if self._rows[slot].is_finished or self.is_pinned else None
             # A row that is still growing may yet fill the view.
-            if bottom >= height or self._height(following) is None:
+            if bottom >= height or self._height_in_time(following) is None:
                 return None
             tops[slot := following] = bottom
 
@@ -156,7 +158,7 @@ class Scroller(QAbstractScrollArea):
         assert self.maker
         slot = min(tops)
         while (preceding := self.maker.slots.before(slot)) is not None:
-            if tops[slot] <= 0 or (height := self._height(preceding)) is None:
+            if tops[slot] <= 0 or (height := self._height_in_time(preceding)) is None:
                 return None
             tops[preceding], slot = tops[slot] - height, preceding
         return tops[slot]
@@ -195,11 +197,19 @@ class Scroller(QAbstractScrollArea):
             self.maker.slots.after(last) is None and tops[last] + rows[last].height() <= height
         )
         self._update_bar()
-        self._idle.start(0)
+        self._idle.start(_REST_MILLISECONDS if self.is_settled or self._is_incomplete else 0)
         self.moved.emit()
 
     def _row_width(self) -> int:
         return max(200, min(self.viewport().width() - 2 * _SIDE_MARGIN + 10, _WIDEST))
+
+    def _height_in_time(self, slot: Slot) -> int | None:
+        """Also None for a row that has to wait for the next frame."""
+        if slot not in self._rows and time.perf_counter() > self._build_until:
+            self._is_incomplete = True
+            self._carry_on.start()
+            return None
+        return self._height(slot)
 
     def _height(self, slot: Slot) -> int | None:
         """None while the row's page is on its way."""
@@ -210,6 +220,10 @@ class Scroller(QAbstractScrollArea):
                 return None
             row.hide()
             self._rows[slot], self._essences[slot] = row, self.maker.essence(slot)
+            row.height_at(self._row_width())
+            # Most rows need only a step or two more, which is cheaper now than painting twice.
+            if not row.is_finished:
+                row.advance(min(self._build_until, time.perf_counter() + _WORK_SECONDS))
         return self._rows[slot].height_at(self._row_width())
 
     def _hide(self, row: Row) -> None:
@@ -218,7 +232,7 @@ class Scroller(QAbstractScrollArea):
         row.hide()
 
     def _drop(self, slot: Slot) -> None:
-        discard(self._rows.pop(slot))
+        self._rows.pop(slot).discard()
         del self._essences[slot]
         self.shown.pop(slot, None)
 
@@ -244,8 +258,7 @@ class Scroller(QAbstractScrollArea):
                     self.lay_out()
                 self._idle.start(1)
                 return
-        self.maker.pages.prefetch(max(self.shown).position + 30)
-        self.maker.pages.prefetch(min(self.shown).position - 30)
+        self.maker.pages.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
 
     def _position_at(self, slot: Slot, y: int) -> float:
         assert self.maker

@@ -1,0 +1,119 @@
+"""Actions that change the workspace alone."""
+
+from dataclasses import dataclass, field, replace
+
+from reread.actions.action import Action, Means
+from reread.model.conversation import Folder, Note
+from reread.model.entries import Json
+from reread.model.errors import RereadError
+
+
+@dataclass(kw_only=True)
+class Relabel(Action):
+    """Sets one label, such as the title or a tag, on some conversations."""
+
+    kind = "relabel"
+    subjects: list[int]
+    name: str
+    value: Json
+    earlier: list[Json] = field(default_factory=list)
+
+    def apply(self, means: Means) -> None:
+        for subject in self.subjects:
+            labels = means.margins.labels(subject)
+            self.earlier.append(labels.get(self.name))
+            means.margins.set_labels(subject, labels | {self.name: self.value})
+
+    def undo(self, means: Means) -> None:
+        for subject, earlier in zip(self.subjects, self.earlier, strict=True):
+            labels = means.margins.labels(subject)
+            if labels.pop(self.name, None) != self.value:
+                raise RereadError(
+                    f"“{self.label}” cannot be undone, because a later action changed the same thing."
+                )
+            means.margins.set_labels(subject, labels if earlier is None else labels | {self.name: earlier})
+
+
+@dataclass(kw_only=True)
+class SaveNote(Action):
+    """Turns a draft into a note. Undoing it gives the draft back."""
+
+    kind = "save-note"
+    subjects: list[int]
+    after_key: str | None
+    text: str
+    at: int
+    note: int = 0
+
+    def apply(self, means: Means) -> None:
+        self.note = means.margins.put_note(
+            self.subjects[-1], Note(self.after_key, "note", self.text, self.at)
+        )
+        means.margins.set_draft(self.subjects, "")
+
+    def undo(self, means: Means) -> None:
+        _note_as_left(means, self.note, self.text)
+        means.margins.delete_note(self.note)
+        means.margins.set_draft(
+            self.subjects, "\n\n".join(filter(None, (self.text, means.margins.draft(self.subjects))))
+        )
+
+
+@dataclass(kw_only=True)
+class EditNote(Action):
+    kind = "edit-note"
+    note: int
+    earlier: str
+    text: str
+
+    def apply(self, means: Means) -> None:
+        self._change(means, self.earlier, self.text)
+
+    def undo(self, means: Means) -> None:
+        self._change(means, self.text, self.earlier)
+
+    def _change(self, means: Means, old: str, new: str) -> None:
+        subject, note = _note_as_left(means, self.note, old)
+        means.margins.put_note(subject, replace(note, text=new))
+
+
+@dataclass(kw_only=True)
+class DeleteNote(Action):
+    kind = "delete-note"
+    note: int
+    text: str
+    subject: int = 0
+    after_key: str | None = None
+    at: int | None = None
+
+    def apply(self, means: Means) -> None:
+        self.subject, note = _note_as_left(means, self.note, self.text)
+        self.after_key, self.at = note.after_key, note.at
+        means.margins.delete_note(self.note)
+
+    def undo(self, means: Means) -> None:
+        means.margins.put_note(self.subject, Note(self.after_key, "note", self.text, self.at, self.note))
+
+
+@dataclass(kw_only=True)
+class RemoveFolder(Action):
+    kind = "remove-folder"
+    path: str
+    received: bool
+
+    def apply(self, means: Means) -> None:
+        means.settings.remove_folder(self.path)
+
+    def undo(self, means: Means) -> None:
+        if any(folder.path == self.path for folder in means.settings.folders()):
+            raise RereadError(f"{self.path} has been added again since.")
+        means.settings.put_folder(Folder(self.path, self.received))
+
+
+def _note_as_left(means: Means, note_id: int, text: str) -> tuple[int, Note]:
+    found = means.margins.note(note_id)
+    if found is None or found[1].text != text:
+        raise RereadError(
+            f"The note has been {'deleted' if found is None else 'edited'} since; undo that first."
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Taking back the file changes of tool calls."""

@@ -1,0 +1,167 @@
+"""Takes one change out of a text that may have changed since: a three-way merge that refuses when in doubt."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from reread.model.changes import ExactTexts, common_length, lines_of
+from reread.model.errors import RereadError
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_CONTEXT_LINES = 3
+# Past this many lines, difflib may pass over very common ones, or it would take minutes.
+_EXHAUSTIVE_LINES = 3000
+OVERLAPS = "the lines that it changed have been changed again"
+AMBIGUOUS = "it is no longer clear which of several like places it changed"
+
+
+class Conflict(RereadError):
+    """Its text is a clause, such as `OVERLAPS`."""
+
+
+class _Block(NamedTuple):
+    """Lines that two texts have in common."""
+
+    start: int
+    other_start: int
+    size: int
+
+
+def reversed_in(current: str, texts: ExactTexts) -> str:
+    """`current` without the change. Every line outside it keeps its characters, its ending included."""
+    if texts.before is None or texts.after is None:
+        return _unswapped(current, texts.swaps, texts.witnesses)
+    if texts.may_be_partial and current != texts.after:
+        try:
+            return _unswapped(current, ((texts.before, texts.after),), ())
+        except Conflict:
+            shared = sum(block.size for block in _blocks(lines_of(texts.after), lines_of(current)))
+            if 2 * shared < len(lines_of(current)):
+                raise
+    return merged(texts.after, current, texts.before)
+
+
+def merged(base: str, current: str, wanted: str) -> str:
+    """`current` with the changes that lead from `base` to `wanted`. CRLF and LF count as the same."""
+    if current == base:
+        return wanted
+    base_words, now, wanted_words = lines_of(base), lines_of(current), lines_of(wanted)
+    lines = _LINE.findall(current)
+    forwards = _blocks(base_words, now)
+    backwards = [
+        _Block(len(base_words) - start - size, len(now) - other - size, size)
+        for start, other, size in _blocks(base_words[::-1], now[::-1])
+    ]
+    result: list[str] = []
+    done = 0
+    for start, stop, new in _differences(base_words, wanted_words):
+        at = _place_of(start, stop, base_words, now, forwards, backwards)
+        ending = _ending_near(lines, at)
+        result += [*lines[done:at], *(words + ending for words in new)]
+        done = at + stop - start
+    result += lines[done:]
+    has_same_end = base_words[-1:] == now[-1:] and _is_ended(base) == _is_ended(current)
+    return _joined(
+        result, _ending_near(lines, len(lines)), is_ended=_is_ended(wanted if has_same_end else current)
+    )
+
+
+def _unswapped(
+    current: str, swaps: tuple[tuple[str, str], ...], witnesses: tuple[tuple[str, ...], ...]
+) -> str:
+    plain = current.replace("\r\n", "\n")
+    squeezed = ["".join(line.split()) for line in lines_of(plain)]
+    if not all(_count(["".join(line.split()) for line in lines], squeezed) for lines in witnesses):
+        raise Conflict("the lines at or around its change are no longer as it left them")
+    # So that a fragment of whole lines is found in the first and the last too.
+    tail = "" if plain.endswith("\n") else "\n"
+    text = f"\n{plain}{tail}"
+    for old, new in reversed(swaps):
+        old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+        at = text.find(new)
+        if not new:
+            raise Conflict("it removed text, and nothing records where that stood")
+        if at < 0 or text.find(new, at + 1) >= 0:
+            raise Conflict(OVERLAPS if at < 0 else AMBIGUOUS)
+        text = text[:at] + old + text[at + len(new) :]
+    return merged(plain, current, text.removeprefix("\n").removesuffix(tail))
+
+
+def _place_of(
+    start: int, stop: int, base: list[str], now: list[str], forwards: list[_Block], backwards: list[_Block]
+) -> int:
+    """Where lines `start` to `stop` of the base stand now. Aligning from either end must give the same."""
+    if base == now:
+        return start
+    places: list[int] = []
+    for blocks in (forwards, backwards):
+        block = next((each for each in blocks if _is_anchored(start, stop, each, len(base), len(now))), None)
+        if block is None:
+            raise Conflict(AMBIGUOUS if places else OVERLAPS)
+        window = base[
+            max(block.start, start - _CONTEXT_LINES) : min(block.start + block.size, stop + _CONTEXT_LINES)
+        ]
+        is_at_an_end = block[:2] == (0, 0) or (block.start + block.size, block.other_start + block.size) == (
+            len(base),
+            len(now),
+        )
+        if not is_at_an_end and _count(window, base) != _count(window, now):
+            raise Conflict(AMBIGUOUS)
+        places.append(start - block.start + block.other_start)
+    if places[0] != places[1]:
+        raise Conflict(AMBIGUOUS)
+    return places[0]
+
+
+def _is_anchored(start: int, stop: int, block: _Block, length: int, other_length: int) -> bool:
+    """Unchanged lines need an unchanged neighbour or the file's end on one side; a gap needs that on both."""
+    end = block.start + block.size
+    if start < block.start or stop > end:
+        return False
+    above = start > block.start or block[:2] == (0, 0)
+    below = stop < end or (end, block.other_start + block.size) == (length, other_length)
+    return above and below if start == stop else above or below
+
+
+def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, list[str]]]:
+    done = new_done = 0
+    for start, new_start, size in [*_blocks(old, new), _Block(len(old), len(new), 0)]:
+        if start > done or new_start > new_done:
+            yield done, start, new[new_done:new_start]
+        done, new_done = start + size, new_start + size
+
+
+def _blocks(one: list[str], other: list[str]) -> list[_Block]:
+    head = common_length(one, other)
+    tail = common_length(one[head:][::-1], other[head:][::-1])
+    middles = one[head : len(one) - tail], other[head : len(other) - tail]
+    matcher = SequenceMatcher(None, *middles, autojunk=len(middles[1]) > _EXHAUSTIVE_LINES)
+    inner = [
+        _Block(head + start, head + other_start, size)
+        for start, other_start, size in matcher.get_matching_blocks()
+    ]
+    blocks = [_Block(0, 0, head), *inner, _Block(len(one) - tail, len(other) - tail, tail)]
+    return [block for block in blocks if block.size]
+
+
+def _count(window: list[str], lines: list[str]) -> int:
+    return sum(
+        1 for at, line in enumerate(lines) if [line] == window[:1] and lines[at : at + len(window)] == window
+    )
+
+
+def _is_ended(text: str) -> bool:
+    return not text or text.endswith("\n")
+
+
+def _ending_near(lines: list[str], at: int) -> str:
+    near = (
+        line for line in (*lines[at : at + 1], *reversed(lines[max(0, at - 2) : at])) if line.endswith("\n")
+    )
+    return "\r\n" if next(near, "").endswith("\r\n") else "\n"
+
+
+def _joined(lines: list[str], ending: str, *, is_ended: bool) -> str:
+    text = "".join(line if line.endswith("\n") else line + ending for line in lines)
+    return text if is_ended else text.removesuffix("\r\n" if text.endswith("\r\n") else "\n")

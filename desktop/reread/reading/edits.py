@@ -1,0 +1,140 @@
+"""The calls that changed files, in a conversation and its subagents, and which of them can be undone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from reread.model.changes import FileChange
+from reread.model.conversation import Conversation
+from reread.model.entries import ToolCall
+from reread.model.outline import KIND_BITS, Mark, mask_of
+from reread.reading.shelf import Shelf
+from reread.reading.transcript import Transcript
+from reread.sources.registry import source_named
+from reread.sources.source import ORIGINAL
+
+Opener = Callable[[Conversation], Transcript]
+_EDITS = mask_of(lambda mark: mark & KIND_BITS == Mark.EDIT)
+_PROMPTS = mask_of(lambda mark: mark & KIND_BITS == Mark.PROMPT)
+_VERBS = {"create": "creation of", "edit": "edit to", "delete": "deletion of", "move": "move to"}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Edit:
+    transcript: Transcript
+    position: int
+    call: ToolCall
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.transcript.conversation
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.conversation.id, self.call.key
+
+    @property
+    def paths(self) -> set[str]:
+        return {path for change in self.call.changes for path in (change.path, change.previous_path) if path}
+
+    @property
+    def can_be_undone(self) -> bool:
+        return can_be_undone(self.conversation, self.call)
+
+    @property
+    def description(self) -> str:
+        return described(self.conversation, self.call.changes)
+
+
+def can_be_undone(conversation: Conversation, call: ToolCall) -> bool:
+    return call.status == "done" and call.category == "edit" and why_no_undo(conversation, call) is None
+
+
+def why_no_undo(conversation: Conversation, call: ToolCall) -> str | None:
+    """A clause, for a call that may have changed something and cannot be undone."""
+    copy, source = conversation.copy, source_named(conversation.copy.source)
+    is_remote = source is not None and source.acts_remotely
+    if call.status != "done" or call.category not in ("edit", "run", *(["other"] if is_remote else [])):
+        return None
+    if is_remote:
+        return "it happened on a remote site, and can be undone only there"
+    if call.category == "run":
+        return "nothing records what a shell command changed"
+    if copy.received:
+        return "this conversation was received, so its files are not on this machine"
+    if copy.rank != ORIGINAL:
+        return "this is an export, which does not hold the earlier files"
+    if not call.changes or not all(change.is_reversible for change in call.changes):
+        return "the earlier text was not recorded"
+    return None
+
+
+def short_path(conversation: Conversation, path: str) -> str:
+    project = (conversation.copy.about.project or "").rstrip("/\\")
+    return path[len(project) + 1 :] if project and path.startswith((f"{project}/", f"{project}\\")) else path
+
+
+def described(conversation: Conversation, changes: Sequence[FileChange]) -> str:
+    """Such as "edit to src/a.py"."""
+    if len(changes) != 1:
+        return f"changes to {len(changes)} files"
+    return f"{_VERBS[changes[0].kind]} {short_path(conversation, changes[0].path)}"
+
+
+def edits_of_family(shelf: Shelf, conversation: Conversation, open_it: Opener) -> list[Edit]:
+    """Oldest first."""
+    return _in_order([list(_edits_in(open_it(found))) for found in shelf.with_subagents([conversation])])
+
+
+def turn_at(transcript: Transcript, position: int) -> range:
+    """From the prompt at or before the position, up to the next."""
+    prompts = transcript.outline.marks.translate(_PROMPTS)
+    stop = prompts.find(1, position + 1)
+    return range(max(0, prompts.rfind(1, 0, position + 1)), len(prompts) if stop < 0 else stop)
+
+
+def edits_of_turn(shelf: Shelf, transcript: Transcript, turn: range, open_it: Opener) -> list[Edit]:
+    """Oldest first. A subagent belongs to the turn that names it, or else to the one that it started in."""
+    conversation, entries = transcript.conversation, [entry for _, entry in transcript.entries(turn)]
+    names = (entry.child for entry in entries if isinstance(entry, ToolCall) and entry.child)
+    named = {found.id for name in names if (found := shelf.relative(conversation, name))}
+    since = entries[0].at if entries else None
+    until = transcript.entry(turn.stop).at if turn.stop < len(transcript.outline) else None
+
+    def is_within(at: int | None) -> bool:
+        return since is not None and at is not None and since <= at and (until is None or at < until)
+
+    helpers = [
+        found
+        for found in shelf.with_subagents([conversation])[1:]
+        if found.id in named or (found.parent_id == conversation.id and is_within(found.copy.started_at))
+    ]
+    groups = [[edit for edit in _edits_in(transcript) if edit.position in turn]]
+    for found in shelf.with_subagents(helpers):
+        groups.append(list(_edits_in(open_it(found))))
+    return _in_order(groups)
+
+
+def _edits_in(transcript: Transcript) -> Iterator[Edit]:
+    mask, position = transcript.outline.marks.translate(_EDITS), 0
+    while (position := mask.find(1, position)) >= 0:
+        span = transcript.pages.span_at(position)
+        for at, entry in transcript.entries(span):
+            if (
+                isinstance(entry, ToolCall)
+                and mask[at]
+                and entry.changes
+                and entry.status in ("done", "undone")
+            ):
+                yield Edit(transcript, at, entry)
+        position = span.stop
+
+
+def _in_order(groups: list[list[Edit]]) -> list[Edit]:
+    """Each transcript's own order stands, even where its clock runs backwards."""
+    timed = []
+    for group in groups:
+        clock = 0
+        for edit in group:
+            clock = max(clock, edit.call.at or 0)
+            timed.append((clock, edit))
+    return [edit for _, edit in sorted(timed, key=lambda pair: pair[0])]

@@ -1,0 +1,85 @@
+"""What a source implements if its transcripts keep obsolete rows that can be dropped."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reread.model.entries import Json
+from reread.model.progress import Report, ignore
+
+
+@dataclass(frozen=True, slots=True)
+class Sizes:
+    total: int
+    live: int
+    messages: int
+    # The agent's own compaction was cut short. The figures are those after rolling it back.
+    is_interrupted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    # As `Compactor.place_of` gave it.
+    place: Path
+    # A folder in the workspace, which need not exist.
+    backup: Path
+    # True for a copy that the agent cannot know of, so that it may go on running.
+    is_private: bool = False
+    report: Report = ignore
+    # The compactor's own record, which `save` puts in the journal.
+    notes: dict[str, Json] = field(default_factory=dict)
+    save: Callable[[], None] = lambda: None
+
+
+class Operation(ABC):
+    """A change to an agent's files. A refusal is a RereadError, raised before anything has changed."""
+
+    @abstractmethod
+    def apply(self, job: Job) -> None: ...
+
+    @abstractmethod
+    def preview_undo(self, job: Job) -> str:
+        """Names the files that `undo` would write, or refuses as it would."""
+
+    @abstractmethod
+    def undo(self, job: Job) -> None: ...
+
+    @abstractmethod
+    def recover(self, job: Job) -> bool:
+        """After `apply` or `undo` stopped anywhere. True if it ends applied."""
+
+
+class Compactor(ABC):
+    # Once applied, its job's notes hold `total`, `live` and `messages`, as in `Sizes`.
+    compaction: Operation
+    # Of a compaction that the agent itself left unfinished.
+    rollback: Operation
+
+    @abstractmethod
+    def place_of(self, file: Path) -> Path | None:
+        """What is compacted for a conversation with this main file; None in a form without obsolete rows."""
+
+    @abstractmethod
+    def measure(self, place: Path) -> Sizes:
+        """Quick: it reads no rows. It refuses what it finds damaged."""
+
+    @abstractmethod
+    def verify(self, job: Job) -> None:
+        """Refuses if any message is damaged."""
+
+    @abstractmethod
+    def check_ready(self, job: Job) -> None:
+        """Refuses if a compaction could not be written now."""
+
+    @abstractmethod
+    def interrupted_in(self, folder: Path) -> list[Path]:
+        """The places there with an unfinished compaction, which keeps the agent from opening their neighbours."""
+
+
+def size_text(size: int) -> str:
+    """Such as 388 MB or 6.1 MB."""
+    import humanize
+
+    has_one_digit = len(str(size)) % 3 == 1
+    return humanize.naturalsize(size, format="%.1f" if has_one_digit else "%.0f").replace("Byte", "byte")

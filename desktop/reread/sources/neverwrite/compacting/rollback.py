@@ -1,0 +1,115 @@
+"""Rolls back a compaction that NeverWrite left unfinished, as its own recovery would.
+
+NeverWrite checks its files before it recovers them, so it never gets to do this after a restart.
+"""
+
+from pathlib import Path
+
+from reread.model.errors import RereadError
+from reread.sources.compactor import Job, Operation
+from reread.sources.durable import replace_durably, sync_folder
+from reread.sources.neverwrite.compacting.guards import Changed, check_room, check_writable, stamps
+from reread.sources.neverwrite.compacting.session import LIVE_NAMES, Session, backups_to_restore, leftovers
+from reread.sources.neverwrite.compacting.staging import (
+    BadBackup,
+    Meter,
+    Staging,
+    back_up,
+    backed_up,
+    chunks_of,
+    clear_staging,
+    digest_of,
+)
+from reread.sources.neverwrite.folder import TRANSCRIPT
+
+
+class Rollback(Operation):
+    def apply(self, job: Job) -> None:
+        seen = stamps(job.place)
+        session = Session.checked(job.place)
+        if not session.sizes.is_interrupted:
+            raise RereadError("That compaction has been rolled back already.")
+        check_writable(job)
+        restored, before = backups_to_restore(job.place), _digests(job.place)
+        # The marker is last, as in `leftovers`.
+        lost = [
+            name for name in (*restored, *leftovers(job.place)) if name in before.keys() - restored.values()
+        ]
+        meter = Meter(job, "Rolling back", session.sizes.live + 2 * sum(seen[name][1] for name in lost))
+        # What is about to be removed may be the only good copy.
+        for _row in meter.through(session.rows()):
+            pass
+        job.backup.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in lost:
+            back_up(job, name, meter)
+        after = {name: before[restored.get(name, name)] for name in LIVE_NAMES.values()}
+        size = sum(seen[name][1] for name in lost)
+        job.notes.update(before=before, after=after, restored=restored, lost=lost, size=size)
+        _begin(job, seen)
+        _roll_back(job)
+
+    def preview_undo(self, job: Job) -> str:
+        if not job.place.is_dir() or _digests(job.place) != job.notes["after"]:
+            raise RereadError(
+                "The session has changed since it was rolled back, and undoing would lose that."
+            )
+        check_writable(job)
+        check_room(job, job.notes["size"])
+        names = sorted({*job.notes["lost"], *job.notes["restored"].values()})
+        warning = "NeverWrite will again refuse this vault's history. These files come back:"
+        return "\n".join([warning, *(str(job.place / name) for name in names)])
+
+    def undo(self, job: Job) -> None:
+        seen = stamps(job.place)
+        self.preview_undo(job)
+        staging, restored = Staging(job, Meter(job, "Restoring", job.notes["size"])), job.notes["restored"]
+        for name in job.notes["lost"]:
+            staging.put(name, backed_up(job, name), job.place / TRANSCRIPT)
+        if not staging.digests.items() <= job.notes["before"].items():
+            raise BadBackup
+        _begin(job, seen)
+        # The marker comes first, so that whoever recovers from here on knows which files count.
+        for name in reversed(job.notes["lost"]):
+            if name not in restored:
+                replace_durably(staging.folder / name, job.place / name)
+        for name, backup in restored.items():
+            replace_durably(job.place / name, job.place / backup)
+            if name in staging.digests:
+                replace_durably(staging.folder / name, job.place / name)
+        clear_staging(job)
+        job.notes.update(is_swapping=False, is_applied=False)
+
+    def recover(self, job: Job) -> bool:
+        clear_staging(job)
+        if not job.notes.get("is_swapping"):
+            return bool(job.notes.get("is_applied"))
+        if leftovers(job.place):
+            if not set(_digests(job.place).values()) <= set(job.notes["before"].values()):
+                raise RereadError("The session has changed since.")
+            check_writable(job)
+        _roll_back(job)
+        return True
+
+
+def _begin(job: Job, seen: dict[str, tuple[int, int, int]]) -> None:
+    check_writable(job)
+    if stamps(job.place) != seen:
+        raise Changed
+    job.notes["is_swapping"] = True
+    job.save()
+
+
+def _roll_back(job: Job) -> None:
+    """Safe to repeat from any point, because the marker goes last."""
+    for name, backup in backups_to_restore(job.place).items():
+        replace_durably(job.place / backup, job.place / name)
+    for name in leftovers(job.place):
+        (job.place / name).unlink()
+        sync_folder(job.place)
+    Session.checked(job.place)
+    job.notes.update(is_swapping=False, is_applied=True)
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    names = (*LIVE_NAMES.values(), *leftovers(folder))
+    return {name: digest_of(chunks_of(folder / name)) for name in names if (folder / name).exists()}

@@ -1,0 +1,162 @@
+"""A session folder, held to NeverWrite's start-up check. Nothing here writes."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+import orjson
+
+from reread.model import limits
+from reread.model.entries import Json
+from reread.model.errors import RereadError
+from reread.sources.compactor import Sizes
+from reread.sources.json_values import as_object, as_text
+from reread.sources.neverwrite.folder import FORMAT_VERSION, INDEX, MARKER, META, TRANSCRIPT, is_row
+from reread.sources.neverwrite.index import Slot, read_index
+from reread.sources.neverwrite.places import Vault
+from reread.sources.nodes import DiskNode, Unreadable
+
+# By the names in the marker's keys, in the order in which NeverWrite rolls back.
+LIVE_NAMES = {"metadata": META, "index": INDEX, "transcript": TRANSCRIPT}
+_ALLOWED = {*LIVE_NAMES.values(), "conversation-bindings.json", ".DS_Store"}
+_LEFTOVER = re.compile(
+    r"(session-meta\.json|index\.json|transcript\.jsonl)\.compact-(tmp|bak)\.\d+\.\d+|compact-state\.(json|\d+\.tmp)"
+)
+_META_TYPES = {"session_id": str, "model_id": str, "mode_id": str, "created_at": int, "updated_at": int}
+_ROW_FIELDS = """id role kind content timestamp attachments title meta permission_request_id permission_options
+    diffs review_diffs user_input_request_id user_input_questions url_elicitation_request_id url_elicitation_id
+    url_elicitation_url plan_entries plan_detail tool_action turn_provenance""".split()  # noqa: SIM905
+_PROVENANCE_FIELDS = """binding_id runtime_id runtime_session_id model_id mode_id options start_reason
+    handoff_truncated handoff_omitted_turn_count""".split()  # noqa: SIM905
+
+
+class Damaged(RereadError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"The session is damaged, so it is left as it is: {reason}.")
+
+
+def leftovers(folder: Path) -> list[str]:
+    """What NeverWrite's own compaction left when it was cut short, the marker last."""
+    names = [file.name for file in folder.iterdir() if _LEFTOVER.fullmatch(file.name)]
+    return sorted(names, key=lambda name: (name == MARKER, name))
+
+
+def backups_to_restore(folder: Path) -> dict[str, str]:
+    """By the name that each had, those that the marker names and that exist."""
+    if not (folder / MARKER).exists():
+        return {}
+    marker, backups = _read_object(folder / MARKER), {}
+    for kind, name in LIVE_NAMES.items():
+        for key, ending in ((f"{kind}_tmp", "tmp"), (f"{kind}_backup", "bak")):
+            if not re.fullmatch(rf"{re.escape(name)}\.compact-{ending}\.\d+\.\d+", as_text(marker.get(key))):
+                raise Damaged(f"{MARKER} names a file that is no part of a compaction")
+        if (folder / marker[f"{kind}_backup"]).exists():
+            backups[name] = marker[f"{kind}_backup"]
+    return backups
+
+
+def vault_of(folder: Path) -> Vault:
+    return Vault.around(DiskNode(str(folder.parent)))
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """As it stands, or as it will once an interrupted compaction is rolled back."""
+
+    folder: Path
+    transcript: Path
+    slots: list[Slot]
+    sizes: Sizes
+
+    @classmethod
+    def checked(cls, folder: Path) -> "Session":
+        """Checks all but the rows."""
+        if not folder.is_dir():
+            raise RereadError(f"{folder} is no longer there.")
+        for file in (folder, *folder.iterdir()):
+            if file.is_symlink():
+                raise Damaged(f"{file.name} is a link, which NeverWrite does not accept")
+            if file != folder and not (
+                file.is_file() and (file.name in _ALLOWED or _LEFTOVER.fullmatch(file.name))
+            ):
+                raise Damaged(f"its folder holds {file.name}, which NeverWrite does not accept")
+        backups = backups_to_restore(folder)
+        files = {name: folder / backups.get(name, name) for name in LIVE_NAMES.values()}
+        if missing := next((name for name, file in files.items() if not file.exists()), None):
+            raise Damaged(f"{missing} is missing")
+        meta, total = _read_object(files[META]), files[TRANSCRIPT].stat().st_size
+        try:
+            index = read_index(DiskNode(str(files[INDEX])))
+        except Unreadable as error:
+            raise Damaged(str(error).replace(" is damaged: it", "")) from error
+        if meta.get("version") != FORMAT_VERSION or index.version != FORMAT_VERSION:
+            raise RereadError(f"The session is not in version {FORMAT_VERSION} of NeverWrite's format.")
+        for name, kind in _META_TYPES.items():
+            if type(meta.get(name)) is not kind or (name == "session_id" and not meta[name].strip()):
+                raise Damaged(f"{META} has no valid {name}")
+        if not index.is_even or meta.get("message_count") != len(index.slots):
+            raise Damaged(f"the counts in {INDEX} and {META} disagree")
+        for number, slot in enumerate(index.slots, 1):
+            if slot.offset + slot.length > total:
+                raise Damaged(f"{TRANSCRIPT} ends before message {number}")
+        # The index's own parser is more forgiving than NeverWrite's.
+        _read_object(files[INDEX])
+        sizes = Sizes(total, index.live_bytes, len(index.slots), bool(leftovers(folder)))
+        return cls(folder, files[TRANSCRIPT], index.slots, sizes)
+
+    def rows(self) -> Iterator[bytes]:
+        """The live rows in order, each checked and with its line end."""
+        vault = vault_of(self.folder)
+        with self.transcript.open("rb") as stream:
+            for number, slot in enumerate(self.slots, 1):
+                if slot.length > limits.RECORD_BYTES + 1:
+                    raise RereadError(f"Message {number} cannot be checked: {limits.RECORD_TOO_LARGE}.")
+                stream.seek(slot.offset)
+                line = stream.read(slot.length).removesuffix(b"\n")
+                if fault := _fault_in(line, slot.sha256, vault):
+                    raise Damaged(f"message {number} {fault}")
+                yield line + b"\n"
+
+
+def _read_object(file: Path) -> dict[str, Json]:
+    try:
+        return dict(orjson.loads(file.read_bytes()).items())
+    except (ValueError, AttributeError):
+        raise Damaged(f"{file.name} is not a JSON object") from None
+
+
+def _fault_in(line: bytes, digest: str, vault: Vault) -> str | None:
+    try:
+        row = orjson.loads(line)
+    except ValueError:
+        return "is not valid JSON where the index says it is"
+    if b"\n" in line or not is_row(row) or type(row.get("timestamp")) is not int or row["timestamp"] < 0:
+        return "is not a valid row"
+    if sha256(line).hexdigest() != digest and digest not in _canonical_digests(row):
+        return "does not match its hash in the index"
+    attachments = [] if row.get("attachments") is None else row["attachments"]
+    if type(attachments) is not list or any(type(each) is not dict for each in attachments):
+        return "has attachments that are not a list of objects"
+    blobs = (as_text(each.get("managedAttachmentId")) for each in attachments)
+    if any(blob and vault.lacks_blob(blob) for blob in blobs):
+        return "names a pasted image that is missing from the vault"
+    return None
+
+
+def _canonical_digests(row: dict[str, Json]) -> list[str]:
+    """NeverWrite hashes a row as it would write it. Two writers are tried, as they spell floats differently."""
+    known = {name: row[name] for name in _ROW_FIELDS if row.get(name) is not None}
+    if given := as_object(known.get("turn_provenance")):
+        given = given | {"options": dict(sorted(as_object(given.get("options")).items()))}
+        known["turn_provenance"] = {
+            name: given.get(name)
+            for name in _PROVENANCE_FIELDS
+            if given.get(name) is not None or name == "runtime_session_id"
+        }
+    if limits.is_nested_too_deeply(known):
+        return []
+    spellings = (orjson.dumps(known), json.dumps(known, ensure_ascii=False, separators=(",", ":")).encode())
+    return [sha256(spelling).hexdigest() for spelling in spellings]

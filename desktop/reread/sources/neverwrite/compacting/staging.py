@@ -1,0 +1,112 @@
+"""Files prepared outside the storage root, and backups. All of them stream."""
+
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import zstandard
+from xxhash import xxh3_128
+
+from reread.model.errors import RereadError
+from reread.model.progress import Progress
+from reread.sources.compactor import Job
+from reread.sources.durable import sync_folder, written_durably
+from reread.sources.neverwrite.compacting.guards import staging_parent
+
+_CHUNK_BYTES = 1 << 20
+# Obsolete rows repeat live ones that may lie megabytes away, which only long matching finds.
+_PACKING = zstandard.ZstdCompressionParameters.from_level(1, window_log=24, enable_ldm=True)
+
+
+class BadBackup(RereadError):
+    def __init__(self) -> None:
+        super().__init__("The backup is damaged or incomplete, so the session is left as it is.")
+
+
+class Meter:
+    """Reports whole percents. The report may raise Cancelled."""
+
+    def __init__(self, job: Job, label: str, total_bytes: int) -> None:
+        self._report, self._label, self._total = job.report, label, max(total_bytes, 1)
+        self._done, self._percent = 0, -1
+
+    def through(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self._done += len(chunk)
+            if (percent := min(100 * self._done // self._total, 100)) != self._percent:
+                self._percent = percent
+                self._report(Progress(self._label, percent, 100))
+            yield chunk
+
+
+class Staging:
+    """A folder that the journal knows of before it exists, so that recovery can always remove it."""
+
+    def __init__(self, job: Job, meter: Meter) -> None:
+        self._meter = meter
+        self.folder = staging_parent(job) / f".reread-staging-{secrets.token_hex(6)}"
+        job.notes["staging"] = str(self.folder)
+        job.save()
+        job.backup.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700)
+        self.digests: dict[str, str] = {}
+
+    def put(self, name: str, chunks: Iterable[bytes], like: Path) -> Path:
+        """With the mode and owner of `like`."""
+        digest = xxh3_128()
+        with written_durably(self.folder / name, like.stat()) as out:
+            for chunk in self._meter.through(chunks):
+                digest.update(chunk)
+                out.write(chunk)
+        self.digests[name] = digest.hexdigest()
+        return self.folder / name
+
+
+def clear_staging(job: Job) -> None:
+    if (folder := job.notes.get("staging")) and Path(folder).exists():
+        shutil.rmtree(folder)
+    job.notes.pop("staging", None)
+
+
+def chunks_of(file: Path, start: int = 0) -> Iterator[bytes]:
+    with file.open("rb") as stream:
+        stream.seek(start)
+        while chunk := stream.read(_CHUNK_BYTES):
+            yield chunk
+
+
+def newlines(count: int) -> Iterator[bytes]:
+    for start in range(0, count, _CHUNK_BYTES):
+        yield b"\n" * min(_CHUNK_BYTES, count - start)
+
+
+def digest_of(chunks: Iterable[bytes]) -> str:
+    digest = xxh3_128()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def back_up(job: Job, name: str, meter: Meter) -> str:
+    """Gives the file's digest, once the backup has been read back. The meter sees the file twice."""
+    digest, packer = xxh3_128(), zstandard.ZstdCompressor(compression_params=_PACKING).compressobj()
+    with written_durably(job.backup / f"{name}.zst") as out:
+        for chunk in meter.through(chunks_of(job.place / name)):
+            digest.update(chunk)
+            out.write(packer.compress(chunk))
+        out.write(packer.flush())
+    for folder in (job.backup, *job.backup.parents[:2]):
+        sync_folder(folder)
+    if digest_of(meter.through(backed_up(job, name))) != digest.hexdigest():
+        raise BadBackup
+    return digest.hexdigest()
+
+
+def backed_up(job: Job, name: str) -> Iterator[bytes]:
+    """A backup that is cut short ends without an error, so the caller compares digests."""
+    try:
+        with (job.backup / f"{name}.zst").open("rb") as stream:
+            yield from zstandard.ZstdDecompressor().read_to_iter(stream, write_size=_CHUNK_BYTES)
+    except (zstandard.ZstdError, FileNotFoundError):
+        raise BadBackup from None

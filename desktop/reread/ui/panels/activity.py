@@ -1,0 +1,52 @@
+"""Every action, each with its own Undo."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from reread.ui.controls import Link
+from reread.ui.formatting import day_and_clock
+from reread.ui.panels.host import SectionPanel, paragraph, spread
+from reread.ui.session import Session
+from reread.workspace.journal import Record
+
+_FIRST_SHOWN = 40
+_STATES = {"undone": "Undone", "undoing": "Being undone"}
+
+
+class ActivityPanel(SectionPanel):
+    name = "activity"
+    title = "Activity"
+
+    def __init__(self, session: Session, undo: Callable[[int], None]) -> None:
+        super().__init__()
+        self._session, self._undo, self._limit = session, undo, _FIRST_SHOWN
+        session.changed.connect(self.refresh)
+
+    def fill(self) -> None:
+        self._session.tasks.start(self._fill(self._limit), replacing="activity")
+
+    async def _fill(self, limit: int) -> None:
+        records = await self._session.tasks.read(lambda: self._session.history.activity.records(limit + 1))
+        if self.is_showing((records, limit)):
+            return
+        sections = [self._section(record) for record in records[:limit]]
+        if len(records) > limit:
+            sections.append([Link(None, "Show earlier actions", self._show_more)])
+        empty = "What you rename, tag, revert or compact is listed here, each with its own Undo."
+        self.show_sections(sections or [[paragraph(empty, style="muted")]])
+
+    def _section(self, record: Record) -> list[QWidget]:
+        is_done = record.state == "done"
+        end = paragraph(_STATES.get(record.state, ""), style="muted", size=12)
+        if is_done:
+            end = Link(None, "Undo", partial(self._undo, record.id))
+            end.setAccessibleName(f"Undo: {record.label}")
+        detail = [paragraph(record.detail, style="muted", size=12)] if record.detail else []
+        when = paragraph(day_and_clock(record.at), style="muted", size=12)
+        return [paragraph(record.label, style="" if is_done else "muted"), *detail, spread(when, end)]
+
+    def _show_more(self) -> None:
+        self._limit += _FIRST_SHOWN
+        self.fill()

@@ -1,0 +1,1 @@
+"""Actions from the window, and undoing them."""

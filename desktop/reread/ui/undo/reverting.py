@@ -1,0 +1,153 @@
+"""Undo on a tool call or a turn: the preview, the question, and the ways on from a refusal."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from reread.actions.reverting.plans import Blocked, Plan
+from reread.actions.reverting.projects import ProjectMissing, name_of
+from reread.export.destination import written_atomically
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
+from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished
+from reread.ui.formatting import clock, counted, dotted
+from reread.ui.session import Session
+from reread.ui.transcript.long_text import Content
+from reread.ui.undo.diff_area import diff_content, fitted_area
+
+_MOST_NAMED = 8
+_TOGETHER, _SAVE, _COPY, _LOCATE = (
+    "Undo them together…",
+    "Save earlier version…",
+    "Copy reverse patch",
+    "Locate project…",
+)
+_WHAT_HAPPENS = {"create": "Puts back", "edit": "Changes", "delete": "Removes"}
+
+
+async def revert(
+    window: QWidget, session: Session, conversation: Conversation, key: str, *, is_turn: bool
+) -> None:
+    await _Reverting(window, session, conversation).run(key, is_turn=is_turn)
+
+
+class _Reverting:
+    def __init__(self, window: QWidget, session: Session, conversation: Conversation) -> None:
+        self._window, self._session, self._conversation = window, session, conversation
+        self._shelf, self._reverts, self._read = session.shelf, session.history.reverts, session.tasks.read
+
+    async def run(self, key: str, *, is_turn: bool) -> None:
+        make = self._reverts.plan_turn if is_turn else self._reverts.plan_call
+        if plan := await self._planned(partial(make, self._shelf, self._conversation, key)):
+            await self._confirm(plan)
+
+    async def _planned(self, make: Callable[[], Plan]) -> Plan | None:
+        try:
+            return await self._read(make)
+        except ProjectMissing as missing:
+            advice = f"{missing} If the project has moved, point to where it is now."
+            if not (
+                await ask(self._window, "Where is the project?", advice, _LOCATE)
+                and await self._locate(missing.name)
+            ):
+                return None
+        except Blocked as blocked:
+            answer = await self._explain(blocked)
+            if answer == _TOGETHER:
+                return blocked.together
+            project = name_of(self._shelf.callers(blocked.edit.conversation)[-1])
+            if answer != _LOCATE or not await self._locate(project):
+                return None
+        return await self._planned(make)
+
+    async def _locate(self, name: str) -> bool:
+        folders = await choose_to_open(self._window, "Where is the project now?", folder=True)
+        if folders:
+            await self._session.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
+        return bool(folders)
+
+    async def _explain(self, blocked: Blocked) -> str | None:
+        """Carries out the answers that need no new plan."""
+        reverts = self._reverts
+        earlier, patch = await self._read(
+            lambda: (reverts.earlier_version(self._shelf, blocked), reverts.reverse_patch(blocked))
+        )
+        later = _listed([dotted(f"The {edit.description}", clock(edit.call.at)) for edit in blocked.later])
+        if blocked.together:
+            subject = "This later edit is" if len(blocked.later) == 1 else "These later edits are"
+            others = f"{subject} in the way:\n{later}"
+        elif later:
+            others = f"Later edits to the file in this conversation:\n{later}"
+        else:
+            others = "No later edit in this conversation explains it."
+        offers = {
+            _TOGETHER: blocked.together,
+            _LOCATE: blocked.is_missing,
+            _SAVE: earlier is not None,
+            _COPY: True,
+        }
+        text = f"{blocked} Nothing was written.\n\n{blocked.file}\n\n{others}"
+        answer = await ask(
+            self._window,
+            "This cannot be undone as it is",
+            text,
+            *(name for name, is_on in offers.items() if is_on),
+        )
+        if answer == _COPY:
+            QGuiApplication.clipboard().setText(patch)
+            self._session.announced.emit("Copied the reverse patch.")
+        elif answer == _SAVE and earlier is not None:
+            await self._save(blocked.file, earlier)
+        return answer
+
+    async def _save(self, file: Path, text: str) -> None:
+        suggestion = Path.home() / f"{file.stem}.earlier{file.suffix}"
+        if out := await choose_to_save(self._window, "Save the earlier version", suggestion):
+            await self._read(lambda: _write_new(Path(out), text))
+            self._session.announced.emit(f"Saved the earlier version to {out}")
+
+    async def _confirm(self, plan: Plan) -> None:
+        def describe() -> tuple[str, Content | None]:
+            changes = [rewrite.change for rewrite in plan.rewrites]
+            files = _listed([f"{_WHAT_HAPPENS[change.kind]} {change.path}" for change in changes])
+            return files or "The edits cancel out, so no file changes.", diff_content(
+                changes
+            ) if changes else None
+
+        (files, content), edits = await self._read(describe), list(plan.edits)
+        heading = (
+            f"Undo the {edits[0].description}?" if len(edits) == 1 else f"Undo {counted(len(edits), 'edit')}?"
+        )
+        caveats = _listed(list(dict.fromkeys(filter(None, (*plan.edits.values(), *plan.caveats)))))
+        body = fitted_area(content, self._session.tasks) if content else None
+        if not await ask(
+            self._window, heading, "\n\n".join(filter(None, (files, caveats))), "Undo", body=body
+        ):
+            return
+        for root in plan.broad_roots:
+            warning = f"The project folder is {root}, so this transcript could name nearly any of your files."
+            question = Question(
+                self._window, "Write outside any project?", f"{warning}\n\n{files}", ["Write these files"]
+            )
+            question.make_default("Cancel")
+            if not await finished(question):
+                return
+        await self._session.perform(
+            lambda: self._reverts.apply(self._shelf, plan, allows_broad_root=True), is_slow=True
+        )
+
+
+def _listed(lines: list[str]) -> str:
+    more = [f"…and {len(lines) - _MOST_NAMED} more"] if len(lines) > _MOST_NAMED else []
+    return "\n".join([*lines[:_MOST_NAMED], *more])
+
+
+def _write_new(file: Path, text: str) -> None:
+    # Replacing a file here would be a write that nothing can undo.
+    if file.exists():
+        raise RereadError(f"{file} exists already; choose a new name.")
+    with written_atomically(file) as out:
+        out.write(text.encode())
