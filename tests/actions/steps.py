@@ -25,7 +25,16 @@ _STEPS = {
 }
 _FINISHED, _REFUSED, _GOT_THROUGH = 0, 3, 4
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["reread.history", "reread.actions.activity"])
+# Each process would otherwise import these anew, which takes longer than its work.
+_processes.set_forkserver_preload(
+    [
+        "pytest",
+        "humanize",
+        __name__,
+        "reread.actions.storage",
+        "reread.sources.neverwrite.compacting.compactor",
+    ]
+)
 
 
 def _is_step(function):
@@ -33,7 +42,10 @@ def _is_step(function):
     return function.__name__ in _STEPS and module in ("posix", "_io")
 
 
-def _run(places, work, arguments, number, fault):
+def _run(environment, places, work, arguments, number, fault):
+    # The server that forked this process has the home of an earlier test.
+    os.environ.clear()
+    os.environ.update(environment)
     steps, was_hit = itertools.count(1), False
 
     def watch(_frame, event, function):
@@ -65,8 +77,9 @@ def stop_at(number, fault, places, work, *arguments):
 
     Gives "killed", "refused" or "got through"; or None if the work has fewer steps than `number`.
     """
-    process = _processes.Process(target=_run, args=(places, work, arguments, number, fault))
+    process = _processes.Process(target=_run, args=(dict(os.environ), places, work, arguments, number, fault))
     process.start()
     process.join()
     outcomes = {-signal.SIGKILL: "killed", _REFUSED: "refused", _GOT_THROUGH: "got through", _FINISHED: None}
+    assert process.exitcode in outcomes, f"The work crashed, with {fault} at step {number}."
     return outcomes[process.exitcode]
