@@ -6,19 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reread.actions.action import Action, Means
+from reread.actions.compactable import compactor_of
 from reread.model import times
 from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.sources.compactor import Compactor, Job, Operation, size_text
-from reread.sources.registry import source_named
 from reread.workspace.journal import BACKUP_DAYS
 
 BACKUP_MILLISECONDS = BACKUP_DAYS * 86_400_000
-
-
-def compactor_of(source_name: str) -> Compactor | None:
-    source = source_named(source_name)
-    return source.compactor if source else None
 
 
 def is_in_demo(place: Path) -> bool:

@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Literal
 
 from reread.actions.activity import Activity
-from reread.actions.compaction import BACKUP_MILLISECONDS, Compact, RollBack, compactor_of, is_in_demo
-from reread.model.conversation import Conversation, Copy
+from reread.actions.compactable import is_taken_by_all, objection, reclaimable, target_of
+from reread.actions.compaction import BACKUP_MILLISECONDS, Compact, RollBack, is_in_demo
+from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, reason_of
 from reread.model.progress import Report, ignore
-from reread.sources.compactor import Compactor, Job
-from reread.sources.nodes import READ_ERRORS, DiskNode, node_at
-from reread.sources.registry import source_named
+from reread.sources.compactor import Job
+from reread.sources.nodes import READ_ERRORS, node_at
 
 Status = Literal["compacted", "would_compact", "nothing_to_do", "refused"]
-_ONE_FILE_FORM = "This older one-file form keeps no obsolete rows."
 _TITLE_LENGTH = 80
 
 
@@ -81,47 +80,22 @@ class Backup:
     expires_at: int | None
 
 
-def objection(copy: Copy) -> str | None:
-    """Why this can never be compacted, in a sentence short enough for a menu."""
-    if copy.reader != copy.source:
-        return "An export has no obsolete rows."
-    if (compactor := compactor_of(copy.source)) is None:
-        source = source_named(copy.source)
-        return f"{source.label if source else copy.source} keeps no obsolete rows."
-    if "!/" in copy.files[0] and _is_in_zip(copy.files[0]):
-        return "A file in a zip is never changed."
-    if copy.received:
-        return "Received history is never changed."
-    return None if compactor.place_of(Path(copy.files[0])) else _ONE_FILE_FORM
-
-
-def reclaimable(copy: Copy) -> int:
-    """As the library last read it."""
-    total, live = copy.about.total_bytes, copy.about.live_bytes
-    return total - live if total and live is not None and total > live and not objection(copy) else 0
-
-
-def is_worth_compacting(copy: Copy) -> bool:
-    """At least half of it is obsolete."""
-    return 0 < (copy.about.total_bytes or 0) <= 2 * reclaimable(copy)
-
-
-def is_taken_by_all(copy: Copy) -> bool:
-    """Whether "compact everything" means this one too."""
-    return objection(copy) in (None, _ONE_FILE_FORM)
-
-
 class Storage:
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
 
     def compact(
-        self, conversation: Conversation, report: Report = ignore, *, dry_run: bool = False
+        self,
+        conversation: Conversation,
+        report: Report = ignore,
+        *,
+        dry_run: bool = False,
+        is_quick: bool = False,
     ) -> Outcome:
-        """A refusal is an outcome. So is Cancelled, raised by `report`."""
+        """A refusal is an outcome. So is Cancelled, raised by `report`. A quick dry run reads no rows."""
         copy, total = conversation.copy, conversation.copy.about.total_bytes
         outcome = Outcome(conversation.id, conversation.title, "refused", total, total)
-        if (target := _target(copy)) is None:
+        if (target := target_of(copy)) is None:
             reason = objection(copy)
             return replace(
                 outcome, status="nothing_to_do" if is_taken_by_all(copy) else "refused", reason=reason
@@ -135,7 +109,7 @@ class Storage:
             sizes = compactor.measure(place)
             outcome = replace(outcome, bytes_before=sizes.total, bytes_after=sizes.total)
             has_work = sizes.live < sizes.total
-            if dry_run or not has_work:
+            if (dry_run or not has_work) and not is_quick:
                 compactor.verify(job)
             if sizes.is_interrupted or (dry_run and has_work):
                 compactor.check_ready(job)
@@ -177,7 +151,7 @@ class Storage:
         folders = {
             (found.copy.source, target[1].parent): target[0]
             for found in chosen
-            if (target := _target(found.copy))
+            if (target := target_of(found.copy))
         }
         places = [
             (key[0], place)
@@ -212,19 +186,6 @@ class Storage:
             )
             for record, size in sorted(journal.backups(), key=lambda pair: -pair[0].id)
         ]
-
-
-def _target(copy: Copy) -> tuple[Compactor, Path] | None:
-    compactor = None if objection(copy) else compactor_of(copy.source)
-    place = compactor and compactor.place_of(Path(copy.files[0]))
-    return (compactor, place) if compactor and place else None
-
-
-def _is_in_zip(location: str) -> bool:
-    try:
-        return not isinstance(node_at(location), DiskNode)
-    except READ_ERRORS:
-        return True
 
 
 def _quoted(title: str) -> str:

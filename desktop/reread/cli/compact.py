@@ -73,7 +73,7 @@ def compact(
 
 
 def _all_of(conversations: list[Conversation]) -> list[Conversation]:
-    from reread.actions.storage import is_taken_by_all
+    from reread.actions.compactable import is_taken_by_all
 
     return [conversation for conversation in conversations if is_taken_by_all(conversation.copy)]
 

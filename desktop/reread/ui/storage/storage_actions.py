@@ -1,12 +1,18 @@
+"""Conversation > Compact…, Tools > Storage…, and the offer to compact what has been opened."""
+
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
+from reread.actions.compactable import is_worth_compacting, objection, reclaimable
 from reread.model.conversation import Conversation
+from reread.sources.compactor import size_text
 from reread.ui.commands import Commands
+from reread.ui.controls import ElidedLabel, Link, arrange
 from reread.ui.reader import Reader
 from reread.ui.session import Session
+from reread.ui.theme import font
 
 
 class StorageActions(QObject):
@@ -19,3 +25,61 @@ class StorageActions(QObject):
         chosen: Callable[[], list[Conversation]],
     ) -> None:
         super().__init__(window)
+        self._window, self._session, self._reader, self._chosen = window, session, reader, chosen
+        self._command = commands["compact"]
+        self._usual_text = self._command.text()
+        self._declined: set[str] = set()
+        self.banner = _Banner(self._accept_offer, self._decline_offer)
+        reader.column.insertWidget(1, self.banner)
+        reader.changed.connect(self._offer)
+        commands.bind({"compact": lambda: self._compact(chosen()), "storage": self._show_storage})
+        commands.about_to_show.connect(self._word_command)
+
+    def _compact(self, conversations: list[Conversation]) -> None:
+        # Late, like the dialog below, since most launches need neither.
+        from reread.ui.storage.compacting import compact
+
+        self._session.tasks.start(compact(self._window, self._session, conversations), replacing="compact")
+
+    def _show_storage(self) -> None:
+        from reread.ui.storage.dialog import show_storage
+
+        self._session.tasks.start(show_storage(self._window, self._session))
+
+    def _word_command(self) -> None:
+        reasons = {objection(found.copy) for found in self._chosen()}
+        is_possible = not reasons or None in reasons
+        self._command.setEnabled(is_possible)
+        if is_possible:
+            self._command.setText(self._usual_text)
+        else:
+            reason = str(reasons.pop()) if len(reasons) == 1 else "None of these can be compacted."
+            self._command.setText(f"Compact ({reason.removesuffix('.')})")
+
+    def _offer(self) -> None:
+        found = self._reader.conversation
+        if found is None or found.id in self._declined or not is_worth_compacting(found.copy):
+            self.banner.hide()
+            return
+        obsolete, total = size_text(reclaimable(found.copy)), size_text(found.copy.about.total_bytes or 0)
+        self.banner.text.setText(f"{obsolete} of this transcript's {total} is obsolete.")
+        self.banner.show()
+
+    def _accept_offer(self) -> None:
+        if self._reader.conversation:
+            self._compact([self._reader.conversation])
+
+    def _decline_offer(self) -> None:
+        if self._reader.conversation:
+            self._declined.add(self._reader.conversation.id)
+        self._offer()
+
+
+class _Banner(QFrame):
+    def __init__(self, accept: Callable[[], None], decline: Callable[[], None]) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.text = ElidedLabel(font(12), is_muted=True)
+        links = Link(None, "Compact…", accept), Link(None, "Not now", decline, is_quiet=True)
+        arrange(QHBoxLayout(self), self.text, *links, margins=(20, 3, 16, 4), spacing=6).setStretch(0, 1)
+        self.hide()

@@ -60,8 +60,8 @@ class Compaction(Operation):
         staging = Staging(job, meter)
         live = staging.put("live", session.rows(), transcript).stat().st_size
         originals = {kept: back_up(job, name, meter) for kept, name in zip(_RUNGS[0], _FILES, strict=True)}
-        # The trailing rows must start a line of their own.
-        base = total + (next(chunks_of(transcript, total - 1), b"") != b"\n")
+        # The trailing rows must start a line of their own, clear of the leading ones, which added line ends lengthen.
+        base = max(live, total + (next(chunks_of(transcript, total - 1), b"") != b"\n"))
         job.notes.update(total=total, live=live, base=base, messages=session.sizes.messages)
         _stage_doubled(job, staging, chunks_of(transcript))
         _stage_upper_rungs(job, staging)

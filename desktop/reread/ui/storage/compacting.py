@@ -1,0 +1,207 @@
+"""Compacting from the window: the sizes before, progress with Cancel, and the result."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from reread.actions.compactable import objection
+from reread.actions.storage import Interruption, Outcome
+from reread.model.conversation import Conversation
+from reread.model.errors import Cancelled, RereadError
+from reread.model.progress import Progress, Report
+from reread.sources.compactor import size_text
+from reread.ui.dialogs import Question, ask, tell
+from reread.ui.formatting import counted, source_label
+from reread.ui.session import Session
+from reread.ui.storage.lines import Line, Lines
+from reread.workspace.journal import BACKUP_DAYS
+
+T = TypeVar("T")
+_MOST_LINES = 8
+_MOST_REASONS = 4
+_LONGEST_TITLE = 60
+_INSTEAD_OF_SIZE = {"refused": "Refused", "nothing_to_do": "No change"}
+
+
+async def compact(parent: QWidget, session: Session, conversations: Sequence[Conversation]) -> None:
+    if not conversations:
+        session.announced.emit("Select a conversation first.")
+        return
+    storage = session.history.storage
+
+    def forecast() -> list[tuple[Conversation, Outcome]]:
+        possible = [found for found in conversations if not objection(found.copy)] or conversations
+        return [(found, storage.compact(found, dry_run=True, is_quick=True)) for found in possible]
+
+    forecasts = await session.tasks.read(forecast)
+    expected = [outcome for _, outcome in forecasts]
+    if due := [found for found, outcome in forecasts if outcome.status == "would_compact"]:
+        if not await _confirm(parent, expected, len(due)):
+            return
+        await _tell_result(parent, await _compact_each(parent, session, due), len(due))
+    else:
+        is_refused = any(outcome.status == "refused" for outcome in expected)
+        await tell(parent, "Not compacted" if is_refused else "Nothing to compact", _reasons(expected))
+    known = session.shelf.conversations
+    if interruptions := await session.tasks.read(lambda: storage.interruptions(conversations, known)):
+        await offer_roll_back(parent, session, interruptions)
+
+
+async def offer_roll_back(parent: QWidget, session: Session, interruptions: Sequence[Interruption]) -> None:
+    agent = source_label(interruptions[0].source)
+    text = (
+        f"{agent} did not finish compacting {_named([each.title for each in interruptions])}. "
+        f"Until that is rolled back, {agent} opens no chat in the same vault.\n\n"
+        f"Rolling back does what {agent}'s own recovery would, and can be undone."
+    )
+    if not await ask(parent, "Roll back an interrupted compaction?", text, "Roll back"):
+        return
+    with _Meter(parent, session, "Rolling back") as meter:
+        try:
+            for each in interruptions:
+                session.note_action(
+                    await meter.run(each.title, partial(session.history.storage.roll_back, each))
+                )
+        except Cancelled:
+            session.announced.emit("Rolling back was cancelled.")
+        else:
+            session.announced.emit(f"Rolled back {counted(len(interruptions), 'interrupted compaction')}.")
+
+
+class _Meter:
+    """Progress with Cancel, for work on a thread. The library is refreshed once it is left."""
+
+    def __init__(self, parent: QWidget, session: Session, heading: str, count: int = 1) -> None:
+        self._session, self._finished = session, 0
+        self._bar = QProgressBar(textVisible=False, maximum=100 * count)
+        self._bar.setAccessibleName(heading)
+        self._dialog = Question(parent, heading, " ", [], body=self._bar)
+        self.cancelled = threading.Event()
+        self._dialog.rejected.connect(self.cancelled.set)
+        self._loop = asyncio.get_running_loop()
+
+    def __enter__(self) -> "_Meter":
+        self._dialog.open()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_error: object) -> None:
+        # If the window is closing, it waits for the thread.
+        self.cancelled.set()
+        self._dialog.hide()
+        self._dialog.deleteLater()
+        if kind is None or issubclass(kind, RereadError):
+            self._session.request("refresh")
+
+    async def run(self, title: str, work: Callable[[Report], T]) -> T:
+        self._dialog.text.setText(_named([title]))
+        result = await self._session.tasks.read(lambda: work(self._report))
+        self._finished += 1
+        return result
+
+    def _report(self, progress: Progress) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+        self._loop.call_soon_threadsafe(
+            self._advance, 100 * self._finished + 100 * progress.done // progress.total
+        )
+
+    def _advance(self, value: int) -> None:
+        if not self.cancelled.is_set():
+            self._bar.setValue(min(value, self._bar.maximum()))
+
+
+async def _confirm(parent: QWidget, expected: Sequence[Outcome], count: int) -> bool:
+    dropped = size_text(sum(outcome.dropped_bytes for outcome in expected))
+    text = (
+        f"This drops {dropped} of obsolete rows and keeps every message as it is. "
+        f"A compressed backup lets you undo it for {BACKUP_DAYS} days."
+    )
+    reasons = _reasons([outcome for outcome in expected if outcome.status != "nothing_to_do"])
+    heading = (
+        "Compact this conversation?" if len(expected) == 1 else f"Compact {counted(count, 'conversation')}?"
+    )
+    return bool(
+        await ask(parent, heading, _paragraphs(text, reasons), "Compact", body=_sizes(expected, "Now"))
+    )
+
+
+async def _compact_each(parent: QWidget, session: Session, due: Sequence[Conversation]) -> list[Outcome]:
+    """Without those that Cancel stopped."""
+    outcomes = []
+    with _Meter(parent, session, "Compacting", len(due)) as meter:
+        for found in due:
+            outcome = await meter.run(found.title, partial(session.history.storage.compact, found))
+            for number in outcome.actions:
+                session.note_action(number)
+            if outcome.status == "compacted" or not meter.cancelled.is_set():
+                outcomes.append(outcome)
+            if meter.cancelled.is_set():
+                break
+    return outcomes
+
+
+async def _tell_result(parent: QWidget, outcomes: Sequence[Outcome], asked_for: int) -> None:
+    done = [outcome for outcome in outcomes if outcome.status == "compacted"]
+    left = counted(asked_for - len(outcomes), "conversation")
+    cancelled = f"Cancelled, so {left} kept the obsolete rows." if len(outcomes) < asked_for else ""
+    if not done:
+        await tell(parent, "Not compacted", _paragraphs(_reasons(outcomes), cancelled))
+        return
+    net, backup = (
+        sum(each.net_bytes_freed for each in done),
+        size_text(sum(each.backup_bytes for each in done)),
+    )
+    freed = (
+        f"{size_text(net)} freed, after a backup of {backup}"
+        if net > 0
+        else f"Nothing is freed while the backup of {backup} is kept"
+    )
+    verified = done[0].detail if len(done) == 1 else "Every message was verified"
+    advice = f"Tools > Activity can undo it for {BACKUP_DAYS} days. Tools > Storage clears backups sooner."
+    text = _paragraphs(f"{freed}. {verified}.", advice)
+    heading = f"Compacted {counted(len(done), 'conversation')}"
+    body = _sizes(outcomes, "Before") if len(outcomes) > 1 else None
+    await tell(parent, heading, _paragraphs(text, _reasons(outcomes), cancelled), body)
+
+
+def _sizes(outcomes: Sequence[Outcome], first_heading: str) -> Lines:
+    lines = Lines(("Conversation", first_heading, "After"), most=_MOST_LINES)
+    lines.show_lines(
+        [
+            Line(
+                each.id,
+                each.title,
+                (
+                    size_text(each.bytes_before or 0),
+                    _INSTEAD_OF_SIZE.get(each.status) or size_text(each.bytes_after or 0),
+                ),
+                note=(each.reason or "") if each.status == "refused" else "",
+                is_marked=each.status == "refused",
+            )
+            for each in sorted(outcomes, key=lambda each: (each.status != "refused", -each.dropped_bytes))
+        ]
+    )
+    return lines
+
+
+def _reasons(outcomes: Sequence[Outcome]) -> str:
+    titles: dict[str, list[str]] = {}
+    for outcome in sorted(outcomes, key=lambda each: each.status != "refused"):
+        if outcome.reason:
+            titles.setdefault(outcome.reason, []).append(outcome.title)
+    said = [f"{_named(group)}: {reason}" for reason, group in titles.items()]
+    more = f"And {counted(len(said) - _MOST_REASONS, 'other reason')}." if len(said) > _MOST_REASONS else ""
+    return _paragraphs(*said[:_MOST_REASONS], more)
+
+
+def _named(titles: Sequence[str]) -> str:
+    first = titles[0] if len(titles[0]) <= _LONGEST_TITLE else titles[0][: _LONGEST_TITLE - 1] + "…"
+    return f"“{first}”" + (f" and {counted(len(titles) - 1, 'other')}" if len(titles) > 1 else "")
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

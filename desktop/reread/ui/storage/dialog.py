@@ -1,0 +1,136 @@
+"""Tools > Storage…: what each source and conversation takes up, and what can be got back."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+
+from reread.actions.storage import ConversationSize, SourceSize
+from reread.sources.compactor import size_text
+from reread.ui.controls import arrange, button, label
+from reread.ui.dialogs import finished
+from reread.ui.formatting import counted, source_colour, source_label
+from reread.ui.session import Session
+from reread.ui.storage.compacting import compact
+from reread.ui.storage.lines import Line, Lines
+from reread.ui.storage.sections import SECTIONS, WORK
+
+_MEASURING = "storage sizes"
+_FIGURES = ("Size", "Reclaimable")
+
+
+async def show_storage(parent: QWidget, session: Session) -> None:
+    dialog = StorageDialog(parent, session)
+    session.changed.connect(dialog.refresh)
+    dialog.refresh()
+    try:
+        await finished(dialog)
+    finally:
+        session.changed.disconnect(dialog.refresh)
+        session.tasks.cancel(_MEASURING)
+        session.tasks.cancel(WORK)
+
+
+class StorageDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Storage")
+        self._session = session
+        self._sizes: list[SourceSize] = []
+        self._lines: dict[object, list[Line]] = {}
+        self._is_measuring = self._is_stale = False
+        self.summary = label("Measuring…", style="muted", wraps=True)
+        self.sources = Lines(("Source", *_FIGURES), most=5, is_selectable=True)
+        self.conversations = Lines(("Conversation", *_FIGURES), is_selectable=True)
+        self.sections = [make(session) for make in SECTIONS]
+        self._show_button = button("Show in folder", self._show_in_folder)
+        self._compact_button = button("Compact all…", self._compact_all, style="primary")
+        buttons = self._show_button, None, button("Close", self.reject), self._compact_button
+        column = arrange(
+            QVBoxLayout(self),
+            arrange(QVBoxLayout(), label("Storage", size=15, weight=600), self.summary, spacing=4),
+            self.sources,
+            self.conversations,
+            *self.sections,
+            arrange(QHBoxLayout(), *buttons, margins=(0, 4, 0, 0), spacing=8),
+            margins=(22, 20, 22, 18),
+            spacing=12,
+        )
+        column.setStretchFactor(self.conversations, 1)
+        self.sources.table.selectionModel().selectionChanged.connect(self._list_conversations)
+        self.conversations.table.selectionModel().selectionChanged.connect(self._enable_buttons)
+        self._enable_buttons()
+        self.resize(720, min(660, self.screen().availableSize().height() - 40))
+
+    def refresh(self) -> None:
+        """Calls made meanwhile fold into one more, so that a busy agent cannot keep the figures from showing."""
+        self._is_stale = True
+        if not self._is_measuring:
+            self._is_measuring = True
+            self._session.tasks.start(self._measure(), replacing=_MEASURING)
+
+    async def _measure(self) -> None:
+        try:
+            while self._is_stale:
+                self._is_stale = False
+                self._sizes, self._lines = await self._session.tasks.read(self._read_sizes)
+                self._list_sources()
+                for section in self.sections:
+                    await section.refresh()
+        finally:
+            self._is_measuring = False
+
+    def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[Line]]]:
+        sizes = self._session.history.storage.sizes(self._session.shelf.conversations)
+        return sizes, {each.source: [_conversation_line(row) for row in each.conversations] for each in sizes}
+
+    def _list_sources(self) -> None:
+        total, spare = sum(each.size for each in self._sizes), sum(each.reclaimable for each in self._sizes)
+        gain = f"Compacting can reclaim {size_text(spare)}." if spare else "There is nothing to reclaim."
+        self.summary.setText(f"The agents' history takes {size_text(total)}. {gain}")
+        self.sources.show_lines([_source_line(each) for each in self._sizes])
+        if self._sizes and not self.sources.table.selected():
+            self.sources.table.selectRow(0)
+        self._list_conversations()
+
+    def _list_conversations(self) -> None:
+        chosen = self.sources.table.selected()
+        self.conversations.show_lines(self._lines.get(chosen[0].identity, []) if chosen else [])
+        if self.conversations.table.rows and not self.conversations.table.selected():
+            self.conversations.table.selectRow(0)
+        self._enable_buttons()
+
+    def _enable_buttons(self) -> None:
+        self._show_button.setEnabled(bool(self.conversations.table.selected()))
+        self._compact_button.setEnabled(any(each.reclaimable for each in self._sizes))
+
+    def _rows(self) -> list[ConversationSize]:
+        return [row for source in self._sizes for row in source.conversations]
+
+    def _show_in_folder(self) -> None:
+        chosen = {line.identity for line in self.conversations.table.selected()}
+        for row in self._rows():
+            if row.conversation.id in chosen:
+                folder = Path(row.conversation.copy.files[0].partition("!/")[0]).parent
+                QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+
+    def _compact_all(self) -> None:
+        due = [row.conversation for row in self._rows() if row.reclaimable]
+        self._session.tasks.start(compact(self, self._session, due), replacing=WORK)
+
+
+def _figures(size: int, reclaimable: int) -> tuple[str, str]:
+    return size_text(size), size_text(reclaimable) if reclaimable else ""
+
+
+def _source_line(size: SourceSize) -> Line:
+    figures, count = _figures(size.size, size.reclaimable), counted(len(size.conversations), "conversation")
+    return Line(
+        size.source, source_label(size.source), figures, count, source_colour(size.source), is_marked=True
+    )
+
+
+def _conversation_line(size: ConversationSize) -> Line:
+    found, note = size.conversation, "shares its file" if size.is_shared else ""
+    return Line(found.id, found.title, _figures(size.size, size.reclaimable), note, is_marked=True)

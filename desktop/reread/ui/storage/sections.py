@@ -1,0 +1,98 @@
+"""What the Storage dialog lists below the conversations. A new kind of thing is a class, added to `SECTIONS`."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from reread.actions.storage import Interruption
+from reread.model import times
+from reread.sources.compactor import size_text
+from reread.ui.controls import ElidedLabel, Link, arrange
+from reread.ui.dialogs import ask
+from reread.ui.formatting import counted
+from reread.ui.session import Session
+from reread.ui.storage.compacting import offer_roll_back
+from reread.ui.storage.lines import Line, Lines
+from reread.ui.theme import font
+from reread.workspace.journal import BACKUP_DAYS
+
+# The dialog runs one thing at a time under this name, and cancels it on closing.
+WORK = "storage work"
+
+
+class Section(QWidget):
+    """A line of words with one link, and room for details below. The dialog refreshes after the link's work."""
+
+    link_text = ""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.summary = ElidedLabel(font(13))
+        self.link = Link(None, self.link_text, lambda: session.tasks.start(self._act(), replacing=WORK))
+        row = arrange(QHBoxLayout(), self.summary, self.link, spacing=8)
+        row.setStretch(0, 1)
+        self.column = arrange(QVBoxLayout(self), row, spacing=6)
+        self.hide()
+
+    async def refresh(self) -> None:
+        """Also shows the section, or hides it."""
+        raise NotImplementedError
+
+    async def act(self) -> None:
+        raise NotImplementedError
+
+    async def _act(self) -> None:
+        await self.act()
+        self.session.reload()
+
+
+class Interruptions(Section):
+    link_text = "Roll back…"
+    _found: list[Interruption]
+
+    async def refresh(self) -> None:
+        known, history = self.session.shelf.conversations, self.session.history
+        self._found = await self.session.tasks.read(lambda: history.storage.interruptions(known, known))
+        count = counted(len(self._found), "interrupted compaction")
+        self.summary.setText(f"{count} found, which the agent cannot get past.")
+        self.setVisible(bool(self._found))
+
+    async def act(self) -> None:
+        await offer_roll_back(self.window(), self.session, self._found)
+
+
+class Backups(Section):
+    link_text = "Clear…"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.lines = Lines(("Backup", "Size", "Expires"), most=3)
+        self.column.addWidget(self.lines)
+
+    async def refresh(self) -> None:
+        backups = await self.session.tasks.read(lambda: self.session.history.storage.backups())
+        size = size_text(sum(backup.size for backup in backups))
+        held = f"{counted(len(backups), 'backup')}, {size}" if backups else "No backups"
+        self.summary.setText(f"{held}. A backup lets you undo its action for {BACKUP_DAYS} days.")
+        self.link.setVisible(any(backup.expires_at for backup in backups))
+        self.lines.show_lines(
+            [
+                Line(each.folder, each.label, (size_text(each.size), _expiry(each.expires_at)))
+                for each in backups
+            ]
+        )
+        self.lines.setVisible(bool(backups))
+        self.show()
+
+    async def act(self) -> None:
+        text = "The compactions and reverts that they belong to can then no longer be undone."
+        if await ask(self.window(), "Clear the backups?", text, "Clear"):
+            await self.session.tasks.read(self.session.history.activity.clear_backups)
+
+
+def _expiry(at: int | None) -> str:
+    return "Kept" if at is None else times.local(at).date().isoformat()
+
+
+SECTIONS: tuple[Callable[[Session], Section], ...] = (Interruptions, Backups)

@@ -1,0 +1,170 @@
+import pytest
+from filelock import FileLock
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QProgressBar
+
+from reread.reading.demo import demo_places
+from reread.ui.dialogs import Question
+from reread.ui.storage.dialog import StorageDialog
+from tests.actions.neverwrite_check import files_of, start_up
+from tests.builders import neverwrite as nw
+from tests.builders import openclaw
+from tests.builders.bloated import bloated
+
+
+@pytest.fixture
+def vault(tmp_path, history):
+    folder = tmp_path / "vault"
+    folder.mkdir()
+    history.folders.add(folder, received=False)
+    return folder
+
+
+def said(app, heading, answer):
+    """Answers the dialog with that heading, and gives its words."""
+
+    def shown():
+        dialogs = app.window.findChildren(Question)
+        return next((each for each in dialogs if each.isVisible() and heading in each.heading.text()), None)
+
+    dialog = app.until(shown)
+    words = app.words(dialog)
+    app.click_button(answer, dialog)
+    return words
+
+
+def listed(lines):
+    return [line.describe() for line in lines.table.items()]
+
+
+def test_compact_from_the_menu_and_undo(launch, vault):
+    folder = bloated(vault, title="<b>Links</b>")
+    before, messages = files_of(folder), start_up(vault / ".neverwrite")
+    app = launch()
+    rows = app.rows()
+    app.menu("Conversation", "Compact")
+    assert "of obsolete rows" in said(app, "Compact this", "Cancel")
+    app.settle()
+    assert files_of(folder) == before
+
+    app.menu("Conversation", "Compact")
+    said(app, "Compact this", "Compact")
+    result = said(app, "Compacted 1 conversation", "Close")
+    app.settle()
+    assert "freed, after a backup of" in result
+    assert "all 3 messages verified" in result
+    assert start_up(vault / ".neverwrite") == messages
+    assert len(files_of(folder)["transcript.jsonl"]) == sum(len(row) + 1 for row in messages["links"])
+    assert (app.rows(), app.window.storage.banner.isVisible()) == (rows, False)
+
+    app.menu("Conversation", "Compact")
+    assert "<b>Links</b>”: It has no obsolete rows" in said(app, "Nothing to compact", "Close")
+    app.menu("Edit", "Undo the last action")
+    said(app, "Undo this action", "Undo")
+    app.settle()
+    assert files_of(folder) == before
+    assert app.window.storage.banner.isVisible()
+
+
+def test_the_menu_and_the_banner_follow_what_is_open(launch, vault, agent):
+    bloated(vault)
+    agent.chain("agent:main:main", openclaw.Session("sow").turn("Beans?", "In May"))
+    before = files_of(vault)
+    app = launch()
+    menu, command = app.action("Conversation").menu(), app.window.commands["compact"]
+
+    def entry():
+        menu.popup(app.window.pos())
+        menu.close()
+        return command.iconText(), command.isEnabled()
+
+    app.open("OpenClaw")
+    assert entry() == ("Compact (OpenClaw keeps no obsolete rows)", False)
+    assert not app.window.storage.banner.isVisible()
+    app.open("Links")
+    assert entry()[1]
+    assert "is obsolete" in app.words(app.window.storage.banner)
+    app.click_button("Not now")
+    app.open("OpenClaw")
+    app.open("Links")
+    assert not app.window.storage.banner.isVisible()
+    assert files_of(vault) == before
+
+
+def test_cancel_during_the_work_and_a_refusal_change_nothing(launch, vault, history):
+    folder = bloated(vault)
+    before = files_of(vault)
+    app = launch()
+    # The work waits for the lock, so Cancel is sure to come in time.
+    with FileLock(history.activity.journal.lock_file):
+        app.click_button("Compact…", app.window.storage.banner)
+        said(app, "Compact this", "Compact")
+        app.until(lambda: any(each.findChild(QProgressBar) for each in app.window.findChildren(Question)))
+        said(app, "Compacting", "Cancel")
+    assert "Cancelled" in said(app, "Not compacted", "Close")
+    app.settle()
+    folder.chmod(0o555)
+    app.menu("Conversation", "Compact")
+    assert "is read-only" in said(app, "Not compacted", "Close")
+    folder.chmod(0o755)
+    assert (files_of(vault), history.activity.records()) == (before, [])
+
+
+def test_a_neighbours_interruption_is_offered_for_rolling_back(launch, vault):
+    bloated(vault)
+    nw.interrupt_compaction(bloated(vault, "beds"), 6)
+    app = launch()
+    app.open("Links")
+    app.menu("Conversation", "Compact")
+    said(app, "Compact this", "Compact")
+    said(app, "Compacted", "Close")
+    assert "did not finish compacting “Beds”" in said(app, "Roll back", "Cancel")
+    app.menu("Tools", "Storage")
+    storage = app.dialog(StorageDialog)
+    app.click_button("Roll back…", storage)
+    said(app, "Roll back", "Roll back")
+    app.until(lambda: not app.button("Roll back…", storage))
+    assert set(start_up(vault / ".neverwrite")) == {"links", "beds"}
+
+
+def test_storage_compacts_all_and_clears_the_backups(launch, vault, agent, history, monkeypatch):
+    folders, opened = [bloated(vault), bloated(vault, "beds", saves=4)], []
+    agent.chain("agent:main:main", openclaw.Session("sow").turn("Beans?", "In May"))
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()))
+    app = launch()
+    app.menu("Tools", "Storage")
+    storage = app.dialog(StorageDialog)
+    app.until(lambda: "No backups" in app.words(storage))
+    assert [line.split(" · ")[:2] for line in listed(storage.sources)] == [
+        ["NeverWrite", "2 conversations"],
+        ["OpenClaw", "1 conversation"],
+    ]
+    assert [line.name for line in storage.conversations.table.items()] == ["Links", "Beds"]
+    app.click_item(storage.conversations.table, "Beds")
+    app.click_button("Show in folder", storage)
+    assert opened == [str(folders[1])]
+    app.click_item(storage.sources.table, "OpenClaw")
+    assert len(listed(storage.conversations)) == 1
+
+    app.click_button("Compact all", storage)
+    said(app, "Compact 2 conversations", "Compact")
+    said(app, "Compacted 2 conversations", "Close")
+    app.until(lambda: "nothing to reclaim" in app.words(storage) and "2 backups" in app.words(storage))
+    assert not app.button("Compact all", storage).isEnabled()
+    app.click_button("Clear…", storage)
+    said(app, "Clear the backups", "Clear")
+    app.until(lambda: "No backups" in app.words(storage))
+    assert history.storage.backups() == []
+    app.click_button("Close", storage)
+    app.settle()
+
+
+def test_the_demo_has_a_chat_to_compact(launch):
+    with demo_places() as places:
+        app = launch(places=places)
+        app.open("to reclaim")
+        app.click_button("Compact…", app.window.storage.banner)
+        said(app, "Compact this", "Compact")
+        assert "freed, after a backup" in said(app, "Compacted", "Close")
+        app.settle()
+        launch.quit()
