@@ -81,6 +81,27 @@ class Session:
         self.reply(tool_use(call_id, name, **arguments))
         return self.result(call_id, output, is_error=is_error, toolUseResult=details)
 
+    def edit(self, file, old, new, *, is_detailed=True):
+        """Really edits the file, and gives the call's key. A subagent's results are not detailed."""
+        before = file.read_bytes().decode()
+        ending = "\r\n" if "\r\n" in before else "\n"
+        assert old.replace("\n", ending) in before
+        file.write_bytes(before.replace(old.replace("\n", ending), new.replace("\n", ending), 1).encode())
+        signed = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
+        details = {"filePath": str(file), "oldString": old, "newString": new, "originalFile": before}
+        details["structuredPatch"] = [{"oldStart": 1, "newStart": 1, "lines": signed}]
+        arguments = {"file_path": str(file), "old_string": old, "new_string": new}
+        return self.tool("Edit", "Updated.", details=details if is_detailed else None, **arguments)[
+            "parentUuid"
+        ]
+
+    def create(self, file, content, *, is_detailed=True):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode())
+        details = {"type": "create", "filePath": str(file), "content": content} if is_detailed else None
+        output = f"File created successfully at: {file}"
+        return self.tool("Write", output, details=details, file_path=str(file), content=content)["parentUuid"]
+
     def compact(self, summary):
         before, self.tip = self.tip, None
         metadata = {"trigger": "auto", "preTokens": 150_000}

@@ -41,12 +41,16 @@ def test_every_sample_matches_its_expected_values(samples, read):
         found_by_id = {found["native_id"]: found for found in read(folder / name)}
         assert found_by_id.keys() == {wanted["uuid"] for wanted in wanted_conversations}
         for wanted in wanted_conversations:
-            assert_matches(found_by_id[wanted["uuid"]], wanted)
+            audit = expected["audit"].get(f"audit-{wanted['uuid']}.json", [])
+            undone_at = [row["call_at"] for row in audit if row["undo"] == "undone"]
+            # This note follows the only change before it.
+            undone_at += [[3, 0]] if "Rye loaf" in str(wanted["undo_notes"]) else []
+            assert_matches(found_by_id[wanted["uuid"]], wanted, undone_at)
     assert len(read(folder)) == expected["unique_conversations"]
     assert read.problems == []
 
 
-def assert_matches(found, wanted):
+def assert_matches(found, wanted, undone_at):
     assert (found["title"], found["problems"]) == (wanted["title"], [])
     assert (found["started_at"], found["updated_at"]) == (wanted["created_at"], wanted["updated_at"])
     assert found["state"] == "live"
@@ -64,7 +68,8 @@ def assert_matches(found, wanted):
     assert len(calls) == len(wanted["tool_calls"]) + len(wanted["orphan_results"])
     for got, want in zip(calls, wanted["tool_calls"], strict=True):
         assert (got["call_id"], got["name"], got["input"]) == (want["id"], want["name"], want["input"])
-        assert (got["status"], json.loads(got["output"] or "null")) == (want["status"], want["result"])
+        assert json.loads(got["output"] or "null") == want["result"]
+        assert got["status"] == ("undone" if want["at"] in undone_at else want["status"])
 
 
 def test_sample_entries_point_at_the_expected_messages_and_carry_their_times(samples):
@@ -74,7 +79,7 @@ def test_sample_entries_point_at_the_expected_messages_and_carry_their_times(sam
         events = list(source.read(unit, None))
         starts = [n for n, e in enumerate(events) if hasattr(e, "native_id")] + [len(events)]
         for number, wanted in enumerate(conversations):
-            own = [e for e in events[starts[number] : starts[number + 1]] if hasattr(e, "raw")]
+            own = [e for e in events[starts[number] : starts[number + 1]] if getattr(e, "raw", None)]
             refs = [e.raw[0] if isinstance(e.raw, tuple) else e.raw for e in own]
             places = {ref: place for place, ref in enumerate(dict.fromkeys(refs))}
             assert len(places) == wanted["stored_messages"]
@@ -85,6 +90,37 @@ def test_sample_entries_point_at_the_expected_messages_and_carry_their_times(sam
             answers = {e.key: places[e.raw] for e in own if hasattr(e, "fields")}
             calls = [(places[e.raw[0]], answers.get(e.key)) for e in own if isinstance(e, ToolCall)]
             assert calls == [(c["at"][0], c["result_at"] and c["result_at"][0]) for c in wanted["tool_calls"]]
+
+
+def test_a_call_shows_as_undone_only_where_that_is_proved(read, tmp_path):
+    def update(number):
+        return assistant(call(f"u{number}", "gds__content-update", id=number)), user(result(f"u{number}", {}))
+
+    def outcomes(*messages):
+        (found,) = read(write_export(tmp_path / "chat.json", conversation("c1", *messages)))
+        return [(each["status"], each.get("caveat")) for each in of_kind(found, "tool_call")]
+
+    assert outcomes(*update(1), user(NOTE)) == [("undone", "Links need updating.")]
+    assert outcomes(*update(1), *update(2), user(NOTE)) == [("done", None), ("done", None)]
+    undone = {"undone": True, "caveats": ["It has a new id."]}
+    calls = [
+        ("gds/content-update", {"id": 1}, {}),
+        ("gds/content-update", {"id": 2}, {}),
+        ("assistant/undo", {"id": 1}, undone),
+    ]
+    audit = [
+        {
+            "id": number,
+            "conversation_uuid": "c1",
+            "tool_name": name,
+            "tool_input": asked,
+            "tool_result": got,
+            "undo_state": None,
+        }
+        for number, (name, asked, got) in enumerate(calls, 1)
+    ]
+    (tmp_path / "audit.json").write_text(json.dumps(audit))
+    assert outcomes(*update(1), *update(2), user(NOTE)) == [("undone", "It has a new id."), ("done", None)]
 
 
 def test_keys_are_frozen(entries):

@@ -37,7 +37,6 @@ def test_a_draft_becomes_a_note_that_can_be_edited_and_deleted(launch, agent):
     app = launch()
     assert app.rows()[-1] == "Note: Checked" and app.window.reader.draft.text == ""
     app.click_button("Delete")
-    app.answer("Delete")
     app.until(lambda: app.rows()[-1] == "Assistant: Noted")
 
 

@@ -23,7 +23,9 @@ class Desk:
         copies = sorted(conversation.copies, key=lambda copy: copy.number != copy_number)
         conversation = replace(conversation, copies=tuple(copies))
         pages = Pages(self._database, conversation.copy.number)
-        return Transcript(conversation, pages, self.margins.notes(subjects), self.margins.reverted(subjects))
+        notes, reverted = self.margins.notes(subjects), self.margins.reverted(subjects)
+        has_subagents = len(shelf.with_subagents([conversation])) > 1
+        return Transcript(conversation, pages, notes, reverted, has_subagents=has_subagents)
 
     def draft(self, shelf: Shelf, conversation: Conversation) -> str:
         return self.margins.draft(self.subjects(shelf, conversation))

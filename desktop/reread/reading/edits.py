@@ -10,7 +10,7 @@ from reread.model.outline import KIND_BITS, Mark, mask_of
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
 from reread.sources.registry import source_named
-from reread.sources.source import ORIGINAL
+from reread.sources.source import EXPORT
 
 Opener = Callable[[Conversation], Transcript]
 _EDITS = mask_of(lambda mark: mark & KIND_BITS == Mark.EDIT)
@@ -51,8 +51,7 @@ def can_be_undone(conversation: Conversation, call: ToolCall) -> bool:
 
 def why_no_undo(conversation: Conversation, call: ToolCall) -> str | None:
     """A clause, for a call that may have changed something and cannot be undone."""
-    copy, source = conversation.copy, source_named(conversation.copy.source)
-    is_remote = source is not None and source.acts_remotely
+    copy, is_remote = conversation.copy, _is_remote(conversation)
     if call.status != "done" or call.category not in ("edit", "run", *(["other"] if is_remote else [])):
         return None
     if is_remote:
@@ -61,7 +60,7 @@ def why_no_undo(conversation: Conversation, call: ToolCall) -> str | None:
         return "nothing records what a shell command changed"
     if copy.received:
         return "this conversation was received, so its files are not on this machine"
-    if copy.rank != ORIGINAL:
+    if copy.rank == EXPORT:
         return "this is an export, which does not hold the earlier files"
     if not call.changes or not all(change.is_reversible for change in call.changes):
         return "the earlier text was not recorded"
@@ -92,6 +91,15 @@ def turn_at(transcript: Transcript, position: int) -> range:
     return range(max(0, prompts.rfind(1, 0, position + 1)), len(prompts) if stop < 0 else stop)
 
 
+def may_have_edits(transcript: Transcript, position: int) -> bool:
+    """Whether Undo is worth offering for the turn that starts here, as far as the outline tells."""
+    marks, copy = transcript.outline.marks, transcript.conversation.copy
+    stop = marks.find(Mark.PROMPT, position + 1)
+    turn = marks[position : len(marks) if stop < 0 else stop]
+    is_here = not (copy.received or copy.rank == EXPORT or _is_remote(transcript.conversation))
+    return is_here and (Mark.EDIT in turn or (transcript.has_subagents and Mark.CALL in turn))
+
+
 def edits_of_turn(shelf: Shelf, transcript: Transcript, turn: range, open_it: Opener) -> list[Edit]:
     """Oldest first. A subagent belongs to the turn that names it, or else to the one that it started in."""
     conversation, entries = transcript.conversation, [entry for _, entry in transcript.entries(turn)]
@@ -112,6 +120,11 @@ def edits_of_turn(shelf: Shelf, transcript: Transcript, turn: range, open_it: Op
     for found in shelf.with_subagents(helpers):
         groups.append(list(_edits_in(open_it(found))))
     return _in_order(groups)
+
+
+def _is_remote(conversation: Conversation) -> bool:
+    source = source_named(conversation.copy.source)
+    return source is not None and source.acts_remotely
 
 
 def _edits_in(transcript: Transcript) -> Iterator[Edit]:

@@ -29,8 +29,15 @@ def is_live(conversation: Conversation) -> bool:
 
 class Transcript:
     def __init__(
-        self, conversation: Conversation, pages: Pages, notes: Sequence[Note], reverted: Sequence[Reverted]
+        self,
+        conversation: Conversation,
+        pages: Pages,
+        notes: Sequence[Note],
+        reverted: Sequence[Reverted],
+        *,
+        has_subagents: bool,
     ) -> None:
+        self.has_subagents = has_subagents
         self.conversation = conversation
         self.pages = pages
         self.outline = pages.outline

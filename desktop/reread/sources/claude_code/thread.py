@@ -32,6 +32,8 @@ class Thread:
     git_branch: str | None = None
     prompt_count: int = 0
     pairing: Pairing = field(default_factory=Pairing)
+    # The input of each Write that awaits its result, by call id.
+    writes: dict[str, Json] = field(default_factory=dict)
 
     def note_setting(self, name: str, line: dict[str, Json]) -> None:
         """Every line repeats these. The first of each counts, but the last branch."""
@@ -130,6 +132,8 @@ class Line:
             changes=tools.proposed_changes(name, as_object(arguments)),
             model=model,
         )
+        if name == "Write":
+            self._thread.writes[call.call_id or ""] = arguments
         event = self._thread.pairing.call(call)
         self.events.append(event)
         if event is call and call.category == "agent":
@@ -143,14 +147,15 @@ class Line:
         status = tools.result_status(line, block, output)
         fields: dict[str, Json] = {"text": output, "images": images, "status": status, "ended_at": self._at}
         details = as_object(line.get("toolUseResult"))
+        call_id = as_text(block.get("tool_use_id"))
+        written = as_object(self._thread.writes.pop(call_id, None))
         if status != "done":
             fields["changes"] = ()
-        elif changes := tools.recorded_changes(details):
+        elif changes := tools.recorded_changes(details or tools.creation_told_in(output, written)):
             fields["changes"] = changes
         if agent := as_text(details.get("agentId")):
             fields["child"] = f"agent-{agent}"
         self.role = NodeRole.ANSWER
-        call_id = as_text(block.get("tool_use_id"))
         self.events.append(self._thread.pairing.result(call_id, key, fields, self._record.raw))
 
     def _user(self, blocks: list[Json], *, may_branch: bool = True) -> None:

@@ -63,6 +63,13 @@ def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
     return (FileChange(path, "edit", hunks, is_reversible=is_reversible),) if hunks else ()
 
 
+def creation_told_in(output: str, written: dict[str, Json]) -> dict[str, Json]:
+    """The details that a subagent's file leaves out of a Write's result."""
+    if not output.startswith("File created successfully at:"):
+        return {}
+    return {"type": "create", "filePath": written.get("file_path"), "content": written.get("content")}
+
+
 def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
     """The result is trusted over the call, since the user may have changed what was proposed."""
     results = (as_object(as_object(record).get("toolUseResult")) for record in records)

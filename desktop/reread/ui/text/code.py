@@ -51,13 +51,17 @@ def write_code(block: TextBlock, text: str, language: str = "", colour: str = "t
     yield from insert_code(block.pen, displayable(text).rstrip("\n"), language, colour)
 
 
-def write_centred(block: TextBlock, text: str, colour: str) -> Steps:
+def write_aside(block: TextBlock, text: str, colour: str = "muted") -> Steps:
     style = QTextCharFormat()
     style.setFont(font(12))
     style.setForeground(QColor(getattr(colours(), colour)))
-    block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
     block.pen.insertText(displayable(text), style)
     yield from ()
+
+
+def write_centred(block: TextBlock, text: str, colour: str) -> Steps:
+    block.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    yield from write_aside(block, text, colour)
 
 
 def start_code(block: TextBlock) -> None:

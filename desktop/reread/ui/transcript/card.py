@@ -6,16 +6,18 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from reread.model.changes import count_lines
 from reread.model.entries import ToolCall
+from reread.reading.edits import can_be_undone, described, why_no_undo
 from reread.reading.plain_text import STATUS_LABELS, diff_of, shown_request
 from reread.sources.json_values import as_object, as_text
 from reread.ui.controls import Link
 from reread.ui.formatting import counted, dotted, duration, number
 from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import Steps, TextBlock
-from reread.ui.text.code import write_code, write_diff
+from reread.ui.text.code import write_aside, write_code, write_diff
 from reread.ui.theme import colours, font, mono
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.long_text import Content
@@ -64,6 +66,20 @@ class Card(EntryRow):
         ]
         self.header = self.add_disclosure(frame, left, self._fill, self._outcome(), inset=11)
         self.setAccessibleName(dotted(call.name, call.subject, STATUS_LABELS[call.status]))
+        self._offer_undo()
+
+    def _offer_undo(self) -> None:
+        call, transcript, requests = self._call, self.context.transcript, self.context.requests
+        if reverted := transcript.reverted.get(call.key):
+            text, act = "Redo", partial(requests.undo.emit, reverted.action)
+            tip = "Takes back the revert, after showing what that writes."
+        elif can_be_undone(transcript.conversation, call):
+            text, act = "Undo", partial(requests.revert.emit, call.key)
+            what = described(transcript.conversation, call.changes)
+            tip = f"Takes back the {what} and keeps later edits. You see the diff first."
+        else:
+            return
+        self.header.end_with(Link(self.header, text, act, tip=tip, is_quiet=True))
 
     def _subject(self) -> str:
         subject, project = self._call.subject, self.context.transcript.conversation.copy.about.project
@@ -110,7 +126,27 @@ class Card(EntryRow):
             self.add_long_text(body, "command", content, _INSET)
         if shows_all or not call.changes:
             self._add_response(body, is_captioned=shows_all)
+        self._explain_undo(body)
         self._add_links(body, holder, can_show_all=has_own_form, shows_all=shows_all)
+
+    def _explain_undo(self, body: Stack) -> None:
+        call, conversation = self._call, self.context.transcript.conversation
+        holder = body.add(Stack(body, _INSET))
+
+        def say(text: str) -> None:
+            holder.add(TextBlock(holder, text, lambda block: write_aside(block, text)))
+
+        def refuse(reason: str) -> None:
+            if isValid(holder):
+                say(f"No Undo: {reason}.")
+                self.context.changed()
+
+        if call.status == "undone":
+            say(f"Undone. {call.caveat or ''}")
+        elif reason := why_no_undo(conversation, call):
+            say(f"No Undo: {reason}.")
+        elif can_be_undone(conversation, call):
+            self.context.requests.check_size.emit(call, refuse)
 
     def _add_response(self, body: Stack, *, is_captioned: bool) -> None:
         call = self._call

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from reread.ui.controls import PaintedButton
+from reread.ui.controls import Link, PaintedButton
 from reread.ui.formatting import tooltip
 from reread.ui.painting import Span, draw_spans
 from reread.ui.theme import colours
@@ -26,14 +26,21 @@ class Disclosure(PaintedButton):
     ) -> None:
         super().__init__(parent, lambda: toggled(self.isChecked()))
         self._left, self._right, self._inset = left, list(right), inset
+        self._link: Link | None = None
         self.setCheckable(True)
         self.setChecked(is_open)
         self.setToolTip(tooltip(tip))
         self.setAccessibleName(" ".join(span.text for span in (*left, *right) if span.text))
 
+    def end_with(self, link: Link) -> None:
+        self._link = link
+        link.show()
+
     def fit(self, width: int) -> int:
         height = 30 if self._inset else 22
         self.resize(width, height)
+        if link := self._link:
+            link.move(width - self._inset - link.width() + Link.PADDING, (height - link.height()) // 2)
         return height
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -43,10 +50,9 @@ class Disclosure(PaintedButton):
             if self.isChecked()
             else ((-2.5, -3.5), (3.5, 0), (-2.5, 3.5))
         )
+        end = self._inset + (self._link.width() + 2 if self._link else 0)
         with QPainter(self) as painter:
-            draw_spans(
-                painter, self.rect().adjusted(self._inset + 16, 0, -self._inset, 0), self._left, self._right
-            )
+            draw_spans(painter, self.rect().adjusted(self._inset + 16, 0, -end, 0), self._left, self._right)
             self.draw_focus(painter)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from reread.model.conversation import Note
 from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice
 from reread.model.outline import FAILED, KIND_BITS, Mark
+from reread.reading.edits import may_have_edits
 from reread.reading.plain_text import heading_of
 from reread.ui.controls import Link
 from reread.ui.formatting import clock, counted, day_and_clock, dotted, full_time, number
@@ -42,6 +43,8 @@ class MessageRow(EntryRow):
         self.offers["Copy"] = partial(
             context.requests.copy.emit, context.transcript.outline.message_at(position)
         )
+        if is_prompt and may_have_edits(context.transcript, position):
+            self.offers["Undo this turn"] = partial(context.requests.revert_turn.emit, entry.key)
         body = self.add(Stack(self, _BUBBLE, 2, colours().bubble) if is_prompt else Stack(self, spacing=2))
         self.hover_place = body.add(
             _heading(body, heading_of(entry), dotted(clock(entry.at), entry.model), entry.at)
