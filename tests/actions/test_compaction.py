@@ -4,13 +4,17 @@ import random
 import shutil
 import socket
 import subprocess
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from reread.actions.compaction import BACKUP_MILLISECONDS
+from reread.history import History
 from reread.model import times
 from reread.model.errors import Cancelled, RereadError
+from reread.reading.places import Places
 from tests.actions.neverwrite_check import Blocked, check_session, files_of, start_up
 from tests.builders import neverwrite as nw
 from tests.builders.bloated import bloated, shelved
@@ -109,6 +113,27 @@ def test_a_last_row_without_a_line_end_gains_one_so_that_the_next_save_is_sound(
     history.storage.compact(shelved(history, vault))
     nw.save(folder.parent, "links", [*messages["links"], nw.row("z")])
     assert start_up(root)["links"] == [*messages["links"], nw.encoded(nw.row("z"))]
+
+
+def test_a_workspace_on_another_disk_stages_beside_the_storage_root(vault, root):
+    folder, other_disk = bloated(vault), Path("/dev/shm")
+    if not os.access(other_disk, os.W_OK) or other_disk.stat().st_dev == vault.stat().st_dev:
+        pytest.skip("There is no second file system here.")
+    before, messages, staged = files_of(vault), start_up(root), set()
+
+    def look(_progress):
+        assert start_up(root) == messages
+        staged.update(vault.glob(".reread-staging-*"))
+
+    with tempfile.TemporaryDirectory(dir=other_disk) as home, History(Places.under(Path(home))) as history:
+        outcome = history.storage.compact(shelved(history, vault), look)
+        assert (len(staged), list(vault.iterdir()), check_session(folder)[1]) == (
+            1,
+            [root],
+            messages["links"],
+        )
+        history.activity.undo(*outcome.actions)
+    assert files_of(vault) == before
 
 
 def test_a_half_written_obsolete_row_is_dropped(history, vault, root):

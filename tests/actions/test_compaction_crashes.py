@@ -2,6 +2,8 @@
 
 import itertools
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,13 @@ from tests.builders import neverwrite as nw
 from tests.builders.bloated import bloated
 
 every_fault = pytest.mark.parametrize("fault", ["kill", "full disk"])
+
+
+@pytest.fixture
+def scene():
+    """Named like the demo's folder, where no process list is read. That writes nothing, and is slow when traced."""
+    with tempfile.TemporaryDirectory(prefix="reread-demo-") as folder:
+        yield Path(folder).resolve() / "scene"
 
 
 def perform(history, kind, folder):
@@ -47,8 +56,7 @@ def is_applied_after_next_start(scene):
 
 @every_fault
 @pytest.mark.parametrize("is_undoing", [False, True])
-def test_a_compaction_stopped_anywhere_leaves_a_valid_session(tmp_path, fault, is_undoing):
-    scene = tmp_path / "scene"
+def test_a_compaction_stopped_anywhere_leaves_a_valid_session(scene, fault, is_undoing):
     folder, root = bloated(scene / "vault", saves=2), scene / "vault" / ".neverwrite"
     original, messages = files_of(folder), start_up(root)
     live = b"".join(row + b"\n" for row in messages["links"])
@@ -77,8 +85,7 @@ def test_a_compaction_stopped_anywhere_leaves_a_valid_session(tmp_path, fault, i
 
 @every_fault
 @pytest.mark.parametrize("is_undoing", [False, True])
-def test_a_roll_back_stopped_anywhere_is_settled_at_the_next_start(tmp_path, fault, is_undoing):
-    scene = tmp_path / "scene"
+def test_a_roll_back_stopped_anywhere_is_settled_at_the_next_start(scene, fault, is_undoing):
     folder = bloated(scene / "vault", saves=2)
     sound = files_of(folder)
     nw.interrupt_compaction(folder, 6)
@@ -94,3 +101,27 @@ def test_a_roll_back_stopped_anywhere_is_settled_at_the_next_start(tmp_path, fau
         assert files_of(folder) == (sound if is_applied else interrupted)
     assert True in ends
     assert is_undoing or False in ends
+
+
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_a_session_that_changed_after_a_crash_is_left_alone(scene, is_sound):
+    folder, root = bloated(scene / "vault", saves=2), scene / "vault" / ".neverwrite"
+    original, rows = files_of(folder), [*start_up(root)["links"], nw.encoded(nw.row("z", "One more"))]
+    next(
+        _
+        for _ in stopped_at_each_step(scene, "kill", perform, Compact, folder)
+        if files_of(folder) != original
+    )
+    nw.save(folder.parent, "links", rows)
+    if not is_sound:
+        (folder / "transcript.jsonl").write_bytes(b"")
+    changed = files_of(folder)
+    with History(Places.under(scene)) as history:
+        history.recover_actions()
+        assert files_of(folder) == changed
+        if is_sound:
+            assert (start_up(root)["links"], history.problems()) == (rows, [])
+        else:
+            history.activity.clear_backups()
+            [problem], [backup] = history.problems(), history.storage.backups()
+            assert (problem.location, backup.expires_at) == (str(backup.folder), None)

@@ -162,7 +162,7 @@ async def _tell_result(parent: QWidget, outcomes: Sequence[Outcome], asked_for: 
     )
     verified = done[0].detail if len(done) == 1 else "Every message was verified"
     advice = f"Tools > Activity can undo it for {BACKUP_DAYS} days. Tools > Storage clears backups sooner."
-    text = _paragraphs(f"{freed}. {verified}.", advice)
+    text = _paragraphs(f"{verified}.\n{freed}.", advice)
     heading = f"Compacted {counted(len(done), 'conversation')}"
     body = _sizes(outcomes, "Before") if len(outcomes) > 1 else None
     await tell(parent, heading, _paragraphs(text, _reasons(outcomes), cancelled), body)

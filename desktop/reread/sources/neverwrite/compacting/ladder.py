@@ -100,7 +100,10 @@ class Compaction(Operation):
             return bool(job.notes.get("is_applied"))
         seen, rung = stamps(job.place), _rung(job)
         if rung is None:
-            raise RereadError("The session has changed since.")
+            # NeverWrite went on from a rung. If all is sound there is nothing to put right.
+            _verify(job)
+            job.notes["is_swapping"] = False
+            return bool(job.notes.get("is_applied"))
         if rung not in (0, _TOP):
             check_writable(job)
             transcript, staging = job.place / TRANSCRIPT, Staging(job, Meter(job, "Recovering", 0))
@@ -160,9 +163,13 @@ def _finish(job: Job, rung: int) -> None:
     if _rung(job) != rung:
         raise Changed
     if rung == _TOP:
-        for _row in Session.checked(job.place).rows():
-            pass
+        _verify(job)
     job.notes.update(is_swapping=False, is_applied=rung == _TOP)
+
+
+def _verify(job: Job) -> None:
+    for _row in Session.checked(job.place).rows():
+        pass
 
 
 def _rung(job: Job) -> int | None:

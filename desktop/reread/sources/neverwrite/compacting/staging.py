@@ -1,5 +1,6 @@
 """Files prepared outside the storage root, and backups. All of them stream."""
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from reread.sources.durable import sync_folder, written_durably
 from reread.sources.neverwrite.compacting.guards import staging_parent
 
 _CHUNK_BYTES = 1 << 20
+_CACHED_BYTES = 32 << 20
 # Obsolete rows repeat live ones that may lie megabytes away, which only long matching finds.
 _PACKING = zstandard.ZstdCompressionParameters.from_level(1, window_log=24, enable_ldm=True)
 
@@ -54,11 +56,15 @@ class Staging:
 
     def put(self, name: str, chunks: Iterable[bytes], like: Path) -> Path:
         """With the mode and owner of `like`."""
-        digest = xxh3_128()
+        digest, cached = xxh3_128(), 0
         with written_durably(self.folder / name, like.stat()) as out:
             for chunk in self._meter.through(chunks):
                 digest.update(chunk)
-                out.write(chunk)
+                cached += out.write(chunk)
+                if cached >= _CACHED_BYTES and hasattr(os, "posix_fadvise"):
+                    # The disk starts writing while we go on, and these gigabytes stay out of the system's cache.
+                    os.posix_fadvise(out.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                    cached = 0
         self.digests[name] = digest.hexdigest()
         return self.folder / name
 
