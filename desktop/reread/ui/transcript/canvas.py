@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 from reread.ui.text.spares import SpareBlocks
 
+_SIDE_MARGIN, _WIDEST = 24, 900
+
 
 class Canvas(QWidget):
     """Opaque, so that scrolling moves its pixels and paints only the strip that comes into sight."""
@@ -13,3 +15,9 @@ class Canvas(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.spares = SpareBlocks(self)
+
+    def row_width(self) -> int:
+        return max(200, min(self.width() - 2 * _SIDE_MARGIN + 10, _WIDEST))
+
+    def row_left(self) -> int:
+        return (self.width() - self.row_width() + 10) // 2

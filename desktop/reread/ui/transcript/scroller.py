@@ -1,13 +1,14 @@
 """Scrolls through rows of unknown height. Its place is a row and a pixel offset, never one tall widget."""
 
 import time
-from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
 from reread.ui.theme import colours
+from reread.ui.transcript.bar_place import BAR_RANGE, place_bar
+from reread.ui.transcript.built_rows import WORK_SECONDS, BuiltRows, worth_building
 from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.marked_bar import MarkedBar
 from reread.ui.transcript.row import Row
@@ -15,13 +16,9 @@ from reread.ui.transcript.row_maker import RowMaker
 from reread.ui.transcript.slots import Slot
 
 _PADDING = 12
-_SIDE_MARGIN, _WIDEST = 24, 900
 _LINE = 22
-_BAR_RANGE = 1_000_000
-_SPARE_ROWS = 3
 # About how many entries to either side of a place a screen may show.
 _REACH = 30
-_WORK_SECONDS = 0.004
 # A screen that takes longer than this to build is built over several frames.
 _BUILD_SECONDS = 0.02
 # Work that nobody is waiting for leaves room for painting and input first.
@@ -34,7 +31,8 @@ class Scroller(QAbstractScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("page")
-        self.setViewport(Canvas())
+        self._canvas = Canvas()
+        self.setViewport(self._canvas)
         self.bar = MarkedBar()
         self.setVerticalScrollBar(self.bar)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -47,8 +45,7 @@ class Scroller(QAbstractScrollArea):
         self.is_pinned = False
         self.is_at_end = True
         self.shown: dict[Slot, Row] = {}
-        self._rows: dict[Slot, Row] = {}
-        self._essences: dict[Slot, object] = {}
+        self._rows = BuiltRows(self._canvas)
         self._is_incomplete = False
         # How far down the anchor row a jump is aimed, applied once its height is known.
         self._aim = 0.0
@@ -69,13 +66,7 @@ class Scroller(QAbstractScrollArea):
         if maker:
             self.bar.mark_entries(maker.context.transcript.outline.marks, maker.slots.span)
         for slot in list(self._rows):
-            is_same = (
-                maker
-                and keeps_rows
-                and maker.slots.nearest(slot) == slot
-                and maker.essence(slot) == self._essences[slot]
-            )
-            if not is_same:
+            if not (maker and keeps_rows and self._rows.suits(maker, slot)):
                 self._drop(slot)
         if maker is None:
             self.anchor, self._is_incomplete = None, False
@@ -123,7 +114,7 @@ class Scroller(QAbstractScrollArea):
             return
         if self.offset + anchor_height <= 0 and not (self.is_pinned or self._rows[self.anchor].is_finished):
             # The place lies in a part of a long row that has yet to be laid out.
-            self._rows[self.anchor].advance(time.perf_counter() + _WORK_SECONDS)
+            self._rows[self.anchor].advance(time.perf_counter() + WORK_SECONDS)
             self._is_incomplete = True
             self._carry_on.start()
             return
@@ -165,7 +156,7 @@ class Scroller(QAbstractScrollArea):
 
     def _place(self, tops: dict[Slot, int]) -> None:
         assert self.maker
-        canvas, height = self.viewport(), self.viewport().height()
+        canvas, height = self._canvas, self._canvas.height()
         rows = {slot: self._rows[slot] for slot in sorted(tops)}
         shown = {
             slot: row for slot, row in rows.items() if tops[slot] < height and tops[slot] + row.height() > 0
@@ -176,9 +167,8 @@ class Scroller(QAbstractScrollArea):
         for slot, row in self.shown.items():
             if slot not in shown:
                 self._hide(row)
-        left = (canvas.width() - self._row_width() + 10) // 2
         for slot, row in shown.items():
-            row.move(left, tops[slot])
+            row.move(canvas.row_left(), tops[slot])
             if self.shown.get(slot) is not row:
                 row.show()
         self.shown = shown
@@ -196,12 +186,9 @@ class Scroller(QAbstractScrollArea):
         self.is_at_end = last is None or (
             self.maker.slots.after(last) is None and tops[last] + rows[last].height() <= height
         )
-        self._update_bar()
+        place_bar(self.bar, self.maker.slots, shown, height, is_at_end=self.is_at_end)
         self._idle.start(_REST_MILLISECONDS if self.is_settled or self._is_incomplete else 0)
         self.moved.emit()
-
-    def _row_width(self) -> int:
-        return max(200, min(self.viewport().width() - 2 * _SIDE_MARGIN + 10, _WIDEST))
 
     def _height_in_time(self, slot: Slot) -> int | None:
         """Also None for a row that has to wait for the next frame."""
@@ -214,17 +201,10 @@ class Scroller(QAbstractScrollArea):
     def _height(self, slot: Slot) -> int | None:
         """None while the row's page is on its way."""
         assert self.maker
-        if slot not in self._rows:
-            if (row := self.maker.make(self.viewport(), slot)) is None:
-                self._is_incomplete = True
-                return None
-            row.hide()
-            self._rows[slot], self._essences[slot] = row, self.maker.essence(slot)
-            row.height_at(self._row_width())
-            # Most rows need only a step or two more, which is cheaper now than painting twice.
-            if not row.is_finished:
-                row.advance(min(self._build_until, time.perf_counter() + _WORK_SECONDS))
-        return self._rows[slot].height_at(self._row_width())
+        if slot not in self._rows and not self._rows.build(self.maker, slot, self._build_until):
+            self._is_incomplete = True
+            return None
+        return self._rows.height(slot)
 
     def _hide(self, row: Row) -> None:
         if row.isAncestorOf(self.window().focusWidget()):
@@ -232,62 +212,29 @@ class Scroller(QAbstractScrollArea):
         row.hide()
 
     def _drop(self, slot: Slot) -> None:
-        self._rows.pop(slot).discard()
-        del self._essences[slot]
+        self._rows.drop(slot)
         self.shown.pop(slot, None)
 
     def _work_ahead(self) -> None:
         """A few milliseconds at a time: finishes long rows, and builds the next ones before they are needed."""
         if not self.maker or not self.shown:
             return
-        slots = self.maker.slots
-        near = [*self.shown, *_walk(max(self.shown), slots.after), *_walk(min(self.shown), slots.before)]
+        near = worth_building(self.maker.slots, self.shown)
         for slot in self._rows.keys() - {*near, self.anchor}:
             self._drop(slot)
         for slot in near:
             if slot not in self._rows:
-                was_incomplete = self._is_incomplete
-                if self._height(slot) is not None:
+                if self._rows.build(self.maker, slot, 0):
                     self._idle.start(0)
-                self._is_incomplete = was_incomplete
                 return
             if not (row := self._rows[slot]).is_finished:
-                row.advance(time.perf_counter() + _WORK_SECONDS)
+                row.advance(time.perf_counter() + WORK_SECONDS)
                 self._height(slot)
                 if slot in self.shown:
                     self.lay_out()
                 self._idle.start(1)
                 return
         self.maker.pages.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
-
-    def _position_at(self, slot: Slot, y: int) -> float:
-        assert self.maker
-        row, following = self.shown[slot], self.maker.slots.after(slot)
-        length = (following.position if following else self.maker.slots.span.stop) - slot.position
-        return slot.position + length * min(max((y - row.y()) / max(row.height(), 1), 0), 1)
-
-    def _update_bar(self) -> None:
-        """The bar measures entries, not pixels, since most rows have never been laid out."""
-        assert self.maker
-        bar, span = self.bar, self.maker.slots.span
-        if bar.isSliderDown():
-            return
-        if not self.shown:
-            bar.setRange(0, 0)
-            return
-        top = max(self._position_at(min(self.shown), 0) - span.start, 0)
-        in_sight = self._position_at(max(self.shown), self.viewport().height()) - span.start - top
-        unseen = len(span) - in_sight
-        if (
-            self.is_at_end
-            and self.maker.slots.before(min(self.shown)) is None
-            and self.shown[min(self.shown)].y() >= 0
-        ):
-            bar.setRange(0, 0)
-            return
-        bar.setRange(0, _BAR_RANGE)
-        bar.setPageStep(round(_BAR_RANGE * min(max(in_sight, 1) / max(unseen, 0.1), 8)))
-        bar.setValue(_BAR_RANGE if self.is_at_end else round(_BAR_RANGE * min(top / max(unseen, 0.01), 1)))
 
     def _bar_moved(self, action: int) -> None:
         kind, bar = QAbstractSlider.SliderAction, self.bar
@@ -301,7 +248,7 @@ class Scroller(QAbstractScrollArea):
         if kind(action) in steps:
             self.scroll_by(steps[kind(action)])
         else:
-            self.go_to_share(bar.sliderPosition() / _BAR_RANGE)
+            self.go_to_share(bar.sliderPosition() / BAR_RANGE)
 
     def go_to_share(self, share: float) -> None:
         if self.maker is None:
@@ -339,10 +286,3 @@ class Scroller(QAbstractScrollArea):
             self.go_to_end()
         else:
             super().keyPressEvent(event)
-
-
-def _walk(start: Slot, step: Callable[[Slot], Slot | None]) -> list[Slot]:
-    slots: list[Slot] = []
-    while len(slots) < _SPARE_ROWS and (slot := step(slots[-1] if slots else start)):
-        slots.append(slot)
-    return slots
