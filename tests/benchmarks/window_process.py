@@ -15,9 +15,14 @@ def main():
     def start_child_and_stage(*arguments):
         # Qt is loaded only once indexing has started, as in any launch.
         child = start_child(*arguments)
-        from tests.benchmarks import scenes, stage
+        try:
+            from tests.benchmarks import scenes, stage
 
-        stage.play_in_next_window(getattr(scenes, scene))
+            stage.play_in_next_window(getattr(scenes, scene))
+        except BaseException:
+            # Python would wait for it for ever.
+            child.stop()
+            raise
         return child
 
     startup.Child = start_child_and_stage
