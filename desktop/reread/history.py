@@ -14,11 +14,14 @@ from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.indexer import Indexer
 from reread.library.locks import search_lock
+from reread.library.overlaps import stored_overlaps
 from reread.library.packing import LibraryDamaged
 from reread.library.pages import Pages
 from reread.library.survey import survey, survey_files
 from reread.model.conversation import Conversation, Folder, Problem
 from reread.model.errors import RereadError
+from reread.model.lineage import with_lineage
+from reread.model.merging import merge_copies
 from reread.model.progress import Progress, Report, ignore
 from reread.reading.desk import Desk
 from reread.reading.folders import Folders, checked_path
@@ -54,7 +57,7 @@ class History:
         self.desk = Desk(self._database, self._store)
         self._margins = self.desk.margins
         self._catalogue = Catalogue(self._database)
-        self.indexer = Indexer(self._database)
+        self.indexer = Indexer(self._database, self._catalogue)
 
     def __enter__(self) -> Self:
         return self
@@ -196,7 +199,11 @@ class History:
     # Reading
 
     def shelf(self) -> Shelf:
-        return Shelf(self._catalogue.copies(), self._margins.subjects(), self.settings.get("created"))
+        with self._database.reading():
+            conversations = with_lineage(
+                merge_copies(self._catalogue.copies()), stored_overlaps(self._database)
+            )
+        return Shelf(conversations, self._margins.subjects(), self.settings.get("created"))
 
     def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
         return select(conversations, selection, self._catalogue)
@@ -239,7 +246,7 @@ class History:
                 report(Progress("Exporting", done, total))
 
             opened = (
-                (self.open(shelf, found), self._catalogue.usage_calls(found.copy)) for found in conversations
+                (self.open(shelf, found), self._catalogue.usage_calls(found)) for found in conversations
             )
             write_json(stream, opened, advance)
 

@@ -38,6 +38,13 @@ class Session:
         """The session of a subagent's own file."""
         return Session(f"agent-{agent_id}", **self._shared | {"isSidechain": True}, start=self._start)
 
+    def copied_as(self, name, *, keeps_id=True):
+        """A new file that starts with copies of these lines, and goes on an hour later."""
+        copy = Session(name, **self._shared | {"sessionId": name}, start=self._start + timedelta(hours=1))
+        copy.lines = [line if keeps_id else line | {"sessionId": name} for line in self.lines]
+        copy.tip, copy._count = self.tip, self._count
+        return copy
+
     def go_back_to(self, line):
         self.tip = line and line["uuid"]
 

@@ -2,13 +2,17 @@
 
 import re
 import sqlite3
+from array import array
 from collections.abc import Iterator
+from itertools import islice
 
+from reread.library.columns import load_chunks
 from reread.library.database import Database
 from reread.library.packing import LibraryDamaged, unpack
 from reread.library.summary import Summary
-from reread.model.conversation import Copy, Problem
+from reread.model.conversation import Conversation, Copy, Problem
 from reread.model.entries import Json
+from reread.model.outline import FAILED, find_key
 from reread.model.usage import Usage, UsageCall
 from reread.sources.registry import source_named
 
@@ -48,11 +52,33 @@ class Catalogue:
                 WHERE EXISTS (SELECT 1 FROM minutes WHERE copy = number AND minute BETWEEN ? AND ?)"""
             return {number for (number,) in connection.execute(query, (since // 60_000, until // 60_000))}
 
-    def usage_calls(self, copy: Copy) -> Iterator[UsageCall]:
+    def usage_calls(self, conversation: Conversation) -> Iterator[UsageCall]:
+        """Without those that it copied from its parent."""
         with self._database.reading() as connection:
-            query = "SELECT * FROM usage WHERE copy = ? ORDER BY at, call"
-            for _, call, model, at, *figures in connection.execute(query, (copy.number,)):
+            query = """SELECT call, model, at, input, output, cache_read, cache_write, cost FROM usage
+                WHERE copy = ? AND call NOT IN (SELECT call FROM usage WHERE copy = ?) ORDER BY at, call"""
+            for call, model, at, *figures in connection.execute(
+                query, (conversation.copy.number, conversation.copied_from)
+            ):
                 yield UsageCall(call, model, at, Usage(*figures))
+
+    def tool_calls(self, conversation: Conversation) -> Iterator[tuple[str, int, bool]]:
+        """The name and the minute of each call that it did not copy, and whether that failed."""
+        number, through = conversation.copy.number, conversation.ties and conversation.ties[0].copied_through
+        with self._database.reading() as connection:
+            (packed,) = connection.execute(
+                "SELECT summary FROM copies WHERE number = ?", (number,)
+            ).fetchone()
+            chunks = load_chunks(connection, number, ("tools", "marks", "minutes", *["keys"] * bool(through)))
+        keys, tools, marks, minutes = (
+            b"".join(chunks[name]) for name in ("keys", "tools", "marks", "minutes")
+        )
+        names = {index: name for name, index in unpack(packed)["tools"].items()}
+        rows = zip(array("I", tools), array("I", minutes), marks, strict=True)
+        last_copied = find_key(keys, through) if through else None
+        for tool, minute, mark in islice(rows, 0 if last_copied is None else last_copied + 1, None):
+            if tool:
+                yield names[tool], minute, bool(mark & FAILED)
 
     def _all(self) -> list[tuple[Copy, bool]]:
         with self._database.reading() as connection:
@@ -89,6 +115,7 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
         or _UNTITLED,
         is_titled=bool(about.title or hinted_title),
         first_key=summary.first_key,
+        first_answer=summary.first_answer,
         started_at=about.started_at or summary.earliest,
         updated_at=about.updated_at or summary.latest,
         entry_count=summary.entry_count,

@@ -30,7 +30,7 @@ _SAVE_USAGE = "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT 
     f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
 )
 # A cost that is known for only some calls is no total.
-_TOTAL_USAGE = """SELECT sum(input), sum(output), sum(cache_read), sum(cache_write),
+TOTAL_USAGE = """SELECT sum(input), sum(output), sum(cache_read), sum(cache_write),
     CASE count(cost) WHEN count(*) THEN round(sum(cost), 8) END FROM usage WHERE copy = ?"""
 
 
@@ -41,6 +41,7 @@ class CopyWriter:
         self._rule = rule
         self._tree = Tree()
         self._keys, self._marks, self._minutes = array("Q"), array("B"), array("I")
+        self._tools = array("I")
         self._stored: Chunks = {}
         if number is not None:
             self._load(database, number)
@@ -80,7 +81,10 @@ class CopyWriter:
         if entry.images:
             row[IMAGES] = self._pages.blobs.stow_images(entry.images)
         self._pages.append(row)
+        if entry.parent_key:
+            summary.heads.append([len(self._keys), entry.parent_key])
         self._keys.append(key_hash)
+        self._tools.append(self._tool_number(entry.name) if type(entry) is ToolCall else 0)
         self._marks.append(mark)
         self._minutes.append(entry.at // 60_000 if entry.at else 0)
         if entry.at and mark & KIND_BITS != _RESET:
@@ -105,6 +109,8 @@ class CopyWriter:
         if row[0] == ToolCall.kind:
             abandoned = self._marks[position] & ABANDONED
             self._marks[position] = call_mark(row[_CALL["category"]], row[_CALL["status"]]) | abandoned
+            if "name" in patch.fields:
+                self._tools[position] = self._tool_number(patch.fields["name"])
             if ended_at := row[_CALL["ended_at"]]:
                 self._new_times.append(ended_at)
 
@@ -113,6 +119,8 @@ class CopyWriter:
         # Repeated plumbing is harmless, and there can be too much of it to remember.
         if link.role != _PLUMBING and not self._seen_nodes.is_new(node):
             return
+        if not self.summary.first_answer and link.role == NodeRole.ANSWER:
+            self.summary.first_answer = node
         if link.parent is None:
             parent = NO_PARENT
         else:
@@ -146,12 +154,16 @@ class CopyWriter:
             # In the table's own order, each row lands beside the last.
             self._usage.sort(key=itemgetter(0))
             connection.executemany(_SAVE_USAGE, [(number, *row) for row in self._usage])
-            self.summary.usage = Usage(*connection.execute(_TOTAL_USAGE, (number,)).fetchone())
+            self.summary.usage = Usage(*connection.execute(TOTAL_USAGE, (number,)).fetchone())
         connection.execute(
             "UPDATE copies SET revision = revision + 1, summary = ?, branches = ? WHERE number = ?",
             (pack(self.summary), self._branches, number),
         )
         self._new_times, self._usage = [], []
+
+    def _tool_number(self, name: str) -> int:
+        numbers = self.summary.tools
+        return numbers.get(name) or numbers.setdefault(name, len(numbers) + 1)
 
     def _widen_time_span(self) -> None:
         summary = self.summary
@@ -161,7 +173,9 @@ class CopyWriter:
     def _find_branches(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
         """The rule's answer, turned from rows of the tree into positions of entries."""
         if self._rule is None:
-            return [], []
+            keys = self._keys.tobytes() if self.summary.heads else b""
+            stated = [(head, find_key(keys, key)) for head, key in self.summary.heads]
+            return [], [(head, base) for head, base in stated if base is not None and base < head]
         branches, starts, count = self._rule(self._tree), self._tree.starts, len(self._keys)
 
         def start_of(row: int) -> int:
@@ -169,11 +183,11 @@ class CopyWriter:
 
         abandoned = [(start_of(first), start_of(stop)) for first, stop in branches.abandoned]
         heads = [(start_of(head), start_of(base + 1) - 1) for head, base in branches.heads.items()]
-        return abandoned, [(head, base) for head, base in heads if 0 <= base < head < count]
+        return abandoned, [(head, base) for head, base in heads if base < head < count]
 
     def _columns(self) -> "dict[str, array[int]]":
         tree = self._tree
-        entries = {"keys": self._keys, "marks": self._marks, "minutes": self._minutes}
+        entries = {"keys": self._keys, "marks": self._marks, "minutes": self._minutes, "tools": self._tools}
         return entries | {
             "nodes": tree.ids,
             "parents": tree.parents,

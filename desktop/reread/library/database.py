@@ -16,7 +16,7 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 2
+_LAYOUT = 3
 _BUSY_SECONDS = 60
 _NOT_DAMAGE = (
     "SQLITE_BUSY",
@@ -76,6 +76,14 @@ CREATE TRIGGER drop_unused_blob AFTER DELETE ON blob_uses
 CREATE TABLE title_hints (
     unit INTEGER NOT NULL REFERENCES units ON DELETE CASCADE, record TEXT NOT NULL, title TEXT NOT NULL,
     PRIMARY KEY (unit, record)) WITHOUT ROWID;
+CREATE TABLE overlaps (
+    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
+    other INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
+    overlap BLOB NOT NULL, PRIMARY KEY (copy, other));
+CREATE INDEX overlaps_by_other ON overlaps (other);
+-- How each copy stood when it was last compared with the others.
+CREATE TABLE compared (
+    copy INTEGER PRIMARY KEY REFERENCES copies ON DELETE CASCADE, revision INTEGER NOT NULL, probes TEXT NOT NULL);
 CREATE INDEX units_by_directory ON units (directory);
 CREATE TABLE unsettled_directories (directory TEXT PRIMARY KEY) WITHOUT ROWID;
 PRAGMA journal_mode = WAL;

@@ -6,9 +6,11 @@ from collections import deque
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack
 
+from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.intake import Task, take_in
 from reread.library.locks import is_pages_lock_awaited, pages_lock, search_lock
+from reread.library.overlaps import compare, has_uncompared
 from reread.library.survey import Survey
 from reread.library.title_hints import settle, unsettle
 from reread.model.errors import RereadError
@@ -21,8 +23,8 @@ _TASKS_PER_WORKER = 2
 
 
 class Indexer:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, catalogue: Catalogue) -> None:
+        self._database, self._catalogue = database, catalogue
         self._survey = Survey()
         self._queue: deque[Task] = deque()
         self._done = 0
@@ -46,7 +48,7 @@ class Indexer:
         self._survey, self._queue = survey, deque(survey.tasks)
         if not self.has_work:
             self._stop_workers()
-            settle(self._database)
+            self._settle()
 
     def put_first(self, tasks: list[Task]) -> None:
         keys = {(task.unit.source, task.unit.key) for task in tasks}
@@ -70,7 +72,7 @@ class Indexer:
                 self._stop_workers()
                 # Last, so that a conversation whose file was renamed is never missing in between.
                 self._drop_vanished()
-                settle(self._database)
+                self._settle()
         except BaseException:
             self.close()
             raise
@@ -90,6 +92,13 @@ class Indexer:
         """Ends this indexer's own turn first."""
         self._end_turn()
         return pages_lock(self._database.cache, patience)
+
+    def _settle(self) -> None:
+        """Works out what spans files."""
+        settle(self._database)
+        if has_uncompared(self._database):
+            with self._database.writing():
+                compare(self._database, self._catalogue.copies())
 
     def _stop_workers(self) -> None:
         if self._pool:

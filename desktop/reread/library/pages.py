@@ -66,6 +66,9 @@ class Pages:
             yield from ((at, entry) for at, entry in zip(span, self.load(span), strict=True) if at in wanted)
             position = span.stop
 
+    def entry(self, position: int) -> Entry:
+        return next(self.entries(range(position, position + 1)))[1]
+
     def verify(self) -> None:
         """Raises LibraryDamaged if any of the copy's pages or blobs is damaged."""
         query = """SELECT data FROM pages WHERE copy = ?1
@@ -92,7 +95,7 @@ class Pages:
     def _derived(self, entry: Entry, position: int) -> Entry:
         if self.outline.marks[position] & ABANDONED and entry.active:
             entry = replace(entry, active=False)
-        if (base := self.outline.heads.get(position)) is not None:
+        if (base := self.outline.heads.get(position, -1)) >= 0:
             span = self.span_at(base)
             entry = replace(entry, parent_key=self._rows(span)[base - span.start][KEY])
         return entry

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from reread.model.conversation import About, Note
+from reread.model.conversation import About, Note, Tie
 from reread.model.entries import Json
 from reread.model.usage import Usage
 
@@ -13,6 +13,8 @@ MOST_PROBLEMS = 100
 class Summary:
     about: About = field(default_factory=About)
     first_key: str = ""
+    # The hash of its first answer's record, by which a file that copied it is found.
+    first_answer: int = 0
     first_prompt: str | None = None
     earliest: int | None = None
     latest: int | None = None
@@ -23,12 +25,17 @@ class Summary:
     reset_count: int = 0
     usage: Usage = field(default_factory=Usage)
     problems: list[str] = field(default_factory=list)
+    # The number that stands for each name in the `tools` column; 0 is for other entries.
+    tools: dict[str, int] = field(default_factory=dict)
+    # Where a reader states them: each branch's first position, and the key that it grows from.
+    heads: list[list[Json]] = field(default_factory=list)
 
     @staticmethod
     def restored(saved: dict[str, Json]) -> "Summary":
         about = saved["about"]
         about["aliases"], about["problems"] = tuple(about["aliases"]), tuple(about["problems"])
         about["notes"] = tuple(Note(**note) for note in about["notes"])
+        about["ties"] = tuple(Tie(**tie) for tie in about["ties"])
         saved["about"], saved["usage"] = About(**about), Usage(**saved["usage"])
         return Summary(**saved)
 

@@ -1,6 +1,6 @@
 """A conversation without its entries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from reread.model.usage import Usage
@@ -27,6 +27,21 @@ class Problem:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """What one conversation is to another."""
+
+    relation: RelationType
+    # From a reader, a native id or alias. On a Conversation, an ID. None if the source does not say.
+    parent: str | None
+    # A sentence for the user, which says what the link rests on.
+    evidence: str
+    # The parent's entry that it grew from.
+    from_key: str | None = None
+    # The last of its own entries that are mere copies of the parent's.
+    copied_through: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class About:
     """What a reader knows of a conversation besides its entries."""
@@ -39,9 +54,12 @@ class About:
     project: str | None = None
     # Earlier ids and other names, without the source's prefix.
     aliases: tuple[str, ...] = ()
-    relation: RelationType = "root"
-    # A native id or alias.
-    parent: str | None = None
+    # The links that the source states. The rest follow from the next two, and from shared records.
+    ties: tuple[Tie, ...] = ()
+    # The record that the first prompt hangs from, which may lie in another file.
+    first_parent: str | None = None
+    # The session that its records name, if that is not the conversation itself.
+    foreign_id: str | None = None
     # Where given, these stand in for the times of the first and last entries.
     started_at: int | None = None
     updated_at: int | None = None
@@ -79,6 +97,7 @@ class Copy:
     # False if the title is only the start of the first prompt.
     is_titled: bool
     first_key: str
+    first_answer: int
     started_at: int | None
     updated_at: int | None
     entry_count: int
@@ -101,9 +120,13 @@ class Copy:
 class Conversation:
     id: str
     title: str
-    parent_id: str | None
     # The best first.
     copies: tuple[Copy, ...]
+    # The most specific first; none for a root.
+    ties: tuple[Tie, ...] = ()
+    # Without the calls that it copied from its parent, which is the copy numbered `copied_from`.
+    usage: Usage = field(default_factory=Usage)
+    copied_from: int | None = None
     # The user's own, as `title` may be.
     tags: tuple[str, ...] = ()
     is_pinned: bool = False
@@ -114,8 +137,16 @@ class Conversation:
         return self.copies[0]
 
     @property
+    def relation(self) -> RelationType:
+        return self.ties[0].relation if self.ties else "root"
+
+    @property
+    def parent_id(self) -> str | None:
+        return self.ties[0].parent if self.ties else None
+
+    @property
     def is_subagent(self) -> bool:
-        return self.copy.about.relation == "subagent"
+        return self.relation == "subagent"
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from reread.model.changes import FileChange
-from reread.model.conversation import Conversation, Note
+from reread.model.conversation import Conversation, Note, Tie
 from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
 from reread.model.times import iso
 from reread.model.usage import UsageCall
@@ -22,8 +22,9 @@ def conversation_json(conversation: Conversation) -> dict[str, Json]:
         "project": about.project,
         "started_at": iso(copy.started_at),
         "updated_at": iso(copy.updated_at),
-        "relationship": {"type": about.relation, "parent": conversation.parent_id},
-        "usage": asdict(copy.usage),
+        "relationship": {"type": conversation.relation, "parent": conversation.parent_id},
+        "lineage": [_tie_json(tie) for tie in conversation.ties],
+        "usage": asdict(conversation.usage),
         "aliases": [f"{copy.source}:{alias}" for alias in about.aliases],
         "source_version": about.source_version,
         "source_session_id": about.source_session_id,
@@ -97,6 +98,16 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
             optional = {"record": entry.record}
     optional |= {"parent_key": entry.parent_key, "images": [_image_json(image) for image in entry.images]}
     return form | {name: value for name, value in optional.items() if value}
+
+
+def _tie_json(tie: Tie) -> dict[str, Json]:
+    return {
+        "type": tie.relation,
+        "parent": tie.parent,
+        "evidence": tie.evidence,
+        "from_key": tie.from_key,
+        "copied_through": tie.copied_through,
+    }
 
 
 def _change_json(change: FileChange) -> dict[str, Json]:

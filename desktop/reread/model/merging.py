@@ -1,16 +1,13 @@
-"""Decides which copies are one conversation, what each is called, and who its parent is."""
+"""Decides which copies are one conversation, and what each is called."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from os.path import commonprefix
 
 from xxhash import xxh3_64_hexdigest
 
 from reread.model.conversation import Conversation, Copy
 
 _SUFFIX_LENGTH = 6
-# By scope, source and name: the conversations that answer to it, by ID.
-_Named = dict[tuple[str, str, str], dict[str, Copy]]
 
 
 def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
@@ -19,16 +16,13 @@ def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
     # Of those that share an id, the user's own and then the oldest goes without a suffix.
     groups.sort(key=lambda group: (group[0].scope, group[0].started_at or 0, group[0].first_key))
     ids: dict[str, list[Copy]] = {}
-    named: _Named = defaultdict(dict)
     for group in groups:
         copy = group[0]
         plain = f"{copy.source}:{copy.native_id}"
         conversation_id = distinct_id(copy) if plain in ids else plain
         ids[conversation_id] = group
-        for name in copy.names:
-            named[copy.scope, copy.source, name][conversation_id] = copy
     conversations = [
-        Conversation(conversation_id, group[0].title, _parent_id(group[0], named), tuple(group))
+        Conversation(conversation_id, group[0].title, tuple(group), usage=group[0].usage)
         for conversation_id, group in ids.items()
     ]
     conversations.sort(key=lambda conversation: (-(conversation.copy.updated_at or 0), conversation.id))
@@ -70,16 +64,3 @@ def _same_conversations(copies: Iterable[Copy]) -> list[list[Copy]]:
 
 def _best_first(copy: Copy) -> tuple[int, int, int, tuple[str, ...]]:
     return copy.rank, -(copy.updated_at or 0), -copy.entry_count, copy.files
-
-
-def _parent_id(copy: Copy, named: _Named) -> str | None:
-    """Of several that answer to the parent's name, the one stored nearest."""
-    parent = copy.about.parent
-    if parent is None:
-        return None
-    candidates = named.get((copy.scope, copy.source, parent), {})
-    return max(
-        candidates,
-        key=lambda found: len(commonprefix([copy.files[0], candidates[found].files[0]])),  # noqa: RUF071
-        default=f"{copy.source}:{parent}",
-    )

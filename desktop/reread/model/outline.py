@@ -85,7 +85,7 @@ class Outline:
     packed_keys: bytes
     # Each entry's time in Unix minutes; 0 for none.
     minutes: "array[int]"
-    # The first entry of each branch, and the entry that it grows from.
+    # The first entry of each branch, and the entry that it grows from; -1 for the very start.
     heads: dict[int, int]
 
     def __len__(self) -> int:

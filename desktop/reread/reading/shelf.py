@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import orjson
 
-from reread.model.conversation import Conversation, Copy
+from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.labels import labelled
-from reread.model.merging import distinct_id, is_continued, merge_copies
+from reread.model.merging import distinct_id, is_continued
 from reread.workspace.margins import Subject
 
 T = TypeVar("T")
@@ -18,9 +18,11 @@ _MOST_NAMED = 5
 
 
 class Shelf:
-    def __init__(self, copies: Iterable[Copy], subjects: Sequence[Subject], first_run: int = 0) -> None:
+    def __init__(
+        self, conversations: list[Conversation], subjects: Sequence[Subject], first_run: int = 0
+    ) -> None:
         """What happened before `first_run`, in a conversation never opened, is not news."""
-        self._index(merge_copies(copies))
+        self._index(conversations)
         labels: dict[str, dict[str, Json]] = defaultdict(dict)
         self.with_drafts: set[str] = set()
         # Drafts whose conversation has vanished.
@@ -117,13 +119,40 @@ class Shelf:
     def callers(self, conversation: Conversation) -> list[Conversation]:
         """The conversation, then the one whose subagent it is, and so on up."""
         chain = [conversation]
-        while (
-            chain[-1].is_subagent
-            and (parent := self.by_id.get(chain[-1].parent_id or ""))
-            and parent not in chain
-        ):
+        while chain[-1].is_subagent and (parent := self.by_id.get(chain[-1].parent_id or "")):
             chain.append(parent)
         return chain
+
+    def children(self, conversation: Conversation) -> list[Conversation]:
+        """Oldest first."""
+        children = self._children.get(conversation.id, ())
+        return sorted(children, key=lambda child: (child.copy.started_at or 0, child.id))
+
+    def ancestors(self, conversation: Conversation) -> list[Conversation]:
+        """The nearest first."""
+        chain = [conversation]
+        while parent := self.by_id.get(chain[-1].parent_id or ""):
+            chain.append(parent)
+        return chain[1:]
+
+    def family(self, conversation: Conversation) -> list[tuple[Conversation, int]]:
+        """From its oldest ancestor down, each with its depth. Those whose common parent is gone stay together."""
+        top = [conversation, *self.ancestors(conversation)][-1]
+        tops = self._children[top.parent_id] if top.parent_id else [top]
+        members = []
+        waiting = [(found, 0) for found in tops if found.copy.scope == top.copy.scope]
+        while waiting:
+            found, depth = waiting.pop()
+            members.append((found, depth))
+            waiting += [(child, depth + 1) for child in reversed(self.children(found))]
+        return members
+
+    def with_families(self, conversations: Sequence[Conversation]) -> list[Conversation]:
+        members: dict[str, Conversation] = {}
+        for found in conversations:
+            if found.id not in members:
+                members |= {member.id: member for member, _ in self.family(found)}
+        return list(members.values())
 
     def top_level(self) -> list[Conversation]:
         """All but the subagents whose parent is here."""
@@ -136,16 +165,12 @@ class Shelf:
         chosen = {conversation.id for conversation in conversations}
         tops = [found for found in conversations if not (found.is_subagent and found.parent_id in chosen)]
         ordered: dict[str, Conversation] = {}
-        # The second part catches those whose parents form a cycle.
-        waiting = [*tops, *conversations][::-1]
+        waiting = tops[::-1]
         while waiting:
             conversation = waiting.pop()
             if conversation.id not in ordered:
                 ordered[conversation.id] = conversation
-                children = [child for child in self._children.get(conversation.id, ()) if child.is_subagent]
-                waiting += sorted(
-                    children, key=lambda child: (child.copy.started_at or 0, child.id), reverse=True
-                )
+                waiting += [child for child in reversed(self.children(conversation)) if child.is_subagent]
         return list(ordered.values())
 
 

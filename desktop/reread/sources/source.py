@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
+from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
 from reread.model.tree import BranchRule
 from reread.sources.compactor import Compactor
 from reread.sources.lines import Position, read_records
 from reread.sources.nodes import Node, node_at
+from reread.sources.resuming import Resume
 
 ORIGINAL, KEPT_COPY, EXPORT = range(3)
 _HEAD_BYTES = 1 << 16
@@ -112,6 +114,8 @@ class Source(ABC):
     spans_files: ClassVar[bool] = False
     # True if its calls change a remote site rather than files.
     acts_remotely: ClassVar[bool] = False
+    # True if its `Link` ids are unique the world over, so that two files that share one are related.
+    has_unique_records: ClassVar[bool] = False
 
     @property
     def branch_rule(self) -> BranchRule | None:
@@ -141,6 +145,14 @@ class Source(ABC):
     def stands_for_folder(self, file: Node) -> bool:
         """Whether naming this file, such as an index, means all the conversations beside it."""
         return False
+
+    def resume(self, copy: Copy) -> Resume | None:
+        """The command that carries the session on, if the agent has one."""
+        return None
+
+    def web_address(self, copy: Copy) -> str | None:
+        """Where a chat that lives on a site is carried on."""
+        return None
 
     def objection_to_writing_in(self, folder: Path) -> str | None:
         """Why a file of ours in that folder would harm the agent, if it would."""

@@ -45,18 +45,18 @@ class Header(QFrame):
 
     def describe(self, conversation: Conversation) -> None:
         copy = conversation.copy
-        tokens = copy.usage.total_tokens
+        tokens = conversation.usage.total_tokens
         facts = dotted(
             source_label(copy.source),
             project_name(copy.about.project),
             "" if tokens is None else f"{short_number(tokens)} tokens",
-            "" if copy.about.relation == "root" else copy.about.relation,
+            conversation.relation if conversation.ties else "",
             _STATES.get(copy.about.state),
             "" if copy.complete else "still reading…",
         )
         self.say(conversation.title, facts, has_commands=True)
         self.facts.setToolTip(
-            tooltip("\n".join(filter(None, (copy.about.project, *usage_lines(copy.usage)))))
+            tooltip("\n".join(filter(None, (copy.about.project, *usage_lines(conversation.usage)))))
         )
 
     def say(self, title: str, facts: str, *, has_commands: bool) -> None:

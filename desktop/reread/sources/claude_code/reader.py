@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from reread.model.conversation import About
+from reread.model.conversation import About, Tie
 from reread.model.entries import Json, Message
 from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select, TitleHint
 from reread.model.tree import hash_name
 from reread.sources.calls import Pairing
 from reread.sources.claude_code.layout import session_id, subagent_description
+from reread.sources.claude_code.origins import Origins
 from reread.sources.claude_code.thread import Line, Thread
 from reread.sources.json_values import as_object, as_text
 from reread.sources.keys import content_key
@@ -38,7 +39,9 @@ class _State:
     @staticmethod
     def restored(saved: dict[str, Json]) -> "_State":
         threads = {
-            name: Thread(**thread | {"pairing": Pairing(**thread["pairing"])})
+            name: Thread(
+                **thread | {"pairing": Pairing(**thread["pairing"]), "origins": Origins(**thread["origins"])}
+            )
             for name, thread in saved["threads"].items()
         }
         fields: dict[str, Json] = {"position": Position(**saved["position"]), "threads": threads}
@@ -169,18 +172,23 @@ class _Reader:
     def _about(self, name: str, thread: Thread) -> About:
         state = self._state
         title, parent = thread.description, thread.parent
-        is_subagent = parent is not None
+        foreign_id = thread.session_id if thread.session_id != name else None
+        is_subagent, evidence = parent is not None, "It is a side chain in its parent's file."
         if name == self._main:
             title = state.custom_title or state.ai_title
             if is_subagent := bool(state.all_sidechain):
                 title = title or subagent_description(self._file)
-                parent = thread.session_id if thread.session_id != name else None
+                parent, evidence = (
+                    foreign_id,
+                    "Its lines are a side chain, and carry its parent's session id.",
+                )
         return About(
             title=title,
             opening=thread.opening,
             project=thread.project,
-            relation="subagent" if is_subagent else "root",
-            parent=parent,
+            ties=(Tie("subagent", parent, evidence),) if is_subagent else thread.origins.ties(),
+            first_parent=None if is_subagent else thread.origins.first_parent,
+            foreign_id=None if is_subagent else foreign_id,
             source_version=thread.version,
             source_session_id=thread.session_id,
             git_branch=thread.git_branch,

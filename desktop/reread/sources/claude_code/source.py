@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from reread.model.changes import ExactTexts, FileChange
+from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
 from reread.model.rewinds import find_rewinds
@@ -13,6 +14,7 @@ from reread.sources.claude_code.layout import session_id
 from reread.sources.claude_code.reader import read_session
 from reread.sources.claude_code.tools import exact_texts
 from reread.sources.nodes import READ_ERRORS, Node, node_at
+from reread.sources.resuming import Resume
 from reread.sources.source import Head, Source, Unit
 
 # A file may open with these, or hold nothing else: each type with a field that it always has.
@@ -31,6 +33,7 @@ class ClaudeCode(Source):
     name = "claude-code"
     label = "Claude Code"
     colour = "#d9734e"
+    has_unique_records = True
 
     @property
     def branch_rule(self) -> BranchRule:
@@ -50,6 +53,9 @@ class ClaudeCode(Source):
             is_sibling_agent = node.name.startswith("agent-") and node.name != file.name
             if node.name == session if node.is_folder else is_sibling_agent and _written_for(node) == session:
                 yield node
+
+    def resume(self, copy: Copy) -> Resume:
+        return Resume("claude", ("--resume",), copy.native_id)
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(call, change, records)

@@ -10,6 +10,7 @@ from reread.model.usage import Usage, UsageCall
 from reread.sources.calls import Pairing, category_of, subject_of
 from reread.sources.claude_code import prompts, tools
 from reread.sources.claude_code.layout import persisted_output
+from reread.sources.claude_code.origins import Origins
 from reread.sources.json_values import as_count, as_object, as_text
 from reread.sources.lines import Record, unreadable_notice
 from reread.sources.nodes import Node
@@ -34,6 +35,7 @@ class Thread:
     pairing: Pairing = field(default_factory=Pairing)
     # The input of each Write that awaits its result, by call id.
     writes: dict[str, Json] = field(default_factory=dict)
+    origins: Origins = field(default_factory=Origins)
 
     def note_setting(self, name: str, line: dict[str, Json]) -> None:
         """Every line repeats these. The first of each counts, but the last branch."""
@@ -64,6 +66,7 @@ class Line:
             return
         self._at = parse_time(value.get("timestamp"))
         if kind in ("assistant", "user"):
+            thread.origins.see_message(value)
             self._message(kind, as_object(value.get("message")))
         elif kind == "system":
             self._system(value)
@@ -189,6 +192,7 @@ class Line:
             # Clearing ends the previous conversation, and says nothing of this one.
             if thread.opening in (None, "", "/clear"):
                 thread.opening = text[:_TITLE_CHARACTERS]
+            thread.origins.see_prompt(text)
             thread.prompt_count += 1
             thread.pairing.start_turn()
         if label is None and may_branch and self.role != NodeRole.ANSWER:

@@ -3,7 +3,7 @@
 from typing import TypeVar, get_args
 
 from reread.model.changes import ChangeKind, FileChange, Hunk
-from reread.model.conversation import About, Note, NoteKind, RelationType, State
+from reread.model.conversation import About, Note, NoteKind, RelationType, State, Tie
 from reread.model.entries import (
     Category,
     Divider,
@@ -39,14 +39,13 @@ _NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
 def about(form: Form) -> About:
     source = _text(form, "source") or as_text(form.get("id")).partition(":")[0] or None
     prefix = f"{source}:"
-    relationship = as_object(form.get("relationship"))
+    ties = (_tie(tie, prefix) for tie in _forms(form, "lineage") or [as_object(form.get("relationship"))])
     return About(
         source=source,
         title=_text(form, "title"),
         project=_text(form, "project"),
         aliases=tuple(alias.removeprefix(prefix) for alias in _texts(form, "aliases")),
-        relation=_one_of(relationship.get("type"), _RELATIONS, "root"),
-        parent=as_text(relationship.get("parent")).removeprefix(prefix) or None,
+        ties=tuple(tie for tie in ties if tie.relation != "root"),
         started_at=parse_time(form.get("started_at")),
         updated_at=parse_time(form.get("updated_at")),
         source_version=_text(form, "source_version"),
@@ -107,6 +106,16 @@ def entry(form: Form, raw: RawRef) -> Entry | None:
                 tone=_one_of(form.get("tone"), _TONES, "info"), record=_text(form, "record"), **common
             )
     return None
+
+
+def _tie(form: Form, prefix: str) -> Tie:
+    return Tie(
+        _one_of(form.get("type"), _RELATIONS, "root"),
+        as_text(form.get("parent")).removeprefix(prefix) or None,
+        as_text(form.get("evidence")) or "The export says so.",
+        _text(form, "from_key"),
+        _text(form, "copied_through"),
+    )
 
 
 def _tool_call(form: Form, common: Form) -> ToolCall:

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.conversation import About
+from reread.model.conversation import About, Tie
 from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.times import parse_time
@@ -121,11 +121,14 @@ def _stand_in_id(transcript: Node) -> str:
 def _about(meta: dict[str, Json], vault: Vault, plan: Plan) -> About:
     starter = as_text(meta.get("parent_session_id"))
     original = as_text(meta.get("forked_from")) or plan["forked_from"]
+    ties = (
+        Tie("subagent", starter, "Its metadata names the session that started it."),
+        Tie("fork", original, "Its metadata named the session that it was forked from."),
+    )
     return About(
         title=as_text(meta.get("custom_title")).strip() or as_text(meta.get("title")).strip() or None,
         project=vault.path,
-        relation="subagent" if starter else "fork" if original else "root",
-        parent=starter or original or None,
+        ties=tuple(tie for tie in ties if tie.parent),
         started_at=parse_time(meta.get("created_at")),
         updated_at=parse_time(meta.get("updated_at")),
         source_session_id=as_text(meta.get("runtime_session_id")) or None,

@@ -8,7 +8,7 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from reread.model import limits
-from reread.model.conversation import About
+from reread.model.conversation import About, Tie
 from reread.model.entries import SESSION_RESET, Divider, Entry, Json, Notice
 from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
@@ -27,6 +27,11 @@ from reread.sources.openclaw.segments import Segment, as_json
 
 _MESSAGE_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolResult": NodeRole.ANSWER}
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
+
+_EVIDENCE = {
+    "subagent": "OpenClaw's index names the session that spawned it.",
+    "fork": "Its header or OpenClaw's index names the session that it was forked from.",
+}
 
 
 def read_chain(chain: Chain, checkpoint: Json) -> Iterator[Event]:
@@ -188,8 +193,7 @@ class _Reader:
             opening=self._entries.opening,
             project=next((segment.cwd for segment in reversed(chain.segments) if segment.cwd), None),
             aliases=tuple(chain.aliases),
-            relation=chain.relation,
-            parent=chain.parent,
+            ties=(Tie(chain.relation, chain.parent, _EVIDENCE[chain.relation]),) if chain.parent else (),
             state=chain.state,
         )
         place = cursor.save() if cursor and self._can_resume else None

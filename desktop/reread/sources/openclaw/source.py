@@ -8,6 +8,7 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from reread.model.changes import ExactTexts, FileChange
+from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
 from reread.model.tips import follow_tips
@@ -20,6 +21,7 @@ from reread.sources.openclaw.discovery import Agent, agents_at, describe
 from reread.sources.openclaw.edits import exact_texts
 from reread.sources.openclaw.reader import read_chain
 from reread.sources.openclaw.segments import Segment, as_json
+from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
@@ -74,6 +76,10 @@ class OpenClaw(Source):
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         segments = [Segment(**fields) for fields in unit.plan["segments"]]
         return read_chain(Chain(**unit.plan | {"segments": segments}), checkpoint)
+
+    def resume(self, copy: Copy) -> Resume | None:
+        key = next((name for name in copy.names if name.startswith("agent:")), None)
+        return Resume("openclaw", ("tui", "--session"), key, "--message") if key else None
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(call, change)

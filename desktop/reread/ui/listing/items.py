@@ -68,7 +68,7 @@ class ConversationItem:
 
     def _facts(self) -> str:
         copy = self.conversation.copy
-        relation = "" if copy.about.relation == "root" else copy.about.relation
+        relation = self.conversation.relation if self.conversation.ties else ""
         project = "" if self.is_nested else project_name(copy.about.project)
         if copy.received and not self.is_nested:
             project = f"from {project_name(copy.folder)}"

@@ -35,8 +35,8 @@ class DetailsPanel(SectionPanel):
             "Project": dotted(about.project, about.git_branch),
             "Started": day_and_clock(copy.started_at),
             "Last active": day_and_clock(copy.updated_at),
-            "Tokens": "\n".join(usage_lines(copy.usage)),
-            f"{about.relation.capitalize()} of": conversation.parent_id,
+            "Tokens": "\n".join(usage_lines(conversation.usage)),
+            f"{conversation.relation.capitalize()} of": conversation.parent_id,
             "Also known as": "\n".join(about.aliases),
             "Problems": "\n".join(copy.problems),
         }
