@@ -15,6 +15,8 @@ from tests.benchmarks.table import Failure
 
 PROJECT = Path(__file__).parents[2]
 _SAMPLE_SECONDS = 0.05
+# Finding the children reads every process on the machine, which takes CPU from what is measured.
+_SAMPLES_PER_CENSUS = 4
 _PATIENCE_SECONDS = 1800
 
 
@@ -61,10 +63,12 @@ def run(command, variables, watch=None):
 
 
 def _sample(process, result, ended, watch):
-    cpu_by_process = {}
+    cpu_by_process, samples = {}, 0
     while not ended.wait(_SAMPLE_SECONDS):
-        resident = 0
-        for member in _family(process.pid):
+        if samples % _SAMPLES_PER_CENSUS == 0:
+            family = _family(process.pid)
+        resident, samples = 0, samples + 1
+        for member in family:
             with suppress(psutil.Error):
                 cpu_by_process[member.pid] = sum(member.cpu_times()[:2])
                 resident += member.memory_info().rss
