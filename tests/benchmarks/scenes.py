@@ -31,7 +31,7 @@ async def indexing(stage):
     await stage.painted(window.isVisible)
     with stage.stalls() as stalls:
         listed_at = await stage.painted(lambda: any(window.browser.table.items()))
-        await stage.until(window.is_settled, _CALM_SECONDS)
+        await stage.until(lambda: window.session.is_searchable and window.is_settled(), _CALM_SECONDS)
     return {"listed_at": listed_at, "stalls": stalls}
 
 
