@@ -35,11 +35,13 @@ from reread.workspace.store import Store
 
 if TYPE_CHECKING:
     from reread.actions.activity import Activity
+    from reread.actions.continuing import Continuing
     from reread.actions.reverting.reverts import Reverts
     from reread.actions.storage import Storage
     from reread.actions.tidying import Tidying
     from reread.library.search.follower import Follower
     from reread.reading.search import Results, Search
+    from reread.reading.totals import Totals
 
 T = TypeVar("T")
 
@@ -117,6 +119,12 @@ class History:
         from reread.actions.reverting.reverts import Reverts
 
         return Reverts(self.activity, self.desk, self.settings)
+
+    @cached_property
+    def continuing(self) -> "Continuing":
+        from reread.actions.continuing import Continuing
+
+        return Continuing(self.activity, self.desk, self.settings)
 
     # Indexing
 
@@ -210,6 +218,12 @@ class History:
 
     def search(self, shelf: Shelf, text: str, limit: int) -> "Results":
         return self._search.run(shelf, shelf.by_conversation(self._margins.all_notes()), text, limit)
+
+    def totals(self, conversations: Sequence[Conversation]) -> "Totals":
+        from reread.reading.totals import add_up
+
+        with self._database.reading():
+            return add_up(self._catalogue, conversations)
 
     def problems(self) -> list[Problem]:
         return [*self._journal.problems(), *self._catalogue.problems()]

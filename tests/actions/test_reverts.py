@@ -263,3 +263,25 @@ def test_stopped_at_any_step_it_is_finished_or_rolled_back(project, history, fau
         for number in done:
             history.activity.undo(number)
     assert endings == {True, False}
+
+
+def test_a_revert_is_undone_where_the_project_is_now_and_a_move_back_is_followed(project, history, tmp_path):
+    key = project.session.edit(project.file, "line 3\n", "three\n")
+    number = project.revert(key)
+    moved = project.folder.rename(tmp_path / "moved")
+    with pytest.raises(RereadError, match="shop is not there"):
+        history.activity.undo(number)
+    history.reverts.projects.point_to(str(project.folder), str(moved))
+    history.activity.undo(number)
+    assert "three" in (moved / "poem.txt").read_text()
+    moved.rename(project.folder)
+    project.revert(key)
+    assert project.file.read_text() == POEM
+
+
+def test_a_turn_leaves_what_lies_outside_the_project_and_says_so(project, tmp_path):
+    key = project.session.edit(project.file, "line 3\n", "three\n")
+    project.session.create(tmp_path / "outside.txt", "stays\n")
+    planned = project.plan(key, is_turn=True)
+    assert [rewrite.file for rewrite in planned.rewrites] == [project.file]
+    assert "outside.txt is outside the project" in planned.caveats[0]

@@ -37,6 +37,7 @@ def test_the_demo_has_every_source_and_hides_its_warm_up_agent(launch, agent):
         assert not {"Private", "Warmup"} & set(app.titles())
         assert not app.window.session.problems
         app.menu("View", "Warm-up agents")
+        app.window.browser.filter_bar.title.setText("Warm")
         app.settle()
         assert "Warmup" in app.titles()
         launch.quit()

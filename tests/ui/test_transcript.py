@@ -4,6 +4,7 @@ import struct
 import sys
 import zlib
 from array import array
+from types import SimpleNamespace
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QTextCharFormat, QTextFormat
@@ -97,7 +98,7 @@ def test_a_huge_output_and_a_line_without_spaces_are_shown_in_slices(launch, age
     app.click_button("Show all 200,001 lines")
     app.click_button("Last", card)
     app.settle()
-    assert app.text_of(card).endswith("the end")
+    assert card.blocks()[0].toPlainText().endswith("the end")
     assert len(app.text_of(card)) < 24_000
 
 
@@ -247,8 +248,15 @@ def test_rows_are_the_same_walking_down_and_up_whatever_is_folded():
         marks = bytes(rng.choices(kinds, k=rng.randrange(40)))
         keys = array("Q", (hash_name(str(position)) for position in range(len(marks))))
         notes = [Note(rng.choice([None, str(rng.randrange(45))]), "note", "", None) for _ in range(3)]
-        outline = Outline(marks, keys.tobytes(), array("I"), {})
-        slots = Slots(outline, range(len(marks)), notes, showing="everything", is_live=False)
+        heads = {rng.randrange(len(marks)): -1 for _ in marks[:3]}
+        transcript = SimpleNamespace(
+            outline=Outline(marks, keys.tobytes(), array("I"), heads),
+            notes=notes,
+            copied_count=rng.randint(0, len(marks)) * rng.randint(0, 1),
+            is_live=False,
+            conversation=SimpleNamespace(ties=()),
+        )
+        slots = Slots(transcript, range(len(marks)), showing="everything")
         everything_open = rng.random() < 0.5
         slots.unfolded = {position for position in range(len(marks)) if everything_open or rng.random() < 0.5}
         down, up = [slots.first()], [slots.last()]

@@ -2,7 +2,7 @@
 
 from reread.actions.action import Action
 from reread.actions.compaction import COMPACTION_KINDS
-from reread.actions.own_kinds import DeleteNote, EditNote, Relabel, RemoveFolder, SaveNote
+from reread.actions.own_kinds import ClearDraft, DeleteNote, EditNote, Relabel, RemoveFolder, SaveNote
 from reread.actions.reverting.revert import Revert
 
 _ALL: tuple[type[Action], ...] = (
@@ -10,6 +10,7 @@ _ALL: tuple[type[Action], ...] = (
     Revert,
     Relabel,
     SaveNote,
+    ClearDraft,
     EditNote,
     DeleteNote,
     RemoveFolder,

@@ -54,9 +54,21 @@ class SaveNote(Action):
     def undo(self, means: Means) -> None:
         _note_as_left(means, self.note, self.text)
         means.margins.delete_note(self.note)
-        means.margins.set_draft(
-            self.subjects, "\n\n".join(filter(None, (self.text, means.margins.draft(self.subjects))))
-        )
+        _put_back_in_draft(means, self.subjects, self.text)
+
+
+@dataclass(kw_only=True)
+class ClearDraft(Action):
+    kind = "clear-draft"
+    subjects: list[int]
+    text: str
+
+    def apply(self, means: Means) -> None:
+        # Whatever has been typed since is the start of the next draft.
+        means.margins.set_draft(self.subjects, means.margins.draft(self.subjects).removeprefix(self.text))
+
+    def undo(self, means: Means) -> None:
+        _put_back_in_draft(means, self.subjects, self.text)
 
 
 @dataclass(kw_only=True)
@@ -108,6 +120,10 @@ class RemoveFolder(Action):
         if any(folder.path == self.path for folder in means.settings.folders()):
             raise RereadError(f"{self.path} has been added again since.")
         means.settings.put_folder(Folder(self.path, self.received))
+
+
+def _put_back_in_draft(means: Means, subjects: list[int], text: str) -> None:
+    means.margins.set_draft(subjects, "\n\n".join(filter(None, (text, means.margins.draft(subjects)))))
 
 
 def _note_as_left(means: Means, note_id: int, text: str) -> tuple[int, Note]:

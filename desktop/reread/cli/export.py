@@ -20,10 +20,17 @@ from reread.reading.shelf import Shelf
 )
 @click.option("--all", "everything", is_flag=True, help="Every conversation in the library, or in the paths.")
 @click.option("--format", "_format", type=click.Choice(["json"]), default="json", show_default=True)
+@click.option("--family", is_flag=True, help="Also their parents, forks and continuations.")
 @selection_options
 @refresh_option
 def export(
-    targets: tuple[str, ...], out: str, everything: bool, _format: str, selection: Selection, no_refresh: bool
+    targets: tuple[str, ...],
+    out: str,
+    everything: bool,
+    family: bool,
+    _format: str,
+    selection: Selection,
+    no_refresh: bool,
 ) -> None:
     """Export conversations, with their subagents, to one JSON file."""
     if not targets and not everything and selection == Selection():
@@ -40,7 +47,8 @@ def export(
 
         def choose(shelf: Shelf) -> Sequence[Conversation]:
             named = [shelf.find(name) for name in ids]
-            return history.select(named if named and not everything else shelf.conversations, selection)
+            chosen = history.select(named if named and not everything else shelf.conversations, selection)
+            return shelf.with_families(chosen) if family else chosen
 
         if not ids:
             warn_of(history.consistently(history.problems))

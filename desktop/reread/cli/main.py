@@ -22,6 +22,7 @@ _COMMANDS = {
     "show": "show.show",
     "search": "search.search",
     "export": "export.export",
+    "usage": "usage.usage",
     "compact": "compact.compact",
     "revert": "undo.revert",
     "activity": "undo.activity",

@@ -7,6 +7,7 @@ import click
 from reread.cli.common import json_option, opened_history, refresh_option
 from reread.cli.output import print_json, print_table, progress_line, warn
 from reread.library.locks import Busy
+from reread.model.query import parse_query
 from reread.model.times import iso
 
 # Long enough to outwait a window that is adding one live line.
@@ -34,6 +35,8 @@ def search(words: tuple[str, ...], as_json: bool, limit: int, no_refresh: bool) 
             warn(
                 "Warning: the search index is not complete, so hits may be missing; `reread index` completes it."
             )
+    for doubt in parse_query(" ".join(words)).doubts:
+        warn(doubt)
     if results.is_wordless:
         warn("The query has no word or filter to look for.")
     if as_json:

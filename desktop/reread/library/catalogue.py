@@ -4,7 +4,6 @@ import re
 import sqlite3
 from array import array
 from collections.abc import Iterator
-from itertools import islice
 
 from reread.library.columns import load_chunks
 from reread.library.database import Database
@@ -62,23 +61,19 @@ class Catalogue:
             ):
                 yield UsageCall(call, model, at, Usage(*figures))
 
-    def tool_calls(self, conversation: Conversation) -> Iterator[tuple[str, int, bool]]:
-        """The name and the minute of each call that it did not copy, and whether that failed."""
-        number, through = conversation.copy.number, conversation.ties and conversation.ties[0].copied_through
+    def tool_calls(self, conversation: Conversation) -> Iterator[tuple[str, bool]]:
+        """The name of each call that it did not copy, and whether that failed."""
+        number, through = conversation.copy.number, conversation.copied_through
         with self._database.reading() as connection:
-            (packed,) = connection.execute(
-                "SELECT summary FROM copies WHERE number = ?", (number,)
-            ).fetchone()
-            chunks = load_chunks(connection, number, ("tools", "marks", "minutes", *["keys"] * bool(through)))
-        keys, tools, marks, minutes = (
-            b"".join(chunks[name]) for name in ("keys", "tools", "marks", "minutes")
-        )
-        names = {index: name for name, index in unpack(packed)["tools"].items()}
-        rows = zip(array("I", tools), array("I", minutes), marks, strict=True)
+            row = connection.execute("SELECT summary FROM copies WHERE number = ?", (number,)).fetchone()
+            chunks = load_chunks(connection, number, ("tools", "marks", *["keys"] * bool(through)))
+        keys, tools, marks = (b"".join(chunks[name]) for name in ("keys", "tools", "marks"))
+        names = {index: name for name, index in unpack(row[0])["tools"].items()} if row else {}
         last_copied = find_key(keys, through) if through else None
-        for tool, minute, mark in islice(rows, 0 if last_copied is None else last_copied + 1, None):
+        start = 0 if last_copied is None else last_copied + 1
+        for tool, mark in zip(array("I", tools)[start:], marks[start:], strict=True):
             if tool:
-                yield names[tool], minute, bool(mark & FAILED)
+                yield names[tool], bool(mark & FAILED)
 
     def _all(self) -> list[tuple[Copy, bool]]:
         with self._database.reading() as connection:

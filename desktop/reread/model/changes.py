@@ -8,6 +8,7 @@ from typing import Literal
 ChangeKind = Literal["create", "edit", "delete", "move"]
 _OPPOSITES: dict[ChangeKind, ChangeKind] = {"create": "delete", "delete": "create"}
 _CONTEXT_LINES = 3
+_GIST_CHARACTERS = 60
 # SequenceMatcher is quadratic at worst; a larger change is shown as one replaced block.
 _MOST_LINE_PAIRS = 4_000_000
 
@@ -78,6 +79,13 @@ def count_lines(changes: Iterable[FileChange]) -> tuple[int, int]:
     """How many lines were added, and how many removed."""
     signs = [line[:1] for change in changes for hunk in change.hunks for line in hunk.lines]
     return signs.count("+"), signs.count("-")
+
+
+def gist(changes: Iterable[FileChange]) -> str:
+    """The first line that was added, or else removed, by which like edits can be told apart."""
+    lines = [line for change in changes for hunk in change.hunks for line in hunk.lines if line[1:].strip()]
+    line = next((line for sign in "+-" for line in lines if line[0] == sign), "")
+    return f"{line[:1]} {line[1:].strip()[:_GIST_CHARACTERS]}".strip()
 
 
 def diff_hunks(old: str, new: str, *, numbered: bool) -> tuple[Hunk, ...]:

@@ -145,6 +145,10 @@ class Conversation:
         return self.ties[0].parent if self.ties else None
 
     @property
+    def copied_through(self) -> str | None:
+        return self.ties[0].copied_through if self.ties else None
+
+    @property
     def is_subagent(self) -> bool:
         return self.relation == "subagent"
 

@@ -99,6 +99,11 @@ class Outline:
         position = -1 if key is None else self.position(key)
         return len(self) - 1 if position is None else position
 
+    def rivals(self, position: int) -> list[int]:
+        """The first entry of each branch that grows from the same place as the one that starts here."""
+        base = self.heads.get(position)
+        return [] if base is None else sorted(head for head, other in self.heads.items() if other == base)
+
     def key_hash(self, position: int) -> int:
         return memoryview(self.packed_keys).cast("Q")[position]
 

@@ -7,9 +7,15 @@ from datetime import date
 from reread.model import times
 
 _ROLES = ("user", "assistant", "system", "thinking", "tool")
+_NAMES = "source|project|tag|role|tool|file|is|after|before"
+_TAKES = {"role": ", ".join(_ROLES), "is": "only error"} | dict.fromkeys(
+    ("after", "before"), "a date such as 2026-03-02"
+)
+# A filter that is still being typed.
+_UNFINISHED = re.compile(f"({_NAMES}):", re.IGNORECASE)
 _PIECE = re.compile(
-    r"""(?P<minus>-(?=[\w"“]))?
-    (?:(?P<name>source|project|tag|role|tool|file|is|after|before):(?!//|:))?
+    rf"""(?P<minus>-(?=[\w"“]))?
+    (?:(?P<name>{_NAMES}):(?!//|:))?
     (?:["“](?P<quoted>[^"”]*)(?P<closed>["”])?|(?P<bare>\S+))""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -39,13 +45,15 @@ class Query:
     filters: tuple[Filter, ...] = ()
     since: int | None = None
     until: int | None = None
+    # A sentence for each piece that looks like a filter, and was taken as text.
+    doubts: tuple[str, ...] = ()
 
     def values(self, name: str, *, negated: bool = False) -> list[str]:
         return [each.value for each in self.filters if (each.name, each.is_negated) == (name, negated)]
 
 
 def parse_query(text: str) -> Query:
-    terms, excluded, filters = [], [], []
+    terms, excluded, filters, doubts = [], [], [], []
     days: dict[str, int] = {}
     text = text.encode(errors="replace").decode()
     for piece in _PIECE.finditer(text):
@@ -57,11 +65,13 @@ def parse_query(text: str) -> Query:
             filters.append(Filter(name, value.casefold(), is_negated))
         elif is_negated:
             excluded.append(Term(f"{name} {value}".strip()))
-        elif value:
+        elif value and not (piece.end() == len(text) and _UNFINISHED.fullmatch(piece[0])):
+            if name in _TAKES:
+                doubts.append(f"{piece[0]} was searched for as text: {name}: takes {_TAKES[name]}.")
             is_open = piece.end() == len(text) and not piece["closed"] and value[-1].isalnum()
             terms.append(Term(f"{piece['name']}:{value}" if name else value, is_open))
     until = days["before"] - 1 if "before" in days else None
-    return Query(tuple(terms), tuple(excluded), tuple(filters), days.get("after"), until)
+    return Query(tuple(terms), tuple(excluded), tuple(filters), days.get("after"), until, tuple(doubts))
 
 
 def _is_filter(name: str, value: str) -> bool:

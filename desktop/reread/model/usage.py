@@ -1,6 +1,9 @@
 """Token counts. What is unknown is None, never 0."""
 
 from dataclasses import dataclass
+from typing import TypeVar
+
+_Figure = TypeVar("_Figure", int, float)
 
 
 # Not frozen, for the same reason as entries.
@@ -18,6 +21,19 @@ class Usage:
         counts = (self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens)
         known = [count for count in counts if count is not None]
         return sum(known) if known else None
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(
+            _sum(self.input_tokens, other.input_tokens),
+            _sum(self.output_tokens, other.output_tokens),
+            _sum(self.cache_read_tokens, other.cache_read_tokens),
+            _sum(self.cache_write_tokens, other.cache_write_tokens),
+            _sum(self.cost_usd, other.cost_usd),
+        )
+
+
+def _sum(one: _Figure | None, other: _Figure | None) -> _Figure | None:
+    return other if one is None else one if other is None else one + other
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -25,7 +25,15 @@ class Desk:
         pages = Pages(self._database, conversation.copy.number)
         notes, reverted = self.margins.notes(subjects), self.margins.reverted(subjects)
         has_subagents = len(shelf.with_subagents([conversation])) > 1
-        return Transcript(conversation, pages, notes, reverted, has_subagents=has_subagents)
+        parent = shelf.by_id.get(conversation.parent_id or "")
+        return Transcript(
+            conversation,
+            pages,
+            notes,
+            reverted,
+            has_subagents=has_subagents,
+            parent_title=parent.title if parent else None,
+        )
 
     def draft(self, shelf: Shelf, conversation: Conversation) -> str:
         return self.margins.draft(self.subjects(shelf, conversation))

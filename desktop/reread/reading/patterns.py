@@ -13,7 +13,7 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
 # Latin, Greek and Cyrillic: enough for the ends of words, and far quicker to compile than every letter.
 _LETTER = "(?-i:[0-9A-Za-z\u00c0-\u024f\u0370-\u052f])"
-_ACCENTS = "[\u0300-\u036f]*"
+_ACCENTS = "(?-i:[\u0300-\u036f]*)"
 _LATIN_BLOCKS = (range(0xC0, 0x250), range(0x1E00, 0x1F00), range(0xFF10, 0xFF5B))
 _LONGEST_TERM = 400
 

@@ -11,6 +11,7 @@ from reread.library.pages import Pages
 from reread.library.search.queries import Scope, has_words
 from reread.library.search.searcher import Found, Searcher
 from reread.library.search.words import words_of
+from reread.model.changes import gist
 from reread.model.conversation import Conversation, Note
 from reread.model.entries import ToolCall
 from reread.model.query import Query, Term, parse_query
@@ -125,7 +126,9 @@ def _entry_hit(
         # What came back says more than what was asked.
         parts = {name: parts[name] for name in ("diff", "text", "request", "subject")}
     part, offset, is_exact = _best_match(parts, pattern, signed)
-    text = parts[part] or (entry.subject if isinstance(entry, ToolCall) else "")
+    text = parts[part]
+    if isinstance(entry, ToolCall) and not (text and pattern):
+        text = " ".join([entry.subject, gist(entry.changes) or entry.text[:_NEAR]])
     score = _score(1 + found.tier + (0 if is_exact else 4), found.score)
     spot, snippet = Spot(found.position, part, offset), snippet_at(text, offset, pattern)
     return Hit(conversation, entry.key, spot, entry.kind, heading_of(entry), entry.at, snippet, score)

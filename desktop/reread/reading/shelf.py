@@ -154,6 +154,9 @@ class Shelf:
                 members |= {member.id: member for member, _ in self.family(found)}
         return list(members.values())
 
+    def own(self) -> list[Conversation]:
+        return [found for found in self.conversations if not found.copy.received]
+
     def top_level(self) -> list[Conversation]:
         """All but the subagents whose parent is here."""
         return [

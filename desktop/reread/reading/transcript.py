@@ -36,11 +36,16 @@ class Transcript:
         reverted: Sequence[Reverted],
         *,
         has_subagents: bool,
+        parent_title: str | None,
     ) -> None:
-        self.has_subagents = has_subagents
+        self.has_subagents, self.parent_title = has_subagents, parent_title
         self.conversation = conversation
+        self.is_live = is_live(conversation)
         self.pages = pages
         self.outline = pages.outline
+        last_copied = self.outline.position(conversation.copied_through or "")
+        # How many of its first entries are mere copies of its parent's.
+        self.copied_count = 0 if last_copied is None else last_copied + 1
         self.reverted = {each.key: each for each in reverted}
         notes = [*(Note(each.key, "revert", each.text, each.at) for each in reverted), *notes]
         own = {(note.after_key, note.kind, note.text, note.at) for note in notes}
@@ -48,9 +53,7 @@ class Transcript:
         self.notes = [*(n for n in carried if (n.after_key, n.kind, n.text, n.at) not in own), *notes]
         marks = self.outline.marks
         # In the turn under way, a call without a result is still running.
-        self._running_from = (
-            max(marks.rfind(Mark.PROMPT), marks.rfind(Mark.RESET)) if is_live(conversation) else None
-        )
+        self._running_from = max(marks.rfind(Mark.PROMPT), marks.rfind(Mark.RESET)) if self.is_live else None
 
     def span(self, *, include_archived: bool) -> range:
         if include_archived:

@@ -88,6 +88,7 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
     "Conversation": (
         Command("panel_outline", "&Outline", "Ctrl+Shift+L", checked=False),
         Command("panel_files", "Files chan&ged", "Ctrl+Shift+F", checked=False),
+        Command("panel_lineage", "&Lineage", "Ctrl+Shift+G", checked=False),
         Command("panel_details", "&Details", "Ctrl+I", checked=False),
         None,
         Command("rename", "&Rename…", "F2"),
@@ -96,11 +97,14 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("hide", "&Hide", "Ctrl+Shift+H"),
         Command("compact", "&Compact…"),
         None,
+        Command("continue", "Co&ntinue in the agent", "Ctrl+Shift+Return"),
+        Command("copy_resume", "Copy r&esume command", needs_conversation=True),
         Command("copy_id", "Copy &ID", needs_conversation=True),
         Command("show_in_folder", "Show in &folder", needs_conversation=True),
     ),
     "Tools": (
         Command("panel_activity", "&Activity", "Ctrl+Shift+Y", checked=False),
+        Command("usage", "&Usage…"),
         Command("storage", "&Storage…"),
         Command("panel_problems", "&Problems", checked=False),
     ),
@@ -115,6 +119,7 @@ _SHOWING = ("show_everything", "show_dialogue", "show_edits", "show_errors")
 OVERFLOW = (
     "panel_outline",
     "panel_files",
+    "panel_lineage",
     "panel_details",
     None,
     *_SHOWING,
@@ -123,6 +128,7 @@ OVERFLOW = (
     None,
     *_OWN,
     None,
+    "copy_resume",
     "copy_id",
     "show_in_folder",
 )

@@ -1,6 +1,9 @@
 """The conversation's title and facts, with its main commands."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
 from reread.model.conversation import Conversation
@@ -10,7 +13,11 @@ from reread.ui.commands import OVERFLOW, Commands
 from reread.ui.controls import ElidedLabel, arrange, button
 from reread.ui.dialogs import pop_up
 from reread.ui.formatting import dotted, number, short_number, source_label, tooltip
+from reread.ui.session import Session
 from reread.ui.theme import font
+
+if TYPE_CHECKING:
+    from reread.reading.totals import Tally
 
 _STATES = {"archive-only": "archives only", "deleted": "deleted by the agent"}
 
@@ -22,13 +29,21 @@ def usage_lines(usage: Usage) -> list[str]:
         "Cache read": usage.cache_read_tokens,
         "Cache write": usage.cache_write_tokens,
     }
-    lines = [f"{name}: {number(count)}" for name, count in figures.items() if count is not None]
-    return lines if usage.cost_usd is None else [*lines, f"Cost: ${usage.cost_usd:,.4f}"]
+    return [f"{name}: {number(count)}" for name, count in figures.items() if count is not None]
+
+
+def cost_text(tally: "Tally") -> str:
+    if (cost := tally.usage.cost_usd) is None:
+        return "cost unknown"
+    amount = f"{'≈ ' * tally.is_estimate}${cost:,.{2 if cost >= 0.1 else 4}f}"
+    return f"{amount} + unknown" if tally.unpriced_calls else amount
 
 
 class Header(QFrame):
-    def __init__(self, commands: Commands) -> None:
+    def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
+        self._session = session
+        self._unpriced: Conversation | None = None
         self.setObjectName("header")
         self.title = ElidedLabel(font(15, 600))
         self.facts = ElidedLabel(font(12), is_muted=True)
@@ -55,15 +70,36 @@ class Header(QFrame):
             "" if copy.complete else "still reading…",
         )
         self.say(conversation.title, facts, has_commands=True)
-        self.facts.setToolTip(
-            tooltip("\n".join(filter(None, (copy.about.project, *usage_lines(conversation.usage)))))
-        )
+        self._explain_usage(conversation)
+        self._unpriced = conversation if tokens is not None else None
+        if self.underMouse():
+            self._find_cost()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self._find_cost()
+
+    def _find_cost(self) -> None:
+        """The price table takes a third of a second to load, so it waits until the cost may be wanted."""
+        if self._unpriced:
+            self._session.tasks.start(self._add_cost(self._unpriced), replacing="cost")
+            self._unpriced = None
+
+    async def _add_cost(self, conversation: Conversation) -> None:
+        total = (await self._session.tasks.read(lambda: self._session.history.totals([conversation]))).total
+        name = "Estimated cost" if total.is_estimate else "Cost"
+        self._explain_usage(conversation, f"{name}: {cost_text(total).removeprefix('cost ')}")
+
+    def _explain_usage(self, conversation: Conversation, cost: str = "") -> None:
+        lines = (conversation.copy.about.project, *usage_lines(conversation.usage), cost)
+        self.facts.setToolTip(tooltip("\n".join(filter(None, lines))))
 
     def say(self, title: str, facts: str, *, has_commands: bool) -> None:
         self.title.setText(title)
         self.title.setToolTip(tooltip(title))
         self.facts.setText(facts)
         self.facts.setToolTip("")
+        self._unpriced = None
+        self._session.tasks.cancel("cost")
         for each in self.buttons:
             each.setVisible(has_commands)
 

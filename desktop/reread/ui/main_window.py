@@ -15,6 +15,7 @@ from reread.model.conversation import Conversation, Folder
 from reread.model.entries import Json
 from reread.ui import help, landing, theme
 from reread.ui.commands import Commands
+from reread.ui.continuing import ContinueActions
 from reread.ui.dialogs import tell
 from reread.ui.exporting import export_conversations
 from reread.ui.folder_actions import FolderActions, ReceivedBanner
@@ -27,6 +28,7 @@ from reread.ui.panels.activity import ActivityPanel
 from reread.ui.panels.details import DetailsPanel
 from reread.ui.panels.files import FilesPanel
 from reread.ui.panels.host import PanelHost
+from reread.ui.panels.lineage import LineagePanel
 from reread.ui.panels.outline import OutlinePanel
 from reread.ui.panels.problems import ProblemsPanel
 from reread.ui.reader import Reader
@@ -69,6 +71,7 @@ class MainWindow(QMainWindow):
             [
                 OutlinePanel(self.reader.view, session.tasks, self.navigation.show_entry),
                 FilesPanel(session, self.reader, self.own_actions, self.navigation.show_key),
+                LineagePanel(session, self.reader),
                 DetailsPanel(self.reader),
                 ActivityPanel(session, self.own_actions.undo),
                 ProblemsPanel(session),
@@ -78,6 +81,7 @@ class MainWindow(QMainWindow):
         self.banner = ReceivedBanner(self.folders)
         self.reader.column.insertWidget(1, self.banner)
         self.storage = StorageActions(self, session, self.commands, self.reader, self.chosen_conversations)
+        self.continuing = ContinueActions(session, self.commands, self.reader)
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         for part in (self.sidebar, self.search, self.reader, self.panels):
             self.splitter.addWidget(part)
@@ -138,6 +142,7 @@ class MainWindow(QMainWindow):
                 "archives": self._apply_archives,
                 "copy_id": self._copy_ids,
                 "show_in_folder": self._show_in_folder,
+                "usage": self._show_usage,
                 "demo": help.start_demo,
                 "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
                 "about": lambda: start(help.show_about(self)),
@@ -237,6 +242,12 @@ class MainWindow(QMainWindow):
         self.search.box.clear()
         self.browser.filter_bar.title.setFocus()
         self.browser.filter_bar.title.selectAll()
+
+    def _show_usage(self) -> None:
+        from reread.ui.usage import show_usage
+
+        self.search.box.clear()
+        self.session.tasks.start(show_usage(self, self.session, self.browser))
 
     def _copy_ids(self) -> None:
         QGuiApplication.clipboard().setText("\n".join(found.id for found in self.chosen_conversations()))

@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from reread.model.conversation import Conversation
-from reread.model.entries import Json
+from reread.model.entries import Json, ToolCall
 from reread.model.outline import ABANDONED, FAILED, Mark, mask_of
 from reread.reading.parts import TITLE
+from reread.reading.relatives import key_in_parent, subagent_of
 from reread.ui.commands import Commands
 from reread.ui.controls import ElidedLabel, Link, arrange
 from reread.ui.reader import Reader
@@ -48,6 +49,9 @@ class Navigation(QObject):
         reader.column.insertWidget(1, self.filter_banner)
         reader.leaving.connect(self._remember_place)
         reader.changed.connect(self._hide_bars_if_empty)
+        reader.view.requests.open_subagent.connect(self._open_subagent)
+        reader.view.requests.open_parent.connect(lambda: session.tasks.start(self._open_parent()))
+        reader.view.requests.switch_branch.connect(self._switch_branch)
         commands.bind({f"show_{name}": partial(self._show_only, name) for name in SHOWN})
         commands.bind({f"next_{name}": partial(self._jump, name, 1) for name in _STOPS})
         commands.bind({f"previous_{name}": partial(self._jump, name, -1) for name in _STOPS})
@@ -97,6 +101,27 @@ class Navigation(QObject):
                 await self._spotlight.show_entry(position, opens=True)
 
         self._reader.visit(conversation, land)
+
+    def _open_subagent(self, call: ToolCall) -> None:
+        conversation = self._reader.conversation
+        if found := conversation and subagent_of(self._session.shelf, conversation, call):
+            self._reader.open(found)
+        else:
+            self._session.announced.emit("That subagent's transcript is not in the library.")
+
+    async def _open_parent(self) -> None:
+        session, shelf, child = self._session, self._session.shelf, self._reader.conversation
+        if child and (parent := shelf.by_id.get(child.parent_id or "")):
+            key = await session.tasks.read(
+                lambda: key_in_parent(shelf, child, session.history.open(shelf, parent))
+            )
+            self.show_key(parent, key or "")
+
+    def _switch_branch(self, left: int, wanted: int) -> None:
+        if (maker := self._view.maker) and (first := maker.pages.get(left)):
+            maker.context.unfolded.folds.discard(first.key)
+            self._view.refold()
+        self.show_entry(wanted)
 
     def _jump(self, kind: str, direction: int) -> None:
         view = self._view

@@ -48,7 +48,7 @@ class Reader(QFrame):
         self.stray_draft: Subject | None = None
         self._saved_view: Json = None
         self._look: tuple[object, object] = (None, None)
-        self.header = Header(commands)
+        self.header = Header(session, commands)
         self.view = TranscriptView(self._tasks)
         self.placeholder = Placeholder()
         self.draft = DraftBox(self._tasks)
@@ -73,8 +73,7 @@ class Reader(QFrame):
         self.draft.note_requested.connect(lambda text: start(self._save_note(text)))
         requests.copy.connect(lambda span: start(self._copy(span)))
         requests.raw_record.connect(lambda entry: start(self._show_raw_record(entry)))
-        requests.open_relative.connect(self._open_relative)
-        requests.check_size.connect(lambda call, tell: start(self._check_size(call, tell)))
+        requests.check_undo.connect(lambda call, tell: start(self._check_undo(call, tell)))
         requests.edit_note.connect(lambda note: start(self._edit_note(note)))
         requests.delete_note.connect(lambda note: start(self._delete_note(note)))
 
@@ -261,11 +260,11 @@ class Reader(QFrame):
     async def _delete_note(self, note: Note) -> None:
         await self._session.perform(lambda: self._history.tidying.delete_note(note))
 
-    async def _check_size(self, call: ToolCall, tell: Callable[[str], None]) -> None:
+    async def _check_undo(self, call: ToolCall, tell: Callable[[str], None]) -> None:
         shelf, conversation = self._shelf, self.conversation
         if conversation and (
             reason := await self._tasks.read(
-                lambda: self._history.reverts.size_obstacle(shelf, conversation, call)
+                lambda: self._history.reverts.obstacle(shelf, conversation, call)
             )
         ):
             tell(reason)
@@ -284,14 +283,7 @@ class Reader(QFrame):
                 self, await self._tasks.read(lambda: transcript.raw_record(entry)), self._tasks
             )
 
-    def _open_relative(self, name: str) -> None:
-        relative = self.conversation and self._session.shelf.relative(self.conversation, name)
-        if relative:
-            self.open(relative)
-        else:
-            self._session.announced.emit("That subagent's transcript is not in the library.")
-
 
 def _look(conversation: Conversation) -> object:
     copies = {(copy.number, copy.revision, copy.complete, copy.received) for copy in conversation.copies}
-    return conversation.id, conversation.title, is_live(conversation), copies
+    return conversation.id, conversation.title, conversation.ties, is_live(conversation), copies

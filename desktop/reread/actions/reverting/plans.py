@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reread.actions.reverting.contents import Content, check_writable, read_content
-from reread.actions.reverting.projects import Projects, is_too_broad
+from reread.actions.reverting.projects import OutOfBounds, Projects, is_too_broad
 from reread.model.changes import ExactTexts, FileChange, diff_hunks
 from reread.model.conversation import Conversation
 from reread.model.entries import ToolCall
@@ -53,10 +53,11 @@ class Plan:
 class Blocked(RereadError):
     """An edit cannot be taken back from the file as it is now."""
 
-    def __init__(self, edit: Edit, change: FileChange, file: Path, clause: str) -> None:
+    def __init__(self, edit: Edit, change: FileChange, file: Path | None, clause: str) -> None:
+        """Without a file, the edit lies where Reread does not write."""
         super().__init__(f"The {edit.description} cannot be undone: {clause}.")
         self.edit, self.change, self.file = edit, change, file
-        self.is_missing = not file.exists()
+        self.is_missing = file is not None and not file.exists()
         # The later edits in the way, oldest first, and a plan that takes them back too.
         self.later: list[Edit] = []
         self.together: Plan | None = None
@@ -98,15 +99,16 @@ class Planner:
         self, edit: Edit, change: FileChange, texts: ExactTexts, files: dict[Path, Content | None]
     ) -> str:
         """Changes `files`, and gives a caveat if there is one."""
-        file = self._load(edit, change.path, files)
+        file = None
         try:
+            file = self._load(edit, change.path, files)
             content = _before(change, texts, files[file])
             if change.kind == "move" and change.previous_path:
                 files[file], file = None, self._load(edit, change.previous_path, files)
                 if files[file] is not None:
                     raise Conflict(f"there is another file at {change.previous_path} now")
-        except Conflict as conflict:
-            raise Blocked(edit, change, file, str(conflict)) from None
+        except (Conflict, OutOfBounds) as refusal:
+            raise Blocked(edit, change, file, str(refusal)) from None
         files[file] = content
         return (
             "The file's permissions were not recorded, so it has the default ones."

@@ -25,6 +25,10 @@ class ProjectMissing(RereadError):
         self.name = name
 
 
+class OutOfBounds(RereadError):
+    """Its text is a clause."""
+
+
 class Projects:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -39,27 +43,35 @@ class Projects:
         """The real project folder and file. A subagent may also write in the project of one that called it."""
         path = _spelled(recorded)
         if "\0" in path:
-            raise RereadError(f"{recorded!r} is not a path.")
+            raise OutOfBounds(f"{recorded!r} is not a path")
         is_absolute = path.startswith("/") or bool(_DRIVE.match(path))
         holders = [found for found in callers if path.startswith(f"{name_of(found).rstrip('/')}/")]
         owner = holders[0] if holders else callers[0]
-        root = self._root_of(owner)
+        root = self.root_of(owner)
         inside = path[len(name_of(owner).rstrip("/")) + 1 :] if holders else path
         if is_absolute and not holders and not Path(path).is_absolute():
-            raise RereadError(
-                f"{recorded} is outside the project folder {root}, and Reread writes only inside it."
+            raise OutOfBounds(
+                f"{recorded} is outside the project folder {root}, and Reread writes only inside it"
             )
         return root, checked_file(root, root / inside)
 
-    def _root_of(self, conversation: Conversation) -> Path:
-        name, moved = name_of(conversation), self._settings.get(_MOVED) or {}
-        above = max(
-            (old for old in moved if f"{name}/".startswith(f"{old.rstrip('/')}/")), key=len, default=None
+    def root_of(self, conversation: Conversation) -> Path:
+        name = name_of(conversation)
+        if (folder := self.present_place(name)) is None:
+            raise ProjectMissing(name, conversation.copy.about.project)
+        return folder
+
+    def present_place(self, name: str) -> Path | None:
+        """Where the user has said that the folder is now, or else where it was."""
+        moved = self._settings.get(_MOVED) or {}
+        olds = sorted(
+            (old for old in moved if f"{name}/".startswith(f"{old.rstrip('/')}/")), key=len, reverse=True
         )
-        folder = Path(name if above is None else moved[above] + name[len(above) :])
-        if "\0" in name or not folder.is_absolute() or not folder.is_dir():
-            raise ProjectMissing(name, conversation.copy.about.project and str(folder))
-        return Path(os.path.realpath(folder))
+        places = (Path(place) for place in (*(moved[old] + name[len(old) :] for old in olds), name))
+        found = next(
+            (place for place in places if "\0" not in name and place.is_absolute() and place.is_dir()), None
+        )
+        return found and Path(os.path.realpath(found))
 
 
 def name_of(conversation: Conversation) -> str:
@@ -71,11 +83,9 @@ def checked_file(root: Path, path: Path) -> Path:
     real = Path(os.path.realpath(path))
     if real == root or not real.is_relative_to(root):
         how = "is" if real == path else f"leads to {real}, which is"
-        raise RereadError(
-            f"{path} {how} outside the project folder {root}, and Reread writes only inside it."
-        )
+        raise OutOfBounds(f"{path} {how} outside the project folder {root}, and Reread writes only inside it")
     if any(_GIT.fullmatch(part) for part in (*path.parts, *real.parts)):
-        raise RereadError(f"{path} is under .git, where Reread never writes.")
+        raise OutOfBounds(f"{path} is under .git, where Reread never writes")
     return real
 
 

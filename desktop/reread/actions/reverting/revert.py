@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from reread.actions.action import Action, Means
 from reread.actions.reverting.contents import Content, check_writable, digest_of, read_content
 from reread.actions.reverting.plans import Rewrite
-from reread.actions.reverting.projects import checked_file
+from reread.actions.reverting.projects import Projects, checked_file
 from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.reversal import Conflict, merged
@@ -185,4 +185,7 @@ def _loaded(means: Means, stored: Stored) -> Rewrite:
         return found
 
     now, then = (side and content(*side) for side in (stored["now"], stored["then"]))
-    return Rewrite(Path(stored["root"]), Path(stored["file"]), now, then)
+    was = Path(stored["root"])
+    if (root := was if was.is_dir() else Projects(means.settings).present_place(was.as_posix())) is None:
+        raise RereadError(f"The project folder {was} is not there.")
+    return Rewrite(root, root / Path(stored["file"]).relative_to(was), now, then)

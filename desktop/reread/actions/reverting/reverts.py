@@ -7,7 +7,7 @@ from functools import partial
 from reread.actions.activity import Activity
 from reread.actions.reverting.contents import LARGEST_FILE_BYTES, TOO_LARGE
 from reread.actions.reverting.plans import Blocked, Plan, Planner
-from reread.actions.reverting.projects import Projects
+from reread.actions.reverting.projects import OutOfBounds, Projects
 from reread.actions.reverting.revert import Revert
 from reread.model.changes import inverted
 from reread.model.conversation import Conversation
@@ -48,12 +48,14 @@ class Reverts:
             raise RereadError(f"{conversation.id} has no entry with the key {key}.")
         turn = turn_at(transcript, position)
         edits = edits_of_turn(shelf, transcript, turn, partial(self._desk.open, shelf))
-        caveats = [
-            f"The {edit.description} stays: {reason}."
+        reasons = {
+            edit: why_no_undo(edit.conversation, edit.call)
+            or self.obstacle(shelf, edit.conversation, edit.call)
             for edit in edits
-            if (reason := why_no_undo(edit.conversation, edit.call))
-        ]
-        if not (possible := [edit for edit in edits if edit.can_be_undone]):
+            if edit.call.status == "done"
+        }
+        caveats = [f"The {edit.description} stays: {reason}." for edit, reason in reasons.items() if reason]
+        if not (possible := [edit for edit, reason in reasons.items() if not reason]):
             raise RereadError(" ".join(["This turn has no edit left to undo.", *caveats[:1]]))
         if any(
             isinstance(entry, ToolCall) and entry.category == "run" for _, entry in transcript.entries(turn)
@@ -93,13 +95,17 @@ class Reverts:
             Revert(label=f"Reverted {what}", detail=detail, planned=plan.rewrites, lines=lines)
         )
 
-    def size_obstacle(self, shelf: Shelf, conversation: Conversation, call: ToolCall) -> str | None:
-        """The one reason for having no Undo that takes a look at the disk."""
+    def obstacle(self, shelf: Shelf, conversation: Conversation, call: ToolCall) -> str | None:
+        """The reasons for having no Undo that take a look at the disk."""
         for change in call.changes:
-            with suppress(RereadError, OSError):
+            try:
                 _, file = self.projects.locate(shelf.callers(conversation), change.path)
                 if file.stat().st_size > LARGEST_FILE_BYTES:
                     return TOO_LARGE
+            except OutOfBounds as refusal:
+                return str(refusal)
+            except (RereadError, OSError):
+                continue
         return None
 
     def earlier_version(self, shelf: Shelf, blocked: Blocked) -> str | None:
@@ -118,6 +124,8 @@ class Reverts:
             with file_errors_explained():
                 return planner.plan(edits)
         except Blocked as blocked:
+            if blocked.file is None:
+                raise
             everything = self.edits(shelf, shelf.callers(blocked.edit.conversation)[-1])
             blocked.later, blocked.together = _way_through(planner, everything, edits)
             raise

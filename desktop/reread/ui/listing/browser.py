@@ -1,20 +1,31 @@
 """The list of conversations, kept in step with the sidebar, the filter and the library."""
 
-from PySide6.QtCore import QModelIndex, QPoint, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout
 
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.reading.selection import Selection
 from reread.ui.commands import LIST_CONTEXT, Commands
-from reread.ui.controls import Placeholder, arrange
+from reread.ui.controls import Link, Placeholder, arrange
 from reread.ui.dialogs import pop_up
 from reread.ui.listing.filter_bar import FilterBar
-from reread.ui.listing.items import ROW_HEIGHT, ConversationItem, ListItem, StrayDraftItem, rows_by_day
+from reread.ui.listing.items import (
+    ROW_HEIGHT,
+    TOGGLE_WIDTH,
+    ConversationItem,
+    ListItem,
+    StrayDraftItem,
+    rows_by_day,
+)
 from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, listed, scopes_of
 from reread.ui.listing.sidebar import Place, Sidebar, places_on
 from reread.ui.listing.table import Heading, Table
 from reread.ui.session import Session
+
+_PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+_FOLD_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right)
 
 
 class Browser(QFrame):
@@ -29,6 +40,11 @@ class Browser(QFrame):
         self.scope = EVERYTHING
         self._open: object = None
         self._awaits_open = False
+        self._unfolded: frozenset[object] = frozenset()
+        self._listed: list[Conversation] = []
+        self._only: frozenset[str] | None = None
+        self.widen = Link(None, "", lambda: self.show_scope(self.scope))
+        self.widen.hide()
         self.filter_bar = FilterBar()
         self.table: Table[ListItem] = Table("listing", "Conversations", ROW_HEIGHT)
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
@@ -36,7 +52,7 @@ class Browser(QFrame):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.table)
         self.pages.addWidget(self.placeholder)
-        top = arrange(QVBoxLayout(), self.filter_bar, margins=(8, 0, 8, 0))
+        top = arrange(QVBoxLayout(), self.filter_bar, self.widen, margins=(8, 0, 8, 0), spacing=4)
         arrange(QVBoxLayout(self), top, self.pages).setStretch(1, 1)
         session.changed.connect(self.refill)
         sidebar.scope_chosen.connect(self.show_scope)
@@ -44,13 +60,25 @@ class Browser(QFrame):
         self.table.selectionModel().currentChanged.connect(self._moved)
         self.table.clicked.connect(self._moved)
         self.table.customContextMenuRequested.connect(self._show_menu)
+        self.table.installEventFilter(self)
+        self.table.viewport().installEventFilter(self)
         commands.bind({"warmups": self._narrowed, "select_all": self.table.selectAll})
 
     def selected(self) -> list[Conversation]:
-        return [item.conversation for item in self.table.selected() if isinstance(item, ConversationItem)]
+        """Selecting every row takes those that are folded away too."""
+        items = self.table.selected()
+        if len(items) > 1 and len(items) == len(self.table.items()):
+            return self._listed
+        return [item.conversation for item in items if isinstance(item, ConversationItem)]
 
-    def show_scope(self, scope: Scope) -> None:
-        self.scope = scope
+    def narrow_to(self, name: str, ids: frozenset[str]) -> None:
+        self.filter_bar.clear()
+        self.show_scope(EVERYTHING, ids)
+        self.widen.relabel(f"✕ Only {name[:32]}")
+
+    def show_scope(self, scope: Scope, only: frozenset[str] | None = None) -> None:
+        self.scope, self._only = scope, only
+        self.widen.setVisible(only is not None)
         self.table.scrollToTop()
         self._narrowed()
 
@@ -60,6 +88,38 @@ class Browser(QFrame):
             self._open = identity
             self._awaits_open = identity not in [item.identity for item in self.table.selected()]
             self._select_open()
+            shelf = self._session.shelf
+            above = (
+                {found.id for found in shelf.ancestors(opened)}
+                if (opened := shelf.by_id.get(str(identity)))
+                else set()
+            )
+            if not above <= self._unfolded:
+                self._unfolded |= above
+                self.refill()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click on a row's count, or Left and Right, fold its family."""
+        wanted: bool | None = None
+        if isinstance(event, QMouseEvent) and event.type() in _PRESSES and watched is self.table.viewport():
+            at = event.position().toPoint()
+            item = self.table.item_at(self.table.indexAt(at))
+            if at.x() < self.table.viewport().width() - TOGGLE_WIDTH:
+                return False
+        elif (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.KeyPress
+            and event.key() in _FOLD_KEYS
+        ):
+            item, wanted = self.table.item_at(self.table.currentIndex()), event.key() == Qt.Key.Key_Right
+        else:
+            return False
+        if not (isinstance(item, ConversationItem) and item.below):
+            return False
+        if wanted != item.is_unfolded:
+            self._unfolded ^= {item.identity}
+            self.refill()
+        return True
 
     def state(self) -> dict[str, Json]:
         return {"scope": list(self.scope), "filter": self.filter_bar.state()}
@@ -74,20 +134,21 @@ class Browser(QFrame):
     async def _refill(self) -> None:
         session, scope, selection = self._session, self.scope, self.filter_bar.selection()
         shelf, folders, with_warmups = session.shelf, session.folders, self._commands["warmups"].isChecked()
-        is_final = session.is_up_to_date
+        is_final, only, unfolded = session.is_up_to_date, self._only, self._unfolded
 
-        def gather() -> tuple[list[Place | Heading], list[ListItem | Heading]]:
+        def gather() -> tuple[list[Conversation], list[Place | Heading], list[ListItem | Heading]]:
             in_scope = [
                 found
                 for found in listed(shelf, with_warmups=with_warmups)
-                if scope in scopes_of(found, shelf)
+                if scope in scopes_of(found, shelf) and (only is None or found.id in only)
             ]
-            rows = rows_by_day(session.history.select(in_scope, selection), shelf, self._open)
+            chosen = session.history.select(in_scope, selection)
+            rows = rows_by_day(chosen, shelf, self._open, unfolded)
             if scope == DRAFTS and shelf.stray_drafts:
                 rows += [Heading("No longer on disk"), *map(StrayDraftItem, shelf.stray_drafts)]
-            return places_on(shelf, folders, with_warmups=with_warmups), rows
+            return chosen, places_on(shelf, folders, with_warmups=with_warmups), rows
 
-        places, rows = await session.tasks.read(gather)
+        self._listed, places, rows = await session.tasks.read(gather)
         if is_final and not any(isinstance(place, Place) and place.identity == scope for place in places):
             self.show_scope(EVERYTHING)
             return

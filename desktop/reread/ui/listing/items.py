@@ -1,34 +1,46 @@
 """The rows of the conversation list."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
+from reread.actions.compactable import is_worth_compacting, reclaimable
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.reading.shelf import Shelf, project_name
 from reread.reading.transcript import is_live
-from reread.ui.formatting import clock, counted, day_name, dotted, file_size, source_colour, source_label
+from reread.sources.compactor import size_text
+from reread.ui.formatting import clock, counted, day_name, dotted, source_colour, source_label
 from reread.ui.listing.table import Heading
 from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
 from reread.workspace.margins import Subject
 
 ROW_HEIGHT = 52
-_INDENT = 18
+# The width, at the right of a row, in which a click folds its family.
+TOGGLE_WIDTH = 56
+_INDENT, _DEEPEST = 18, 3
 
 
 @dataclass(frozen=True, slots=True)
 class ConversationItem:
     conversation: Conversation
     has_draft: bool
-    is_nested: bool
+    depth: int
     is_live: bool
     is_unread: bool
+    # How many of its family are listed under it, and whether they show.
+    below: int
+    is_unfolded: bool
+    at: int | None
+
+    @property
+    def is_nested(self) -> bool:
+        return self.depth > 0
 
     @property
     def identity(self) -> object:
@@ -36,7 +48,12 @@ class ConversationItem:
 
     def describe(self) -> str:
         states = ("live" if self.is_live else "", "unread" if self.is_unread else "", self._reclaimable())
-        facts = dotted(source_label(self.conversation.copy.source), self._facts(), *states)
+        facts = dotted(
+            source_label(self.conversation.copy.source),
+            self._facts(),
+            *states,
+            f"{self.below} related" * bool(self.below),
+        )
         return f"{self.conversation.title}\n{facts}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
@@ -50,21 +67,23 @@ class ConversationItem:
             "New" if self.is_unread else "": palette.accent,
         }
         right = [Span(f"  {text}", small, colour) for text, colour in badges.items() if text]
+        if self.below:
+            right.append(
+                Span(f"  {'▾' if self.is_unfolded else '▸'} {self.below}", font(12, 600), palette.accent)
+            )
         dot = None if self.is_nested else source_colour(copy.source)
-        area = area.adjusted(_INDENT * self.is_nested, 0, 0, 0)
+        area = area.adjusted(_INDENT * min(self.depth, _DEEPEST), 0, 0, 0)
         title = Span(self.conversation.title, font(13, 600 if self.is_unread else 500), palette.text)
         corner = (
             Span("● live", small, palette.good)
             if self.is_live
-            else Span(clock(copy.updated_at), small, palette.muted)
+            else Span(clock(self.at), small, palette.muted)
         )
         _draw(painter, area, title, corner, dot, details, right)
 
     def _reclaimable(self) -> str:
         copy = self.conversation.copy
-        total, live = copy.about.total_bytes, copy.about.live_bytes
-        is_bloated = total and live is not None and 2 * live <= total and not copy.received
-        return f"{file_size((total or 0) - (live or 0))} to reclaim" if is_bloated else ""
+        return f"{size_text(reclaimable(copy))} to reclaim" if is_worth_compacting(copy) else ""
 
     def _facts(self) -> str:
         copy = self.conversation.copy
@@ -120,37 +139,43 @@ def _draw(
 
 
 def rows_by_day(
-    conversations: Sequence[Conversation], shelf: Shelf, open_id: object
+    conversations: Sequence[Conversation], shelf: Shelf, open_id: object, unfolded: Collection[object]
 ) -> list[ListItem | Heading]:
-    """Safe on any thread. A subagent comes after its parent, when both are listed."""
+    """Safe on any thread. `conversations` are newest first, and a family stands where its newest would."""
     ids = {conversation.id for conversation in conversations}
     children: dict[str | None, list[Conversation]] = defaultdict(list)
+    below: dict[str, list[Conversation]] = defaultdict(list)
+    tops: dict[str, tuple[Conversation, int | None]] = {}
     for found in conversations:
-        children[found.parent_id if found.is_subagent and found.parent_id in ids else None].append(found)
+        top = found
+        while top.parent_id in ids and top.parent_id:
+            top = shelf.by_id[top.parent_id]
+            below[top.id].append(found)
+        children[found.parent_id].append(found)
+        tops.setdefault(top.id, (top, found.copy.updated_at))
     rows: list[ListItem | Heading] = []
     current: date | None = date.max
-    placed: set[str] = set()
-    # The second part catches those whose parents form a cycle.
-    for top in (*children[None], *conversations):
-        if top.id in placed:
-            continue
-        day = None if top.copy.updated_at is None else times.local(top.copy.updated_at).date()
+    for top, latest in tops.values():
+        day = None if latest is None else times.local(latest).date()
         if day != current:
             rows.append(Heading(day_name(day) if day else "No date"))
             current = day
-        waiting = [top]
+        waiting = [(top, 0)]
         while waiting:
-            found = waiting.pop()
-            if found.id not in placed:
-                placed.add(found.id)
-                rows.append(
-                    ConversationItem(
-                        found,
-                        found.id in shelf.with_drafts,
-                        is_nested=found is not top,
-                        is_live=is_live(found),
-                        is_unread=found.id in shelf.unread and found.id != open_id,
-                    )
+            found, depth = waiting.pop()
+            is_unfolded = found.id in unfolded
+            stood_for = [found, *(() if is_unfolded else below[found.id])]
+            rows.append(
+                ConversationItem(
+                    found,
+                    found.id in shelf.with_drafts,
+                    depth,
+                    is_live=any(map(is_live, stood_for)),
+                    is_unread=any(each.id in shelf.unread and each.id != open_id for each in stood_for),
+                    below=len(below[found.id]),
+                    is_unfolded=is_unfolded,
+                    at=max((each.copy.updated_at or 0 for each in stood_for), default=0) or None,
                 )
-                waiting += children.get(found.id, ())
+            )
+            waiting += [(child, depth + 1) for child in children[found.id]] if is_unfolded else []
     return rows

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
-from reread.model.changes import count_lines
+from reread.model.changes import count_lines, gist
 from reread.model.conversation import Conversation
 from reread.reading.edits import Edit, short_path
 from reread.ui.controls import Placeholder, arrange, button
@@ -72,7 +72,9 @@ def _rows(conversation: Conversation, edits: list[Edit]) -> list[EditItem | Head
         for change in edit.call.changes:
             path, words = (
                 short_path(conversation, change.path),
-                dotted(_KINDS[change.kind], clock(edit.call.at), by),
+                dotted(
+                    clock(edit.call.at), by, (change.kind == "edit" and gist([change])) or _KINDS[change.kind]
+                ),
             )
             is_undone = edit.call.status == "undone"
             item = EditItem(

@@ -6,6 +6,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
+from reread.model.query import parse_query
 from reread.ui.controls import Link, Placeholder, arrange, label
 from reread.ui.formatting import counted
 from reread.ui.listing.table import Table
@@ -134,7 +135,7 @@ class SearchColumn(QFrame):
                 "Type a word", "Signs alone are not indexed, but Find sees them in one conversation."
             )
         else:
-            self.placeholder.say("Nothing found", f"{_SYNTAX}.")
+            self.placeholder.say("Nothing found", " ".join(parse_query(self.query).doubts) or f"{_SYNTAX}.")
 
     def _open_first(self) -> None:
         if self._opens_first and self._answered[0] == self.query and (items := self.table.items()):

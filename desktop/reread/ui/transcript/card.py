@@ -49,8 +49,6 @@ class Card(EntryRow):
     def __init__(self, parent: QWidget, context: Context, call: ToolCall, position: int) -> None:
         super().__init__(parent, context, call, position)
         self._call = call
-        if call.child:
-            self.offers["Open subagent"] = partial(context.requests.open_relative.emit, call.child)
         frame = self.add(Stack(self, border=colours().line))
         elide = (
             Qt.TextElideMode.ElideMiddle if call.category in ("read", "edit") else Qt.TextElideMode.ElideRight
@@ -66,9 +64,9 @@ class Card(EntryRow):
         ]
         self.header = self.add_disclosure(frame, left, self._fill, self._outcome(), inset=11)
         self.setAccessibleName(dotted(call.name, call.subject, STATUS_LABELS[call.status]))
-        self._offer_undo()
+        self._add_header_link()
 
-    def _offer_undo(self) -> None:
+    def _add_header_link(self) -> None:
         call, transcript, requests = self._call, self.context.transcript, self.context.requests
         if reverted := transcript.reverted.get(call.key):
             text, act = "Redo", partial(requests.undo.emit, reverted.action)
@@ -77,9 +75,11 @@ class Card(EntryRow):
             text, act = "Undo", partial(requests.revert.emit, call.key)
             what = described(transcript.conversation, call.changes)
             tip = f"Takes back the {what} and keeps later edits. You see the diff first."
+        elif call.child or (call.category == "agent" and transcript.has_subagents):
+            text, act, tip = "Open subagent", partial(requests.open_subagent.emit, call), ""
         else:
             return
-        self.header.end_with(Link(self.header, text, act, tip=tip, is_quiet=True))
+        self.header.end_with(Link(self.header, text, act, tip=tip, is_quiet=bool(tip)))
 
     def _subject(self) -> str:
         subject, project = self._call.subject, self.context.transcript.conversation.copy.about.project
@@ -132,6 +132,7 @@ class Card(EntryRow):
     def _explain_undo(self, body: Stack) -> None:
         call, conversation = self._call, self.context.transcript.conversation
         holder = body.add(Stack(body, _INSET))
+        holder.setObjectName("undo")
 
         def say(text: str) -> None:
             holder.add(TextBlock(holder, text, lambda block: write_aside(block, text)))
@@ -146,7 +147,7 @@ class Card(EntryRow):
         elif reason := why_no_undo(conversation, call):
             say(f"No Undo: {reason}.")
         elif can_be_undone(conversation, call):
-            self.context.requests.check_size.emit(call, refuse)
+            self.context.requests.check_undo.emit(call, refuse)
 
     def _add_response(self, body: Stack, *, is_captioned: bool) -> None:
         call = self._call
@@ -186,7 +187,7 @@ class Card(EntryRow):
                 )
             )
         for text, act in self.offers.items():
-            line.add(Link(line, text, act, is_quiet=text != "Open subagent"))
+            line.add(Link(line, text, act, is_quiet=True))
 
     def _request(self) -> Content:
         request = shown_request(self._call)

@@ -14,7 +14,11 @@ class Requests(QObject):
 
     copy = Signal(object)
     raw_record = Signal(object)
-    open_relative = Signal(str)
+    # With the call that started it.
+    open_subagent = Signal(object)
+    open_parent = Signal()
+    # With the first positions of the branch to leave and the one to show.
+    switch_branch = Signal(int, int)
     edit_note = Signal(object)
     delete_note = Signal(object)
     # With an entry's key.
@@ -23,7 +27,7 @@ class Requests(QObject):
     # With an action's id.
     undo = Signal(int)
     # With a call, and a function to be told why it cannot be undone after all.
-    check_size = Signal(object, object)
+    check_undo = Signal(object, object)
 
 
 @dataclass(slots=True)

@@ -13,10 +13,11 @@ from reread.ui.painting import Span
 from reread.ui.theme import colours, font
 from reread.ui.transcript.card import Card
 from reread.ui.transcript.context import Context
+from reread.ui.transcript.kin_rows import OriginRow, switcher
 from reread.ui.transcript.page_cache import PageCache
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.rows import AsideRow, DividerRow, FoldRow, MessageRow, NoteRow, NoticeRow
-from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
+from reread.ui.transcript.slots import ENTRY, FOLD, ORIGIN, Slot, Slots
 from reread.ui.transcript.stack import Rule
 
 _FOLD_INDENT = 16
@@ -34,15 +35,21 @@ class RowMaker:
 
     def essence(self, slot: Slot) -> object:
         """All that the slot's row is made from, so that an update keeps the rows that it does not touch."""
+        transcript = self.context.transcript
+        if slot == ORIGIN:
+            return transcript.conversation.ties, transcript.parent_title
         if slot.part > ENTRY:
             return self.slots.notes.get(slot)
         if (entry := self.pages.get(slot.position)) is None:
             return None
         fold = self.slots.fold_at(slot.position)
-        marks = self.context.transcript.outline.marks[fold.span.start : fold.span.stop] if fold else None
-        return entry, self._new_day(slot, entry), marks if slot.part == FOLD else bool(fold)
+        marks = transcript.outline.marks[fold.span.start : fold.span.stop] if fold else None
+        folding = (marks, slot.position in self.slots.unfolded) if slot.part == FOLD else bool(fold)
+        return entry, self._new_day(slot, entry), folding, transcript.outline.rivals(slot.position)
 
     def make(self, parent: QWidget, slot: Slot) -> Row | None:
+        if slot == ORIGIN:
+            return OriginRow(parent, self.context)
         if slot.part > ENTRY:
             return NoteRow(parent, self.context, self.slots.notes[slot])
         if (entry := self.pages.get(slot.position)) is None:
@@ -56,6 +63,9 @@ class RowMaker:
             row = self._entry_row(parent, entry, slot.position)
             if fold:
                 row.margins = (_FOLD_INDENT, *row.margins[1:])
+            if len(rivals := self.context.transcript.outline.rivals(slot.position)) > 1:
+                row.pieces.insert(0, switcher(row, slot.position, rivals))
+                row.pieces[0].show()
         if day := self._new_day(slot, entry):
             row.add(Rule(row, Span(day_name(day), font(12, 500), colours().muted), Qt.PenStyle.SolidLine))
             row.pieces.insert(0, row.pieces.pop())

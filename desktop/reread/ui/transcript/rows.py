@@ -116,12 +116,14 @@ class FoldRow(Row):
         marks = context.transcript.outline.marks[fold.span.start : fold.span.stop]
         kinds, palette = [mark & KIND_BITS for mark in marks], colours()
         edits, failures = kinds.count(Mark.EDIT), sum(1 for mark in marks if mark & FAILED)
-        if fold.is_branch:
-            messages = kinds.count(Mark.PROMPT) + kinds.count(Mark.REPLY)
-            title, detail = (
-                Span("Branch left behind", font(13, 600), palette.warning, 10),
-                counted(messages, "message"),
+        if fold.kind != "calls":
+            name, colour = (
+                ("Branch left behind", palette.warning)
+                if fold.kind == "branch"
+                else ("Copied history", palette.text)
             )
+            title = Span(name, font(13, 600), colour, 10)
+            detail = counted(kinds.count(Mark.PROMPT) + kinds.count(Mark.REPLY), "message")
         else:
             title = Span(
                 counted(kinds.count(Mark.CALL) + edits, "tool call"), font(13, 600), palette.text, 10

@@ -1,12 +1,11 @@
 """Which rows a transcript has, worked out from its outline on demand, so that size costs nothing."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from reread.model.conversation import Note
-from reread.model.outline import ABANDONED, FAILED, KIND_BITS, Mark, Outline, mask_of
+from reread.model.outline import ABANDONED, FAILED, KIND_BITS, Mark, mask_of
+from reread.reading.transcript import Transcript
 
 FOLD, ENTRY, FIRST_NOTE = range(3)
 _FEWEST_FOLDED_CALLS = 6
@@ -19,12 +18,16 @@ class Slot(NamedTuple):
     part: int = ENTRY
 
 
+# The divider that says where a fork, continuation or subagent came from.
+ORIGIN = Slot(-1, FIRST_NOTE)
+
+
 @dataclass(frozen=True, slots=True)
 class Fold:
-    """A long run of calls, or a branch left behind."""
+    """A long run of calls, a branch left behind, or history copied from the parent."""
 
     span: range
-    is_branch: bool
+    kind: Literal["calls", "branch", "copied"]
 
 
 def is_failure(mark: int) -> bool:
@@ -46,29 +49,38 @@ SHOWN = {
     "edits": mask_of(lambda mark: mark & KIND_BITS in (Mark.EDIT, Mark.RESET)),
     "errors": mask_of(lambda mark: mark & KIND_BITS == Mark.RESET or is_failure(mark)),
 }
+_ACTIVE = mask_of(lambda mark: not mark & ABANDONED)
 _CALLS = mask_of(_is_call)
 _IN_RUN = mask_of(_is_in_run)
 _LEFT_BEHIND = mask_of(lambda mark: bool(mark & ABANDONED))
 
 
 class Slots:
-    def __init__(
-        self, outline: Outline, span: range, notes: Sequence[Note], *, showing: str, is_live: bool
-    ) -> None:
+    def __init__(self, transcript: Transcript, span: range, *, showing: str) -> None:
+        outline, notes = transcript.outline, transcript.notes
         self.span = span
         # The first positions of the folds that are open.
         self.unfolded: set[int] = set()
-        self._is_live, self._folds_runs = is_live, showing == "everything"
+        self._is_live, self._folds_runs = transcript.is_live, showing == "everything"
         marks = outline.marks
         self._shown, self._calls = marks.translate(SHOWN[showing]), marks.translate(_CALLS)
         self._in_run, self._left_behind = marks.translate(_IN_RUN), marks.translate(_LEFT_BEHIND)
-        placed = [(outline.position_after(note.after_key), index, note) for index, note in enumerate(notes)]
+        copied = transcript.copied_count
+        self._copied = marks[:copied].translate(_ACTIVE).ljust(len(marks), b"\0")
+        self._in_run = bytes(copied) + self._in_run[copied:]
+        # Branches that lie side by side fold apart, and those within one stay in its fold.
+        self._heads = sorted(
+            head for head, base in outline.heads.items() if base < 0 or not marks[base] & ABANDONED
+        )
+        placed = [
+            (outline.position_after(note.after_key), index, note) for index, note in enumerate(notes, 1)
+        ]
         self.notes = {
             Slot(position, FIRST_NOTE + index): note
             for position, index, note in sorted(placed)
             if position in span or (position < 0 and span.start == 0)
         }
-        self._note_slots = list(self.notes)
+        self._note_slots = [*[ORIGIN] * bool(transcript.conversation.ties), *self.notes]
 
     def is_shown(self, position: int) -> bool:
         """Whether the filter lets it through. It may still be in a closed fold."""
@@ -85,7 +97,7 @@ class Slots:
 
     def nearest(self, slot: Slot) -> Slot | None:
         """The slot itself if it is shown, else the fold that hides it, else a neighbour."""
-        if slot in self.notes:
+        if slot in self._note_slots:
             return slot
         position = min(max(slot.position, self.span.start), self.span.stop - 1)
         if position not in self.span:
@@ -109,15 +121,21 @@ class Slots:
         if position not in self.span:
             return None
         if self._left_behind[position]:
-            run = self._run_at(self._left_behind, position)
-            return Fold(run, is_branch=True) if self._shown.find(1, run.start, run.stop) >= 0 else None
+            run, index = self._run_at(self._left_behind, position), bisect_right(self._heads, position)
+            run = range(
+                max([run.start, *self._heads[:index][-1:]]), min([run.stop, *self._heads[index : index + 1]])
+            )
+            return Fold(run, "branch") if self._shown.find(1, run.start, run.stop) >= 0 else None
+        if self._copied[position]:
+            run = self._run_at(self._copied, position)
+            return Fold(run, "copied") if self._shown.find(1, run.start, run.stop) >= 0 else None
         if not (self._folds_runs and self._in_run[position]):
             return None
         run = self._run_at(self._in_run, position)
         is_under_way = self._is_live and run.stop == len(self._in_run)
         if is_under_way or self._calls.count(1, run.start, run.stop) < _FEWEST_FOLDED_CALLS:
             return None
-        return Fold(run, is_branch=False)
+        return Fold(run, "calls")
 
     def _run_at(self, mask: bytes, position: int) -> range:
         stop = mask.find(0, position, self.span.stop)

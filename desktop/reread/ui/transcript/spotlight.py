@@ -122,5 +122,5 @@ def _visible_text(row: Row | None, part: str) -> LongText | None:
 
 def _holds(row: Row, block: TextBlock, current: _Current) -> bool:
     holder = block.parentWidget()
-    part = holder.objectName() if isinstance(holder, LongText) else "text"
+    part = (holder and holder.objectName()) or "text"
     return isinstance(row, EntryRow) and (row.entry.key, part) == (current.key, current.part)

@@ -100,15 +100,22 @@ class Rule(QWidget):
     ) -> None:
         super().__init__(parent)
         self._span, self._style = span, style
+        self._link: Link | None = None
         self.setToolTip(tooltip(tip))
         self.setAccessibleName(span.text)
 
+    def end_with(self, link: Link) -> None:
+        self._link = link
+        link.show()
+
     def fit(self, width: int) -> int:
         self.resize(width, 26)
+        if link := self._link:
+            link.move((width + self._words_width()) // 2 - link.width(), (26 - link.height()) // 2)
         return 26
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        width = min(spans_width([self._span]), self.width())
+        width = self._words_width()
         left, middle = (self.width() - width) // 2, self.height() // 2
         with QPainter(self) as painter:
             draw_spans(painter, QRect(left, 0, width, self.height()), [self._span])
@@ -117,6 +124,9 @@ class Rule(QWidget):
             painter.setOpacity(0.7 if self._style == Qt.PenStyle.DashLine else 1)
             painter.drawLine(0, middle, left - 12, middle)
             painter.drawLine(left + width + 12, middle, self.width(), middle)
+
+    def _words_width(self) -> int:
+        return min(spans_width([self._span]) + (self._link.width() if self._link else 0), self.width())
 
 
 def discard(widget: QWidget) -> None:

@@ -125,16 +125,10 @@ class TranscriptView(Scroller):
         assert self._context
         transcript = self._context.transcript
         span = transcript.span(include_archived=self.includes_archived)
-        slots = Slots(
-            transcript.outline,
-            span,
-            transcript.notes,
-            showing=self.showing,
-            is_live=is_live(transcript.conversation),
-        )
+        slots = Slots(transcript, span, showing=self.showing)
         # A run that has just grown long enough to fold must not close under the reader's eyes.
         for fold in filter(None, map(slots.fold_at, in_sight or ())):
-            if not fold.is_branch and (first := pages.get(fold.span.start)):
+            if fold.kind == "calls" and (first := pages.get(fold.span.start)):
                 self._context.unfolded.folds.add(first.key)
         self.set_maker(RowMaker(self._context, slots, pages, self.refold), keeps_rows=keeps_rows)
         self.renewed.emit()

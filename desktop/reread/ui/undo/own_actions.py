@@ -134,12 +134,13 @@ class OwnActions(QObject):
         present = sorted({tag for found in chosen for tag in found.tags})
         heading, text = (
             f"Tag {counted(len(chosen), 'conversation')}",
-            f"Tags now: {', '.join(present)}" if present else "",
+            f"Tags now: {', '.join(present)}" if present else "Commas separate several.",
         )
         if answer := await self._ask_with(box, heading, text, _ADD, *[_REMOVE] * bool(present)):
-            await self._session.perform(
-                partial(self._session.history.tidying.tag, shelf, chosen, box.text(), is_on=answer == _ADD)
-            )
+            for tag in [each for each in box.text().split(",") if each.strip()] or [""]:
+                await self._session.perform(
+                    partial(self._session.history.tidying.tag, shelf, chosen, tag, is_on=answer == _ADD)
+                )
 
     async def _pin(self) -> None:
         if chosen := self._selection():

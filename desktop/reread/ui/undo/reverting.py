@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QWidget
 from reread.actions.reverting.plans import Blocked, Plan
 from reread.actions.reverting.projects import ProjectMissing, name_of
 from reread.export.destination import written_atomically
+from reread.model.changes import gist
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
+from reread.reading.shelf import project_name
 from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished
 from reread.ui.formatting import clock, counted, dotted
 from reread.ui.session import Session
@@ -75,7 +77,12 @@ class _Reverting:
         earlier, patch = await self._read(
             lambda: (reverts.earlier_version(self._shelf, blocked), reverts.reverse_patch(blocked))
         )
-        later = _listed([dotted(f"The {edit.description}", clock(edit.call.at)) for edit in blocked.later])
+        later = _listed(
+            [
+                dotted(f"The {edit.description}", clock(edit.call.at), gist(edit.call.changes))
+                for edit in blocked.later
+            ]
+        )
         if blocked.together:
             subject = "This later edit is" if len(blocked.later) == 1 else "These later edits are"
             others = f"{subject} in the way:\n{later}"
@@ -89,7 +96,7 @@ class _Reverting:
             _SAVE: earlier is not None,
             _COPY: True,
         }
-        text = f"{blocked} Nothing was written.\n\n{blocked.file}\n\n{others}"
+        text = f"{blocked} Nothing was written." + (f"\n\n{blocked.file}\n\n{others}" if blocked.file else "")
         answer = await ask(
             self._window,
             "This cannot be undone as it is",
@@ -100,7 +107,7 @@ class _Reverting:
             QGuiApplication.clipboard().setText(patch)
             self._session.announced.emit("Copied the reverse patch.")
         elif answer == _SAVE and earlier is not None:
-            await self._save(blocked.file, earlier)
+            await self._save(Path(project_name(blocked.change.path)), earlier)
         return answer
 
     async def _save(self, file: Path, text: str) -> None:

@@ -1,0 +1,67 @@
+"""Estimates a call's cost from the table bundled with genai-prices, which is never updated over the network."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+
+from genai_prices.data_snapshot import get_snapshot
+from genai_prices.types import ModelInfo, TieredPrices
+
+from reread.model import times
+from reread.model.usage import UsageCall
+
+_HOUR_MILLISECONDS = 3_600_000
+# Dollars a token for input, output, cache read and cache write.
+_Rates = tuple[float, ...]
+
+
+def estimate(call: UsageCall) -> float | None:
+    """None for an unknown model or a partial count."""
+    usage = call.usage
+    if not call.model or usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    context = usage.input_tokens + read + written
+    for start, rates in _tiers(call.model, (call.at or times.now()) // _HOUR_MILLISECONDS):
+        if context > start:
+            return (
+                rates[0] * usage.input_tokens
+                + rates[1] * usage.output_tokens
+                + rates[2] * read
+                + rates[3] * written
+            )
+    return None
+
+
+@cache
+def _tiers(model: str, hour: int) -> list[tuple[int, _Rates]]:
+    """The highest first. The library's own `calc_price` would take half a minute for a year of calls."""
+    if (info := _model_named(model)) is None:
+        return []
+    table = info.get_prices(datetime.fromtimestamp(hour * 3600, UTC))
+    if table.input_mtok is None or table.output_mtok is None:
+        return []
+    cached = (
+        table.input_mtok if each is None else each for each in (table.cache_read_mtok, table.cache_write_mtok)
+    )
+    prices = [table.input_mtok, table.output_mtok, *cached]
+    tiered = [each if isinstance(each, TieredPrices) else TieredPrices(each, []) for each in prices]
+    starts = sorted({-1, *(tier.start for each in tiered for tier in each.tiers)}, reverse=True)
+    return [(start, tuple(_rate(each, start) for each in tiered)) for start in starts]
+
+
+def _rate(prices: TieredPrices, start: int) -> float:
+    return (
+        float(next((tier.price for tier in reversed(prices.tiers) if tier.start <= start), prices.base)) / 1e6
+    )
+
+
+@cache
+def _model_named(model: str) -> ModelInfo | None:
+    # Bedrock's names, such as `us.anthropic.claude-…`, do not tell their provider.
+    for provider in (None, "aws"):
+        with suppress(LookupError):
+            return get_snapshot().find_provider_model(model.rpartition("/")[2].lower(), None, provider, None)[
+                1
+            ]
+    return None

@@ -1,0 +1,105 @@
+"""Adds up tokens, cost and tool calls, with each API call counted once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from reread.library.catalogue import Catalogue
+from reread.model import times
+from reread.model.conversation import Conversation
+from reread.model.usage import Usage
+from reread.reading.prices import estimate
+
+GROUPINGS = ("day", "model", "project", "source")
+# Every zone's days start on a quarter of an hour.
+_QUARTER_MILLISECONDS = 900_000
+
+
+@dataclass(slots=True)
+class Tally:
+    # Its cost is that of the calls that have one.
+    usage: Usage = field(default_factory=Usage)
+    calls: int = 0
+    unpriced_calls: int = 0
+    is_estimate: bool = False
+    conversations: set[str] = field(default_factory=set)
+
+    @property
+    def cost(self) -> float | None:
+        """A cost that is known for only some calls is no total."""
+        return None if self.unpriced_calls else self.usage.cost_usd
+
+    def add(self, other: "Tally") -> None:
+        self.usage = self.usage.plus(other.usage)
+        self.calls += other.calls
+        self.unpriced_calls += other.unpriced_calls
+        self.is_estimate |= other.is_estimate
+        self.conversations |= other.conversations
+
+
+@dataclass(slots=True)
+class ToolTally:
+    calls: int = 0
+    failures: int = 0
+    conversations: set[str] = field(default_factory=set)
+    failing_conversations: set[str] = field(default_factory=set)
+
+
+@dataclass(slots=True)
+class Totals:
+    total: Tally = field(default_factory=Tally)
+    # By grouping, and then by day, model, project or source. None stands for unknown.
+    groups: dict[str, dict[str | None, Tally]] = field(
+        default_factory=lambda: {name: defaultdict(Tally) for name in GROUPINGS}
+    )
+    tools: dict[str, ToolTally] = field(default_factory=lambda: defaultdict(ToolTally))
+
+    def rows(self, grouping: str) -> list[tuple[str | None, Tally]]:
+        """The latest day first, or else the most tokens."""
+        rows = sorted(self.groups[grouping].items(), key=lambda row: row[0] or "", reverse=grouping == "day")
+        return rows if grouping == "day" else sorted(rows, key=lambda row: -(row[1].usage.total_tokens or 0))
+
+
+def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Totals:
+    """A call that several conversations hold counts for the oldest."""
+    totals = Totals()
+    seen: dict[str, set[str]] = defaultdict(set)
+    for found in sorted(conversations, key=lambda found: (found.copy.started_at or 0, found.id)):
+        for (day, model), tally in _tallies(catalogue, found, seen[found.copy.source]).items():
+            totals.total.add(tally)
+            for name, value in zip(
+                GROUPINGS, (day, model, found.copy.about.project, found.copy.source), strict=True
+            ):
+                totals.groups[name][value].add(tally)
+        for name, has_failed in catalogue.tool_calls(found):
+            tool = totals.tools[name]
+            tool.calls += 1
+            tool.conversations.add(found.id)
+            if has_failed:
+                tool.failures += 1
+                tool.failing_conversations.add(found.id)
+    return totals
+
+
+def _tallies(
+    catalogue: Catalogue, found: Conversation, seen: set[str]
+) -> dict[tuple[str | None, str | None], Tally]:
+    tallies: dict[tuple[str | None, str | None], Tally] = defaultdict(lambda: Tally(conversations={found.id}))
+    for call in catalogue.usage_calls(found):
+        if call.id in seen:
+            continue
+        seen.add(call.id)
+        tally = tallies[_day(call.at // _QUARTER_MILLISECONDS) if call.at else None, call.model]
+        if call.usage.cost_usd is None:
+            call.usage.cost_usd = estimate(call)
+            tally.is_estimate |= call.usage.cost_usd is not None
+        tally.usage = tally.usage.plus(call.usage)
+        tally.calls += 1
+        tally.unpriced_calls += call.usage.cost_usd is None
+    return tallies
+
+
+@cache
+def _day(quarter: int) -> str:
+    return times.local(quarter * _QUARTER_MILLISECONDS).date().isoformat()

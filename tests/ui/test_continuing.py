@@ -1,0 +1,87 @@
+import json
+import shlex
+import sys
+
+import pytest
+from PySide6.QtGui import QGuiApplication
+
+from tests.actions.projects import Project
+
+DRAFT = "Go on; $(touch x) `id` 'and' --help"
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Stand-ins for a terminal and the agent, on a PATH that holds nothing else."""
+    (folder := tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.delenv("TERMINAL", raising=False)
+
+    def install(name, code):
+        (folder / name).write_text(f"#!{sys.executable}\nimport json, os, sys\n{code}\n")
+        (folder / name).chmod(0o755)
+
+    return install
+
+
+def test_the_agent_gets_the_draft_only_once_the_launch_has_succeeded(
+    history, home, launch, install, tmp_path
+):
+    project, seen = (
+        Project(history, tmp_path / "my $hop", logs=home / ".claude/projects/-shop"),
+        tmp_path / "seen",
+    )
+    project.revert(project.session.edit(project.file, "line 3\n", "three\n"))
+    user = launch()
+    draft = user.window.reader.draft
+    user.press("Ctrl+D")
+    user.type(DRAFT)
+
+    def refusal():
+        user.click_button("Continue in Claude Code")
+        words = user.answer("Close")
+        user.settle()
+        assert draft.text == DRAFT
+        return words
+
+    assert "claude is not installed" in refusal()
+    install("claude", f"open({str(seen)!r}, 'w').write(json.dumps([os.getcwd(), *sys.argv[1:]]))")
+    assert "No terminal" in refusal()
+    install("xterm", "sys.exit(3)")
+    assert "status 3" in refusal()
+    install("xterm", "os.execv(sys.argv[2], sys.argv[2:])")
+    user.click_button("Continue in Claude Code")
+    user.until(lambda: draft.text == "" and seen.exists() and seen.read_text())
+    told = "Since your last turn I took back some of your edits:\n- Reverted: edit to poem.txt"
+    assert json.loads(seen.read_text()) == [str(project.folder), "--resume", "chat", f"{told}\n\n{DRAFT}"]
+    assert list(project.folder.iterdir()) == [project.file]
+
+    user.window.browser.table.setFocus()
+    user.press("Ctrl+Z")
+    user.until(lambda: draft.text == DRAFT)
+    user.menu("Conversation", "Copy resume command")
+    user.settle()
+    assert shlex.split(QGuiApplication.clipboard().text()) == [
+        "cd",
+        "--",
+        str(project.folder),
+        "&&",
+        "claude",
+        "--resume",
+        "chat",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_received", "reason"), [("--evil", False, "safely"), ("chat", True, "received")]
+)
+def test_a_received_session_or_an_id_like_an_option_is_not_resumed(
+    history, launch, tmp_path, name, is_received, reason
+):
+    project = Project(history, tmp_path / "shop")
+    project.session.name = name
+    project.index(received=is_received)
+    user = launch()
+    assert user.button("Continue in") is None
+    user.menu("Conversation", "Copy resume command")
+    assert reason in user.answer("Close")

@@ -1,0 +1,91 @@
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QEnterEvent
+from PySide6.QtWidgets import QApplication
+
+from reread.ui.listing.table import Table
+from tests.builders.claude_code import Session
+
+
+def forked(home):
+    logs, trunk = home / ".claude/projects/-shop", Session("trunk")
+    trunk.turn("Plan the shop", "A plan")
+    fork = trunk.copied_as("fork")
+    trunk.prompt("Look around")
+    trunk.tool("Agent", "Found it", prompt="Find the cart", description="Find")
+    helper = trunk.subagent("a1")
+    helper.turn("Find the cart", "Here")
+    fork.prompt("Another way")
+    fork.reply("Surely", model="claude-sonnet-4-5")
+    fork.bookkeeping("custom-title", customTitle="The other way")
+    for session in (trunk, fork, helper):
+        session.write(logs)
+
+
+def test_a_family_folds_and_its_members_lead_to_each_other(home, launch):
+    forked(home)
+    user = launch(conversation="claude-code:trunk")
+    table = user.window.browser.table
+    assert user.titles() == ["Plan the shop"] and "2 related" in table.items()[0].describe()
+    user.click(
+        table.viewport(),
+        at=table.visualRect(table.model().index(1, 0)).center() + QPoint(table.width() // 2 - 30, 0),
+    )
+    user.until(lambda: len(user.titles()) == 3)
+
+    user.open("The other way")
+    assert [row.partition(":")[0] for row in user.rows()] == [
+        "Forked from Plan the shop",
+        "Copied history 2 messages",
+        "You",
+        "Assistant",
+    ]
+    user.click_button("Plan the shop", user.view)
+    user.until(lambda: user.window.windowTitle() == "Plan the shop — Reread")
+    user.click_button("Open subagent")
+    user.until(lambda: user.rows()[:1] == ["Subagent of Plan the shop"])
+    user.click_button("Plan the shop", user.view)
+    user.until(lambda: "trunk-4" in user.view.state().get("entries", ()))
+
+    user.menu("Conversation", "Lineage")
+    panel = user.window.panels.panels["lineage"]
+    user.click_item(panel.table, "The other way")
+    user.until(lambda: "A fork of “Plan the shop”. It repeats 2 of" in user.words(panel))
+
+
+def test_the_switcher_goes_round_a_rewinds_branches(home, launch):
+    session = Session()
+    start = session.turn("Start", "Yes")
+    for name in ("First", "Second", "Third"):
+        session.go_back_to(start)
+        session.turn(f"{name} try", name)
+    session.write(home / ".claude/projects/-shop")
+    user = launch()
+
+    def switch(text, row):
+        user.click_button(text, user.row(row))
+        user.settle()
+        return [row.removeprefix("You: ") for row in user.rows() if row.endswith(" try")]
+
+    assert user.row("Third try").pieces[0].accessibleName() == "Branch 3 of 3 · current"
+    assert switch("‹ Previous", "Third try") == ["Second try", "Third try"]
+    assert user.row("Second try").pieces[0].accessibleName() == "Branch 2 of 3"
+    assert switch("‹ Previous", "Second try") == ["First try", "Third try"]
+
+
+def test_usage_is_plotted_and_a_bar_filters_the_list(home, launch):
+    forked(home)
+    user = launch(conversation="claude-code:fork")
+    header = user.window.reader.header
+    QApplication.sendEvent(header, QEnterEvent(*[QPoint(5, 5)] * 3))
+    user.settle()
+    assert "Estimated cost: ≈ $0.0002" in header.facts.toolTip()
+    user.menu("Tools", "Usage")
+    user.until(lambda: "52 tokens" in user.words(user.dialog()))
+    user.click_button("Model", user.dialog())
+    user.click_item(
+        next(each for each in user.dialog().findChildren(Table) if each.accessibleName() == "Usage"),
+        "claude-sonnet-4-5",
+    )
+    user.until(lambda: user.titles() == ["The other way"])
+    user.click_button("✕ Only claude-sonnet")
+    user.until(lambda: len(user.titles()) == 3)
