@@ -10,6 +10,7 @@ def test_the_demo_reads_cleanly_and_shows_the_features(read):
     assert read.problems == []
     assert {c["source"] for c in conversations} >= {"openclaw", "claude-code", "neverwrite", "gds-assistant"}
     assert (conversations[0]["source"], conversations[0]["reset_count"]) == ("openclaw", 2)
+    assert any(conversation["source"] == "codex" for conversation in conversations)
     assert any(conversation["warmup"] for conversation in conversations)
     entries = [entry for conversation in conversations for entry in conversation["entries"]]
     shown = {entry.get(name) for entry in entries for name in ("kind", "divider", "status", "tone")}
@@ -18,9 +19,15 @@ def test_the_demo_reads_cleanly_and_shows_the_features(read):
     assert not all(entry["active"] for entry in entries)
 
 
+def test_the_chatgpt_demo_has_a_regenerated_answer(read):
+    (found,) = read(DEMO / "chatgpt")
+    rivals = [(entry["role"], entry["active"]) for entry in found["entries"] if "parent_key" in entry]
+    assert rivals == [("assistant", False), ("assistant", True)]
+
+
 def test_project_files_are_as_the_edits_left_them(read):
     checked = 0
-    for conversation in read(DEMO / "openclaw", DEMO / "claude"):
+    for conversation in read(DEMO / "openclaw", DEMO / "claude", DEMO / "codex"):
         for change in (change for entry in conversation["entries"] for change in entry.get("changes", ())):
             path = (Path(conversation["project"]) / change["path"]).relative_to("/home/demo")
             lines = (DEMO / path).read_text(encoding="utf-8").splitlines()
@@ -28,7 +35,7 @@ def test_project_files_are_as_the_edits_left_them(read):
                 after = [line[1:] for line in hunk["lines"] if line[0] != "-"]
                 assert lines[hunk["new_start"] - 1 :][: len(after)] == after
                 checked += 1
-    assert checked == 5
+    assert checked == 6
 
 
 def test_neverwrite_indexes_match_their_bytes():

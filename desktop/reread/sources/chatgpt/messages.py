@@ -1,0 +1,134 @@
+"""Turns one node of a conversation into entries."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from reread.model.entries import Category, Entry, Image, Json, Message, Notice, Thinking, ToolCall, block_key
+from reread.model.times import parse_time
+from reread.sources.calls import subject_of
+from reread.sources.json_stream import Part
+from reread.sources.json_values import as_list, as_object, as_text, parse_json, pretty
+
+_CITATION = re.compile(" ?\ue200[^\ue200\ue201]*\ue201|[\ue203\ue204\ue206]")
+_THINKING = ("thoughts", "reasoning_recap")
+# What the site puts before the model, with the fields that hold it.
+_CONTEXTS = {
+    "user_editable_context": ("Custom instructions", ("user_profile", "user_instructions")),
+    "model_editable_context": ("Memory", ("model_set_context",)),
+}
+_TEXT_FIELDS = ("text", "content", "result", "summary")
+_FAILURES = ("system_error", "failed_with_in_kernel_exception", "failed")
+# By the part of a tool's name before the dot.
+_CATEGORIES: dict[str, Category] = {
+    "python": "run",
+    "python_user_visible": "run",
+    "container": "run",
+    "browser": "web",
+    "web": "web",
+    "file_search": "search",
+    "myfiles_browser": "search",
+    "canmore": "edit",
+}
+
+
+def time_of(seconds: Json) -> int | None:
+    return parse_time(seconds * 1000 if type(seconds) in (int, float) else seconds)
+
+
+def role_of(message: dict[str, Json]) -> str:
+    return as_text(as_object(message.get("author")).get("role"))
+
+
+def entries_of(key: str, part: Part, where: str) -> list[Entry]:
+    """A tool's message gives a card of its own, which is later joined with its call's."""
+    if isinstance(part.value, dict) and part.value.get("message") is None:
+        return []
+    message = as_object(as_object(part.value).get("message"))
+    role, content = role_of(message), message.get("content")
+    if role not in ("user", "assistant", "system", "tool") or not isinstance(content, dict):
+        return [part.notice(key, where, "it is not a message")]
+    kind, metadata = as_text(content.get("content_type")), as_object(message.get("metadata"))
+    text, images = _said(content)
+    model = as_text(metadata.get("model_slug")) or None
+    place: dict[str, Json] = {"key": key, "at": time_of(message.get("create_time")), "raw": (part.raw,)}
+    recipient = as_text(message.get("recipient")) or "all"
+    if role == "tool":
+        name = as_text(as_object(message.get("author")).get("name")) or "Result"
+        has_failed = (
+            kind in _FAILURES or as_object(metadata.get("aggregate_result")).get("status") in _FAILURES
+        )
+        output = pretty(content) if text is None else text
+        result = ToolCall(**place, name=name, category=_category(name), text=output, images=images)
+        return [replace(result, status="error" if has_failed else "done")]
+    if metadata.get("is_visually_hidden_from_conversation") is True:
+        return []
+    if kind in _CONTEXTS:
+        label, names = _CONTEXTS[kind]
+        text = _paragraphs([content.get(name) for name in names])
+        return [Message(**place, role="system", label=label, text=text)] if text else []
+    if text is None:
+        reason = f'its type "{kind:.40}" is unknown, or it has the wrong shape'
+        return [replace(part.notice(key, where, reason), at=place["at"])]
+    if role == "assistant" and recipient != "all":
+        arguments = _arguments(text)
+        call = ToolCall(**place, name=recipient, category=_category(recipient), input=arguments, model=model)
+        return [replace(call, subject=_subject(arguments))]
+    entries: list[Entry] = []
+    if kind in _THINKING and text:
+        entries.append(Thinking(**place, text=text, model=model))
+    elif role == "system" and text:
+        entries.append(Message(**place, role="system", label="System", text=text))
+    elif role == "user" and (text or images):
+        entries.append(Message(**place, role="user", text=text, images=images))
+    elif text or images:
+        text = _CITATION.sub("", text)
+        entries.append(Message(**place, role="assistant", text=text, images=images, model=model))
+    attached = (as_text(as_object(item).get("name")) for item in as_list(metadata.get("attachments")))
+    if listed := ", ".join(filter(None, attached)):
+        entries.append(replace(Notice(**place, text=f"Attached: {listed}"), key=block_key(key, 1)))
+    return entries
+
+
+def _said(content: dict[str, Json]) -> tuple[str | None, tuple[Image, ...]]:
+    """The text is None if the content has no field that is known to hold any."""
+    if isinstance(thoughts := content.get("thoughts"), list):
+        pairs = [(as_text(each.get("summary")), each.get("content")) for each in map(as_object, thoughts)]
+        return _paragraphs([text for title, body in pairs for text in (title and f"**{title}**", body)]), ()
+    if not isinstance(parts := content.get("parts"), list):
+        texts = [content[name] for name in _TEXT_FIELDS if isinstance(content.get(name), str)]
+        return _paragraphs(texts) if texts else None, ()
+    texts, images = [], []
+    for part in parts:
+        kind = as_text(as_object(part).get("content_type"))
+        if kind == "image_asset_pointer":
+            images.append(Image(url=as_text(part.get("asset_pointer"))))
+        elif not isinstance(part, dict):
+            texts.append(part)
+        # Sound and video come with a transcription, which is shown in their place.
+        elif not kind.endswith("asset_pointer"):
+            texts.append(part["text"] if isinstance(part.get("text"), str) else pretty(part))
+    return _paragraphs(texts), tuple(images)
+
+
+def _paragraphs(texts: list[Json]) -> str:
+    return "\n\n".join(text for text in texts if as_text(text).strip())
+
+
+def _category(name: str) -> Category:
+    return _CATEGORIES.get(name.partition(".")[0], "other")
+
+
+def _arguments(text: str) -> Json:
+    """A tool is sent either JSON or plain code."""
+    if text.lstrip().startswith("{"):
+        with suppress(ValueError):
+            return parse_json(text.encode())
+    return text
+
+
+def _subject(arguments: Json) -> str:
+    fields = as_object(arguments)
+    searches = [as_object(each).get("q") for each in as_list(fields.get("search_query"))]
+    queries = filter(None, map(as_text, searches + as_list(fields.get("queries"))))
+    return subject_of(", ".join(queries) or as_text(fields.get("name")) or arguments)

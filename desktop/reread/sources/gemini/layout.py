@@ -1,0 +1,53 @@
+"""What a session's place says of it: `tmp/<project>/chats/`, and for a subagent `<parent id>/` below that."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import sha256
+
+from reread.sources.json_values import as_object, parse_json
+from reread.sources.nodes import READ_ERRORS, Node
+
+_CHATS = "chats"
+_SESSION_NAME = re.compile(r"session-\d{4}-\d\d-\d\dT[\w-]+\.json")
+_SEPARATOR = re.compile(r"[/\\]")
+_LONGEST_PATH = 4096
+
+
+def is_named_as_session(file: Node) -> bool:
+    return bool(_SESSION_NAME.fullmatch(file.name)) and file.parent.name == _CHATS
+
+
+def parent_session(file: Node) -> str | None:
+    return file.parent.name if file.parent.parent.name == _CHATS else None
+
+
+def project_of(folder: Node) -> tuple[str | None, tuple[str, ...]]:
+    """The project of the sessions in that folder, and the project's own file that names it, if any."""
+    chats = folder if folder.name == _CHATS else folder.parent
+    if chats.name != _CHATS:
+        return None, ()
+    home = chats.parent
+    with suppress(*READ_ERRORS):
+        marker = home.child(".project_root")
+        if path := marker.read().decode("utf-8-sig", errors="replace").strip():
+            return path, (marker.location,)
+    with suppress(ValueError, *READ_ERRORS):
+        registry = as_object(parse_json(home.parent.parent.child("projects.json").read()))
+        for path, name in as_object(registry.get("projects")).items():
+            if home.name in (name, _hash_of(path)):
+                return path, ()
+    return None, ()
+
+
+def project_among(paths: Iterable[str], project_hash: str) -> str | None:
+    """Older versions keep only a hash of the project's path. A folder above one of these files may have it."""
+    for path in paths:
+        for separator in _SEPARATOR.finditer(f"{path}/", 0, _LONGEST_PATH):
+            if _hash_of(path[: separator.start()]) == project_hash:
+                return path[: separator.start()]
+    return None
+
+
+def _hash_of(path: str) -> str:
+    return sha256(path.encode()).hexdigest()

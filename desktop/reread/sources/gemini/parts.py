@@ -1,0 +1,31 @@
+"""Content as the Gemini API spells it: a string, a part, or a list of either."""
+
+from reread.model.entries import Image, Json
+from reread.sources.json_values import as_object, as_text, pretty
+
+# Shown as cards or images, or of no use to a reader.
+_NOT_TEXT = frozenset({"functionCall", "functionResponse", "inlineData", "thoughtSignature"})
+
+
+def parts_of(content: Json) -> list[dict[str, Json]]:
+    items = content if isinstance(content, list) else [content]
+    return [{"text": item} if isinstance(item, str) else as_object(item) for item in items if item]
+
+
+def text_in(parts: list[dict[str, Json]]) -> str:
+    return "".join(_text_of(part) for part in parts if not part.get("thought"))
+
+
+def images_in(parts: list[dict[str, Json]]) -> tuple[Image, ...]:
+    return tuple(
+        Image(media_type, as_text(blob.get("data")) or None)
+        for blob in (as_object(part.get("inlineData")) for part in parts)
+        if (media_type := as_text(blob.get("mimeType"))).startswith("image/")
+    )
+
+
+def _text_of(part: dict[str, Json]) -> str:
+    """A part of an unknown kind is shown as it is stored."""
+    if isinstance(text := part.get("text"), str):
+        return text
+    return f"\n\n{pretty(part)}\n\n" if part and _NOT_TEXT.isdisjoint(part) else ""

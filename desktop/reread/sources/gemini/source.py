@@ -1,0 +1,78 @@
+"""Finds Gemini CLI's sessions."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.conversation import Copy
+from reread.model.entries import Json, ToolCall
+from reread.model.events import Event
+from reread.model.tips import follow_tips
+from reread.model.tree import BranchRule
+from reread.sources.gemini import layout
+from reread.sources.gemini.messages import stored_call
+from reread.sources.gemini.reader import read_session
+from reread.sources.gemini.tools import exact_texts
+from reread.sources.json_stream import JsonStream
+from reread.sources.nodes import node_at
+from reread.sources.resuming import Resume
+from reread.sources.source import Head, Listing, Source, Unit
+
+_HEADER = ("sessionId", "projectHash")
+# Whatever the order of keys, one of these comes early.
+_TELLTALES = (b'"projectHash"', b'"lastUpdated"', b'"gemini"')
+
+
+class Gemini(Source):
+    name = "gemini"
+    label = "Gemini CLI"
+    colour = "#5b7ff0"
+
+    @property
+    def branch_rule(self) -> BranchRule:
+        return follow_tips
+
+    def usual_folders(self) -> Iterable[Path]:
+        return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "tmp")]
+
+    def recognises(self, head: Head) -> bool:
+        # By its place too, since a session that is being rewritten may have no content yet.
+        if layout.is_named_as_session(head.file):
+            return True
+        if not head.is_json or not any(word in head.data for word in _TELLTALES):
+            return False
+        with JsonStream(head.file) as stream:
+            if len(stream.outline(_HEADER)) == len(_HEADER):
+                return True
+        return any(record.get("type") == "gemini" and "timestamp" in record for record in head.records())
+
+    def units(self, listing: Listing) -> Iterator[Unit]:
+        files = listing.files_of(self)
+        if not files:
+            return
+        project, markers = layout.project_of(listing.folder)
+        names = {file.name for file in files}
+        # Resuming a .json session copies it into a .jsonl, which goes on from there.
+        for file in (
+            file for file in files if not (file.name.endswith(".json") and f"{file.name}l" in names)
+        ):
+            stat, locations = file.stat, (file.location, *markers)
+            yield Unit(
+                self.name,
+                file.location,
+                locations,
+                f"{stat.stamp} {project}",
+                stat.modified,
+                stat.size,
+                project,
+            )
+
+    def resume(self, copy: Copy) -> Resume:
+        return Resume("gemini", ("--resume",), copy.native_id, "--prompt-interactive")
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return exact_texts(stored_call(call.key, records[0]), change)
+
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        return read_session(node_at(unit.files[0]), unit.plan, checkpoint)

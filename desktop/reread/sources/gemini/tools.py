@@ -1,0 +1,130 @@
+"""Gemini CLI's tool calls and file changes."""
+
+from collections.abc import Iterator
+
+from reread.model.changes import ExactTexts, FileChange, diff_hunks
+from reread.model.entries import Category, Json, Status, ToolCall
+from reread.model.times import parse_time
+from reread.sources.calls import category_of, subject_of
+from reread.sources.gemini.parts import images_in, parts_of, text_in
+from reread.sources.json_values import as_list, as_object, as_text, pretty
+
+_CATEGORIES: dict[str, Category] = {
+    "run_shell_command": "run",
+    "read_many_files": "read",
+    "search_file_content": "search",
+    "grep_search": "search",
+    "google_web_search": "web",
+    "write_todos": "plan",
+    "enter_plan_mode": "plan",
+    "invoke_agent": "agent",
+    "delegate_to_agent": "agent",
+    "codebase_investigator": "agent",
+}
+_STATUSES: dict[str, Status] = {
+    "success": "done",
+    "error": "error",
+    "cancelled": "skipped",
+    "awaiting_approval": "pending",
+}
+_DENIALS = ("User did not allow", "User denied")
+_CREATIONS = ("Successfully created", "Created new file")
+_PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "path")
+
+
+def call_of(key: str, call: dict[str, Json]) -> ToolCall:
+    name, arguments = as_text(call.get("name")) or "Unnamed tool", as_object(call.get("args"))
+    parts = _result_parts(call)
+    output, has_failed = _output(parts)
+    status = _STATUSES.get(as_text(call.get("status")), "no_result")
+    if status == "skipped" and any(denial in output for denial in _DENIALS):
+        status = "denied"
+    elif status == "done" and has_failed:
+        status = "error"
+    child = as_text(call.get("agentId")) or None
+    category = "agent" if child else _CATEGORIES.get(name) or category_of(name)
+    path = next(filter(None, (as_text(arguments.get(each)) for each in _PATH_ARGUMENTS)), "")
+    return ToolCall(
+        key=key,
+        name=name,
+        category=category,
+        call_id=as_text(call.get("id")) or None,
+        input=call.get("args"),
+        subject=subject_of(path if path and category in ("read", "edit") else arguments),
+        status=status,
+        text=output or as_text(call.get("resultDisplay")),
+        images=images_in(parts),
+        ended_at=parse_time(call.get("timestamp")),
+        changes=_changes(call, output) if name in ("write_file", "replace") else (),
+        child=child,
+    )
+
+
+def paths_in(message: dict[str, Json]) -> Iterator[str]:
+    for call in map(as_object, as_list(message.get("toolCalls"))):
+        arguments = as_object(call.get("args"))
+        named = [as_object(call.get("resultDisplay")).get("filePath"), *map(arguments.get, _PATH_ARGUMENTS)]
+        yield from filter(None, map(as_text, named))
+
+
+def exact_texts(call: dict[str, Json], change: FileChange) -> ExactTexts:
+    """The result is trusted over the arguments, since the user may have changed what was proposed."""
+    before, after = _snapshots(call)
+    old, new = _proposal(call)
+    if change.kind == "create":
+        return ExactTexts(after=new if after is None else after)
+    if before is None or after is None:
+        return ExactTexts(swaps=((old, new),))
+    if call.get("name") == "replace":
+        # It records the earlier text with LF, whatever the file had.
+        return ExactTexts(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
+    return ExactTexts(before, after)
+
+
+def _result_parts(call: dict[str, Json]) -> list[dict[str, Json]]:
+    """An amended result also holds those of the other calls of its turn, each followed by its own files."""
+    parts, own, is_own = parts_of(call.get("result")), [], True
+    has_several = sum("functionResponse" in part for part in parts) > 1
+    for part in parts:
+        if response := as_object(part.get("functionResponse")):
+            is_own = not has_several or response.get("id") in (call.get("id"), None)
+        if is_own:
+            own += [part, *parts_of(response.get("parts"))]
+    return own
+
+
+def _output(parts: list[dict[str, Json]]) -> tuple[str, bool]:
+    """Also says whether it is an error."""
+    responses = [as_object(as_object(part.get("functionResponse")).get("response")) for part in parts]
+    said = [each.get("error") or each.get("output", each) for each in responses if each]
+    texts = [*(each if isinstance(each, str) else pretty(each) for each in said), text_in(parts)]
+    return "\n".join(filter(None, texts)), any(each.get("error") for each in responses)
+
+
+def _snapshots(call: dict[str, Json]) -> tuple[str | None, str | None]:
+    display = as_object(call.get("resultDisplay"))
+    before, after = display.get("originalContent"), display.get("newContent")
+    return before if isinstance(before, str) else None, after if isinstance(after, str) else None
+
+
+def _proposal(call: dict[str, Json]) -> tuple[str, str]:
+    arguments = as_object(call.get("args"))
+    return as_text(arguments.get("old_string")), as_text(
+        arguments.get("new_string", arguments.get("content"))
+    )
+
+
+def _changes(call: dict[str, Json], output: str) -> tuple[FileChange, ...]:
+    arguments, display = as_object(call.get("args")), as_object(call.get("resultDisplay"))
+    path = as_text(display.get("filePath")) or as_text(arguments.get("file_path"))
+    if not path:
+        return ()
+    (before, after), (old, new) = _snapshots(call), _proposal(call)
+    had_no_file = "originalContent" in display and before is None
+    if display.get("isNewFile") is True or had_no_file or output.startswith(_CREATIONS):
+        return (FileChange(path, "create", diff_hunks("", new if after is None else after, numbered=True)),)
+    if before is not None and after is not None:
+        return (FileChange(path, "edit", diff_hunks(before, after, numbered=True)),)
+    is_single = arguments.get("expected_replacements") in (None, 1) and not arguments.get("allow_multiple")
+    is_findable = bool(old and new) and is_single and "user modified" not in output.lower()
+    return (FileChange(path, "edit", diff_hunks(old, new, numbered=False), is_reversible=is_findable),)
