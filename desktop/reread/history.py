@@ -9,26 +9,29 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, TypeVar
 
 from reread.export.destination import choose_file, suggested_name, written_atomically
-from reread.export.json_export import write_json
+from reread.export.json_export import forms_of
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.indexer import Indexer
+from reread.library.kept_units import Keepsakes
 from reread.library.locks import search_lock
 from reread.library.overlaps import stored_overlaps
 from reread.library.packing import LibraryDamaged
 from reread.library.pages import Pages
 from reread.library.survey import survey, survey_files
 from reread.model.conversation import Conversation, Folder, Problem
-from reread.model.errors import RereadError
+from reread.model.errors import RereadError, file_errors_explained
 from reread.model.lineage import with_lineage
 from reread.model.merging import merge_copies
 from reread.model.progress import Progress, Report, ignore
 from reread.reading.desk import Desk
 from reread.reading.folders import Folders, checked_path
+from reread.reading.keep_rules import KeepRules
 from reread.reading.places import Places
 from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
+from reread.sources.export.writer import write_json
 from reread.workspace.journal import Journal
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
@@ -36,6 +39,7 @@ from reread.workspace.store import Store
 if TYPE_CHECKING:
     from reread.actions.activity import Activity
     from reread.actions.continuing import Continuing
+    from reread.actions.keeping.keeper import Keeper
     from reread.actions.reverting.reverts import Reverts
     from reread.actions.storage import Storage
     from reread.actions.tidying import Tidying
@@ -55,6 +59,7 @@ class History:
         self._journal = Journal(self._store)
         self.settings = Settings(self._store)
         self.folders = Folders(self.settings, reads_usual=places.reads_usual_folders)
+        self.keep_rules = KeepRules(self.settings, places.data)
         self._database = Database(places.cache)
         self.desk = Desk(self._database, self._store)
         self._margins = self.desk.margins
@@ -126,13 +131,54 @@ class History:
 
         return Continuing(self.activity, self.desk, self.settings)
 
+    @cached_property
+    def keeper(self) -> "Keeper":
+        from reread.actions.keeping.keeper import Keeper
+
+        return Keeper(self._database, self._catalogue, self.keep_rules, self.settings)
+
+    # Kept copies
+
+    def keep_copies(self, report: Report = ignore) -> bool:
+        """True if the library has to look for changes again. Raises KeepingStopped."""
+        return self.keeper.catch_up(self._conversations, self.folders.all(), report)
+
+    def restore(self, shelf: Shelf, conversation: Conversation) -> int:
+        from reread.actions.keeping.restore import restoring
+
+        with file_errors_explained():
+            return self.activity.perform(restoring(shelf, conversation))
+
+    def forget(self, shelf: Shelf, conversations: Sequence[Conversation]) -> None:
+        from reread.actions.keeping.forget import Forgetting
+
+        parts = (
+            self._database,
+            self._catalogue,
+            self.indexer,
+            self.keeper,
+            self.keep_rules,
+            self.desk,
+            self.activity,
+        )
+        with file_errors_explained():
+            Forgetting(*parts).forget(shelf, conversations)
+
+    def remember_forgotten(self) -> None:
+        """Reads again those whose originals are still there."""
+        self.keep_rules.set_forgotten(frozenset())
+        self.erase_library()
+
+    def _keepsakes(self) -> Keepsakes:
+        return self.keep_rules.keepsakes() if self._only is None else Keepsakes()
+
     # Indexing
 
     def look_for_changes(self) -> None:
         """Gives the indexer its work."""
         folders = self.folders.all() if self._only is None else [Folder(path) for path in self._only]
         known = self.settings.links()
-        found = survey(self._database, folders, known)
+        found = survey(self._database, folders, known, self._keepsakes())
         if self._only is None and (new_links := dict(found.links.items() - known.items())):
             self.settings.add_links(new_links)
         self.indexer.take_on(found)
@@ -154,7 +200,7 @@ class History:
 
     def look_at(self, files: Collection[str]) -> bool:
         """Gives the indexer just these, which were written to. False if that takes `look_for_changes`."""
-        tasks = survey_files(self._database, files, self.settings.links())
+        tasks = survey_files(self._database, files, self.settings.links(), self._keepsakes())
         self.indexer.put_first(tasks or [])
         return tasks is not None
 
@@ -207,11 +253,11 @@ class History:
     # Reading
 
     def shelf(self) -> Shelf:
+        return Shelf(self._conversations(), self._margins.subjects(), self.settings.get("created"))
+
+    def _conversations(self) -> list[Conversation]:
         with self._database.reading():
-            conversations = with_lineage(
-                merge_copies(self._catalogue.copies()), stored_overlaps(self._database)
-            )
-        return Shelf(conversations, self._margins.subjects(), self.settings.get("created"))
+            return with_lineage(merge_copies(self._catalogue.copies()), stored_overlaps(self._database))
 
     def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
         return select(conversations, selection, self._catalogue)
@@ -259,10 +305,10 @@ class History:
                 done += entries
                 report(Progress("Exporting", done, total))
 
-            opened = (
-                (self.open(shelf, found), self._catalogue.usage_calls(found)) for found in conversations
+            calls = self._catalogue.usage_calls
+            write_json(
+                stream, (forms_of(self.open(shelf, found), calls(found), advance) for found in conversations)
             )
-            write_json(stream, opened, advance)
 
         def run() -> Path | None:
             shelf = self.shelf()

@@ -63,6 +63,15 @@ FULL = {
     "started_at": AT,
     "updated_at": AT,
     "relationship": {"type": "fork", "parent": "later-source:s0"},
+    "lineage": [
+        {
+            "type": "fork",
+            "parent": "later-source:s0",
+            "evidence": "So.",
+            "from_key": "x",
+            "copied_through": "y",
+        }
+    ],
     "usage": USAGE,
     "aliases": ["later-source:a:b"],
     "source_version": "1.2",

@@ -27,6 +27,15 @@ class Means:
     save: Callable[[], None]
 
 
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What belongs to conversations that are being forgotten. Actions are asked oldest first."""
+
+    subjects: set[int]
+    notes: set[int | None]
+    files: set[str]
+
+
 @dataclass(kw_only=True)
 class Action(ABC):
     """Its fields are stored as JSON, so a released `kind` and its field names never change.
@@ -53,6 +62,10 @@ class Action(ABC):
 
     @abstractmethod
     def undo(self, means: Means) -> None: ...
+
+    def concerns(self, trace: Trace) -> bool:
+        """Whether it, or its backup, holds anything of those conversations."""
+        return False
 
     def preview_undo(self, means: Means) -> str:
         """Says which files `undo` would write, or refuses as it would."""

@@ -1,11 +1,11 @@
 """Applies, undoes and recovers actions, through the journal and under one lock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from reread.actions.action import Action, Means
+from reread.actions.action import Action, Means, Trace
 from reread.actions.kinds import KINDS
 from reread.model import times
 from reread.model.errors import RereadError, file_errors_explained
@@ -79,6 +79,16 @@ class Activity:
         """Their actions can then no longer be undone. The backup of an interrupted one stays."""
         with self._locked():
             self._clear([record for record, _ in self.journal.backups()])
+
+    def erase(self, subjects: Sequence[int], files: Sequence[str]) -> None:
+        """Erases what the user left on some conversations, and every action on them with its backup."""
+        with self._locked():
+            self._recover_all()
+            trace = Trace(set(subjects), {note.id for note in self._margins.notes(subjects)}, set(files))
+            for record in self.journal.records()[::-1]:
+                if record.kind in KINDS and self._action(record).concerns(trace):
+                    self.journal.drop(record.id)
+            self._margins.erase(subjects)
 
     def _clear(self, records: list[Record]) -> None:
         for record in records:

@@ -17,6 +17,8 @@ def compactor_of(source_name: str) -> Compactor | None:
 
 def objection(copy: Copy) -> str | None:
     """Why this can never be compacted, in a sentence short enough for a menu."""
+    if copy.about.kept:
+        return "A kept copy is never changed."
     if copy.reader != copy.source:
         return "An export has no obsolete rows."
     if (compactor := compactor_of(copy.source)) is None:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reread.actions.action import Action, Means
+from reread.actions.action import Action, Means, Trace
 from reread.actions.compactable import compactor_of
 from reread.model import times
 from reread.model.entries import Json
@@ -49,6 +49,12 @@ class _SourceAction(Action):
             raise RereadError("This cannot be undone: its backup was cleared.")
         operation, job = self._work(means)
         return operation.preview_undo(job)
+
+    def concerns(self, trace: Trace) -> bool:
+        return any(
+            file.replace("\\", "/").rpartition("/")[0].endswith(Path(self.place).as_posix())
+            for file in trace.files
+        )
 
     def undo(self, means: Means) -> None:
         operation, job = self._work(means)

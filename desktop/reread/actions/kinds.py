@@ -2,12 +2,14 @@
 
 from reread.actions.action import Action
 from reread.actions.compaction import COMPACTION_KINDS
+from reread.actions.keeping.restore import Restore
 from reread.actions.own_kinds import ClearDraft, DeleteNote, EditNote, Relabel, RemoveFolder, SaveNote
 from reread.actions.reverting.revert import Revert
 
 _ALL: tuple[type[Action], ...] = (
     *COMPACTION_KINDS,
     Revert,
+    Restore,
     Relabel,
     SaveNote,
     ClearDraft,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from reread.actions.action import Action, Means
+from reread.actions.action import Action, Means, Trace
 from reread.model.conversation import Folder, Note
 from reread.model.entries import Json
 from reread.model.errors import RereadError
@@ -24,8 +24,13 @@ class Relabel(Action):
             self.earlier.append(labels.get(self.name))
             means.margins.set_labels(subject, labels | {self.name: self.value})
 
+    def concerns(self, trace: Trace) -> bool:
+        return trace.subjects.issuperset(self.subjects)
+
     def undo(self, means: Means) -> None:
         for subject, earlier in zip(self.subjects, self.earlier, strict=True):
+            if not means.margins.has(subject):
+                continue
             labels = means.margins.labels(subject)
             if labels.pop(self.name, None) != self.value:
                 raise RereadError(
@@ -51,6 +56,13 @@ class SaveNote(Action):
         )
         means.margins.set_draft(self.subjects, "")
 
+    def concerns(self, trace: Trace) -> bool:
+        if trace.subjects.isdisjoint(self.subjects):
+            return False
+        # The note may have been edited and then deleted.
+        trace.notes.add(self.note)
+        return True
+
     def undo(self, means: Means) -> None:
         _note_as_left(means, self.note, self.text)
         means.margins.delete_note(self.note)
@@ -67,6 +79,9 @@ class ClearDraft(Action):
         # Whatever has been typed since is the start of the next draft.
         means.margins.set_draft(self.subjects, means.margins.draft(self.subjects).removeprefix(self.text))
 
+    def concerns(self, trace: Trace) -> bool:
+        return not trace.subjects.isdisjoint(self.subjects)
+
     def undo(self, means: Means) -> None:
         _put_back_in_draft(means, self.subjects, self.text)
 
@@ -80,6 +95,9 @@ class EditNote(Action):
 
     def apply(self, means: Means) -> None:
         self._change(means, self.earlier, self.text)
+
+    def concerns(self, trace: Trace) -> bool:
+        return self.note in trace.notes
 
     def undo(self, means: Means) -> None:
         self._change(means, self.text, self.earlier)
@@ -102,6 +120,9 @@ class DeleteNote(Action):
         self.subject, note = _note_as_left(means, self.note, self.text)
         self.after_key, self.at = note.after_key, note.at
         means.margins.delete_note(self.note)
+
+    def concerns(self, trace: Trace) -> bool:
+        return self.subject in trace.subjects
 
     def undo(self, means: Means) -> None:
         means.margins.put_note(self.subject, Note(self.after_key, "note", self.text, self.at, self.note))

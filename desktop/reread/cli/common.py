@@ -1,6 +1,7 @@
 """Options and steps that several commands share."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -9,11 +10,12 @@ from typing import Any
 
 import click
 
-from reread.cli.output import progress_line, warn
+from reread.cli.output import harmless, progress_line, warn
 from reread.history import History
 from reread.library.locks import Busy
 from reread.model import times
 from reread.model.conversation import Problem
+from reread.model.errors import Cancelled, RereadError
 from reread.reading.places import Places
 from reread.reading.selection import Selection
 
@@ -93,3 +95,15 @@ def _refresh(history: History) -> None:
             history.refresh(report, _PATIENCE_SECONDS)
     except Busy as busy:
         warn(f"Warning: {busy}")
+
+
+def confirm(question: str, flag: str, *, is_given: bool) -> None:
+    if is_given:
+        return
+    sys.stdout.flush()
+    click.echo(f"{harmless(question)} [y/N] ", nl=False, err=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer:
+        raise RereadError(f"No answer was given, so nothing was written; {flag} answers yes.")
+    if answer.strip().lower() not in ("y", "yes"):
+        raise Cancelled

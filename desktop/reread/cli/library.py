@@ -9,7 +9,9 @@ from reread.cli.common import json_option, opened_history, refresh_option, selec
 from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
 from reread.history import History
 from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json
+from reread.model.progress import Report
 from reread.reading.folders import checked_path
 from reread.reading.selection import Selection
 from reread.reading.shelf import project_name
@@ -27,6 +29,7 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
         with progress_line() as report:
             history.refresh(report)
             history.refresh_search(report)
+            _keep_copies(history, report)
         shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
         warn_of(problems)
         count, folders = len(shelf.conversations), len(history.folders.all())
@@ -35,6 +38,18 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             print_json({"conversations": count, "folders": folders, "problems": listed})
         else:
             say(f"{counted(count, 'conversation')} in {counted(folders, 'folder')}.")
+
+
+def _keep_copies(history: History, report: Report) -> None:
+    try:
+        if history.keep_copies(report):
+            history.refresh(report)
+            history.refresh_search(report)
+    except RereadError as error:
+        warn(f"Warning: {error}")
+    if history.keep_rules.folder.exists() and (notice := history.keep_rules.notice()):
+        warn(f"{notice}. `reread keep --off` stops that.")
+        history.keep_rules.note_told()
 
 
 @click.command()
@@ -117,6 +132,7 @@ def _marks_of(found: Conversation) -> dict[str, object]:
         "tags": found.tags,
         "pinned": found.is_pinned,
         "hidden": found.is_hidden,
+        "kept": found.copy.about.kept,
     }
 
 

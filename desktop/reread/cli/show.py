@@ -7,7 +7,6 @@ import orjson
 
 from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
 from reread.cli.output import json_output, say, short_time, warn
-from reread.export.json_export import write_array
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.entries import Divider, Entry, ToolCall
@@ -17,6 +16,7 @@ from reread.reading.paging import Page, page_of
 from reread.reading.plain_text import STATUS_LABELS, heading_of
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
+from reread.sources.export.writer import write_array
 
 
 @click.command()

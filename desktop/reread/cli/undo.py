@@ -1,16 +1,14 @@
 """`revert`, `activity` and `undo`."""
 
-import sys
-
 import click
 
 from reread.actions.reverting.plans import Blocked, Plan
 from reread.actions.reverting.projects import ProjectMissing, name_of
-from reread.cli.common import json_option, opened_history, refresh_option
-from reread.cli.output import harmless, print_json, print_table, say, short_time, warn
+from reread.cli.common import confirm, json_option, opened_history, refresh_option
+from reread.cli.output import print_json, print_table, say, short_time, warn
 from reread.history import History
 from reread.model.conversation import Conversation
-from reread.model.errors import Cancelled, RereadError
+from reread.model.errors import RereadError
 from reread.model.times import iso
 from reread.reading.plain_text import patch_of
 from reread.reading.shelf import Shelf
@@ -55,10 +53,10 @@ def revert(
             warn(caveat)
         if dry_run:
             return
-        _confirm("Write these changes?", "--yes", is_given=yes)
+        confirm("Write these changes?", "--yes", is_given=yes)
         for root in plan.broad_roots:
             question = f"The project folder is {root}, which holds far more than a project. Write there?"
-            _confirm(question, "--allow-home", is_given=allow_home)
+            confirm(question, "--allow-home", is_given=allow_home)
         number = history.reverts.apply(shelf, plan, allows_broad_root=True)
         warn(f"Reverted. `reread undo {number}` brings it back.")
 
@@ -118,18 +116,6 @@ def undo(action: int | None, yes: bool) -> None:
             raise RereadError("There is nothing to undo.")
         if history.activity.writes_files(action):
             say(history.activity.preview_undo(action).rstrip("\n"))
-            _confirm("Write these changes?", "--yes", is_given=yes)
+            confirm("Write these changes?", "--yes", is_given=yes)
         history.activity.undo(action)
         say(f"Undone: {labels[action]}")
-
-
-def _confirm(question: str, flag: str, *, is_given: bool) -> None:
-    if is_given:
-        return
-    sys.stdout.flush()
-    click.echo(f"{harmless(question)} [y/N] ", nl=False, err=True)
-    answer = sys.stdin.readline() if sys.stdin else ""
-    if not answer:
-        raise RereadError(f"No answer was given, so nothing was written; {flag} answers yes.")
-    if answer.strip().lower() not in ("y", "yes"):
-        raise Cancelled

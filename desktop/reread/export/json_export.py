@@ -1,59 +1,25 @@
-"""Streams conversations as JSON, an entry to a line."""
+"""Turns transcripts into what an export holds."""
 
 from collections.abc import Callable, Iterable
-from typing import IO
-
-import orjson
 
 from reread.model.entries import Json
-from reread.model.json_form import (
-    EXPORT_FORMAT,
-    EXPORT_VERSION,
-    conversation_json,
-    entry_json,
-    note_json,
-    usage_call_json,
-)
+from reread.model.json_form import conversation_json, entry_json, note_json, usage_call_json
 from reread.model.usage import UsageCall
 from reread.reading.transcript import Transcript
+from reread.sources.export.writer import Forms
 
 _ENTRIES_PER_REPORT = 256
 
 
-def write_json(
-    out: IO[bytes],
-    conversations: Iterable[tuple[Transcript, Iterable[UsageCall]]],
-    advance: Callable[[int], None],
-) -> None:
+def forms_of(
+    transcript: Transcript, usage_calls: Iterable[UsageCall], advance: Callable[[int], None]
+) -> Forms:
     """`advance` is told how many more entries are done, and may raise to stop."""
-    out.write(_opened({"format": EXPORT_FORMAT, "version": EXPORT_VERSION}) + b',"conversations":[')
-    for number, (transcript, usage_calls) in enumerate(conversations):
-        head = conversation_json(transcript.conversation) | {
-            "notes": [note_json(n) for n in transcript.notes]
-        }
-        out.write((b",\n" if number else b"\n") + _opened(head))
-        write_array(out, "entries", _entries(transcript, advance))
-        write_array(out, "usage_calls", map(usage_call_json, usage_calls))
-        out.write(b"}")
-    out.write(b"\n]}\n")
+    head = conversation_json(transcript.conversation) | {"notes": [note_json(n) for n in transcript.notes]}
+    return Forms(head, _entries(transcript, advance), map(usage_call_json, usage_calls))
 
 
-def write_array(out: IO[bytes], name: str, values: Iterable[Json]) -> None:
-    """Adds a field to an object that is still open."""
-    out.write(b',"%s":[' % name.encode())
-    separator = b"\n"
-    for value in values:
-        out.write(separator)
-        out.write(orjson.dumps(value))
-        separator = b",\n"
-    out.write(b"]")
-
-
-def _opened(fields: dict[str, Json]) -> bytes:
-    return orjson.dumps(fields)[:-1]
-
-
-def _entries(transcript: Transcript, advance: Callable[[int], None]) -> Iterable[Json]:
+def _entries(transcript: Transcript, advance: Callable[[int], None]) -> Iterable[dict[str, Json]]:
     count = len(transcript.outline)
     for position, entry in transcript.entries(range(count)):
         yield entry_json(transcript.whole(entry), position + 1)

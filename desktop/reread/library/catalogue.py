@@ -4,6 +4,7 @@ import re
 import sqlite3
 from array import array
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from reread.library.columns import load_chunks
 from reread.library.database import Database
@@ -14,12 +15,23 @@ from reread.model.entries import Json
 from reread.model.outline import FAILED, find_key
 from reread.model.usage import Usage, UsageCall
 from reread.sources.registry import source_named
+from reread.sources.source import KEPT_COPY
 
 _TITLE_CHARACTERS = 120
 _UNTITLED = "Untitled conversation"
 _NOT_PRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _STATES = """SELECT copies.number, copies.revision, units.number, folder, received, fingerprint IS NOT NULL
     FROM copies JOIN units ON unit = units.number"""
+
+
+class StoredUnit(NamedTuple):
+    number: int
+    source: str
+    key: str
+    fingerprint: str
+    kept_fingerprint: str | None
+    # Whether it holds a forgotten conversation besides those listed.
+    is_partial: bool
 
 
 class Catalogue:
@@ -43,6 +55,32 @@ class Catalogue:
                 Problem(copy.files[0], reason) for copy, _ in self._all() for reason in copy.problems
             ]
         return sorted(set(problems), key=lambda problem: (problem.location, problem.reason))
+
+    def units(self) -> dict[int, StoredUnit]:
+        """Those that have been read to the end."""
+        query = """SELECT number, source, key, fingerprint, kept_fingerprint, is_partial FROM units
+            WHERE fingerprint IS NOT NULL"""
+        with self._database.reading() as connection:
+            return {row[0]: StoredUnit(*row) for row in connection.execute(query)}
+
+    def note_kept(self, unit: StoredUnit) -> None:
+        with self._database.writing() as connection:
+            connection.execute(
+                "UPDATE units SET kept_fingerprint = ? WHERE number = ?", (unit.fingerprint, unit.number)
+            )
+
+    def erase(self, copies: list[int]) -> None:
+        """What else their units hold is read again."""
+        with self._database.writing() as connection:
+            for number in copies:
+                unit = "(SELECT unit FROM copies WHERE number = ?)"
+                connection.execute(
+                    f"UPDATE units SET fingerprint = NULL, checkpoint = NULL WHERE number = {unit}", (number,)
+                )
+                connection.execute(f"DELETE FROM title_hints WHERE unit = {unit}", (number,))
+                connection.execute("DELETE FROM copies WHERE number = ?", (number,))
+            connection.execute("DELETE FROM facts WHERE name = 'files'")
+        self._database.shrink()
 
     def active_between(self, since: int, until: int) -> set[int]:
         """The copies with an entry in that span of time, to the minute."""
@@ -86,7 +124,7 @@ class Catalogue:
 
 
 def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Copy, bool]:
-    number, revision, _, folder, received, complete = state
+    number, revision, unit, folder, received, complete = state
     query = """SELECT native_id, hinted_title, summary, source, files
         FROM copies JOIN units ON unit = units.number WHERE copies.number = ?"""
     native_id, hinted_title, packed, reader, files = connection.execute(query, (number,)).fetchone()
@@ -98,7 +136,8 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
         number=number,
         revision=revision,
         reader=reader,
-        rank=source.rank,
+        unit=unit,
+        rank=KEPT_COPY if about.kept else source.rank,
         files=tuple(unpack(files)),
         folder=folder,
         received=bool(received),

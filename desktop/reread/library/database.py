@@ -16,7 +16,7 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 3
+_LAYOUT = 4
 _BUSY_SECONDS = 60
 _NOT_DAMAGE = (
     "SQLITE_BUSY",
@@ -36,6 +36,7 @@ CREATE TABLE units (
     folder TEXT NOT NULL, received INTEGER NOT NULL,
     revision INTEGER NOT NULL, size INTEGER NOT NULL,
     fingerprint TEXT,  -- NULL until it has been read to the end
+    kept_fingerprint TEXT, is_partial INTEGER NOT NULL,
     problem TEXT, files BLOB NOT NULL, checkpoint BLOB,
     UNIQUE (source, key));
 CREATE TABLE copies (

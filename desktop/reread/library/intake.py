@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from reread.library.copy_writer import CopyWriter
 from reread.library.database import Database
+from reread.library.lens import Lens, View
 from reread.library.packing import pack, unpack
 from reread.library.title_hints import unsettle
 from reread.model.conversation import About, Folder
@@ -31,6 +32,7 @@ class Task:
     folder: Folder
     # An estimate of the bytes that are new.
     work: int
+    lens: Lens
 
 
 class _Overtaken(Exception):
@@ -51,13 +53,14 @@ class _Intake:
         source = source_named(task.unit.source)
         assert source is not None
         self._source = source
+        self._view = View(task.lens, task.folder.path if task.folder.received else "", source.name)
         with database.reading() as connection:
             stored = self._stored(connection)
         number, revision, fingerprint, checkpoint = stored or (None, 0, None, None)
         self._number: int | None = number
         self._revision: int = revision
         self._fingerprint: str | None = fingerprint
-        self._checkpoint: Json = unpack(checkpoint) if checkpoint else None
+        self._checkpoint: Json = unpack(checkpoint) if checkpoint and not task.lens.kept else None
         # While true, what the library has of this unit is to be dropped at the next save.
         self._replacing = self._checkpoint is None
         self._writers: dict[tuple[str, str], CopyWriter] = {}
@@ -111,7 +114,7 @@ class _Intake:
     def _events(self) -> Iterator[Event]:
         """A reader's failure costs this unit alone, and what it read before is kept."""
         try:
-            yield from self._source.read(self._unit, self._checkpoint)
+            yield from self._view.of(self._source.read(self._unit, self._checkpoint))
         except READ_ERRORS as error:
             self._problem = reason_of(error)
         except Exception as error:
@@ -165,6 +168,7 @@ class _Intake:
             "revision": self._revision,
             "size": unit.size if is_finished else 0,
             "fingerprint": unit.fingerprint if is_finished else None,
+            "is_partial": self._view.has_left_out,
             "problem": self._problem,
             "files": pack(unit.files),
             "checkpoint": None if checkpoint is None else pack(checkpoint),

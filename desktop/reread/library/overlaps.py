@@ -44,8 +44,10 @@ def compare(database: Database, copies: Sequence[Copy]) -> None:
     """Looks again at the pairs in which one has changed. `copies` must be from the same transaction."""
     with database.writing() as connection:
         changed: dict[int, str | None] = dict(connection.execute(_CHANGED).fetchall())
-        # An export states all its links.
-        by_number = {copy.number: copy for copy in copies if copy.reader == copy.source}
+        # An export states all its links, and an earlier generation is nobody's parent.
+        by_number = {
+            copy.number: copy for copy in copies if copy.reader == copy.source and not copy.about.generation
+        }
         known = [
             (by_number[one], by_number[other])
             for one, other in connection.execute("SELECT copy, other FROM overlaps")

@@ -1,11 +1,16 @@
 """Compares the folders on disk with the library, and says what has to be read or dropped."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 
 from reread.library.database import Database
 from reread.library.intake import Task
+from reread.library.kept_units import KEPT, Keepsakes, KeptSurvey
+from reread.library.lens import Lens
 from reread.model.conversation import Folder
+from reread.model.entries import Json
+from reread.sources.kept import name_of
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
@@ -23,24 +28,27 @@ class Survey:
     links: dict[str, str] = field(default_factory=dict)
 
 
-def survey(database: Database, folders: Sequence[Folder], links: dict[str, str]) -> Survey:
+def survey(
+    database: Database, folders: Sequence[Folder], links: dict[str, str], keepsakes: Keepsakes
+) -> Survey:
     with database.reading() as connection:
         query = "SELECT source, key, number, fingerprint, size, folder, received FROM units"
         stored = {(source, key): rest for source, key, *rest in connection.execute(query)}
         scan = Scan(SOURCES, dict(links), database.fact("files") or {})
     result = Survey(links=scan.links)
-    seen = set()
+    seen, lens = set(), Lens(keepsakes.forgotten)
     # What lies in a usual folder is the user's own. Elsewhere the innermost folder decides.
     for folder in sorted(folders, key=lambda folder: (not folder.usual, -len(folder.path))):
         for unit in scan.units(folder.path):
-            if (unit.source, unit.key) in seen:
+            if (name := name_of(unit.source, unit.key)) in seen or name in keepsakes.forgotten:
                 continue
-            seen.add((unit.source, unit.key))
+            seen.add(name)
             number, fingerprint, size, *home = stored.pop((unit.source, unit.key), (None, None, 0))
             if fingerprint != unit.fingerprint:
-                result.tasks.append(_task(unit, folder, size))
+                result.tasks.append(_task(unit, folder, size, lens))
             elif home != [folder.path, folder.received]:
                 result.moved.append((number, folder))
+    result.tasks += _kept_tasks(KeptSurvey(keepsakes, folders, scan), seen, stored)
     result.tasks.sort(key=lambda task: -task.unit.modified)
     result.vanished = [number for number, *_ in stored.values()]
     paths = {folder.path for folder in folders}
@@ -53,7 +61,21 @@ def survey(database: Database, folders: Sequence[Folder], links: dict[str, str])
     return result
 
 
-def survey_files(database: Database, files: Collection[str], links: dict[str, str]) -> list[Task] | None:
+def _kept_tasks(
+    kept: KeptSurvey, present: set[str], stored: dict[tuple[str, str], list[Json]]
+) -> Iterator[Task]:
+    """Takes the units that still stand out of `stored`."""
+    for file, manifest, fate in kept.missing(present):
+        fingerprint, prefix = f"{fate}:{file.stat.stamp}", f"{KEPT}{file.parent.name}"
+        keys = list(takewhile(stored.__contains__, ((manifest.reader, f"{prefix}:{n}") for n in count())))
+        is_level = {stored.pop(key)[1] for key in keys} == {fingerprint}
+        for unit, lens in () if is_level else kept.tasks(file, manifest, fate, fingerprint):
+            yield _task(unit, Folder(manifest.folder), 0, lens)
+
+
+def survey_files(
+    database: Database, files: Collection[str], links: dict[str, str], keepsakes: Keepsakes
+) -> list[Task] | None:
     """The quick way, for files that were written to. None if one is no part of a known unit."""
     tasks = {}
     query = "SELECT fingerprint, size, folder, received FROM units WHERE source = ? AND key = ?"
@@ -68,9 +90,11 @@ def survey_files(database: Database, files: Collection[str], links: dict[str, st
                 return None
             fingerprint, size, folder, received = row
             if fingerprint != unit.fingerprint:
-                tasks[unit.source, unit.key] = _task(unit, Folder(folder, bool(received)), size)
+                tasks[unit.source, unit.key] = _task(
+                    unit, Folder(folder, bool(received)), size, Lens(keepsakes.forgotten)
+                )
     return list(tasks.values())
 
 
-def _task(unit: Unit, folder: Folder, size_read: int) -> Task:
-    return Task(unit, folder, unit.size - size_read if unit.size > size_read else unit.size)
+def _task(unit: Unit, folder: Folder, size_read: int, lens: Lens) -> Task:
+    return Task(unit, folder, unit.size - size_read if unit.size > size_read else unit.size, lens)

@@ -7,6 +7,8 @@ from reread.model.usage import Usage
 
 RelationType = Literal["root", "continuation", "fork", "subagent"]
 State = Literal["live", "archive-only", "deleted"]
+# Why Reread's own copy is read: the original was deleted, its folder is not there, or it has lost entries.
+Kept = Literal["deleted", "offline", "earlier"]
 NoteKind = Literal["note", "revert"]
 
 
@@ -72,6 +74,8 @@ class About:
     total_bytes: int | None = None
     live_bytes: int | None = None
     redacted: bool = False
+    kept: Kept | None = None
+    generation: str = ""
     notes: tuple[Note, ...] = ()
     problems: tuple[str, ...] = ()
 
@@ -82,6 +86,7 @@ class Copy:
 
     number: int
     revision: int
+    unit: int
     # The source that reads it, which for an export is not the conversation's source.
     reader: str
     rank: int
@@ -110,6 +115,11 @@ class Copy:
     def scope(self) -> str:
         """Copies are merged and linked only within a scope: all of the user's own, or one received folder."""
         return self.folder if self.received else ""
+
+    @property
+    def start(self) -> str:
+        """Tells apart the conversations that share an id, an earlier generation among them."""
+        return f"{self.first_key}@{self.about.generation}" if self.about.generation else self.first_key
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -48,9 +48,9 @@ class _Evidence:
         self._by_foreign_id: dict[tuple[str, str, str], set[str]] = defaultdict(set)
         for found in conversations:
             copy = found.copy
-            for name in copy.names:
+            for name in () if copy.about.generation else copy.names:
                 self._by_name[copy.scope, copy.source, name].append(found)
-            if copy.about.foreign_id:
+            if copy.about.foreign_id and not copy.about.generation:
                 self._by_foreign_id[copy.scope, copy.source, copy.about.foreign_id].add(found.id)
 
     def ties_of(self, found: Conversation) -> list[Tie]:

@@ -14,7 +14,14 @@ def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
     """Newest first. The result does not depend on the order of the copies."""
     groups = _same_conversations(copies)
     # Of those that share an id, the user's own and then the oldest goes without a suffix.
-    groups.sort(key=lambda group: (group[0].scope, group[0].started_at or 0, group[0].first_key))
+    groups.sort(
+        key=lambda group: (
+            group[0].scope,
+            group[0].about.generation,
+            group[0].started_at or 0,
+            group[0].start,
+        )
+    )
     ids: dict[str, list[Copy]] = {}
     for group in groups:
         copy = group[0]
@@ -31,7 +38,7 @@ def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
 
 def distinct_id(copy: Copy) -> str:
     """An ID that no other conversation has, whatever else is in the library."""
-    suffix = xxh3_64_hexdigest(f"{copy.scope}\n{copy.first_key}".encode())[:_SUFFIX_LENGTH]
+    suffix = xxh3_64_hexdigest(f"{copy.scope}\n{copy.start}".encode())[:_SUFFIX_LENGTH]
     return f"{copy.source}:{copy.native_id}~{suffix}"
 
 
@@ -46,7 +53,7 @@ def _same_conversations(copies: Iterable[Copy]) -> list[list[Copy]]:
     """Those with one first key, where one's id is the other's too, or was before a reset."""
     by_start: dict[tuple[str, str, str], list[Copy]] = defaultdict(list)
     for copy in copies:
-        by_start[copy.scope, copy.source, copy.first_key].append(copy)
+        by_start[copy.scope, copy.source, copy.start].append(copy)
     groups: list[list[Copy]] = []
     for candidates in by_start.values():
         by_name: dict[str, list[Copy]] = {}

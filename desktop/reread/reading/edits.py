@@ -10,7 +10,6 @@ from reread.model.outline import KIND_BITS, Mark, mask_of
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
 from reread.sources.registry import source_named
-from reread.sources.source import EXPORT
 
 Opener = Callable[[Conversation], Transcript]
 _EDITS = mask_of(lambda mark: mark & KIND_BITS == Mark.EDIT)
@@ -60,7 +59,7 @@ def why_no_undo(conversation: Conversation, call: ToolCall) -> str | None:
         return "nothing records what a shell command changed"
     if copy.received:
         return "this conversation was received, so its files are not on this machine"
-    if copy.rank == EXPORT:
+    if copy.reader != copy.source:
         return "this is an export, which does not hold the earlier files"
     if not call.changes or not all(change.is_reversible for change in call.changes):
         return "the earlier text was not recorded"
@@ -96,7 +95,7 @@ def may_have_edits(transcript: Transcript, position: int) -> bool:
     marks, copy = transcript.outline.marks, transcript.conversation.copy
     stop = marks.find(Mark.PROMPT, position + 1)
     turn = marks[position : len(marks) if stop < 0 else stop]
-    is_here = not (copy.received or copy.rank == EXPORT or _is_remote(transcript.conversation))
+    is_here = not (copy.received or copy.reader != copy.source or _is_remote(transcript.conversation))
     return is_here and (Mark.EDIT in turn or (transcript.has_subagents and Mark.CALL in turn))
 
 

@@ -82,17 +82,20 @@ class Shelf:
     def match(self, source: str, native_id: str, scope: str, first_key: str) -> Conversation | None:
         """Finds a conversation again after a reset, a purge of its archives or a move to another folder."""
         scored = [
-            ((found.copy.scope == scope, found.copy.first_key == first_key), found)
+            (
+                (found.copy.scope == scope, found.copy.start == first_key, not found.copy.about.generation),
+                found,
+            )
             for found in self._by_name.get(native_id, ())
             if found.copy.source == source
         ]
-        likeness, best = max(scored, key=lambda pair: pair[0], default=((False, False), None))
-        return best if any(likeness) else None
+        likeness, best = max(scored, key=lambda pair: pair[0], default=((), None))
+        return best if any(likeness[:2]) else None
 
     def successor(self, earlier: Conversation) -> Conversation | None:
         """The same conversation on this shelf, whatever it is called now."""
         copy = earlier.copy
-        matches = (self.match(copy.source, name, copy.scope, copy.first_key) for name in copy.names)
+        matches = (self.match(copy.source, name, copy.scope, copy.start) for name in copy.names)
         return next((found for found in matches if found and is_continued(copy, found.copy)), None)
 
     def relative(self, of: Conversation, name: str) -> Conversation | None:
@@ -109,6 +112,7 @@ class Shelf:
             names += [(distinct_id(found.copy), found), (distinct_id(found.copy).partition(":")[2], found)]
         exact = {found.id for name, found in names if name == text}
         ids = exact or {found.id for name, found in names if text and name.startswith(text)}
+        ids = {each for each in ids if not self.by_id[each].copy.about.generation} or ids
         if not ids:
             raise RereadError(f"No conversation or file is called {text}.")
         if len(ids) > 1:
@@ -122,6 +126,21 @@ class Shelf:
         while chain[-1].is_subagent and (parent := self.by_id.get(chain[-1].parent_id or "")):
             chain.append(parent)
         return chain
+
+    def generations(self, conversation: Conversation) -> list[Conversation]:
+        """The conversation, and what is kept of it from before a rewrite or stands after one."""
+        copy = conversation.copy
+        namesakes = {found.id: found for name in copy.names for found in self._by_name[name]}
+        return [
+            found
+            for found in namesakes.values()
+            if found.id == conversation.id
+            or (
+                (found.copy.scope, found.copy.source) == (copy.scope, copy.source)
+                and (copy.about.generation or found.copy.about.generation)
+                and is_continued(copy, found.copy)
+            )
+        ]
 
     def children(self, conversation: Conversation) -> list[Conversation]:
         """Oldest first."""

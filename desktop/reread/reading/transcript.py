@@ -15,6 +15,7 @@ from reread.model.outline import Mark
 from reread.sources.json_values import parse_json, pretty
 from reread.sources.nodes import READ_ERRORS
 from reread.sources.registry import source_named
+from reread.sources.source import ORIGINAL
 from reread.workspace.margins import Reverted
 
 # An agent that has written nothing for this long is taken to have stopped.
@@ -24,7 +25,7 @@ _LIVE_MILLISECONDS = 10 * 60_000
 def is_live(conversation: Conversation) -> bool:
     copy = conversation.copy
     is_recent = abs(times.now() - (copy.updated_at or 0)) < _LIVE_MILLISECONDS
-    return is_recent and copy.reader == copy.source and copy.about.state == "live"
+    return is_recent and copy.rank == ORIGINAL and copy.about.state == "live"
 
 
 class Transcript:

@@ -48,16 +48,16 @@ class Position:
 
     def seal(self, file: Node) -> None:
         self.size, self.stamp, self.identity = file.stat.size, file.stat.stamp, file.stat.identity
-        self.digest = _sample_digest(file, self.offset)
+        self.digest = sample_digest(file, self.offset)
 
     def holds_for(self, file: Node) -> bool:
         if file.stat.stamp == self.stamp:
             return True
         has_grown = file.stat.identity == self.identity and file.stat.size > self.size
-        return has_grown and _sample_digest(file, self.offset) == self.digest
+        return has_grown and sample_digest(file, self.offset) == self.digest
 
 
-def _sample_digest(file: Node, length: int) -> int:
+def sample_digest(file: Node, length: int) -> int:
     """Covers the head, the tail and even steps between, so its cost does not follow the file's size."""
     digest = xxh3_64()
     size = min(length, _SAMPLE_BYTES)

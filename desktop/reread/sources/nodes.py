@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ from typing import IO, ClassVar
 from reread.model import limits
 from reread.model.errors import RereadError
 
-_IN_ZIP = "!/"
+IN_ARCHIVE = "!/"
 _BUFFER_BYTES = 1 << 18
 
 
@@ -148,16 +148,24 @@ class _Archive:
     def __init__(self, path: str) -> None:
         self.path = path
         self.zip = zipfile.ZipFile(path)
-        self.files: dict[tuple[str, ...], zipfile.ZipInfo] = {}
-        self.folders: dict[tuple[str, ...], set[str]] = {(): set()}
         members = [member for member in self.zip.infolist() if not member.is_dir()]
         unpacked = sum(member.file_size for member in members)
         self.expands_too_far = limits.expands_too_far(Path(path).stat().st_size, unpacked)
-        for member in members:
-            parts = tuple(part for part in member.filename.replace("\\", "/").split("/") if part)
-            self.files[parts] = member
-            for depth, part in enumerate(parts):
-                self.folders.setdefault(parts[:depth], set()).add(part)
+        self.files = {parts_of(member.filename): member for member in members}
+        self.folders = folders_of(self.files)
+
+
+def parts_of(path: str) -> tuple[str, ...]:
+    return tuple(part for part in path.replace("\\", "/").split("/") if part)
+
+
+def folders_of(files: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], set[str]]:
+    """The names in each folder that holds some of these."""
+    folders: dict[tuple[str, ...], set[str]] = {(): set()}
+    for parts in files:
+        for depth, part in enumerate(parts):
+            folders.setdefault(parts[:depth], set()).add(part)
+    return folders
 
 
 @lru_cache(maxsize=8)
@@ -170,7 +178,7 @@ class ZipNode(Node):
 
     def __init__(self, archive: _Archive, parts: tuple[str, ...]) -> None:
         self._archive, self._parts = archive, parts
-        self.location = archive.path + _IN_ZIP + "/".join(parts)
+        self.location = archive.path + IN_ARCHIVE + "/".join(parts)
         self.name = parts[-1] if parts else Path(archive.path).stem
 
     @property
@@ -220,13 +228,18 @@ def open_zip(file: Node) -> Node:
 
 def node_at(location: str) -> Node:
     """The node whose `location` this is."""
-    split = location.find(_IN_ZIP)
+    split = location.find(IN_ARCHIVE)
     while split >= 0:
         file = DiskNode(location[:split])
         if file.is_file:
-            parts = tuple(part for part in location[split + len(_IN_ZIP) :].split("/") if part)
+            parts = tuple(part for part in location[split + len(IN_ARCHIVE) :].split("/") if part)
+            # Late, since that module builds on this one.
+            from reread.sources import kept
+
+            if file.name.endswith(kept.MANIFEST):
+                return kept.KeptNode(kept.tree_at(file.location, file.stat.stamp), parts)
             return ZipNode(_archive(file.location, file.stat.stamp), parts)
-        split = location.find(_IN_ZIP, split + 1)
+        split = location.find(IN_ARCHIVE, split + 1)
     return DiskNode(location)
 
 

@@ -36,9 +36,9 @@ class Scan:
         root = DiskNode(path)
         try:
             if root.is_folder:
-                yield from self._walk(root)
+                yield from self.walk(root)
             elif self.kind_of(root) == _ZIP:
-                yield from self._walk(open_zip(root))
+                yield from self.walk(open_zip(root))
             else:
                 yield from self._named_file(root)
         except READ_ERRORS as error:
@@ -75,7 +75,7 @@ class Scan:
             companions = list(owner.companions(file))
             yield from owner.units(_Listing(self, file.parent, [file, *companions]))
             for folder in (node for node in companions if node.is_folder):
-                yield from self._walk(folder)
+                yield from self.walk(folder)
             return
         # The neighbours' troubles are not this file's.
         aside = Scan(self.sources, self.links, self.remembered, self.learned)
@@ -92,7 +92,7 @@ class Scan:
             self.report(file, NOT_OURS)
         yield from units
 
-    def _walk(self, root: Node) -> Iterator[Unit]:
+    def walk(self, root: Node) -> Iterator[Unit]:
         waiting = [root]
         while waiting:
             folder = waiting.pop()

@@ -142,6 +142,10 @@ class Source(ABC):
         """Files and folders that are read along with a file that was named on its own."""
         return ()
 
+    def belongings(self, files: Sequence[Node]) -> Iterable[Node]:
+        """What a kept copy needs besides a unit's files, such as images. Never settings or credentials."""
+        return ()
+
     def stands_for_folder(self, file: Node) -> bool:
         """Whether naming this file, such as an index, means all the conversations beside it."""
         return False

@@ -36,6 +36,7 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         None,
         Command("export", "&Export…", "Ctrl+E"),
         None,
+        Command("preferences", "&Preferences…", "Ctrl+,"),
         Command("quit", "&Quit", "Ctrl+Q"),
     ),
     "Edit": (
@@ -96,6 +97,8 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("pin", "&Pin", "Ctrl+Shift+P"),
         Command("hide", "&Hide", "Ctrl+Shift+H"),
         Command("compact", "&Compact…"),
+        Command("restore", "Re&store to the agent"),
+        Command("forget", "Forget…", needs_conversation=True),
         None,
         Command("continue", "Co&ntinue in the agent", "Ctrl+Shift+Return"),
         Command("copy_resume", "Copy r&esume command", needs_conversation=True),
@@ -114,7 +117,7 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("about", "&About Reread"),
     ),
 }
-_OWN = ("rename", "tag", "pin", "hide", "compact")
+_OWN = ("rename", "tag", "pin", "hide", "compact", "forget")
 _SHOWING = ("show_everything", "show_dialogue", "show_edits", "show_errors")
 OVERFLOW = (
     "panel_outline",

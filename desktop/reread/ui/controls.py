@@ -138,6 +138,24 @@ class Link(PaintedButton):
             self.draw_focus(painter)
 
 
+class Banner(QFrame):
+    """A line of words above the transcript, with links. It is hidden while it has nothing to say."""
+
+    def __init__(self, offers: dict[str, Callable[[], object]]) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.text = label(style="muted", size=12, wraps=True)
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.links = {text: Link(None, text, act) for text, act in offers.items()}
+        row = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
+        arrange(row, self.text, *self.links.values(), margins=(20, 3, 16, 4), spacing=6).setStretch(0, 1)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.text.setText(text)
+        self.setVisible(bool(text))
+
+
 class Placeholder(QWidget):
     """What an empty, loading or failed pane says, and what can be done about it."""
 

@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.model.conversation import Folder
 from reread.reading.shelf import project_name
-from reread.ui.controls import ElidedLabel, Link, arrange
+from reread.ui.controls import Banner
 from reread.ui.dialogs import ask, choose_to_open, new_menu
 from reread.ui.listing.sidebar import Sidebar
 from reread.ui.session import Session
-from reread.ui.theme import font
 
 _MINE, _RECEIVED = "It is mine", "I received it"
 
@@ -58,7 +57,9 @@ class FolderActions(QObject):
         )
 
     async def _remove(self, path: str) -> None:
-        explanation = "Its conversations are erased from Reread's library. The files stay where they are."
+        explanation = (
+            "Its conversations are erased from Reread's library. The files stay, and so do kept copies."
+        )
         if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
             await self._session.perform(lambda: self._session.history.tidying.remove_folder(path))
             self._session.request("refresh")
@@ -82,24 +83,18 @@ class FolderActions(QObject):
             menu.popup(self._sidebar.viewport().mapToGlobal(point))
 
 
-class ReceivedBanner(QFrame):
+class ReceivedBanner(Banner):
     """Says that the open conversation is someone else's, and lets one click say otherwise."""
 
     def __init__(self, actions: FolderActions) -> None:
-        super().__init__()
-        self.setObjectName("banner")
         self._path = ""
-        self._text = ElidedLabel(font(12), is_muted=True)
-        self.mine = Link(None, "Mark as mine", lambda: actions.mark(self._path, received=False))
-        remove = Link(None, "Remove…", lambda: actions.remove(self._path))
-        arrange(
-            QHBoxLayout(self), self._text, self.mine, remove, margins=(20, 3, 16, 4), spacing=6
-        ).setStretch(0, 1)
-        self.hide()
+        super().__init__(
+            {
+                "Mark as mine": lambda: actions.mark(self._path, received=False),
+                "Remove…": lambda: actions.remove(self._path),
+            }
+        )
 
     def describe(self, received_folder: str) -> None:
-        self._path = received_folder
-        self._text.setText(
-            f"Received in “{project_name(received_folder)}”, and never merged with your own history."
-        )
-        self.setVisible(bool(received_folder))
+        self._path, name = received_folder, project_name(received_folder)
+        self.say(received_folder and f"Received in “{name}”, and never merged with your own history.")

@@ -32,7 +32,7 @@ def on_newest(under: str = "") -> Landing:
 
 def remembered(conversation: Conversation) -> list[str]:
     copy = conversation.copy
-    return [copy.source, copy.native_id, copy.scope, copy.first_key]
+    return [copy.source, copy.native_id, copy.scope, copy.start]
 
 
 def on_remembered(identity: Json) -> Landing:

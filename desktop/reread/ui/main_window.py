@@ -19,6 +19,7 @@ from reread.ui.continuing import ContinueActions
 from reread.ui.dialogs import tell
 from reread.ui.exporting import export_conversations
 from reread.ui.folder_actions import FolderActions, ReceivedBanner
+from reread.ui.keeping import KeepActions
 from reread.ui.listing.browser import Browser
 from reread.ui.listing.items import ConversationItem, ListItem
 from reread.ui.listing.scopes import EVERYTHING, Scope
@@ -82,6 +83,9 @@ class MainWindow(QMainWindow):
         self.reader.column.insertWidget(1, self.banner)
         self.storage = StorageActions(self, session, self.commands, self.reader, self.chosen_conversations)
         self.continuing = ContinueActions(session, self.commands, self.reader)
+        self.keeping = KeepActions(
+            self, session, self.commands, self.reader, self.chosen_conversations, self._show_preferences
+        )
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         for part in (self.sidebar, self.search, self.reader, self.panels):
             self.splitter.addWidget(part)
@@ -106,6 +110,8 @@ class MainWindow(QMainWindow):
             self._landing = landing.on_remembered(last) if last else landing.on_newest()
         self.show()
         self.browser.table.setFocus()
+        if self._launch.places.reads_usual_folders and not self._launch.screenshot:
+            self.session.tasks.start(self.keeping.tell_of_keeping())
         await self.session.start()
 
     async def shut_down(self) -> None:
@@ -142,6 +148,7 @@ class MainWindow(QMainWindow):
                 "archives": self._apply_archives,
                 "copy_id": self._copy_ids,
                 "show_in_folder": self._show_in_folder,
+                "preferences": self._show_preferences,
                 "usage": self._show_usage,
                 "demo": help.start_demo,
                 "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
@@ -248,6 +255,13 @@ class MainWindow(QMainWindow):
 
         self.search.box.clear()
         self.session.tasks.start(show_usage(self, self.session, self.browser))
+
+    def _show_preferences(self, page: str = "") -> None:
+        from reread.ui.preferences.dialog import show_preferences
+
+        self.session.tasks.start(
+            show_preferences(self, self.session, self.commands, page), replacing="preferences"
+        )
 
     def _copy_ids(self) -> None:
         QGuiApplication.clipboard().setText("\n".join(found.id for found in self.chosen_conversations()))

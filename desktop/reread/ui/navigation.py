@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from reread.model.conversation import Conversation
 from reread.model.entries import Json, ToolCall
@@ -14,11 +13,10 @@ from reread.model.outline import ABANDONED, FAILED, Mark, mask_of
 from reread.reading.parts import TITLE
 from reread.reading.relatives import key_in_parent, subagent_of
 from reread.ui.commands import Commands
-from reread.ui.controls import ElidedLabel, Link, arrange
+from reread.ui.controls import Banner
 from reread.ui.reader import Reader
 from reread.ui.search.find_bar import FindBar
 from reread.ui.session import Session
-from reread.ui.theme import font
 from reread.ui.transcript.slots import SHOWN, Slot, is_failure
 from reread.ui.transcript.spotlight import Spotlight
 
@@ -44,7 +42,8 @@ class Navigation(QObject):
         # Near the end a row cannot be scrolled to the top, so the next jump counts from here instead.
         self._last_stop: Slot | None = None
         self.find_bar = FindBar(reader.view, self._spotlight, session.tasks)
-        self.filter_banner = _FilterBanner(commands)
+        # A filtered transcript must never pass for the whole one.
+        self.filter_banner = Banner({"Show everything": commands["show_everything"].trigger})
         reader.column.insertWidget(1, self.find_bar)
         reader.column.insertWidget(1, self.filter_banner)
         reader.leaving.connect(self._remember_place)
@@ -152,7 +151,8 @@ class Navigation(QObject):
 
     def _hide_bars_if_empty(self) -> None:
         is_open = self._reader.conversation is not None
-        self.filter_banner.describe(self._view.showing if is_open else "everything")
+        showing = self._view.showing
+        self.filter_banner.say(f"Showing {showing} only." if is_open and showing != "everything" else "")
         if not is_open:
             self.find_bar.dismiss()
 
@@ -181,19 +181,3 @@ class Navigation(QObject):
     def _enable_retracing(self) -> None:
         self._commands["back"].setEnabled(bool(self._behind))
         self._commands["forward"].setEnabled(bool(self._ahead))
-
-
-class _FilterBanner(QFrame):
-    """A filtered transcript must never pass for the whole one."""
-
-    def __init__(self, commands: Commands) -> None:
-        super().__init__()
-        self.setObjectName("banner")
-        self._text = ElidedLabel(font(12), is_muted=True)
-        undo = Link(None, "Show everything", commands["show_everything"].trigger)
-        arrange(QHBoxLayout(self), self._text, undo, margins=(20, 3, 16, 4)).setStretch(0, 1)
-        self.hide()
-
-    def describe(self, showing: str) -> None:
-        self._text.setText(f"Showing {showing} only.")
-        self.setVisible(showing != "everything")

@@ -14,7 +14,7 @@ from reread.model.conversation import Folder, Problem
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.reading.shelf import Shelf
-from reread.ui.background.indexing import Request, SearchUpdate, Update
+from reread.ui.background.indexing import KeepUpdate, Request, SearchUpdate, Update
 from reread.ui.background.process import Child
 from reread.ui.tasks import Tasks
 
@@ -43,6 +43,7 @@ class Session(QObject):
         self.search_progress: Progress | None = None
         self._is_search_level = False
         self._indexing = indexing
+        self._keeping_problems: list[Problem] = []
         self._serial = 0
         self._update: Update | None = None
         self._is_stale = self._is_loading = self._is_closed = False
@@ -55,7 +56,7 @@ class Session(QObject):
     async def start(self) -> None:
         loop = asyncio.get_running_loop()
 
-        def receive(update: Update | SearchUpdate | None) -> None:
+        def receive(update: Update | SearchUpdate | KeepUpdate | None) -> None:
             with suppress(RuntimeError):
                 if not self._is_closed:
                     loop.call_soon_threadsafe(self._receive, update)
@@ -104,8 +105,14 @@ class Session(QObject):
             self._is_loading = True
             self.tasks.start(self._load())
 
-    def _receive(self, update: Update | SearchUpdate | None) -> None:
+    def _receive(self, update: Update | SearchUpdate | KeepUpdate | None) -> None:
         if self._is_closed:
+            return
+        if isinstance(update, KeepUpdate):
+            folder = str(self.history.keep_rules.folder)
+            self._keeping_problems = [Problem(folder, update.failure)] if update.failure else []
+            self.announced.emit(update.failure or "Copies are being kept again.")
+            self.reload()
             return
         if isinstance(update, SearchUpdate):
             self.search_progress, self._is_search_level = update.progress, update.progress is None
@@ -127,7 +134,7 @@ class Session(QObject):
                     lambda: (
                         history.workspace_stamp(),
                         history.shelf(),
-                        history.problems(),
+                        self._keeping_problems + history.problems(),
                         history.folders.all(),
                     )
                 )

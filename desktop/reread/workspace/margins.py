@@ -54,8 +54,18 @@ class Margins:
     def subject_for(self, copy: Copy) -> int:
         statement = """INSERT INTO subjects (source, native_id, scope, first_key, title) VALUES (?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id"""
-        values = (copy.source, copy.native_id, copy.scope, copy.first_key, copy.title)
+        values = (copy.source, copy.native_id, copy.scope, copy.start, copy.title)
         return int(self._store.query(statement, *values)[0][0])
+
+    def has(self, subject: int) -> bool:
+        return bool(self._store.query("SELECT 1 FROM subjects WHERE id = ?", subject))
+
+    def erase(self, subjects: Sequence[int]) -> None:
+        with self._store.transaction():
+            for table, column in (("notes", "subject"), ("reverts", "subject"), ("subjects", "id")):
+                self._store.query(f"DELETE FROM {table} WHERE {column} IN {_slots(subjects)}", *subjects)
+        # The log would keep the erased pages.
+        self._store.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def draft(self, subjects: Sequence[int]) -> str:
         """Conversations that turn out to be one may each have a draft, and none is dropped."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.actions.action import Action, Means
+from reread.actions.action import Action, Means, Trace
 from reread.actions.reverting.contents import Content, check_writable, digest_of, read_content
 from reread.actions.reverting.plans import Rewrite
 from reread.actions.reverting.projects import Projects, checked_file
@@ -49,6 +49,9 @@ class Revert(Action):
 
     def preview_undo(self, means: Means) -> str:
         return patch_of([rewrite.change for rewrite in self._undoing(means)])
+
+    def concerns(self, trace: Trace) -> bool:
+        return any(line[0] in trace.subjects for line in self.lines)
 
     def undo(self, means: Means) -> None:
         self._write(means, self._undoing(means))

@@ -1,6 +1,7 @@
 """What lies beside a Claude Code transcript."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from reread.sources.json_values import as_object, as_text, parse_json
@@ -36,6 +37,16 @@ def persisted_output(file: Node, preview: str) -> str:
         return output.read().decode(errors="replace")
     except READ_ERRORS:
         return preview
+
+
+def belongings_of(file: Node) -> Iterator[Node]:
+    yield file.parent.child(f"{session_id(file)}.meta.json")
+    session = _session_folder(file)
+    outputs = session.child("tool-results")
+    if outputs.is_folder and not Path(outputs.location).is_symlink():
+        # The folder is the whole session's, so a subagent takes only what it names.
+        named = None if session.name == session_id(file) else file.read()
+        yield from (each for each in outputs.children() if named is None or each.name.encode() in named)
 
 
 def _session_folder(file: Node) -> Node:

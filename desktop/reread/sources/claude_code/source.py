@@ -10,7 +10,7 @@ from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
 from reread.model.rewinds import find_rewinds
 from reread.model.tree import BranchRule
-from reread.sources.claude_code.layout import session_id
+from reread.sources.claude_code.layout import belongings_of, session_id
 from reread.sources.claude_code.reader import read_session
 from reread.sources.claude_code.tools import exact_texts
 from reread.sources.nodes import READ_ERRORS, Node, node_at
@@ -59,6 +59,9 @@ class ClaudeCode(Source):
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(call, change, records)
+
+    def belongings(self, files: Sequence[Node]) -> Iterable[Node]:
+        return belongings_of(files[0])
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         return read_session(node_at(unit.files[0]), checkpoint)

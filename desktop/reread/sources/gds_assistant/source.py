@@ -1,7 +1,7 @@
 """Recognises gds-assistant exports, and streams the conversations in them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -55,6 +55,9 @@ class GdsAssistant(Source):
     def companions(self, file: Node) -> Iterator[Node]:
         neighbours = (node for node in file.parent.children() if node.name != file.name)
         return (node for node in neighbours if node.name.lower().endswith(".json") and _is_audit(node))
+
+    def belongings(self, files: Sequence[Node]) -> Iterator[Node]:
+        return self.companions(files[0])
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         file = node_at(unit.files[0])

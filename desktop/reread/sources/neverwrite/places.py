@@ -91,6 +91,18 @@ class Vault:
             _BLOB_ID.fullmatch(blob_id) and self.owner.child(*_BLOBS, blob_id, "blob").is_file
         )
 
+    def blobs_named_in(self, file: Node) -> Iterator[Node]:
+        if self.owner and (blobs := self.owner.child(*_BLOBS)).is_folder:
+            with file.open() as stream:
+                names = {name for line in stream for name in re.findall(_BLOB_ID.pattern.encode(), line)}
+            found = (blobs.child(name.decode(), "blob") for name in sorted(names))
+            yield from (blob for blob in found if self._holds(blob))
+
+    def _holds(self, blob: Node) -> bool:
+        return self.owner is not None and Path(os.path.realpath(blob.location)).is_relative_to(
+            os.path.realpath(self.owner.location)
+        )
+
     def pasted_image(self, attachment: dict[str, Json]) -> Image | None:
         """Comes from the vault's own blobs alone. The paths that an attachment names are never opened."""
         blob_id, media_type = (
@@ -100,7 +112,7 @@ class Vault:
         if not self.owner or not _BLOB_ID.fullmatch(blob_id) or (media_type and "image/" not in media_type):
             return None
         blob = self.owner.child(*_BLOBS, blob_id, "blob")
-        if not Path(os.path.realpath(blob.location)).is_relative_to(os.path.realpath(self.owner.location)):
+        if not self._holds(blob):
             return None
         try:
             return Image(media_type, data=b64encode(blob.read()).decode())

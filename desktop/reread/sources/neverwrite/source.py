@@ -58,6 +58,11 @@ class NeverWrite(Source):
     def recognises(self, head: Head) -> bool:
         return kind_of(head) is not None
 
+    def belongings(self, files: Sequence[Node]) -> Iterator[Node]:
+        for file in files:
+            sessions = file.parent if file.parent.name == places.SESSIONS else file.parent.parent
+            yield from places.Vault.around(sessions).blobs_named_in(file)
+
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(change, records[0])
 

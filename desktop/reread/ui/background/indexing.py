@@ -20,6 +20,8 @@ _TICK_SECONDS, _RESCAN_SECONDS = 2, 60
 # However busy the folders are, surveying them takes at most about this share of the time.
 _SURVEY_SHARE = 0.2
 _RETRY_SECONDS = 10
+# A live session is copied again at most this often.
+_KEEP_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +46,19 @@ class SearchUpdate:
     progress: Progress | None
 
 
+@dataclass(frozen=True, slots=True)
+class KeepUpdate:
+    # Why copying has stopped, if it has.
+    failure: str | None
+
+
 def keep_indexed(pipe: Pipe, places: Places) -> None:
     with History(places) as history:
-        _Keeper(history, pipe).run()
+        _Upkeep(history, pipe).run()
 
 
-class _Keeper:
-    """Its own thread reads files into pages. The search index follows on another, so it delays no live line."""
+class _Upkeep:
+    """Its own thread reads files into pages. The search index and the kept copies follow on others."""
 
     def __init__(self, history: History, pipe: Pipe) -> None:
         self._history, self._pipe = history, pipe
@@ -62,10 +70,10 @@ class _Keeper:
         self._outside: object = None
         # In `time.monotonic()`: when the next survey is due, and the earliest that a change may bring it forward to.
         self._survey_at = self._rested_at = 0.0
-        self._pages_changed = threading.Event()
+        self._pages_changed, self._search_is_level = threading.Event(), threading.Event()
 
     def run(self) -> None:
-        for work in (self._relay_requests, self._follow_with_search):
+        for work in (self._relay_requests, self._follow_with_search, self._follow_with_copies):
             threading.Thread(target=work, daemon=True).start()
         while self._take_messages():
             try:
@@ -142,7 +150,24 @@ class _Keeper:
             try:
                 self._history.make_searchable(lambda progress: self._inbox.put(SearchUpdate(progress)))
                 self._inbox.put(SearchUpdate(None))
+                self._search_is_level.set()
             except LibraryDamaged:
                 self._inbox.put(Request("rebuild"))
             except (RereadError, OSError) as error:
                 self._inbox.put(Update(self._serial, None, str(error)))
+
+    def _follow_with_copies(self) -> None:
+        failure = None
+        while self._search_is_level.wait():
+            self._search_is_level.clear()
+            before, failure = failure, None
+            try:
+                if self._history.keep_copies():
+                    self._inbox.put(Request("refresh"))
+            except LibraryDamaged:
+                self._inbox.put(Request("rebuild"))
+            except RereadError as error:
+                failure = str(error)
+            if failure != before:
+                self._inbox.put(KeepUpdate(failure))
+            time.sleep(_KEEP_SECONDS)

@@ -24,6 +24,7 @@ ROW_HEIGHT = 52
 # The width, at the right of a row, in which a click folds its family.
 TOGGLE_WIDTH = 56
 _INDENT, _DEEPEST = 18, 3
+_KEPT: dict[str | None, str] = {"deleted": "Kept", "offline": "Offline", "earlier": "Before rewrite"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,7 @@ class ConversationItem:
         badges = {
             counted(copy.reset_count, "reset") if copy.reset_count else "": palette.warning,
             self._reclaimable(): palette.warning,
+            _KEPT.get(copy.about.kept, ""): palette.muted,
             "Pinned" if self.conversation.is_pinned else "": palette.muted,
             "Draft" if self.has_draft else "": palette.accent,
             "New" if self.is_unread else "": palette.accent,

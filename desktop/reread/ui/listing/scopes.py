@@ -13,6 +13,7 @@ class Scope(NamedTuple):
 
 EVERYTHING = Scope("all")
 DRAFTS, PINNED, HIDDEN = Scope("drafts"), Scope("pinned"), Scope("hidden")
+KEPT, OFFLINE = Scope("kept"), Scope("offline")
 
 
 def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
@@ -30,6 +31,8 @@ def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
     scopes += {Scope("received" if each.received else "folder", each.folder) for each in conversation.copies}
     if copy.about.project and not copy.received:
         scopes.append(Scope("project", copy.about.project))
+    if copy.about.kept:
+        scopes.append(OFFLINE if copy.about.kept == "offline" else KEPT)
     if conversation.is_pinned:
         scopes.append(PINNED)
     return scopes

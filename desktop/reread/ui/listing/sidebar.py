@@ -9,12 +9,23 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from reread.model.conversation import Folder
 from reread.reading.shelf import Shelf, project_name
 from reread.ui.formatting import number, source_colour, source_label
-from reread.ui.listing.scopes import DRAFTS, EVERYTHING, HIDDEN, PINNED, Scope, listed, scopes_of
+from reread.ui.listing.scopes import (
+    DRAFTS,
+    EVERYTHING,
+    HIDDEN,
+    KEPT,
+    OFFLINE,
+    PINNED,
+    Scope,
+    listed,
+    scopes_of,
+)
 from reread.ui.listing.table import Heading, Table
 from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
 
 ADD_FOLDER = Scope("add")
+_IF_ANY = {KEPT: "Kept after deletion", OFFLINE: "Folder offline", HIDDEN: "Hidden"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +69,7 @@ def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> lis
         Place(EVERYTHING, "All conversations", counts[EVERYTHING]),
         *([Place(PINNED, "Pinned", counts[PINNED])] if counts[PINNED] else []),
         Place(DRAFTS, "Drafts", counts[DRAFTS] + len(shelf.stray_drafts)),
-        *([Place(HIDDEN, "Hidden", counts[HIDDEN])] if counts[HIDDEN] else []),
+        *(Place(scope, name, counts[scope]) for scope, name in _IF_ANY.items() if counts[scope]),
     ]
     for title, places in sections.items():
         rows += [Heading(title), *places] if places else []

@@ -8,7 +8,7 @@ from reread.actions.storage import Interruption
 from reread.model import times
 from reread.sources.compactor import size_text
 from reread.ui.controls import ElidedLabel, Link, arrange
-from reread.ui.dialogs import ask
+from reread.ui.dialogs import Question, ask, finished
 from reread.ui.formatting import counted
 from reread.ui.session import Session
 from reread.ui.storage.compacting import offer_roll_back
@@ -91,8 +91,34 @@ class Backups(Section):
             await self.session.tasks.read(self.session.history.activity.clear_backups)
 
 
+class KeptCopies(Section):
+    link_text = "Erase all…"
+
+    async def refresh(self) -> None:
+        history = self.session.history
+        size, is_on = await self.session.tasks.read(
+            lambda: (history.keeper.copies.size(), history.keep_rules.is_on())
+        )
+        self.summary.setText(
+            f"Kept copies take {size_text(size)}. Keeping is {'on' if is_on else 'off'}; see Preferences."
+        )
+        self.link.setVisible(size > 0)
+        self.show()
+
+    async def act(self) -> None:
+        only = counted(
+            sum(1 for found in self.session.shelf.conversations if found.copy.about.kept), "conversation"
+        )
+        text = f"They are all that is left of {only}. This cannot be undone. The rest may be copied again."
+        question = Question(self.window(), "Erase all kept copies?", text, ["Erase"])
+        question.make_default("Cancel")
+        if await finished(question):
+            await self.session.tasks.read(self.session.history.keeper.copies.erase_all)
+            self.session.request("refresh")
+
+
 def _expiry(at: int | None) -> str:
     return "Kept" if at is None else times.local(at).date().isoformat()
 
 
-SECTIONS: tuple[Callable[[Session], Section], ...] = (Interruptions, Backups)
+SECTIONS: tuple[Callable[[Session], Section], ...] = (Interruptions, KeptCopies, Backups)

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.actions.compactable import is_worth_compacting, objection, reclaimable
 from reread.model.conversation import Conversation
 from reread.sources.compactor import size_text
 from reread.ui.commands import Commands
-from reread.ui.controls import ElidedLabel, Link, arrange
+from reread.ui.controls import Banner
 from reread.ui.reader import Reader
 from reread.ui.session import Session
-from reread.ui.theme import font
 
 
 class StorageActions(QObject):
@@ -29,7 +28,7 @@ class StorageActions(QObject):
         self._command = commands["compact"]
         self._usual_text = self._command.text()
         self._declined: set[str] = set()
-        self.banner = _Banner(self._accept_offer, self._decline_offer)
+        self.banner = Banner({"Compact…": self._accept_offer, "Not now": self._decline_offer})
         reader.column.insertWidget(1, self.banner)
         reader.changed.connect(self._offer)
         commands.bind({"compact": lambda: self._compact(chosen()), "storage": self._show_storage})
@@ -62,8 +61,7 @@ class StorageActions(QObject):
             self.banner.hide()
             return
         obsolete, total = size_text(reclaimable(found.copy)), size_text(found.copy.about.total_bytes or 0)
-        self.banner.text.setText(f"{obsolete} of this transcript's {total} is obsolete.")
-        self.banner.show()
+        self.banner.say(f"{obsolete} of this transcript's {total} is obsolete.")
 
     def _accept_offer(self) -> None:
         if self._reader.conversation:
@@ -73,13 +71,3 @@ class StorageActions(QObject):
         if self._reader.conversation:
             self._declined.add(self._reader.conversation.id)
         self._offer()
-
-
-class _Banner(QFrame):
-    def __init__(self, accept: Callable[[], None], decline: Callable[[], None]) -> None:
-        super().__init__()
-        self.setObjectName("banner")
-        self.text = ElidedLabel(font(12), is_muted=True)
-        links = Link(None, "Compact…", accept), Link(None, "Not now", decline, is_quiet=True)
-        arrange(QHBoxLayout(self), self.text, *links, margins=(20, 3, 16, 4), spacing=6).setStretch(0, 1)
-        self.hide()

@@ -1,0 +1,1 @@
+"""Keeping copies of the user's conversations, restoring them, and forgetting them."""

@@ -1,0 +1,64 @@
+"""`keep`, `restore` and `forget`."""
+
+import click
+
+from reread.cli.common import confirm, json_option, opened_history
+from reread.cli.output import print_json, say
+from reread.model.errors import RereadError
+from reread.reading.folders import checked_path
+from reread.sources.compactor import size_text
+
+
+@click.command()
+@click.argument("folder", required=False, type=click.Path())
+@click.option("--on/--off", "is_on", default=None, help="For everything, or for FOLDER.")
+@click.option(
+    "--unforget", is_flag=True, help="Read forgotten conversations again, where their files still exist."
+)
+@json_option
+def keep(folder: str | None, is_on: bool | None, unforget: bool, as_json: bool) -> None:
+    """Show or set whether copies of your conversations are kept."""
+    with opened_history(no_refresh=True) as history:
+        rules, own = history.keep_rules, [each.path for each in history.folders.all() if not each.received]
+        if folder is not None and (folder := checked_path(folder)) not in own:
+            raise RereadError(f"{folder} is not one of your folders; `reread folders` lists them.")
+        if is_on is not None:
+            rules.turn(folder, is_on=is_on)
+        if unforget:
+            history.remember_forgotten()
+        unkept, size = [path for path in own if not rules.is_on(path)], history.keeper.copies.size()
+        if as_json:
+            print_json({"on": rules.is_on(), "folder": str(rules.folder), "bytes": size, "off_for": unkept})
+        else:
+            say(
+                f"Keeping is {'on' if rules.is_on() else 'off'}. The copies in {rules.folder} take {size_text(size)}."
+            )
+            for path in unkept:
+                say(f"It is off for {path}")
+
+
+@click.command()
+@click.argument("target", metavar="ID")
+def restore(target: str) -> None:
+    """Put a kept conversation's files back in its agent's folder."""
+    with opened_history() as history:
+        history.activity.recover()
+        shelf = history.consistently(history.shelf)
+        record = history.activity.journal.record(history.restore(shelf, shelf.find(target)))
+        assert record
+        say(f"{record.label} to {record.detail}")
+
+
+@click.command()
+@click.argument("target", metavar="ID")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def forget(target: str, yes: bool) -> None:
+    """Erase a conversation from all that Reread holds, and never read it again. The agent's files stay."""
+    with opened_history() as history:
+        shelf = history.consistently(history.shelf)
+        found = shelf.find(target)
+        question = f"Erase Reread's copies of “{found.title}”, with your notes on it? This cannot be undone."
+        confirm(question, "--yes", is_given=yes)
+        history.forget(shelf, [found])
+        history.refresh()
+        say(f"Forgot {found.id}.")

@@ -1,0 +1,98 @@
+"""Brings kept copies into the library, but only those whose originals are gone or have lost entries."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from reread.library.lens import Lens
+from reread.model.conversation import Folder, Kept, Problem
+from reread.model.errors import reason_of
+from reread.sources.kept import MANIFEST, KeptNode, Manifest, Tree, generation_of
+from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
+from reread.sources.registry import source_named
+from reread.sources.scanning import Scan
+from reread.sources.source import Unit
+
+KEPT = "kept:"
+
+
+@dataclass(frozen=True, slots=True)
+class Keepsakes:
+    """What the workspace adds to a survey, and takes out of it."""
+
+    folder: Path | None = None
+    # Units and conversations, each by its `name_of`.
+    forgotten: frozenset[str] = frozenset()
+
+    def names(self) -> list[str]:
+        with suppress(FileNotFoundError):
+            return sorted(os.listdir(self.folder)) if self.folder else []  # noqa: PTH208
+        return []
+
+
+class _Links(dict[str, str]):
+    """Links are known by the originals' locations."""
+
+    def __init__(self, links: Mapping[str, str], prefix: str) -> None:
+        super().__init__()
+        self._links, self._prefix = links, prefix
+
+    def get(self, name: str, default: None = None) -> str | None:  # type: ignore[override]
+        return self._links.get(name.replace(self._prefix, "")) or super().get(name)
+
+
+def units_in(location: str, manifest: Manifest, links: Mapping[str, str]) -> list[Unit]:
+    """`location` is the manifest's."""
+    source = source_named(manifest.reader)
+    scan = Scan([source] if source else [], _Links(links, location + IN_ARCHIVE[0]))
+    return list(scan.walk(KeptNode(Tree(location, manifest))))
+
+
+class KeptSurvey:
+    def __init__(self, keepsakes: Keepsakes, folders: Sequence[Folder], scan: Scan) -> None:
+        self._keepsakes, self._scan = keepsakes, scan
+        self._own = [folder.path for folder in folders if not folder.received]
+
+    def missing(self, present: set[str]) -> Iterator[tuple[DiskNode, Manifest, Kept]]:
+        """The copies that stand in for something. Those of a folder that the user has removed lie dormant."""
+        for name in self._keepsakes.names():
+            if (
+                name in present
+                or not (file := DiskNode(f"{self._keepsakes.folder}{os.sep}{name}{os.sep}{MANIFEST}")).is_file
+            ):
+                continue
+            try:
+                manifest = Manifest.at(file)
+            except READ_ERRORS as error:
+                self._scan.problems.append(Problem(file.location, reason_of(error)))
+                continue
+            folder = manifest.folder
+            if (
+                manifest.is_in_usual_folder
+                or folder in self._own
+                or any(map(Path(folder).is_relative_to, self._own))
+            ):
+                yield file, manifest, "earlier" if generation_of(name) else self._fate(manifest)
+
+    def tasks(
+        self, file: DiskNode, manifest: Manifest, fate: Kept, fingerprint: str
+    ) -> Iterator[tuple[Unit, Lens]]:
+        name = file.parent.name
+        only = frozenset(manifest.lost) if fate == "earlier" else None
+        lens = Lens(only=only, overlays=manifest.conversations, kept=fate, generation=generation_of(name))
+        for number, unit in enumerate(units_in(file.location, manifest, self._scan.links)):
+            yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), lens
+
+    def _fate(self, manifest: Manifest) -> Kept:
+        folder, main = Path(manifest.folder), Path(manifest.files[0].path)
+        try:
+            # A disk that is not mounted leaves an empty folder on another device.
+            is_there = folder.stat().st_dev == manifest.device or not folder.is_dir() or any(folder.iterdir())
+        except OSError:
+            # One file that was added on its own is deleted like any other.
+            is_there = folder == main and folder.parent.is_dir()
+            return "deleted" if is_there else "offline"
+        is_unreadable = any(main.is_relative_to(problem.location) for problem in self._scan.problems)
+        return "deleted" if is_there and not is_unreadable else "offline"

@@ -1,0 +1,81 @@
+"""Says when a kept copy is on show, and that copies are kept at all. Restore and Forget."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from reread.model.conversation import Conversation
+from reread.ui.commands import Commands
+from reread.ui.controls import Banner
+from reread.ui.dialogs import Question, finished
+from reread.ui.formatting import counted
+from reread.ui.reader import Reader
+from reread.ui.session import Session
+
+_WHY = {
+    "deleted": "The agent has deleted this conversation. This is Reread's kept copy.",
+    "offline": "This conversation's folder is not there now. This is Reread's kept copy.",
+    "earlier": "This is Reread's copy from before the agent rewrote this conversation shorter.",
+}
+
+
+class KeepActions(QObject):
+    def __init__(
+        self,
+        window: QWidget,
+        session: Session,
+        commands: Commands,
+        reader: Reader,
+        chosen: Callable[[], list[Conversation]],
+        show_preferences: Callable[[str], None],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._session, self._reader, self._chosen = window, session, reader, chosen
+        self._restore_command, start = commands["restore"], session.tasks.start
+        self.banner = Banner({"Restore": commands["restore"].trigger, "Forget…": commands["forget"].trigger})
+        self.notice = Banner({"Change…": lambda: show_preferences("Keeping"), "OK": self._dismiss})
+        reader.column.insertWidget(1, self.banner)
+        reader.column.insertWidget(0, self.notice)
+        commands.bind({"restore": lambda: start(self._restore()), "forget": lambda: start(self._forget())})
+        reader.changed.connect(self._describe)
+        self._describe()
+
+    async def tell_of_keeping(self) -> None:
+        notice = await self._session.tasks.read(self._session.history.keep_rules.notice)
+        self.notice.say(notice or "")
+
+    def _dismiss(self) -> None:
+        self.notice.hide()
+        self._session.tasks.write_soon(self._session.history.keep_rules.note_told)
+
+    def _describe(self) -> None:
+        copy = self._reader.conversation.copy if self._reader.conversation else None
+        kept = copy.about.kept if copy else None
+        self.banner.say(_WHY[kept] if kept else "")
+        self._restore_command.setEnabled(bool(copy and kept and copy.reader == copy.source))
+        self.banner.links["Restore"].setVisible(self._restore_command.isEnabled())
+
+    async def _restore(self) -> None:
+        session, shelf = self._session, self._session.shelf
+        if found := self._reader.conversation:
+            await session.perform(lambda: session.history.restore(shelf, found), is_slow=True)
+            session.request("refresh")
+
+    async def _forget(self) -> None:
+        session, shelf, chosen = self._session, self._session.shelf, self._chosen()
+        if not chosen:
+            return
+        what = f"“{chosen[0].title}”" if len(chosen) == 1 else counted(len(chosen), "conversation")
+        text = (
+            "Reread erases its kept copies, backups, cache and search index of this and its subagents, with your notes"
+            " and drafts, and does not read them again. The agent's own files stay.\n\nThis cannot be undone."
+        )
+        question = Question(self._window, f"Forget {what}?", text, ["Forget"])
+        question.make_default("Cancel")
+        if await finished(question):
+            self._reader.close_conversation()
+            # On the writing thread, so that no draft that is still being saved comes after it.
+            await session.tasks.write(lambda: session.history.forget(shelf, chosen))
+            session.announced.emit(f"Forgot {what}")
+            session.request("refresh")

@@ -1,0 +1,1 @@
+"""The Preferences dialog, a page to a module."""

@@ -1,0 +1,35 @@
+"""File > Preferences."""
+
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QScrollArea, QStackedWidget, QWidget
+
+from reread.ui.commands import Commands
+from reread.ui.controls import arrange
+from reread.ui.dialogs import Question, finished
+from reread.ui.preferences.keeping import KeepingPage
+from reread.ui.preferences.page import Page
+from reread.ui.session import Session
+
+_PAGES: tuple[type[Page], ...] = (KeepingPage,)
+
+
+async def show_preferences(window: QWidget, session: Session, commands: Commands, first: str = "") -> None:
+    body, titles, stack = QWidget(), QListWidget(), QStackedWidget()
+    body.setMinimumSize(700, 400)
+    titles.setObjectName("pages")
+    titles.setAccessibleName("Pages")
+    titles.setFixedWidth(140)
+    titles.currentRowChanged.connect(stack.setCurrentIndex)
+    arrange(QHBoxLayout(body), titles, stack, spacing=20)
+    dialog = Question(window, "Preferences", "", [], body=body, dismissal="Close")
+    for kind in _PAGES:
+        page, area = kind(session, commands), QScrollArea(widgetResizable=True)
+        area.setFrameShape(QScrollArea.Shape.NoFrame)
+        area.setWidget(page)
+        stack.addWidget(area)
+        titles.addItem(kind.title)
+        await page.fill()
+        page.column.addStretch(1)
+    titles.setCurrentRow(next((row for row, kind in enumerate(_PAGES) if kind.title == first), 0))
+    titles.setFocus()
+    await finished(dialog)
+    session.request("refresh")

@@ -1,0 +1,47 @@
+"""Whether copies are kept, and of which folders."""
+
+from functools import partial
+
+from reread.ui.controls import Link
+from reread.ui.preferences.page import Page
+
+_PATH_CHARACTERS = 64
+
+
+class KeepingPage(Page):
+    title = "Keeping"
+
+    async def fill(self) -> None:
+        rules = self.session.history.keep_rules
+        paths = [folder.path for folder in self.session.folders if not folder.received]
+        states, keepsakes = await self.session.tasks.read(
+            lambda: ([*map(rules.is_on, [None, *paths])], rules.keepsakes())
+        )
+        everything = self.add_switch(
+            "Keep a copy of my conversations", partial(self._turn, None), is_on=states[0]
+        )
+        self.explain(
+            f"They stay readable after an agent deletes them. Turning this off erases none. They are in {rules.folder}"
+        )
+        if paths:
+            self.add_heading("From these folders")
+        for path, is_on in zip(paths, states[1:], strict=True):
+            short = path if len(path) <= _PATH_CHARACTERS else f"…{path[-_PATH_CHARACTERS:]}"
+            switch = self.add_switch(short, partial(self._turn, path), is_on=is_on)
+            switch.setEnabled(states[0])
+            everything.toggled.connect(switch.setEnabled)
+        if keepsakes.forgotten:
+            self.add_heading("Forgotten conversations")
+            again = Link(
+                None,
+                "Read them again, where their files still exist",
+                lambda: self.session.tasks.start(self._unforget()),
+            )
+            self.column.addWidget(again)
+
+    def _turn(self, folder: str | None, is_on: bool) -> None:
+        self.session.tasks.write_soon(partial(self.session.history.keep_rules.turn, folder, is_on=is_on))
+
+    async def _unforget(self) -> None:
+        await self.session.tasks.write(lambda: self.session.history.keep_rules.set_forgotten(frozenset()))
+        self.session.request("rebuild")
