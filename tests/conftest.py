@@ -28,9 +28,12 @@ settings.load_profile("quick")
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
 _OUTSIDE_VARIABLES = (
     "CLAUDE_",
+    "CODEX_",
+    "PI_CODING_",
     "OPENCLAW_",
     "CLAWDBOT_",
     "NEVERWRITE_",
+    "GEMINI_",
     "XDG_",
     "APPDATA",
     "DISPLAY",

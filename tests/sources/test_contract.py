@@ -10,7 +10,18 @@ import pytest
 
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
-from tests.builders import claude_code, gds_assistant, neverwrite, openclaw
+from tests.builders import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    gds_assistant,
+    gemini,
+    neverwrite,
+    openclaw,
+    opencode,
+    pi,
+)
 from tests.builders.resaved import RESAVINGS
 from tests.conftest import exported
 
@@ -37,6 +48,28 @@ def write_claude_code(folder, turns):
     return session.write(folder)
 
 
+def write_codex(folder, turns):
+    rollout = codex.Rollout()
+    for prompt, reply in turns:
+        rollout.prompt(prompt).call("c1").output("c1", "ok").reply(reply)
+    return rollout.write(folder)
+
+
+def write_pi(folder, turns):
+    session = pi.Session("chat")
+    for prompt, reply in turns:
+        session.user(prompt).assistant(pi.call("c1")).result("c1", "ok").assistant(reply)
+    return pi.write(folder, session)
+
+
+def write_opencode(folder, turns):
+    """The session's own file, which leads to those of its messages."""
+    session = opencode.Session("chat")
+    for prompt, reply in turns:
+        session.user(prompt).assistant(opencode.tool(), reply)
+    return session.write(folder.parents[2] if folder.name == "global" else folder)
+
+
 def write_neverwrite(folder, turns):
     """The one-file form: the other is addressed by byte offset, so it cannot be saved again."""
     rows = []
@@ -52,6 +85,32 @@ def write_gds_assistant(folder, turns):
         messages += [gds.user(prompt), gds.assistant(gds.call("c1"))]
         messages += [gds.user(gds.result("c1", "ok")), gds.assistant(reply)]
     return gds.write_export(folder / "chat.json", gds.conversation("chat", *messages))
+
+
+def write_gemini(folder, turns):
+    records = []
+    for number, (prompt, reply) in enumerate(turns):
+        records += [gemini.user(f"u{number}", prompt), gemini.reply(f"c{number}", "", gemini.call())]
+        records.append(gemini.reply(f"a{number}", reply))
+    return gemini.write_log(folder, *records)
+
+
+def write_chatgpt(folder, turns):
+    chat = chatgpt.Chat()
+    for number, (prompt, reply) in enumerate(turns):
+        chat.user(f"u{number}", prompt).tool(f"c{number}", "python", "1", "ok").reply(f"a{number}", reply)
+    return chatgpt.write_export(folder, chat)
+
+
+def write_claude_ai(folder, turns):
+    site, messages = claude_ai, []
+    for number, (prompt, reply) in enumerate(turns):
+        blocks = (site.use("repl"), site.result("repl", "ok"), reply)
+        messages += [
+            site.message(f"u{number}", "human", prompt),
+            site.message(f"a{number}", "assistant", *blocks),
+        ]
+    return site.write_export(folder, site.conversation(*messages))
 
 
 def write_export(folder, turns):
@@ -70,8 +129,14 @@ def write_export(folder, turns):
 WRITERS = {
     "openclaw": write_openclaw,
     "claude-code": write_claude_code,
+    "codex": write_codex,
+    "pi": write_pi,
+    "opencode": write_opencode,
     "neverwrite": write_neverwrite,
     "gds-assistant": write_gds_assistant,
+    "gemini": write_gemini,
+    "chatgpt": write_chatgpt,
+    "claude-ai": write_claude_ai,
     "export": write_export,
 }
 

@@ -8,11 +8,13 @@ from typing import IO
 
 from reread.model.entries import Json, RawRef
 from reread.sources.compressed import ZSTD_MAGIC, open_zstd
+from reread.sources.growing import as_json
 from reread.sources.json_values import NestedTooDeeply, parse_json
 from reread.sources.lines import Position, Record, raw_ref, read_records
 from reread.sources.nodes import Unreadable, node_at
 from reread.sources.openclaw import database
-from reread.sources.openclaw.segments import Segment, as_json, cold_event, is_entry
+from reread.sources.openclaw.segments import Segment, cold_event
+from reread.sources.pi_format.records import is_entry
 
 _SKIP_BYTES = 1 << 20
 

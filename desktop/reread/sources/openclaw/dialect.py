@@ -10,8 +10,8 @@ from xxhash import xxh3_64_hexdigest
 from reread.model.entries import Json, Message, Notice
 from reread.model.events import Event
 from reread.sources.json_values import as_list, as_object, as_text
-from reread.sources.openclaw.entries import Content, EntryReader, Item, blocks_of
 from reread.sources.openclaw.wrappers import machine_label, unwrap_prompt, unwrap_reply
+from reread.sources.pi_format.entries import Content, EntryReader, Item, blocks_of
 
 _SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK")
 _OPENING_CHARACTERS = 300

@@ -59,8 +59,3 @@ def id_of_stem(stem: str) -> str:
 
 def is_backup(name: str) -> bool:
     return _BACKUP.search(name) is not None
-
-
-def is_pi_folder(name: str) -> bool:
-    """Pi writes the same lines, into folders named after its working directory."""
-    return len(name) >= 4 and name.startswith("--") and name.endswith("--")

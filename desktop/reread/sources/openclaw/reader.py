@@ -7,13 +7,13 @@ from typing import Literal
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from reread.model import limits
 from reread.model.conversation import About, Tie
 from reread.model.entries import SESSION_RESET, Divider, Entry, Json, Notice
 from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
 from reread.model.tree import NodeRole
 from reread.sources.calls import Pairing
+from reread.sources.growing import as_json
 from reread.sources.json_values import as_text
 from reread.sources.keys import content_key
 from reread.sources.lines import CHECKPOINT_BYTES, Record
@@ -21,11 +21,11 @@ from reread.sources.nodes import READ_ERRORS
 from reread.sources.openclaw.chains import Chain
 from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
-from reread.sources.openclaw.entries import Item
 from reread.sources.openclaw.repeats import EarlierRecords, may_supersede, without_superseded
-from reread.sources.openclaw.segments import Segment, as_json
+from reread.sources.openclaw.segments import Segment
+from reread.sources.pi_format.entries import Item
+from reread.sources.pi_format.records import MESSAGE_ROLES, damage_of, key_of
 
-_MESSAGE_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolResult": NodeRole.ANSWER}
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
 
 _EVIDENCE = {
@@ -130,14 +130,11 @@ class _Reader:
             yield Notice(key=f"unreadable:{segment.identity}", tone="unreadable", text=text)
 
     def _record(self, record: Record, where: str, *, is_last: bool) -> Iterator[Event]:
-        value, damage = record.value, record.damage
-        if _is_nested_too_deeply(record):
-            damage = limits.NESTED_TOO_DEEPLY
-        elif value.get("type") == "session":
+        value, damage = record.value, damage_of(record)
+        if value.get("type") == "session" and not damage:
             return
         record_id = as_text(value.get("id"))
-        unchanging = record.data if damage or record_id else orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
-        item = Item(record, record_id or content_key(unchanging, self._progress.occurrences), where)
+        item = Item(record, key_of(record, self._progress.occurrences, is_damaged=bool(damage)), where)
         if record_id:
             yield self._link(record_id, item)
             # A lone segment, the usual case, has nothing to repeat.
@@ -170,7 +167,7 @@ class _Reader:
         role = _ENTRY_ROLES.get(as_text(value.get("type")))
         if role is None and value.get("appendMode") == "side":
             role = NodeRole.SIDE
-        role = role or _MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.PLUMBING)
+        role = role or MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.PLUMBING)
         named = value.get("targetId" if role == NodeRole.LEAF else "parentId", "")
         # Null names the segment's start. With no parent at all, a record hangs from the tip.
         parent = f"{segment}:{named}" if as_text(named) else None
@@ -214,9 +211,3 @@ def _is_reset_between(segment: Segment, following: Segment | None) -> bool:
         return True
     # A compaction's successor names the file that it continues.
     return following is not None and following.parent_stem not in (segment.stem, segment.id)
-
-
-def _is_nested_too_deeply(record: Record) -> bool:
-    data = record.data
-    could_be = len(data) > 2 * limits.NESTING and data.count(b"{") + data.count(b"[") > limits.NESTING
-    return could_be and limits.is_nested_too_deeply(record.value)

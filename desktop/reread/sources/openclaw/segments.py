@@ -6,21 +6,17 @@ from io import BufferedReader, BytesIO
 from itertools import islice
 from typing import IO, Literal
 
-import orjson
-
 from reread.model.entries import Json
 from reread.model.times import parse_time
 from reread.sources.compressed import unpack_start
 from reread.sources.json_values import as_object, as_text, parse_json
 from reread.sources.lines import Position, read_records
-from reread.sources.openclaw.entries import BOOKKEEPING
 from reread.sources.openclaw.names import Ending, id_of_stem, stem_of_path
+from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
 
 # `lost` is a window in cold storage whose file has gone.
 Storage = Literal["file", "packed", "window", "archive-blob", "cold-blob", "lost"]
-_OPENING_RECORDS = 5
 _OPENING_BYTES = 1 << 20
-_ENTRY_TYPES = BOOKKEEPING | {"message", "compaction", "reset", "custom_message", "session_info"}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -61,20 +57,6 @@ class Segment:
         return f"{name}@{self.started_at}" if self.started_at else name
 
 
-def as_json(value: object) -> Json:
-    """A dataclass as plain values, many times faster than `dataclasses.asdict`."""
-    return orjson.loads(orjson.dumps(value))
-
-
-def is_entry(value: dict[str, Json]) -> bool:
-    kind = as_text(value.get("type"))
-    if kind == "session":
-        return bool(as_text(value.get("id"))) and (
-            "version" in value or "cwd" in value or "timestamp" in value
-        )
-    return kind in _ENTRY_TYPES and ("parentId" in value or "role" in as_object(value.get("message")))
-
-
 def cold_event(value: dict[str, Json]) -> bytes | None:
     """The record inside a line of cold storage; empty for its other kinds of line, None for no such line."""
     if "type" in value or "kind" not in value:
@@ -87,7 +69,7 @@ def cold_event(value: dict[str, Json]) -> bytes | None:
 def opening_of(values: Iterable[dict[str, Json]]) -> dict[str, Json] | None:
     """The fields of a `Segment` that its first records give, or None if they are not a transcript's."""
     # Lazily, since a growing file is asked again at each scan and its third record may be an image.
-    entries = filter(is_entry, _without_cold_wrapping(islice(values, _OPENING_RECORDS)))
+    entries = filter(is_entry, _without_cold_wrapping(islice(values, OPENING_RECORDS)))
     first = next(entries, None)
     if first is None:
         return None

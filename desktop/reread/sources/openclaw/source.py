@@ -13,14 +13,16 @@ from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
+from reread.sources.growing import as_json
 from reread.sources.nodes import Node, node_at
 from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
 from reread.sources.openclaw.discovery import Agent, agents_at, describe
-from reread.sources.openclaw.edits import exact_texts
 from reread.sources.openclaw.reader import read_chain
-from reread.sources.openclaw.segments import Segment, as_json
+from reread.sources.openclaw.segments import Segment
+from reread.sources.pi_format.edits import exact_texts
+from reread.sources.pi_format.records import is_pi_folder
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
 
@@ -47,7 +49,7 @@ class OpenClaw(Source):
         return list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
 
     def recognises(self, head: Head) -> bool:
-        return not names.is_pi_folder(head.file.parent.name) and describe(head) is not None
+        return not is_pi_folder(head.file.parent.name) and describe(head) is not None
 
     def units(self, listing: Listing) -> Iterable[Unit]:
         """Every conversation with a file in this folder, together with its parts in the agent's others."""

@@ -2,14 +2,12 @@
 
 import re
 
-from reread.model.changes import ChangeKind, ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
+from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
 from reread.model.entries import Json, ToolCall
 from reread.sources.json_values import as_list, as_object, as_text
+from reread.sources.patches import envelope_changes
 
 _NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")
-_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
-_PATCH_KINDS: dict[str, ChangeKind] = {"Add": "create", "Update": "edit", "Delete": "delete"}
-_MOVE = "*** Move to: "
 
 
 def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
@@ -27,8 +25,7 @@ def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
             hunks = diff_hunks("", _text(arguments, "content"), numbered=False)
             return (FileChange(path, "edit", hunks, is_reversible=False),)
         case "apply_patch":
-            parts = _PATCHED_FILE.split(_text(arguments, "input", "patch").replace("\r\n", "\n"))
-            return tuple(_patched_file(*parts[index : index + 3]) for index in range(1, len(parts), 3))
+            return envelope_changes(_text(arguments, "input", "patch"))
     return ()
 
 
@@ -69,21 +66,3 @@ def _replacement(edit: dict[str, Json]) -> tuple[Hunk, ...]:
 
 def _swap(edit: dict[str, Json]) -> tuple[str, str]:
     return _text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")
-
-
-def _patched_file(action: str, path: str, body: str) -> FileChange:
-    runs: list[list[str]] = [[]]
-    moved_to = None
-    for line in body.split("\n"):
-        if line.startswith(_MOVE):
-            moved_to = line.removeprefix(_MOVE)
-        elif line.startswith("@@"):
-            runs.append([])
-        elif line.startswith((" ", "-", "+")):
-            runs[-1].append(line)
-    hunks = tuple(Hunk(None, None, tuple(run)) for run in runs if run)
-    return (
-        FileChange(moved_to, "move", hunks, path)
-        if moved_to
-        else FileChange(path, _PATCH_KINDS[action], hunks, is_reversible=action != "Delete")
-    )

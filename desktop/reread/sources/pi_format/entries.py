@@ -1,4 +1,4 @@
-"""Turns the records of Pi's session format into events. What OpenClaw adds to it is in `dialect`."""
+"""Turns the records of Pi's session format into events. OpenClaw extends it by a subclass."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ from reread.model.usage import Usage, UsageCall
 from reread.sources.calls import Pairing, category_of, subject_of
 from reread.sources.json_values import as_count, as_list, as_object, as_text
 from reread.sources.lines import Record, unreadable_notice
-from reread.sources.openclaw.edits import numbered_hunks, requested_changes
+from reread.sources.pi_format.edits import numbered_hunks, requested_changes
 
 BOOKKEEPING = frozenset({"session", "custom", "model_change", "thinking_level_change", "label", "leaf"})
 _TEXT_FIELDS = {"text": "text", "thinking": "thinking", "image": "data", "toolCall": "name"}

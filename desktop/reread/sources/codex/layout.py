@@ -1,0 +1,122 @@
+"""Rollout files: how they open, and where their titles and earlier parts lie."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from io import BufferedReader, BytesIO
+from itertools import islice
+from typing import IO
+
+from reread.model.entries import Json
+from reread.sources.compressed import ZSTD_MAGIC, open_zstd, unpack_start
+from reread.sources.json_values import as_count, as_object, as_text
+from reread.sources.lines import Position, read_records
+from reread.sources.nodes import Node, Unreadable
+from reread.sources.source import Head
+
+SESSIONS, ARCHIVE = "sessions", "archived_sessions"
+PACKED_SUFFIX = ".zst"
+_TITLES = "session_index.jsonl"
+_WRAPPERS = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+_BARE_HEADER = frozenset({"id", "timestamp", "instructions", "git"})
+_OPENING_RECORDS = 5
+_OPENING_BYTES = 1 << 20
+# Year, month and day lie between a file and `sessions`.
+_DEEPEST = 4
+_UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+_AROUND_ID = re.compile(r"^rollout-[\d-]{10}T[\d-]{8}-|(?:_[0-9a-f-]{36})?\.jsonl.*", re.IGNORECASE)
+
+
+def is_wrapped(value: dict[str, Json]) -> bool:
+    return value.get("type") in _WRAPPERS and type(value.get("payload")) is dict
+
+
+def is_bare_header(value: dict[str, Json]) -> bool:
+    """Files from before September 2025 start with one, and their items have no wrapper."""
+    return "id" in value and "timestamp" in value and value.keys() <= _BARE_HEADER
+
+
+def opening_of(head: Head) -> dict[str, Json] | None:
+    """The thread's id, and the rollout that holds its start; None if the file is no rollout."""
+    is_bare = False
+    header: dict[str, Json] = {}
+    for value in islice(_first_records(head), _OPENING_RECORDS):
+        if is_bare_header(value):
+            is_bare, header = True, value
+        elif is_wrapped(value) or (is_bare and ("record_type" in value or value.get("type") == "message")):
+            header = as_object(value.get("payload")) if value.get("type") == "session_meta" else header
+            base = as_object(header.get("history_base"))
+            return {
+                "id": as_text(header.get("id")) or _AROUND_ID.sub("", head.file.name),
+                "base": as_text(base.get("thread_id")),
+                "base_end": as_count(base.get("end_byte_offset")),
+            }
+    return None
+
+
+def time_of(uuid: str) -> int | None:
+    match = _UUID_7.fullmatch(uuid)
+    return int(match[1] + match[2], 16) if match else None
+
+
+def is_packed(file: Node) -> bool:
+    with file.open() as stream:
+        return stream.read(len(ZSTD_MAGIC)) == ZSTD_MAGIC
+
+
+@contextmanager
+def open_lines(file: Node) -> Iterator[IO[bytes]]:
+    with file.open() as stream:
+        yield open_zstd(stream, file.stat.size) if is_packed(file) else stream
+
+
+def titles_file(folder: Node) -> Node | None:
+    home = _home_of(folder)
+    return file if home and (file := home.child(_TITLES)).is_file else None
+
+
+def read_titles(file: Node) -> dict[str, str]:
+    with file.open() as stream:
+        records = read_records(stream, "", Position(), may_grow=True, is_whole=lambda value: "id" in value)
+        return {
+            as_text(row.value.get("id")): as_text(row.value.get("thread_name")).strip() for row in records
+        }
+
+
+def find_rollout(rollout_id: str, folder: Node) -> Node | None:
+    """Looks beside the file that names it, on the day that its id tells, and in the archive."""
+    folders = [folder]
+    if home := _home_of(folder):
+        if (at := time_of(rollout_id)) and at < 1 << 44:
+            # Folders are named in the writer's local time.
+            days = (datetime.fromtimestamp(at / 1000, UTC) + timedelta(days=shift) for shift in (0, -1, 1))
+            folders += [home.child(SESSIONS, *f"{day:%Y %m %d}".split()) for day in days]
+        folders.append(home.child(ARCHIVE))
+    endings = (f"{rollout_id}.jsonl", f"{rollout_id}.jsonl{PACKED_SUFFIX}")
+    files = (file for place in folders if place.is_folder for file in place.children())
+    return next((file for file in files if file.name.endswith(endings)), None)
+
+
+def _home_of(folder: Node) -> Node | None:
+    for _ in range(_DEEPEST):
+        if folder.name in (SESSIONS, ARCHIVE):
+            return folder.parent
+        folder = folder.parent
+    return None
+
+
+def _first_records(head: Head) -> Iterator[dict[str, Json]]:
+    if not head.data.startswith(ZSTD_MAGIC):
+        yield from head.records()
+        return
+    try:
+        with head.file.open() as packed:
+            stream = BufferedReader(BytesIO(unpack_start(packed, _OPENING_BYTES)))
+    except Unreadable:
+        # By its name it is ours, so its damage is worth a row in Problems.
+        if head.file.name.startswith("rollout-"):
+            raise
+        return
+    for record in read_records(stream, "", Position(), may_grow=True, is_whole=is_wrapped):
+        yield record.value

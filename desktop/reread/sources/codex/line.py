@@ -1,0 +1,40 @@
+"""One line of a rollout, and the keys of its entries."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from reread.model.entries import Json, Notice
+from reread.sources.keys import content_key
+from reread.sources.lines import Record, unreadable_notice
+
+
+@dataclass(slots=True)
+class Keys:
+    """A key hashes what was said and the prompts before it. It leaves out times, which a fork renews."""
+
+    prompt: str = ""
+    occurrences: dict[str, int] = field(default_factory=dict)
+
+    def next(self, *words: str) -> str:
+        return content_key("\n".join((self.prompt, *words)).encode(), self.occurrences)
+
+    def start_turn(self, prompt: str) -> None:
+        self.prompt, self.occurrences = prompt, {}
+
+
+@dataclass(slots=True)
+class Line:
+    record: Record
+    payload: dict[str, Json]
+    at: int | None
+    file_name: str
+    model: str | None
+    keys: Keys
+
+    def place(self, *words: str) -> dict[str, Any]:
+        """The fields that every entry has, with a new key."""
+        return {"key": self.keys.next(*words), "at": self.at, "raw": (self.record.raw,)}
+
+    def unreadable(self, reason: str) -> Notice:
+        record, where = self.record, f"Line {self.record.line} of {self.file_name}"
+        return unreadable_notice(self.keys.next("unreadable"), where, reason, record.data, record.raw)

@@ -1,0 +1,83 @@
+"""What a rollout's headers say of it, and which of its turns it inherited."""
+
+from dataclasses import dataclass, field
+
+from reread.model.conversation import Tie
+from reread.model.entries import Json
+from reread.sources.codex.layout import time_of
+from reread.sources.json_values import as_object, as_text
+
+
+@dataclass(slots=True)
+class Origins:
+    """Its fields are checkpoint state."""
+
+    thread_id: str
+    project: str | None = None
+    version: str | None = None
+    git_branch: str | None = None
+    source_session: str | None = None
+    is_subagent: bool = False
+    spawned_by: str | None = None
+    forked_from: str | None = None
+    continued_from: str | None = None
+    # The ids in other threads' headers, in the order met.
+    copied_headers: list[str] = field(default_factory=list)
+    turn_id: str = ""
+    is_inherited: bool = False
+    copied_through: str | None = None
+
+    @property
+    def family(self) -> str:
+        """The thread that began it all, which is the same for a fork as for its parent."""
+        return self.copied_headers[-1] if self.copied_headers else self.forked_from or self.thread_id
+
+    @property
+    def may_inherit(self) -> bool:
+        return bool(self.forked_from or self.copied_headers)
+
+    def see_header(self, header: dict[str, Json]) -> None:
+        if (named := as_text(header.get("id"))) not in ("", self.thread_id):
+            self.copied_headers.append(named)
+            return
+        source = as_object(header.get("source"))
+        spawn = as_object(as_object(source.get("subagent")).get("thread_spawn"))
+        self.project = self.project or _text(header, "cwd")
+        self.version = self.version or _text(header, "cli_version")
+        self.git_branch = self.git_branch or _text(as_object(header.get("git")), "branch")
+        self.source_session = self.source_session or _text(header, "sourceSessionId")
+        self.is_subagent |= "subagent" in source
+        self.spawned_by = self.spawned_by or _text(header | spawn, "parent_thread_id")
+        self.forked_from = self.forked_from or _text(header, "forked_from_id", "forkSessionId")
+        self.continued_from = self.continued_from or _text(header, "continuedFromSessionId")
+
+    def see_turn(self, turn_id: str) -> None:
+        """Ids begin with the time at which they were made. Where they do not, the library compares files."""
+        if turn_id:
+            self.turn_id = turn_id
+            started, born = time_of(turn_id), time_of(self.thread_id)
+            self.is_inherited = self.may_inherit and bool(started and born and started < born)
+
+    def ties(self) -> tuple[Tie, ...]:
+        through = self.copied_through
+        original = self.forked_from or next(iter(self.copied_headers), None)
+        if self.is_subagent or self.spawned_by:
+            evidence = "Its header says that it ran as a subagent."
+            return (Tie("subagent", self.spawned_by or original, evidence, copied_through=through),)
+        ties = []
+        if original:
+            evidence = (
+                "Its header names the thread that it was forked from."
+                if self.forked_from
+                else "It starts with another thread's header and history."
+            )
+            ties.append(Tie("fork", original, evidence, through, through))
+        if self.continued_from:
+            ties.append(
+                Tie("continuation", self.continued_from, "Its header names the thread that it continues.")
+            )
+        return tuple(ties)
+
+
+def _text(fields: dict[str, Json], *names: str) -> str | None:
+    return next(filter(None, (as_text(fields.get(name)) for name in names)), None)

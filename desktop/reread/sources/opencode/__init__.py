@@ -1,0 +1,1 @@
+"""OpenCode's sessions, in JSON files or SQLite."""

@@ -1,0 +1,89 @@
+"""The file changes of the edit, write and patch tools. Some versions record the whole file on both sides."""
+
+from dataclasses import replace
+
+from reread.model.changes import ChangeKind, ExactTexts, FileChange, diff_hunks, texts_of_hunks
+from reread.model.entries import Json
+from reread.sources.json_values import as_list, as_object, as_text
+from reread.sources.patches import envelope_changes, unified_hunks
+
+_KINDS: dict[str, ChangeKind] = {"add": "create", "delete": "delete"}
+
+
+def changes_of(tool: str, state: dict[str, Json]) -> tuple[FileChange, ...]:
+    arguments, details = as_object(state.get("input")), as_object(state.get("metadata"))
+    path = as_text(arguments.get("filePath"))
+    if tool in ("apply_patch", "patch"):
+        # Matching is lenient, so the request does not say exactly what was replaced.
+        requested = envelope_changes(as_text(arguments.get("patchText")))
+        return _snapshot_changes(state) or tuple(replace(each, is_reversible=False) for each in requested)
+    if tool == "write" and path:
+        is_new = details.get("exists") is False
+        hunks = diff_hunks("", as_text(arguments.get("content")), numbered=is_new)
+        return (FileChange(path, "create" if is_new else "edit", hunks, is_reversible=is_new),)
+    if tool in ("edit", "multiedit") and path:
+        return _snapshot_changes(state) or (_replacement(path, arguments, as_text(details.get("diff"))),)
+    return ()
+
+
+def exact_texts(change: FileChange, arguments: dict[str, Json], state: dict[str, Json]) -> ExactTexts:
+    if snapshot := _snapshots(state).get(change.path):
+        return ExactTexts(
+            before=None if change.kind == "create" else snapshot["before"],
+            after=None if change.kind == "delete" else snapshot["after"],
+        )
+    if change.kind == "create" and "content" in arguments:
+        return ExactTexts(after=as_text(arguments["content"]))
+    if swaps := _swaps(arguments):
+        return ExactTexts(swaps=swaps)
+    return texts_of_hunks(change)
+
+
+def _snapshots(state: dict[str, Json]) -> dict[str, dict[str, Json]]:
+    """By the path that each file had afterwards."""
+    details = as_object(state.get("metadata"))
+    files = map(as_object, [details.get("filediff"), *as_list(details.get("files"))])
+    return {
+        path: file
+        for file in files
+        if type(file.get("before")) is str and type(file.get("after")) is str
+        if (path := as_text(file.get("movePath") or file.get("filePath") or file.get("file")))
+    }
+
+
+def _snapshot_changes(state: dict[str, Json]) -> tuple[FileChange, ...]:
+    changes = []
+    for path, file in _snapshots(state).items():
+        hunks = diff_hunks(file["before"], file["after"], numbered=True)
+        if file.get("movePath"):
+            changes.append(FileChange(path, "move", hunks, as_text(file.get("filePath")) or None))
+            continue
+        kind = _KINDS.get(as_text(file.get("type")), "edit")
+        # An empty `before` is also written for a file that was overwritten unread.
+        changes.append(FileChange(path, kind, hunks, is_reversible=bool(file["before"])))
+    return tuple(changes)
+
+
+def _replacement(path: str, arguments: dict[str, Json], diff: str) -> FileChange:
+    swaps, recorded = _swaps(arguments), unified_hunks(diff)
+    removed = (line[1:] for hunk in recorded for line in hunk.lines if line.startswith("-"))
+    asked = [line.strip() for old, _ in swaps for line in old.split("\n") if line.strip()]
+    # The tool also accepts a near match, which only the recorded diff gives away.
+    was_as_asked = all(any(part in line for part in asked) for line in removed if line.strip())
+    is_reversible = (
+        bool(swaps)
+        and all(old and new for old, new in swaps)
+        and not any(edit.get("replaceAll") for edit in _edits(arguments))
+        and was_as_asked
+    )
+    hunks = recorded or tuple(hunk for swap in swaps for hunk in diff_hunks(*swap, numbered=False))
+    return FileChange(path, "edit", hunks, is_reversible=is_reversible)
+
+
+def _edits(arguments: dict[str, Json]) -> list[dict[str, Json]]:
+    return [as_object(edit) for edit in as_list(arguments.get("edits"))] or [arguments]
+
+
+def _swaps(arguments: dict[str, Json]) -> tuple[tuple[str, str], ...]:
+    swaps = ((as_text(edit.get("oldString")), as_text(edit.get("newString"))) for edit in _edits(arguments))
+    return tuple(swap for swap in swaps if any(swap))

@@ -1,0 +1,90 @@
+"""The older store: a file for each session, message and part, under `storage/`."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from reread.model.errors import reason_of
+from reread.sources.json_values import as_object, as_text, parse_json
+from reread.sources.lines import raw_ref
+from reread.sources.nodes import READ_ERRORS, Node, Unreadable, node_at
+from reread.sources.opencode.store import Row, Store, Stored
+from reread.sources.source import Head
+
+SESSIONS, MESSAGES, PARTS = "session", "message", "part"
+_SUFFIX = ".json"
+_LARGEST_SNIFFED = 16 << 20
+
+
+def owner_of(head: Head) -> tuple[str, bool] | None:
+    """The session that a file belongs to, and whether it is the session's own file."""
+    is_likely = b'"sessionID"' in head.data or b'"projectID"' in head.data
+    if not is_likely or not head.is_json or head.file.stat.size > _LARGEST_SNIFFED:
+        return None
+    try:
+        value = as_object(parse_json(head.file.read()))
+    except ValueError:
+        return None
+    name, session = as_text(value.get("id")), as_text(value.get("sessionID"))
+    if name and session and ("role" in value or "messageID" in value):
+        return session, False
+    return (name, True) if name and "projectID" in value and "time" in value and "title" in value else None
+
+
+def children_of(folder: Node, *names: str) -> list[Node]:
+    """None for a folder that is not there, or for a name that could lead elsewhere."""
+    with suppress(Unreadable):
+        if (inner := folder.child(*names)).is_folder:
+            return inner.children()
+    return []
+
+
+def session_files(storage: Node) -> list[Node]:
+    return [
+        file for project in children_of(storage, SESSIONS) for file in children_of(project) if file.is_file
+    ]
+
+
+def records_of(storage: Node, session_id: str) -> list[tuple[Node, list[Node]]]:
+    """Each message's file, with those of its parts."""
+    return [
+        (message, _records_in(storage, PARTS, id_of(message)))
+        for message in _records_in(storage, MESSAGES, session_id)
+    ]
+
+
+def id_of(file: Node) -> str:
+    return file.name.removesuffix(_SUFFIX)
+
+
+class Files(Store):
+    def __init__(self, storage: Node, session_id: str, session_file: str | None) -> None:
+        self._storage, self._id, self._file = storage, session_id, session_file
+
+    def session(self) -> Row | None:
+        return _row(node_at(self._file)) if self._file else None
+
+    def messages(self) -> list[Stored]:
+        found, at = [], None
+        for file, parts in records_of(self._storage, self._id):
+            row = _row(file)
+            # Ids rise with time, so a damaged message keeps its place.
+            at = row.time("created") or at
+            found.append(Stored(row, at, {part.location: part.stat.stamp for part in parts}))
+        return sorted(found, key=lambda stored: (stored.at or 0, stored.row.id))
+
+    def parts(self, addresses: Sequence[str]) -> dict[str, Row]:
+        return {location: _row(node_at(location)) for location in addresses}
+
+
+def _records_in(storage: Node, *names: str) -> list[Node]:
+    files = (file for file in children_of(storage, *names) if file.name.endswith(_SUFFIX) and file.is_file)
+    return sorted(files, key=id_of)
+
+
+def _row(file: Node) -> Row:
+    where = f"The file {file.name}"
+    try:
+        data = file.read()
+    except READ_ERRORS as error:
+        return Row(id_of(file), {}, b"", None, where, reason_of(error))
+    return Row.parsed(id_of(file), data, raw_ref(file.location, 0, data), where)

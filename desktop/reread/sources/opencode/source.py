@@ -1,0 +1,55 @@
+"""The OpenCode source: one unit for each session, in either store."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.conversation import Copy
+from reread.model.entries import Json, RawRef, ToolCall
+from reread.model.events import Event
+from reread.sources.json_values import as_object
+from reread.sources.nodes import node_at
+from reread.sources.opencode import database, discovery
+from reread.sources.opencode.edits import exact_texts
+from reread.sources.opencode.files import Files
+from reread.sources.opencode.reader import read_session
+from reread.sources.resuming import Resume
+from reread.sources.source import Head, Listing, Source, Unit
+
+
+class OpenCode(Source):
+    name = discovery.SOURCE
+    label = "OpenCode"
+    colour = "#b08a2e"
+
+    def usual_folders(self) -> Iterable[Path]:
+        """Only the parts with history: the folder also holds credentials, snapshots and work trees."""
+        root = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
+        # Builds from other release channels have a database each.
+        return [root / database.NAME, *sorted(root.glob("opencode-*.db")), root / "storage"]
+
+    def recognises(self, head: Head) -> bool:
+        return discovery.is_ours(head)
+
+    def units(self, listing: Listing) -> Iterable[Unit]:
+        return discovery.units_at(listing, listing.files_of(self))
+
+    def resume(self, copy: Copy) -> Resume:
+        """OpenCode drops `--prompt` when it is given a session."""
+        return Resume("opencode", ("--session",), copy.native_id, None)
+
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        plan = unit.plan
+        if "storage" in plan:
+            return read_session(
+                Files(node_at(plan["storage"]), plan["id"], plan["file"]), plan["id"], checkpoint
+            )
+        return read_session(database.Database(unit.files[0], plan["id"]), plan["id"], checkpoint)
+
+    def raw_record(self, ref: RawRef) -> bytes:
+        return database.read_raw(ref) if ref.part else super().raw_record(ref)
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        state = as_object(as_object(records[0]).get("state")) if records else {}
+        return exact_texts(change, as_object(call.input), state)

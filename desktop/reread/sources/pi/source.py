@@ -1,0 +1,54 @@
+"""Finds Pi's sessions."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.conversation import Copy
+from reread.model.entries import Json, ToolCall
+from reread.model.events import Event
+from reread.model.tips import follow_tips
+from reread.model.tree import BranchRule
+from reread.sources.nodes import DiskNode, node_at
+from reread.sources.pi.reader import read_session
+from reread.sources.pi_format.edits import exact_texts
+from reread.sources.pi_format.records import OPENING_RECORDS, is_entry, is_pi_folder
+from reread.sources.resuming import Resume
+from reread.sources.source import ORIGINAL, Head, Source, Unit
+
+
+class _Resume(Resume):
+    def arguments(self, prompt: str = "") -> list[str]:
+        # Pi would take it for an option or a file to attach, and not every version knows `--`.
+        return super().arguments(f" {prompt}" if prompt.startswith(("-", "@")) else prompt)
+
+
+class Pi(Source):
+    name = "pi"
+    label = "Pi"
+    colour = "#b0609e"
+
+    @property
+    def branch_rule(self) -> BranchRule:
+        return follow_tips
+
+    def usual_folders(self) -> Iterable[Path]:
+        return [Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser() / "sessions"]
+
+    def recognises(self, head: Head) -> bool:
+        if not is_pi_folder(head.file.parent.name):
+            return False
+        return any(map(is_entry, islice(head.records(), OPENING_RECORDS)))
+
+    def resume(self, copy: Copy) -> Resume | None:
+        """Pi appends to the file that it is given, so only its own will do."""
+        is_own = copy.rank == ORIGINAL and isinstance(node_at(copy.files[0]), DiskNode)
+        return _Resume("pi", ("--session",), copy.files[0]) if is_own else None
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return exact_texts(call, change)
+
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        return read_session(node_at(unit.files[0]), checkpoint)

@@ -1,0 +1,1 @@
+"""The line format that Pi defined, and that OpenClaw writes too."""
