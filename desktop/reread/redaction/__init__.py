@@ -1,0 +1,1 @@
+"""Finds secrets and personal data in JSON values, and puts placeholders in their place."""
