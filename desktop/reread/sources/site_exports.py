@@ -22,7 +22,6 @@ from reread.sources.source import Head, Listing, Source, Unit
 _USUAL_NAME = re.compile(r"conversations(-\d+)?\.json")
 # More than one, so that a damaged first conversation does not hide the file.
 _ELEMENTS_TRIED = 5
-_READ_WHOLE = {"whole": True}
 
 
 @dataclass(slots=True)
@@ -83,7 +82,8 @@ class SiteExport(Source):
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         file = node_at(unit.files[0])
-        if not file.stat.size:
+        # A reading that ended after its batch's deadline is asked once more, from its checkpoint.
+        if checkpoint == unit.fingerprint or not file.stat.size:
             return
         if checkpoint:
             # Raises if the file is half written, and then what was read before stays.
@@ -104,7 +104,7 @@ class SiteExport(Source):
                 yield chat.about if chat.native_id else replace(chat.about, problems=("It has no id.",))
                 yield from notices
                 yield from laid_out(chat.steps, chat.tip)
-        yield Checkpoint(_READ_WHOLE)
+        yield Checkpoint(unit.fingerprint)
 
     def _conversations(self, file: Node) -> Iterator[Stored]:
         with JsonStream(file) as stream:

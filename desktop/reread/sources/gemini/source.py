@@ -7,7 +7,7 @@ from pathlib import Path
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
-from reread.model.events import Event
+from reread.model.events import Checkpoint, Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.gemini import layout
@@ -75,4 +75,9 @@ class Gemini(Source):
         return exact_texts(stored_call(call.key, records[0]), change)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        return read_session(node_at(unit.files[0]), unit.plan, checkpoint)
+        fingerprint, state = checkpoint or (None, None)
+        # A reading that ended after its batch's deadline is asked once more, from its checkpoint.
+        if fingerprint == unit.fingerprint:
+            return
+        for event in read_session(node_at(unit.files[0]), unit.plan, state):
+            yield Checkpoint([unit.fingerprint, event.state]) if type(event) is Checkpoint else event
