@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self, TypeVar
 
-from reread.export.destination import choose_file, suggested_name, written_atomically
-from reread.export.json_export import forms_of
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.indexer import Indexer
@@ -17,10 +15,9 @@ from reread.library.kept_units import Keepsakes
 from reread.library.locks import search_lock
 from reread.library.overlaps import stored_overlaps
 from reread.library.packing import LibraryDamaged
-from reread.library.pages import Pages
 from reread.library.survey import survey, survey_files
 from reread.model.conversation import Conversation, Folder, Problem
-from reread.model.errors import RereadError, file_errors_explained
+from reread.model.errors import file_errors_explained
 from reread.model.lineage import with_lineage
 from reread.model.merging import merge_copies
 from reread.model.progress import Progress, Report, ignore
@@ -31,7 +28,6 @@ from reread.reading.places import Places
 from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
-from reread.sources.export.writer import write_json
 from reread.workspace.journal import Journal
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
@@ -43,11 +39,15 @@ if TYPE_CHECKING:
     from reread.actions.reverting.reverts import Reverts
     from reread.actions.storage import Storage
     from reread.actions.tidying import Tidying
+    from reread.export.exporter import Exporter
+    from reread.export.options import Options, Outcome
     from reread.library.search.follower import Follower
     from reread.reading.search import Results, Search
     from reread.reading.totals import Totals
+    from reread.redaction.findings import Finding
 
 T = TypeVar("T")
+Chooser = Callable[[Shelf], Sequence[Conversation]]
 
 
 class History:
@@ -265,6 +265,10 @@ class History:
     def search(self, shelf: Shelf, text: str, limit: int) -> "Results":
         return self._search.run(shelf, shelf.by_conversation(self._margins.all_notes()), text, limit)
 
+    def conversations_with(self, shelf: Shelf, text: str) -> list[Conversation]:
+        """Every one in which the search finds anything."""
+        return self._search.conversations(shelf, shelf.by_conversation(self._margins.all_notes()), text)
+
     def totals(self, conversations: Sequence[Conversation]) -> "Totals":
         from reread.reading.totals import add_up
 
@@ -287,46 +291,20 @@ class History:
     # Export
 
     def export(
-        self,
-        choose: Callable[[Shelf], Sequence[Conversation]],
-        out: str | IO[bytes],
-        report: Report = ignore,
-    ) -> Path | None:
-        """Writes the chosen conversations and their subagents to a stream, a file or a folder.
+        self, choose: Chooser, out: str | IO[bytes], report: Report = ignore, options: "Options | None" = None
+    ) -> "Outcome":
+        """Writes the chosen conversations to a stream, a file or a folder."""
+        return self.consistently(lambda: self._exporter(choose, options, report).write(out))
 
-        Returns the file. `report` may raise Cancelled, and then nothing is left behind.
-        """
+    def findings(self, choose: Chooser, options: "Options", report: Report = ignore) -> "list[Finding]":
+        """What that export would redact."""
+        return self.consistently(lambda: self._exporter(choose, options, report).findings())
 
-        def write(shelf: Shelf, conversations: Sequence[Conversation], stream: IO[bytes]) -> None:
-            done, total = 0, sum(conversation.copy.entry_count for conversation in conversations)
+    def _exporter(self, choose: Chooser, options: "Options | None", report: Report) -> "Exporter":
+        from reread.export.exporter import Exporter
+        from reread.export.options import PATTERNS, WORDS, Options
 
-            def advance(entries: int) -> None:
-                nonlocal done
-                done += entries
-                report(Progress("Exporting", done, total))
-
-            calls = self._catalogue.usage_calls
-            write_json(
-                stream, (forms_of(self.open(shelf, found), calls(found), advance) for found in conversations)
-            )
-
-        def run() -> Path | None:
-            shelf = self.shelf()
-            chosen = choose(shelf)
-            if not chosen:
-                raise RereadError("There is no conversation to export.")
-            conversations = shelf.with_subagents(chosen)
-            if partial := next((found for found in conversations if not found.copy.complete), None):
-                raise RereadError(f"{partial.id} is not fully indexed yet; run `reread index` first.")
-            if not isinstance(out, str):
-                # What has gone down a stream cannot be taken back, so damage must show itself first.
-                for found in conversations:
-                    Pages(self._database, found.copy.number).verify()
-                write(shelf, conversations, out)
-                return None
-            file = choose_file(out, suggested_name(chosen), conversations)
-            with written_atomically(file) as stream:
-                write(shelf, conversations, stream)
-            return file
-
-        return self.consistently(run)
+        shelf, options = self.shelf(), options or Options()
+        words, patterns = (self.settings.get(name) or () for name in (WORDS, PATTERNS))
+        options = replace(options, words=(*words, *options.words), patterns=(*patterns, *options.patterns))
+        return Exporter(self.desk, self._catalogue, shelf, choose(shelf), options, report)

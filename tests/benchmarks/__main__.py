@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import compaction_rows, indexing_rows, search_rows, window_rows
+from tests.benchmarks import compaction_rows, export_rows, indexing_rows, search_rows, window_rows
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.table import Failure, describe_machine, markdown
 
 ROWS = {
     row.name: row
-    for row in (*indexing_rows.ROWS, *search_rows.ROWS, *window_rows.ROWS, *compaction_rows.ROWS)
+    for module in (indexing_rows, search_rows, window_rows, compaction_rows, export_rows)
+    for row in module.ROWS
 }
 
 

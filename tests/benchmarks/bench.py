@@ -99,6 +99,8 @@ class Bench:
             if not browsable and _complete_copies(home) == expected:
                 browsable.extend((time.monotonic() - run.started, run.cpu_seconds))
 
+        # Kept copies come after all is searchable, and have a row of their own.
+        self.reread(name, home, "keep", "--off")
         floor_before = self.floor_seconds(name)
         whole = self.reread(name, home, "index", watch=watch)
         # The faster of two, so that a noisy moment cannot flatter the ratio.

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from reread.ui import exporting as export_dialogs
+from reread.export.options import Options
+from reread.ui.export.flow import ExportFlow
 from tests.benchmarks.processes import family_cpu_seconds
 from tests.builders.claude_code import Session, encoded
 
@@ -103,8 +104,8 @@ async def exporting(stage):
     """The Export command, from just after its file dialog."""
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
-    file = await export_dialogs._run(window, window.session, "Exporting", [conversation.id], out)
-    return {"file": file.name}
+    await ExportFlow(window, window.session, [conversation], window.reader.view)._write(Options(), out)
+    return {"file": "export.json"}
 
 
 async def _at_rest(stage):

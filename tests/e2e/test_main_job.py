@@ -48,6 +48,8 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     desktop.focus("An older chat")
     desktop.do("key", "ctrl+e")
     desktop.focus("Export 2 conversations")
+    desktop.do("key", "Return")
+    desktop.focus("Save 2 conversations")
     out = tmp_path / "both.json"
     desktop.do("key", "ctrl+a")
     desktop.do("type", "--delay", 2, out)

@@ -14,7 +14,7 @@ def export(history, tmp_path):
     write_export(tmp_path / "conversation-c1.json", conversation("c1", user("Hi")))
     history.folders.add(tmp_path, received=False)
     history.refresh()
-    return lambda out, *report: history.export(lambda shelf: shelf.conversations, str(out), *report)
+    return lambda out, *report: history.export(lambda shelf: shelf.conversations, str(out), *report).files[0]
 
 
 def contents(folder):
@@ -82,5 +82,5 @@ def test_an_id_cannot_steer_the_file(history, tmp_path, native_id, safe):
         write_export(tmp_path / "in.json", conversation(native_id, user("Hi"))), received=True
     )
     history.refresh()
-    file = history.export(lambda shelf: shelf.conversations, str(tmp_path))
+    file = history.export(lambda shelf: shelf.conversations, str(tmp_path)).files[0]
     assert file == tmp_path / f"conversation-{safe}.json"

@@ -110,7 +110,9 @@ def test_a_damaged_library_is_rebuilt(history, opened, damage):
             connection.execute("UPDATE pages SET data = substr(data, 1, 40)")
     with History(history.places) as again:
         again.refresh()
-        file = again.export(lambda shelf: shelf.conversations, str(history.places.data.parent / "out.json"))
+        file = again.export(
+            lambda shelf: shelf.conversations, str(history.places.data.parent / "out.json")
+        ).files[0]
         assert b"Answer 99" in file.read_bytes() and exported(again) == before
 
 

@@ -143,7 +143,7 @@ def test_an_export_of_all_samples_is_valid_and_round_trips(samples, cli, tmp_pat
 
 def test_the_schema_describes_every_key_and_refuses_wrong_values():
     definitions = SCHEMA["$defs"]
-    assert FULL.keys() == definitions["conversation"]["properties"].keys()
+    assert {*FULL, "left_out"} == definitions["conversation"]["properties"].keys()
     for entry in FULL["entries"]:
         assert entry.keys() <= {
             *definitions["entry"]["properties"],

@@ -132,10 +132,12 @@ def test_one_or_several_selected_conversations_are_exported(launch, agent, tmp_p
     app = launch()
     app.open("First")
     app.press("Ctrl+E")
+    app.answer("Export…")
     assert app.choose_file(tmp_path / "one.json") == "conversation-s0.json"
     app.until(lambda: "Exported 1 conversation" in app.window.status.summary.text())
     app.open("Third", Qt.KeyboardModifier.ControlModifier)
     app.click_button("Export")
+    app.answer("Export…")
     app.choose_file(tmp_path / "two.json")
     app.until(lambda: "Exported 2 conversations" in app.window.status.summary.text())
     exported = json.loads((tmp_path / "two.json").read_bytes())["conversations"]
@@ -147,6 +149,7 @@ def test_a_cancelled_export_leaves_nothing(launch, agent, tmp_path):
     write_chats(agent, "First")
     app = launch()
     app.press("Ctrl+E")
+    app.answer("Export…")
     app.choose_file(tmp_path / "out.json")
     app.answer("Cancel")
     app.until(lambda: "cancelled" in app.window.status.summary.text())

@@ -1,16 +1,29 @@
 """`export`."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
 
 import click
 
 from reread.cli.common import is_path, opened_history, refresh_option, selection_options, warn_of
-from reread.cli.output import json_output, progress_line, say
+from reread.cli.output import counted, json_output, progress_line, say, warn
+from reread.export.options import PARTS, SUFFIXES, Options, Outcome
 from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
 from reread.reading.selection import Selection
 from reread.reading.shelf import Shelf
+
+
+def _span(_context: click.Context, _option: click.Parameter, value: str | None) -> range | None:
+    if value is None:
+        return None
+    if not (ends := re.fullmatch(r"([1-9]\d*)-(\d*)", value)) or int(ends[2] or ends[1]) < int(ends[1]):
+        raise click.BadParameter(f"{value!r} is not a range such as 10-25 or 10-.")
+    return range(int(ends[1]) - 1, int(ends[2] or 1 << 40))
 
 
 @click.command()
@@ -19,24 +32,43 @@ from reread.reading.shelf import Shelf
     "-o", "--output", "out", required=True, metavar="OUT", help="A file, a folder, or - for standard output."
 )
 @click.option("--all", "everything", is_flag=True, help="Every conversation in the library, or in the paths.")
-@click.option("--format", "_format", type=click.Choice(["json"]), default="json", show_default=True)
+@click.option("--search", "query", metavar="QUERY", help="Only the conversations in which this is found.")
+@click.option(
+    "--format", "kind", type=click.Choice(list(SUFFIXES)), help="By default from OUT's ending, or else json."
+)
+@click.option("--each", is_flag=True, help="One file for each conversation, in the folder OUT.")
 @click.option("--family", is_flag=True, help="Also their parents, forks and continuations.")
+@click.option(
+    "--entries", metavar="FROM-TO", callback=_span, help="Only these entries of one conversation, by seq."
+)
+@click.option(
+    "--without", multiple=True, type=click.Choice([*PARTS, "subagents"]), help="Leave this out. Repeatable."
+)
+@click.option("--raw", is_flag=True, help="Add the source's raw records.")
+@click.option("--redact", is_flag=True, help="Replace secrets and personal data, and leave out images.")
+@click.option("--word", multiple=True, metavar="WORD", help="Redact this too. Repeatable.")
+@click.option("--pattern", multiple=True, metavar="RE2", help="Redact what this matches too. Repeatable.")
+@click.option(
+    "--images", is_flag=True, help="Keep images in a redacted export, though they cannot be scanned."
+)
 @selection_options
 @refresh_option
 def export(
     targets: tuple[str, ...],
     out: str,
     everything: bool,
-    family: bool,
-    _format: str,
+    query: str | None,
     selection: Selection,
     no_refresh: bool,
+    **flags: Any,
 ) -> None:
-    """Export conversations, with their subagents, to one JSON file."""
-    if not targets and not everything and selection == Selection():
+    """Export conversations, with their subagents."""
+    if not targets and not everything and not query and selection == Selection():
         raise click.UsageError("Name a conversation or a path, or give --all or a filter.")
     if not out:
         raise click.UsageError("OUT is empty; give a file, a folder or -.")
+    if out == "-" and flags["each"]:
+        raise click.UsageError("--each needs a folder.")
     paths = [target for target in targets if is_path(target)]
     ids = [target for target in targets if target not in paths]
     with ExitStack() as stack:
@@ -44,18 +76,57 @@ def export(
             paths.append(stack.enter_context(_as_path(ids, no_refresh=no_refresh)))
             ids = []
         history = stack.enter_context(opened_history(paths, no_refresh=no_refresh))
+        if query:
+            history.refresh_search()
 
         def choose(shelf: Shelf) -> Sequence[Conversation]:
             named = [shelf.find(name) for name in ids]
             chosen = history.select(named if named and not everything else shelf.conversations, selection)
-            return shelf.with_families(chosen) if family else chosen
+            hit = {found.id for found in history.conversations_with(shelf, query)} if query else None
+            return [found for found in chosen if hit is None or found.id in hit]
 
         if not ids:
             warn_of(history.consistently(history.problems))
         with progress_line() as report:
-            file = history.export(choose, json_output() if out == "-" else out, report)
-    if file:
+            outcome = history.export(
+                choose, json_output() if out == "-" else out, report, _options(out, flags)
+            )
+    _tell(outcome)
+
+
+def _options(out: str, flags: dict[str, Any]) -> Options:
+    redacts = bool(flags["redact"] or flags["word"] or flags["pattern"])
+    left_out = {*flags["without"], *(["images"] if redacts and not flags["images"] else [])}
+    by_suffix = {suffix: kind for kind, suffix in SUFFIXES.items()}
+    return Options(
+        format=flags["kind"] or by_suffix.get(Path(out).suffix.lower(), "json"),
+        left_out=frozenset(left_out - {"subagents"}),
+        related="family" if flags["family"] else "none" if "subagents" in left_out else "subagents",
+        has_raw=flags["raw"],
+        is_one_each=flags["each"],
+        span=flags["entries"],
+        redacts=redacts,
+        words=flags["word"],
+        patterns=flags["pattern"],
+    )
+
+
+def _tell(outcome: Outcome) -> None:
+    for file in outcome.files:
         say(str(file))
+    if outcome.removed:
+        warn(
+            f"Redacted {counted(len(outcome.removed), 'value')}. Redaction can miss things, so read it before sending."
+        )
+    if secrets := outcome.likely_secrets:
+        kinds = ", ".join(sorted({finding.label for finding in secrets}))
+        warn(
+            f"Warning: the export holds {counted(len(secrets), 'likely secret')} ({kinds}); --redact removes them."
+        )
+    for failure in outcome.failures:
+        warn(failure)
+    if outcome.failures:
+        raise SystemExit(1)
 
 
 @contextmanager
@@ -63,5 +134,7 @@ def _as_path(ids: Sequence[str], *, no_refresh: bool) -> Iterator[str]:
     """Paths are read apart from the library, so conversations named beside them join them as an export."""
     with tempfile.TemporaryDirectory(prefix="reread-") as folder:
         with opened_history(no_refresh=no_refresh) as history:
-            history.export(lambda shelf: [shelf.find(name) for name in ids], folder)
+            outcome = history.export(lambda shelf: [shelf.find(name) for name in ids], folder)
+        if outcome.failures:
+            raise RereadError(outcome.failures[0])
         yield folder

@@ -3,15 +3,19 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, takewhile
 from pathlib import Path
 from typing import IO
 
+from reread.export.options import SUFFIXES
+from reread.export.readable import MARK
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, reason_of
-from reread.sources.nodes import READ_ERRORS, DiskNode
+from reread.sources.export import bundle
+from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import STAGED_SUFFIX
 from reread.sources.source import EXPORT, Head
@@ -20,22 +24,25 @@ _NAME_CHARACTERS = 120
 _WRITE_BUFFER_BYTES = 1 << 20
 
 
-def suggested_name(chosen: Sequence[Conversation]) -> str:
+def suggested_name(chosen: Sequence[Conversation], kind: str, redact: Callable[[str], str] = str) -> str:
     ids = {conversation.id for conversation in chosen}
     tops = [found for found in chosen if not (found.is_subagent and found.parent_id in ids)]
     if len(tops) != 1:
-        return "reread-conversations.json"
-    safe = re.sub(r"[^A-Za-z0-9._-]|\.(?=\.)", "_", tops[0].copy.native_id)[:_NAME_CHARACTERS]
-    return f"conversation-{safe}.json"
+        return f"reread-conversations{SUFFIXES[kind]}"
+    safe = re.sub(r"[^A-Za-z0-9._-]|\.(?=\.)", "_", redact(tops[0].copy.native_id))[:_NAME_CHARACTERS]
+    return f"conversation-{safe}{SUFFIXES[kind]}"
 
 
-def choose_file(out: str, name: str, conversations: Sequence[Conversation]) -> Path:
+def choose_file(
+    out: str, name: str, conversations: Sequence[Conversation], taken: Sequence[Path] = ()
+) -> Path:
     """`out` is a file, or a folder in which `name` is made free. Only a Reread export is ever replaced."""
     given = Path(os.path.expanduser(out))  # noqa: PTH111 (pathlib raises for an unknown user's home)
     if given.exists() and not given.is_dir() and not given.is_file():
         raise RereadError(f"{out} is not a regular file; choose another name, or - for standard output.")
     path = Path(os.path.realpath(given))
     originals = {file for conversation in conversations for file in conversation.copy.files}
+    originals = {file.partition(IN_ARCHIVE)[0] for file in originals} | set(map(str, taken))
     is_folder = path.is_dir() or out.endswith(("/", os.sep))
     for source in SOURCES:
         if objection := source.objection_to_writing_in(path if is_folder else path.parent):
@@ -80,8 +87,12 @@ def _is_replaceable(file: Path) -> bool:
         return True
     try:
         head = Head(DiskNode(str(file)))
-        return not file.is_symlink() and any(
-            source.recognises(head) for source in SOURCES if source.rank == EXPORT
-        )
+        if file.is_symlink():
+            return False
+        if head.data.startswith(b"PK"):
+            with zipfile.ZipFile(file) as archive:
+                return archive.comment == bundle.FORMAT.encode()
+        is_marked = MARK.encode() in head.data.split(b"\n", 2)[:2]
+        return is_marked or any(source.recognises(head) for source in SOURCES if source.rank == EXPORT)
     except READ_ERRORS:
         return False

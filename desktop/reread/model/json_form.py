@@ -111,7 +111,7 @@ def _tie_json(tie: Tie) -> dict[str, Json]:
 
 
 def _change_json(change: FileChange) -> dict[str, Json]:
-    hunks = [{"old_start": h.old_start, "new_start": h.new_start, "lines": h.lines} for h in change.hunks]
+    hunks = [{"old_start": h.old_start, "new_start": h.new_start, "lines": [*h.lines]} for h in change.hunks]
     form = {"path": change.path, "kind": change.kind, "hunks": hunks}
     return form | {"previous_path": change.previous_path} if change.previous_path else form
 

@@ -16,7 +16,7 @@ from reread.workspace.store import Store
 
 _DEMO_HOME = b"/home/demo"
 # Transcripts that name the demo's projects, and are not addressed by byte offset.
-_RELOCATED = ("claude", "openclaw")
+_RELOCATED = ("claude", "codex", "openclaw")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Searches everything: entries through the index, and titles and notes directly."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -25,6 +25,7 @@ _ENTRY_FILTERS = ("role", "tool", "is", "file")
 # The index knows no punctuation, so for `--force` this many more are fetched, to put those that have it first.
 _EXTRA_CANDIDATES = 60
 _RANKS = 10
+_HITS_PER_ROUND = 200
 # A snippet starts at the match that has the most different words this near behind it.
 _MOST_MATCHES, _NEAR = 60, 80
 
@@ -57,14 +58,33 @@ class Search:
         self._database = database
         self._searcher = Searcher(database)
 
-    def run(self, shelf: Shelf, notes: Mapping[str, Sequence[Note]], text: str, limit: int) -> Results:
+    def conversations(
+        self, shelf: Shelf, notes: Mapping[str, Sequence[Note]], text: str
+    ) -> list[Conversation]:
+        found: dict[str, Conversation] = {}
+        while hits := self.run(shelf, notes, text, _HITS_PER_ROUND, found).hits:
+            found |= {hit.conversation.id: hit.conversation for hit in hits}
+        return list(found.values())
+
+    def run(
+        self,
+        shelf: Shelf,
+        notes: Mapping[str, Sequence[Note]],
+        text: str,
+        limit: int,
+        passed_over: Container[str] = (),
+    ) -> Results:
         """`notes` are the user's own, by conversation."""
         query = parse_query(text)
         pattern = pattern_of(query.terms)
         is_filtered = bool(query.filters) or query.since is not None or query.until is not None
         if not has_words(query) and (query.terms or not is_filtered):
             return Results([], pattern, is_wordless=True)
-        wanted = {found.copy.number: found for found in shelf.conversations if _is_wanted(found, query)}
+        wanted = {
+            found.copy.number: found
+            for found in shelf.conversations
+            if found.id not in passed_over and _is_wanted(found, query)
+        }
         signed = [term.text.casefold() for term in query.terms if re.search(r"[^\w\s]|_", term.text)]
         count = limit + 1 + (_EXTRA_CANDIDATES if signed else 0)
         candidates = self._searcher.find(query, _scope(shelf, wanted, query), count)

@@ -1,6 +1,7 @@
 """One small file-tree interface, so that no source has code for zips."""
 
 import errno
+import hashlib
 import io
 import os
 import shutil
@@ -93,6 +94,13 @@ class Node(ABC):
         if len(data) > limits.RECORD_BYTES:
             raise Unreadable(limits.RECORD_TOO_LARGE)
         return data
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with self.open() as stream:
+            while chunk := stream.read(_BUFFER_BYTES):
+                digest.update(chunk)
+        return digest.hexdigest()
 
 
 class DiskNode(Node):

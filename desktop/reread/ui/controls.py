@@ -1,6 +1,7 @@
 """Small controls that never take their text for markup."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
@@ -9,6 +10,8 @@ from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QFrame, QLabel, QPush
 from reread.ui.formatting import tooltip
 from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font, text_width
+
+W = TypeVar("W", bound=QWidget)
 
 
 def label(
@@ -33,6 +36,12 @@ def button(text: str, act: Callable[[], object], *, style: str = "", name: str =
     result.setToolTip(name)
     result.clicked.connect(lambda: act())
     return result
+
+
+def named(widget: W, name: str) -> W:
+    """For screen readers."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def styled_frame(style: str) -> QFrame:

@@ -101,8 +101,10 @@ def typed_text(editor: QPlainTextEdit) -> str:
     return editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
 
-async def choose_to_open(parent: QWidget, heading: str, *, folder: bool) -> list[str]:
-    dialog = QFileDialog(parent, heading, str(Path.home()))
+async def choose_to_open(
+    parent: QWidget, heading: str, *, folder: bool, start: Path | None = None
+) -> list[str]:
+    dialog = QFileDialog(parent, heading, str(start or Path.home()))
     dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles)
     return dialog.selectedFiles() if await finished(dialog) else []
 

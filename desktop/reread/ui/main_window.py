@@ -17,7 +17,6 @@ from reread.ui import help, landing, theme
 from reread.ui.commands import Commands
 from reread.ui.continuing import ContinueActions
 from reread.ui.dialogs import tell
-from reread.ui.exporting import export_conversations
 from reread.ui.folder_actions import FolderActions, ReceivedBanner
 from reread.ui.keeping import KeepActions
 from reread.ui.listing.browser import Browser
@@ -128,7 +127,8 @@ class MainWindow(QMainWindow):
         return session.is_up_to_date and session.tasks.is_idle and self.reader.view.is_settled
 
     def chosen_conversations(self) -> list[Conversation]:
-        return self.browser.selected() or ([self.reader.conversation] if self.reader.conversation else [])
+        selected = self.search.selected() if self.search.query else self.browser.selected()
+        return selected or ([self.reader.conversation] if self.reader.conversation else [])
 
     def _bind_commands(self) -> None:
         start, reader = self.session.tasks.start, self.reader
@@ -137,9 +137,7 @@ class MainWindow(QMainWindow):
                 "add_folder": self.folders.add_folder,
                 "open_file": self.folders.open_file,
                 "refresh": partial(self.session.request, "refresh"),
-                "export": lambda: start(
-                    export_conversations(self, self.session, self.chosen_conversations())
-                ),
+                "export": lambda: start(self._export()),
                 "quit": self.close,
                 "search": self.search.offer,
                 "filter": self._focus_filter,
@@ -165,6 +163,7 @@ class MainWindow(QMainWindow):
         session.failed.connect(lambda text: session.tasks.start(tell(self, "That did not work", text)))
         self.browser.chosen.connect(self._open_item)
         self.search.chosen.connect(self._open_hit)
+        self.search.export_requested.connect(lambda: session.tasks.start(self._export(self.search.query)))
         self.search.ended.connect(self.navigation.end_search)
         self.sidebar.clicked.connect(self.search.box.clear)
         self.reader.changed.connect(self._reader_changed)
@@ -249,6 +248,15 @@ class MainWindow(QMainWindow):
         self.search.box.clear()
         self.browser.filter_bar.title.setFocus()
         self.browser.filter_bar.title.selectAll()
+
+    async def _export(self, query: str = "") -> None:
+        """The selection, or all the conversations of a search."""
+        from reread.ui.export.flow import ExportFlow
+
+        session, shelf, chosen = self.session, self.session.shelf, self.chosen_conversations()
+        if query:
+            chosen = await session.tasks.read(lambda: session.history.conversations_with(shelf, query))
+        await ExportFlow(self, session, chosen, self.reader.view).run()
 
     def _show_usage(self) -> None:
         from reread.ui.usage import show_usage

@@ -1,6 +1,5 @@
 """Colours and fonts. Fusion draws the controls, from our own palettes."""
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from string import Template
@@ -9,81 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
+from reread.model.palette import DARK, LIGHT, Colours
+
 CHOICES = ("system", "light", "dark")
 _RESOURCES = files("reread.resources")
 
 
-@dataclass(frozen=True, slots=True)
-class Colours:
-    chrome: str
-    listing: str
-    page: str
-    sunken: str
-    bubble: str
-    line: str
-    hover: str
-    selected: str
-    text: str
-    muted: str
-    accent: str
-    on_accent: str
-    good: str
-    bad: str
-    warning: str
-    added: str
-    removed: str
-    note: str
-    found: str
-    found_current: str
-    purple: str
-
-
-LIGHT = Colours(
-    chrome="#f4f4f2",
-    listing="#fafaf8",
-    page="#ffffff",
-    sunken="#f6f6f4",
-    bubble="#f0f2f8",
-    line="#e2e2de",
-    hover="#ececea",
-    selected="#e5ebfd",
-    text="#1d1f24",
-    muted="#636770",
-    accent="#3558d6",
-    on_accent="#ffffff",
-    good="#17743a",
-    bad="#c22c2c",
-    warning="#935b00",
-    added="#e4f5e9",
-    removed="#fdeaea",
-    note="#fff8e3",
-    found="#ffeb9c",
-    found_current="#ffc452",
-    purple="#7c3fc4",
-)
-DARK = Colours(
-    chrome="#151618",
-    listing="#191a1d",
-    page="#1d1e21",
-    sunken="#232428",
-    bubble="#252830",
-    line="#303238",
-    hover="#26272b",
-    selected="#252c4a",
-    text="#e6e7ea",
-    muted="#9b9fa9",
-    accent="#8fa6ff",
-    on_accent="#14172a",
-    good="#62cb8d",
-    bad="#ff8a84",
-    warning="#e5ad54",
-    added="#18301f",
-    removed="#3c1e1f",
-    note="#2e2a1c",
-    found="#54481a",
-    found_current="#855c0b",
-    purple="#c8a2ff",
-)
 _in_use = [LIGHT]
 
 

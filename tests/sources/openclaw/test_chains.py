@@ -104,22 +104,21 @@ def test_a_recovery_reset_shows_copies_at_their_first_place(agent, only, old):
     assert said(only()) == ["Sow when?", "In March.", RESET, "Go on."]
 
 
-def test_a_fork_is_related_and_shares_usage_ids(agent, read, old):
+def test_a_fork_is_related_and_counts_only_its_own_calls(agent, read, old):
     fork = Session("fork", hour=1, parentSession="/x/old.jsonl").copy(old.records[1:]).turn("Or?", "April.")
     agent.live(old)
     agent.live(fork, stem="2026-05-28T21-26-40-000Z_fork")
     agent.live(Session("apart", hour=-1).user("Same id").assistant("but later", entry={"id": "old-2"}))
     forked, original, apart = read(agent.folder)
     assert forked["relationship"] == {"type": "fork", "parent": "openclaw:old"}
-    assert forked["usage_calls"][0] == original["usage_calls"][0]
+    assert [call["id"].partition("@")[0] for call in forked["usage_calls"]] == ["fork-4"]
     assert apart["usage_calls"][0]["id"] != original["usage_calls"][0]["id"]
 
 
-def test_backups_imports_and_pi_are_passed_over(agent, only, old, new):
+def test_backups_and_imports_are_passed_over(agent, only, old, new):
     for name in ("old.checkpoint.1.jsonl", "old.jsonl.bak-3", "old.jsonl.corrupt-1.jsonl", "old.jsonl.tmp"):
         agent.write(name, old.data)
     agent.write("session-sqlite-import-archive/old.jsonl", old.data)
-    agent.write("--home-demo--/old.jsonl", old.data)
     assert only(new)["native_id"] == "new"
 
 

@@ -4,7 +4,6 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
-from hashlib import sha256
 from pathlib import Path
 
 from reread.actions.action import Action, Means, Trace
@@ -50,7 +49,7 @@ def _missing_files(found: Conversation) -> dict[str, Node]:
         if (
             node.location in found.copy.files
             and os.path.lexists(path)
-            and _digest(DiskNode(path)) != _digest(node)
+            and DiskNode(path).sha256() != node.sha256()
         ):
             raise RereadError(f"{path} exists, and Reread never restores over a file; move it away first.")
     if not (missing := {path: node for path, node in nodes.items() if not os.path.lexists(path)}):
@@ -74,7 +73,7 @@ class Restore(Action):
 
     def apply(self, means: Means) -> None:
         paths = [Path(path) for path in self._wanted]
-        self.files = {path: _digest(node) for path, node in self._wanted.items()}
+        self.files = {path: node.sha256() for path, node in self._wanted.items()}
         self.made_folders = sorted(
             {str(parent) for path in paths for parent in path.parents if not parent.exists()}
         )
@@ -116,7 +115,7 @@ class Restore(Action):
         return False
 
     def _is_ours(self, path: str) -> bool:
-        return DiskNode(path).is_file and _digest(DiskNode(path)) == self.files[path]
+        return DiskNode(path).is_file and DiskNode(path).sha256() == self.files[path]
 
     def _remove_staged(self) -> None:
         for staged in self.staged:
@@ -129,11 +128,3 @@ def _staging_folder(file: Path) -> Path:
         for folder in file.parents
         if folder.is_dir() and not any(source.objection_to_writing_in(folder) for source in SOURCES)
     )
-
-
-def _digest(node: Node) -> str:
-    digest = sha256()
-    with node.open() as stream:
-        while chunk := stream.read(1 << 20):
-            digest.update(chunk)
-    return digest.hexdigest()

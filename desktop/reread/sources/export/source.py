@@ -1,7 +1,7 @@
 """Recognises Reread's exports, and streams the conversations in them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from reread.model.entries import Json
@@ -9,11 +9,12 @@ from reread.model.events import Event, Select
 from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
 from reread.model.usage import UsageCall
 from reread.sources.export import forms
+from reread.sources.export.bundle import faults_in
 from reread.sources.json_stream import JsonStream
 from reread.sources.json_values import as_count, as_object, as_text
 from reread.sources.keys import content_key
 from reread.sources.nodes import Node, Unreadable, node_at
-from reread.sources.source import EXPORT, Head, Source, Unit
+from reread.sources.source import EXPORT, Head, Listing, Source, Unit
 
 
 class Export(Source):
@@ -25,6 +26,11 @@ class Export(Source):
         # With sorted keys, the format's name comes after all the conversations.
         is_likely = EXPORT_FORMAT.encode() in head.data or b'"conversations"' in head.data
         return is_likely and _envelope_field(head.file, "format") == EXPORT_FORMAT
+
+    def units(self, listing: Listing) -> Iterable[Unit]:
+        for node, reason in faults_in(listing):
+            listing.report(node, reason)
+        return super().units(listing)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         file = node_at(unit.files[0])

@@ -1,18 +1,21 @@
-"""The process that writes one export."""
+"""The process that writes one export, or finds what it would redact."""
 
 import time
 
+from reread.export.options import Options
 from reread.history import History
+from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress
 from reread.reading.places import Places
+from reread.reading.shelf import Shelf
 from reread.ui.background.process import Pipe
 
 _REPORT_SECONDS = 0.1
 
 
-def export(pipe: Pipe, places: Places, ids: list[str], out: str) -> None:
-    """Sends progress, and then the file or a sentence that says why not. Any message cancels it."""
+def export(pipe: Pipe, places: Places, ids: list[str], options: Options, out: str | None) -> None:
+    """Sends progress, and then the outcome, the findings for no `out`, or a sentence. Any message cancels it."""
     reported = 0.0
 
     def report(progress: Progress) -> None:
@@ -23,9 +26,16 @@ def export(pipe: Pipe, places: Places, ids: list[str], out: str) -> None:
             reported = time.monotonic()
             pipe.send(progress)
 
+    def choose(shelf: Shelf) -> list[Conversation]:
+        return [shelf.find(name) for name in ids]
+
     try:
         with History(places) as history:
             history.finish_reading(ids, report)
-            pipe.send(history.export(lambda shelf: [shelf.find(name) for name in ids], out, report))
+            pipe.send(
+                history.findings(choose, options, report)
+                if out is None
+                else history.export(choose, out, report, options)
+            )
     except RereadError as error:
         pipe.send(str(error))

@@ -7,9 +7,10 @@ from reread.ui.controls import arrange
 from reread.ui.dialogs import Question, finished
 from reread.ui.preferences.keeping import KeepingPage
 from reread.ui.preferences.page import Page
+from reread.ui.preferences.redaction import RedactionPage
 from reread.ui.session import Session
 
-_PAGES: tuple[type[Page], ...] = (KeepingPage,)
+_PAGES: tuple[type[Page], ...] = (KeepingPage, RedactionPage)
 
 
 async def show_preferences(window: QWidget, session: Session, commands: Commands, first: str = "") -> None:

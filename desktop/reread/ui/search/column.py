@@ -6,6 +6,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
+from reread.model.conversation import Conversation
 from reread.model.query import parse_query
 from reread.ui.controls import Link, Placeholder, arrange, label
 from reread.ui.formatting import counted
@@ -24,6 +25,7 @@ class SearchColumn(QFrame):
     # A hit, and the pattern to highlight.
     chosen = Signal(object, object)
     ended = Signal()
+    export_requested = Signal()
 
     def __init__(self, session: Session, browser: QWidget, keys: QKeySequence) -> None:
         super().__init__()
@@ -42,10 +44,13 @@ class SearchColumn(QFrame):
         self.summary = label(style="muted", size=12, wraps=True)
         self.more = Link(None, "Show more", self._show_more)
         self.table: Table[HitItem] = Table("listing", "Search results", ROW_HEIGHT)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.export = Link(
+            None, "Export…", self.export_requested.emit, tip="Exports every conversation with a hit."
+        )
         self.placeholder = Placeholder()
         self._hits, self._pages = QWidget(), QStackedWidget()
-        heading = arrange(QHBoxLayout(), self.summary, self.more, margins=(17, 2, 12, 0))
+        heading = arrange(QHBoxLayout(), self.summary, self.more, self.export, margins=(17, 2, 12, 0))
         heading.setStretch(0, 1)
         arrange(QVBoxLayout(self._hits), heading, self.table, self.placeholder).setStretch(2, 1)
         self._pages.addWidget(browser)
@@ -60,6 +65,10 @@ class SearchColumn(QFrame):
     @property
     def query(self) -> str:
         return self.box.text() if self.box.text().strip() else ""
+
+    def selected(self) -> list[Conversation]:
+        ids = dict.fromkeys(item.hit.conversation.id for item in self.table.selected())
+        return [found for each in ids if (found := self._session.shelf.by_id.get(each))]
 
     def offer(self) -> None:
         self.box.setFocus()
@@ -129,6 +138,7 @@ class SearchColumn(QFrame):
         self.summary.setText("\n".join(filter(None, (count if hits else "", caveat))))
         self.more.setVisible(results.has_more)
         self.table.setVisible(bool(hits))
+        self.export.setVisible(bool(hits))
         self.placeholder.setVisible(not hits)
         if results.is_wordless:
             self.placeholder.say(

@@ -23,12 +23,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QTextEdit, QWidget
 
+from reread.reading.plain_text import SAFE_LINK
 from reread.ui.controls import Link
 from reread.ui.formatting import tooltip
 from reread.ui.painting import draw_box
 from reread.ui.theme import colours
 
-SAFE_LINK = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 CODE_PADDING = 9
 _UNBROKEN_RUN = re.compile(r"(?<!\S)\S{400}")
 _MOST_HIGHLIGHTS = 400

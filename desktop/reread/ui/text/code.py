@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTextBlockFormat, QTextCharFormat, QTextCursor
 
+from reread.model.palette import colour_of
+from reread.reading.plain_text import displayable
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.theme import colours, font, mono
 
@@ -20,30 +22,8 @@ _GUTTER = 44
 _PLAIN_STEP_CHARACTERS = 4000
 # Lexers backtrack, and generated text gains nothing from colour.
 _LONG_LINE = re.compile(r"^.{600}", re.MULTILINE)
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"}
-_TOKEN_COLOURS = (
-    ("Token.Comment", "muted"),
-    ("Token.Keyword", "accent"),
-    ("Token.Operator.Word", "accent"),
-    ("Token.Name.Tag", "accent"),
-    ("Token.Literal.String", "good"),
-    ("Token.Literal.Number", "warning"),
-    ("Token.Name.Function", "purple"),
-    ("Token.Name.Class", "purple"),
-    ("Token.Name.Decorator", "purple"),
-    ("Token.Generic.Inserted", "good"),
-    ("Token.Generic.Deleted", "bad"),
-    ("Token.Generic.Heading", "accent"),
-    ("Token.Generic.Subheading", "accent"),
-)
 # Importing and compiling a lexer takes longer than a frame.
 _loader = ThreadPoolExecutor(1, "lexer")
-
-
-def displayable(text: str) -> str:
-    """Drops terminal colour codes, and shows other control characters as their pictures."""
-    return _TERMINAL_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n").translate(_CONTROL_PICTURES)
 
 
 def write_code(block: TextBlock, text: str, language: str = "", colour: str = "text") -> Steps:
@@ -139,17 +119,12 @@ def _coloured_runs(code: str, lexer: "Lexer | None", plain: str) -> Iterator[tup
         return
     start, end, current = 0, 0, plain
     for _, token, text in lexer.get_tokens_unprocessed(code + "\n"):
-        name = current if text.isspace() else _colour_of(token) or plain
+        name = current if text.isspace() else colour_of(token) or plain
         if name != current or end - start > STEP_CHARACTERS:
             yield code[start:end], current
             start, current = end, name
         end += len(text)
     yield code[start:], current
-
-
-@cache
-def _colour_of(token: object) -> str | None:
-    return next((name for prefix, name in _TOKEN_COLOURS if str(token).startswith(prefix)), None)
 
 
 @lru_cache(maxsize=256)

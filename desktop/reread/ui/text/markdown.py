@@ -22,8 +22,9 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
-from reread.ui.text.block import CODE_PADDING, SAFE_LINK, Steps, TextBlock
-from reread.ui.text.code import STEP_CHARACTERS, code_format, displayable, insert_code
+from reread.reading.plain_text import SAFE_LINK, displayable
+from reread.ui.text.block import CODE_PADDING, Steps, TextBlock
+from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code
 from reread.ui.theme import colours, font, mono
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")

@@ -1,0 +1,130 @@
+"""The export dialog's controls."""
+
+from collections.abc import Awaitable, Callable
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QGridLayout,
+    QHBoxLayout,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from reread.export.options import PARTS, Options
+from reread.model.entries import Json
+from reread.ui.controls import ElidedLabel, arrange, label, named
+from reread.ui.tasks import Tasks
+from reread.ui.theme import font
+
+_FORMATS = {
+    "json": "JSON, which Reread opens again",
+    "markdown": "Markdown",
+    "html": "HTML page",
+    "zip": "Zip bundle: JSON, HTML and checksums",
+}
+_RELATED = {"subagents": "Subagents", "family": "The whole family", "none": "None"}
+_SWITCHES = {
+    "archives": "History before resets",
+    "branches": "Branches left behind",
+    "thinking": "Thinking",
+    "output": "Tool output",
+    "images": "Images",
+    "notes": "Notes",
+    "raw": "Raw records",
+    "each": "One file for each conversation",
+    "redact": "Redact secrets and personal data, after a review",
+}
+
+
+class Range(QWidget):
+    """Two entries of one conversation, each with its opening words."""
+
+    def __init__(
+        self, tasks: Tasks, count: int, start: range, words_at: Callable[[int], Awaitable[str]]
+    ) -> None:
+        super().__init__()
+        self._tasks, self._words_at = tasks, words_at
+        self.switch = QCheckBox("Only a range of entries")
+        column = arrange(QVBoxLayout(self), self.switch, spacing=6)
+        self.ends = [QSpinBox(minimum=1, maximum=count) for _ in range(2)]
+        for box, name, value in zip(self.ends, ("From", "To"), (start.start + 1, start.stop), strict=True):
+            line, caption, words = QWidget(), label(name), ElidedLabel(font(12), is_muted=True)
+            caption.setFixedWidth(36)
+            box.setAccessibleName(f"{name} entry")
+            box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+            box.setValue(value)
+            box.valueChanged.connect(
+                lambda seq, words=words, name=name: tasks.start(self._quote(seq, words), replacing=name)
+            )
+            box.valueChanged.emit(value)
+            arrange(QHBoxLayout(line), caption, box, words, spacing=8).setStretch(2, 1)
+            column.addWidget(line)
+            line.setEnabled(False)
+            self.switch.toggled.connect(line.setEnabled)
+
+    @property
+    def span(self) -> range | None:
+        first, last = sorted(box.value() for box in self.ends)
+        return range(first - 1, last) if self.switch.isChecked() else None
+
+    async def _quote(self, seq: int, words: ElidedLabel) -> None:
+        text = await self._words_at(seq - 1)
+        if isValid(words):
+            words.setText(text)
+
+
+class Choices(QWidget):
+    def __init__(self, remembered: dict[str, Json], entries: Range | None, *, are_several: bool) -> None:
+        super().__init__()
+        self._range, self._are_several = entries, are_several
+        self.format = _combo("Format", _FORMATS, remembered.get("format"))
+        self.related = _combo("Related conversations", _RELATED, remembered.get("related"))
+        self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
+        for name, switch in self.switches.items():
+            switch.setChecked(remembered.get(name, name in PARTS))
+        # Images cannot be scanned, so a redacted export has them only if they are asked for again.
+        self.switches["redact"].toggled.connect(lambda is_on: self.switches["images"].setChecked(not is_on))
+        parts = QGridLayout()
+        parts.setHorizontalSpacing(18)
+        parts.setVerticalSpacing(6)
+        for index, name in enumerate((*PARTS, "raw")):
+            parts.addWidget(self.switches[name], index // 2, index % 2)
+        form = QFormLayout(self, horizontalSpacing=16, verticalSpacing=12)
+        form.setContentsMargins(0, 4, 0, 0)
+        form.addRow("Format", self.format)
+        form.addRow("Include", parts)
+        form.addRow("Related", self.related)
+        if entries:
+            form.addRow("Entries", entries)
+        if are_several:
+            form.addRow("Files", self.switches["each"])
+        form.addRow("Privacy", self.switches["redact"])
+
+    def state(self) -> dict[str, Json]:
+        """Raw records are not remembered: they go out only on request."""
+        switches = {name: switch.isChecked() for name, switch in self.switches.items() if name != "raw"}
+        return switches | {"format": self.format.currentData(), "related": self.related.currentData()}
+
+    def options(self) -> Options:
+        state = self.state()
+        return Options(
+            format=state["format"],
+            left_out=frozenset(name for name in PARTS if not state[name]),
+            related=state["related"],
+            has_raw=self.switches["raw"].isChecked(),
+            is_one_each=state["each"] and self._are_several,
+            span=self._range.span if self._range else None,
+            redacts=state["redact"],
+        )
+
+
+def _combo(name: str, choices: dict[str, str], chosen: str | None) -> QComboBox:
+    box = named(QComboBox(), name)
+    for value, text in choices.items():
+        box.addItem(text, value)
+    box.setCurrentIndex(max(0, box.findData(chosen)))
+    return box

@@ -1,0 +1,57 @@
+"""The user's own words and patterns, which every redaction removes."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLabel, QPlainTextEdit
+from shiboken6 import isValid
+
+from reread.export.options import PATTERNS, WORDS
+from reread.model.errors import RereadError
+from reread.ui.controls import label, named
+from reread.ui.dialogs import typed_text
+from reread.ui.preferences.page import Page
+
+_BOXES = {
+    WORDS: ("Words", "Names and terms to remove in any letter case, one to a line."),
+    PATTERNS: ("Patterns", "Regular expressions in RE2 syntax, one to a line, such as ACME-\\d{6}."),
+}
+
+
+class RedactionPage(Page):
+    title = "Redaction"
+
+    async def fill(self) -> None:
+        for name, (heading, advice) in _BOXES.items():
+            lines = await self.session.tasks.read(partial(self.session.history.settings.get, name))
+            box, fault = (
+                named(QPlainTextEdit(tabChangesFocus=True), heading),
+                label(style="bad", size=12, wraps=True),
+            )
+            box.setObjectName("boxed")
+            box.setPlainText("\n".join(lines or ()))
+            box.setMaximumHeight(110)
+            box.textChanged.connect(
+                lambda name=name, box=box, fault=fault: self.session.tasks.start(self._save(name, box, fault))
+            )
+            self.add_heading(heading)
+            self.explain(advice)
+            self.column.addWidget(box)
+            self.column.addWidget(fault)
+
+    async def _save(self, name: str, box: QPlainTextEdit, fault: QLabel) -> None:
+        """A faulty pattern is saved too, so that an export refuses it rather than passes over it."""
+        lines = [line.strip() for line in typed_text(box).split("\n") if line.strip()]
+
+        def save() -> str:
+            from reread.redaction.scanner import Scanner
+
+            self.session.history.settings.put(name, lines)
+            try:
+                Scanner(patterns=lines if name == PATTERNS else ())
+            except RereadError as error:
+                return str(error)
+            return ""
+
+        words = await self.session.tasks.write(save)
+        if isValid(fault):
+            fault.setText(words)

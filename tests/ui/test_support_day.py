@@ -1,0 +1,80 @@
+"""A support person's day, in the real window."""
+
+import shutil
+import zipfile
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QLineEdit
+
+from reread.reading.places import Places
+from reread.ui.export.review import Review
+from tests.builders.claude_code import Session
+
+KEY = "sk-" + "ant-api03-" + "Zq7Lm2Xw9Rb4Tn6Vc8Hk" * 4 + "AA"
+
+
+def customer_zip(tmp_path):
+    for number in range(4):
+        session = Session(f"chat{number}")
+        topic = f"The invoice{number} is wrong" if number < 3 else "Something else"
+        session.turn(topic, f"I used {KEY} and wrote to help@shop.org and boss@shop.org about Kestrel")
+        session.write(tmp_path / "customer/projects/-shop")
+    return shutil.make_archive(tmp_path / "ticket", "zip", tmp_path / "customer")
+
+
+def test_open_search_tag_review_export_and_open_on_a_clean_profile(launch, tmp_path):
+    user = launch()
+    user.menu("File", "Open file")
+    user.choose_file(customer_zip(tmp_path))
+    user.until(lambda: len(user.titles()) == 4)
+    assert len(user.search("invoice")) == 3
+    for number in range(3):
+        user.click_item(user.window.search.table, f"invoice{number}", Qt.KeyboardModifier.ControlModifier)
+    user.menu("Conversation", "Tag")
+    user.dialog().findChild(QLineEdit).setText("ticket")
+    user.answer("Add tag")
+    user.until(lambda: user.places().get("ticket") == 3)
+
+    user.click_button("Export…", user.window.search)
+    formats = next(box for box in user.dialog().findChildren(QComboBox) if box.accessibleName() == "Format")
+    formats.setCurrentIndex(formats.findData("zip"))
+    user.button("Redact secrets").click()
+    assert not user.button("Images").isChecked()
+    user.answer("Export…")
+    review = user.dialog(Review)
+    user.click_item(review.table, "help@shop.org")
+    review.word.setText("kestrel")
+    user.click_button("Add", review)
+    user.until(
+        lambda: any(
+            "kestrel" in line.describe().lower()
+            for each in user.window.findChildren(Review)
+            for line in each.table.items()
+        )
+    )
+    user.answer("Redact and export")
+    assert user.choose_file(tmp_path / "out.zip") == "reread-conversations.zip"
+    user.until(lambda: "Exported 3 conversations" in user.window.status.summary.text())
+    with zipfile.ZipFile(tmp_path / "out.zip") as bundle:
+        data = "".join(bundle.read(name).decode() for name in bundle.namelist())
+    assert [word for word in (KEY[-20:], "help@shop.org", "boss@", "Kestrel") if word in data] == [
+        "help@shop.org"
+    ]
+    user.press("Ctrl+E")
+    assert user.until(lambda: user.button("Redact secrets")).isChecked()
+    user.answer("Cancel")
+
+    user = launch(tmp_path / "out.zip", places=Places.under(tmp_path / "clean"))
+    assert (len(user.titles()), user.window.session.problems) == (3, [])
+    assert "help@shop.org and [email-2]" in user.text_of(user.row("Assistant"))
+
+
+def test_an_export_in_clear_text_warns_and_offers_to_redact(launch, tmp_path):
+    user, out = launch(customer_zip(tmp_path)), tmp_path / "one.json"
+    user.press("Ctrl+E")
+    user.until(lambda: user.button("Only a range")).click()
+    user.answer("Export…")
+    user.choose_file(out)
+    assert "1 likely secret" in user.answer("Redact it")
+    user.answer("Redact and export")
+    user.until(lambda: KEY not in out.read_text())
