@@ -56,7 +56,7 @@ _SURROUNDINGS = (
     "    12→{}",
     "値は{}です",
 )
-_PASSWORD_PLACES = (
+PASSWORD_PLACES = (
     "DB_PASSWORD={}\nDB_PORT=5432",
     "export PGPASSWORD='{}'",
     'SMTP_PASS="{}"',
@@ -224,7 +224,7 @@ def _passwords(chance):
             + drawn(chance, "23456789", 1)
         )
 
-    yield from _placed("password", _PASSWORD_PLACES, password)
+    yield from _placed("password", PASSWORD_PLACES, password)
     for secret in ("correct horse battery staple", "pä$$ wörd&9", "a;b,c)d(e=7"):
         yield "password", f'password = "{secret}"', secret
     secret = quote(password() + "@/:", "")

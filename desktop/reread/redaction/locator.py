@@ -1,6 +1,7 @@
 """Finds known values in text: in any case and spelling, and also where they were cut short."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -19,14 +20,7 @@ _CUT_MARK = re.compile(r"…|\.\.\.")
 _ESCAPE_AT_END = re.compile(r"(?:\\[nrtbf]|\\u[0-9a-f]{4}|%(?:25)?[0-9a-f]{2}|\[[0-9;]*m)\Z")
 _NOT_IN_FOLDER_NAMES = re.compile(r"[^A-Za-z0-9]")
 # Values shorter than this count only as whole words.
-_ANYWHERE_FROM = {
-    "word": 4,
-    "pattern": 4,
-    "user": 1 << 30,
-    "phone": 1 << 30,
-    "card": 1 << 30,
-    "bank": 1 << 30,
-}
+_ANYWHERE_FROM = {"word": 4, "pattern": 1, "user": sys.maxsize}
 _ANYWHERE_BY_DEFAULT = 10
 # From here on, scripts mostly have no spaces between words.
 _UNSPACED = "\u0e00"
@@ -74,7 +68,9 @@ class Locator:
         whole, cut = [], []
         for last, (length, needles) in self._automaton.iter(folded):
             start, end = last + 1 - length, last + 1
-            fitting = [needle for needle in needles if _fits(needle, text, folded, start, end, is_password)]
+            fitting = needles and [
+                needle for needle in needles if _fits(needle, text, folded, start, end, is_password)
+            ]
             if fitting:
                 best = next(
                     (needle for needle in fitting if text.startswith(needle.spelling, start)), fitting[0]
@@ -124,9 +120,11 @@ def _is_common(password: str) -> bool:
 
 
 def _fits(needle: _Needle, text: str, folded: str, start: int, end: int, is_password: bool) -> bool:
-    if needle.is_word and not (_starts_word(folded, start) and not _are_joined(folded, end)):
+    if not needle.is_word or (is_password and end - start == len(text)):
+        return True
+    if _are_joined(folded, end):
         return False
-    if not needle.is_common or (is_password and end - start == len(text)):
+    if not needle.is_common and _starts_word(folded, start):
         return True
     return text.startswith(needle.spelling, start) and is_password_place(text[max(0, start - 200) : start])
 

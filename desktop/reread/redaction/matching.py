@@ -35,6 +35,8 @@ class Detector:
     # Matches the serialised JSON of any value in whose text `find` finds something.
     hint: str
     find: Callable[[bytes], Iterable[Hit]]
+    # Whether `find` also works on the serialised JSON, which spares taking the value apart.
+    reads_json: bool = False
 
 
 class Hints:
@@ -50,8 +52,10 @@ class Hints:
         return self._set.Match(data) or []
 
 
-def compiled(pattern: str, *, unicode: bool = False) -> Pattern:
-    return re2.compile(pattern.encode(), _options(unicode))
+def compiled(pattern: str, *, unicode: bool = False, groups: bool = True) -> Pattern:
+    options = _options(unicode)
+    options.never_capture = not groups
+    return re2.compile(pattern.encode(), options)
 
 
 def hit_of(match: Match, kind: str, label: str) -> Hit:

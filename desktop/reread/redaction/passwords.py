@@ -3,6 +3,7 @@
 import string
 from collections.abc import Iterator
 from functools import lru_cache
+from urllib.parse import unquote
 
 from reread.redaction.matching import BLANK, QUOTE, WORD_START, Detector, Hit, compiled, decoded, encoded
 from reread.redaction.spellings import unescaped
@@ -10,7 +11,7 @@ from reread.redaction.stand_ins import is_stand_in
 
 _PASSWORD = rf"(?:(?i:pass(?:word|wd|phrase|code)|[_.-]pass|[_.-]pw|pwd)|{WORD_START}(?:pass|PASS))"
 _TOKEN = (
-    "(?i:secret|token|credentials?|_auth|(?:session|secret)[_-]?(?:id|key(?:_base)?)|cookie"
+    "(?i:secret|token|credentials?|_auth|secret[_-]?key(?:_base)?"
     "|(?:api|access|account|private|signing|encryption|master|licen[sc]e|subscription|auth|app|client)[_.-]?key)"
     "|_KEY"
 )
@@ -32,8 +33,8 @@ _NAMES = compiled(f"{_NAME}$")
 _PASSWORD_NAMES = compiled(_PASSWORD)
 _OTHER_NAMES = compiled(
     r"(?i)(?:page|next|continuation|sync|cursor|cancel\w*|pad|[eb]os|unk|mask|sep|cls|stop|idempotency|public"
-    r"|publishable|cache|primary|foreign|sort|partition|storage)[_-]?(?:token|key)|(?:^|[^_])session[_-]?id|(?-i:\b(?:OLD)?PWD)"
-    r"|_session_?id"
+    r"|publishable|cache|primary|foreign|sort|partition|storage)[_-]?(?:token|key)"
+    r"|(?-i:\b(?:OLD)?PWD)"
 )
 _IN_NAMES = (string.ascii_letters + string.digits + "_.-").encode()
 _BARE = compiled(r"""(?:[^\s\x00"'`\\]|\\[^nrt"'\\\s\x00])+""")
@@ -43,7 +44,7 @@ _CODE = compiled(
     r"|[!&*]*[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_][A-Za-z_]*[0-9]?)+!?|[(\[{=>].*"
 )
 _IDENTIFIER = compiled(
-    r"[&*@:]?(?:[A-Za-z_-]+|[a-z]+(?:_[a-z0-9]+)*_[a-z]+[0-9]?|(?i:u?int|[uif]|float|bytes)[0-9]+)[?!]?"
+    r"[&*@:]?(?:[A-Za-z_-]+|[a-z]+(?:_[a-z0-9]+)*_[a-z]+[0-9]?|(?i:u?int|[uif]|float|bytes)[0-9]+(?:Array)?)[?!]?"
 )
 _NOT_A_WORD_FOR_IT = compiled(
     r"(?i).*(?:pass|pwd|secret).+|.+(?:pass|pwd|secret).*|str|string|text|bytes|bool|boolean|int|number|any|unknown"
@@ -81,7 +82,7 @@ _COMMAND_HINT = (
     r"mysql|mariadb|sshpass|(?:docker|podman) login|redis-cli|curl |(?i:identified by|with password) "
     r"|machine [^ ]+(?: |\\+[nrt])+login "
 )
-_PASSWORD_PLACE = compiled(rf"(?:{_LEAD}|://[^\s:/]*:|{_COMMAND})(?:[bru]?{QUOTE})?$")
+_PASSWORD_PLACE = compiled(rf"(?:{_LEAD}|:(?:\\*/){{2}}[^\s:/]*:|{_COMMAND})(?:[bru]?{QUOTE})?$")
 _COOKIE_VALUES = compiled(r"=([^;\s]{12,})")
 
 
@@ -102,13 +103,14 @@ def kind_under(name: str, value: str) -> tuple[str, str] | None:
         return None if is_caption else ("password", "Password")
     if len(value) < 8 or " " in value:
         return None
-    is_telling = "secret" in name.lower() or (name.isupper() and not name.endswith("_KEY")) or "API" in name
-    is_key = _RANDOM.search(data) and (len(value) >= 16 or not name.endswith("_KEY"))
+    # People choose secrets, but machines make keys and tokens.
+    is_telling = "secret" in name.lower() and (name.isupper() or not _NOT_A_WORD_FOR_IT.fullmatch(data))
+    is_key = _RANDOM.search(data) and (len(value) >= 16 or "API" in name or not name.endswith("_KEY"))
     return ("api-key", "Secret or token") if is_telling or is_key else None
 
 
 def is_password_place(before: str) -> bool:
-    return _PASSWORD_PLACE.search(encoded(before)) is not None
+    return _PASSWORD_PLACE.search(encoded(unquote(unquote(before)))) is not None
 
 
 def _find_named(text: bytes) -> Iterator[Hit]:
@@ -116,7 +118,7 @@ def _find_named(text: bytes) -> Iterator[Hit]:
         start, position = lead.span()
         if text[start] not in _IN_NAMES and text[start : start + 1] != b"<":
             start += 1
-        window = max(0, start - 60)
+        window = start if text.startswith(b"<", start) else max(0, start - 60)
         name_start = window + len(text[window:start].rstrip(_IN_NAMES))
         written_lead = text[name_start:position]
         if _OTHER_NAMES.search(written_lead):
@@ -154,13 +156,13 @@ def _closing(text: bytes, start: int, quote: bytes) -> int:
 
 def _bare_value(opener: bytes, lead: bytes, run: bytes) -> bytes:
     run = run.removesuffix("…".encode())
-    if lead.endswith(b">"):
-        return run.partition(b"</")[0]
+    if lead.startswith(b"<"):
+        return run[: max(0, run.find(b"</"))]
     if opener in b"?&":
         return run.partition(b"&")[0].rstrip(b").,;")
     if opener == b";":
         return run.partition(b";")[0]
-    return run.removesuffix(b";") if _is_environment(lead) else run.rstrip(b",;)}.:")
+    return run.removesuffix(b";") if _is_environment(lead) else run.rstrip(b",;)]}.:")
 
 
 def _is_environment(lead: bytes) -> bool:
@@ -174,7 +176,7 @@ def _is_literal(text: bytes, name_start: int, start: int, end: int) -> bool:
     opener = text[name_start - 1 : name_start] or b"\0"
     if _CODE.fullmatch(value) and not (_is_environment(lead) and _is_scrambled(value)):
         return False
-    if _is_environment(lead) or (opener in b"?&;" and lead.endswith(b"=")) or lead.endswith(b">"):
+    if _is_environment(lead) or (opener in b"?&;" and lead.endswith(b"=")) or lead.startswith(b"<"):
         return True
     if not _IDENTIFIER.fullmatch(value):
         return len(value) >= 4
@@ -185,8 +187,10 @@ def _is_literal(text: bytes, name_start: int, start: int, end: int) -> bool:
     if lead.startswith(b"--"):
         return lead.endswith(b"=") or text[end : end + 2] in (b" -", b"\0") or text[end : end + 1] in b"\n\0"
     # A plain word counts where it has a line of YAML or of a properties file to itself.
-    line = text[max(0, name_start - 40) : name_start].replace(b"\0", b"\n").rpartition(b"\n")[2]
+    line = text[max(0, name_start - 40) : name_start].replace(b"\0", b"\n").replace(b"\\n", b"\n")
+    line = line.rpartition(b"\n")[2]
     is_alone = not line.strip(b" \t+-0123456789" + "→".encode()) or opener == b"\\"
+    is_alone = is_alone or lead.endswith(b"value: ")
     is_setting = lead.endswith(b": ") or (lead.endswith(b"=") and not lead.endswith(b" ="))
     return is_alone and is_setting and text[end : end + 1] in b"\r\n\0\\"
 

@@ -24,6 +24,8 @@ _OPENS = compiled(_OPENING)
 _LINE_BREAK = re.compile(rb"(?<!\\)\\++[nrt]")
 _RUN = re.compile(rb"[A-Za-z0-9/](?:[A-Za-z0-9+/]|\\++/)*+={0,2}")
 _CAPITAL = re.compile(rb"[A-Z]")
+_NAME = compiled("[a-z]*(?:[A-Z][a-z]{2,})+|[A-Z]+=?")
+_FULL_LINE = 60
 _LONG_RUN = 32
 _SHORT_RUN = 8
 # Room for a path in front of each line, as grep prints it, or for the headers of an encrypted key.
@@ -83,7 +85,9 @@ def _last_line(text: bytes, start: int, distance_to_end: int | None) -> _Run | N
 def _is_random(run: bytes) -> bool:
     """Base64 is two fifths capitals. A path, a hash or a name has far fewer, or nothing else."""
     capitals = len(_CAPITAL.findall(run))
-    return capitals * 6 >= len(run) and (not run.isupper() or b"AAAA" in run or len(run) > 60)
+    if len(run) >= _FULL_LINE:
+        return capitals * 9 >= len(run)
+    return capitals * 6 >= len(run) and not _NAME.fullmatch(run)
 
 
 DETECTORS = (Detector(f"PRIVATE KEY|{_PUTTY}|{_OPENING}", _find),)

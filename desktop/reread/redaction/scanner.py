@@ -62,11 +62,27 @@ class Scanner:
 
     def scan(self, value: Json) -> None:
         try:
-            hinted = self._hints.matching(orjson.dumps(value))
+            data = orjson.dumps(value)
         except orjson.JSONEncodeError:
-            hinted = list(range(len(self._detectors) + 1))
-        if not (hinted or self._words or self._patterns):
+            self._scan_text(value, list(range(len(self._detectors) + 1)))
             return
+        hinted = self._hints.matching(data)
+        if self._words or self._patterns or (hinted and not self._count_if_all_known(data, hinted)):
+            self._scan_text(value, hinted)
+
+    def _count_if_all_known(self, data: bytes, hinted: list[int]) -> bool:
+        """Half of all entries hold nothing but the same home folder again."""
+        number = hinted[0]
+        if len(hinted) > 1 or number == len(self._detectors) or not self._detectors[number].reads_json:
+            return False
+        identities = [_identity(hit) for hit in self._detectors[number].find(data)]
+        if not self._sightings.keys() >= set(identities):
+            return False
+        for identity in identities:
+            self._sightings[identity].count += 1
+        return True
+
+    def _scan_text(self, value: Json, hinted: list[int]) -> None:
         strings: list[str] = []
         named: list[tuple[str, int]] = []
         _gather(value, strings, named)
@@ -134,7 +150,7 @@ class Scanner:
     def _note(self, hits: list[Hit], text: bytes) -> None:
         counted = set()
         for hit in sorted(hits, key=lambda hit: hit.start):
-            identity = hit.value.lower() if hit.kind in _CASELESS_KINDS else hit.value
+            identity = _identity(hit)
             if (hit.start, identity) in counted:
                 continue
             counted.add((hit.start, identity))
@@ -187,9 +203,13 @@ def _gather(value: Json, strings: list[str], named: list[tuple[str, int]], name:
             strings.append(key)
             if isinstance(item, str) and not (key == "value" or passwords.names_a_secret(key)):
                 strings.append(item)
-            else:
+            elif item is not None:
                 _gather(item, strings, named, value.get("name", value.get("key")) if key == "value" else key)
     elif isinstance(value, list | tuple):
+        # The lines of a diff, unless one of them may be an option.
+        if set(map(type, value)) == {str} and f"{SEPARATOR}--" not in SEPARATOR.join(["", *value]):
+            strings += value
+            return
         flag = None
         for item in value:
             _gather(item, strings, named, flag)
@@ -217,6 +237,10 @@ def _as_written(hit: Hit, written: str, offset: int) -> Hit:
             return hit._replace(start=offset, end=offset + len(encoded(written)), value=written)
         starts.append(found[0])
     return hit._replace(start=offset + starts[0][0], end=offset + sum(starts[-1]))
+
+
+def _identity(hit: Hit) -> str:
+    return hit.value.lower() if hit.kind in _CASELESS_KINDS else hit.value
 
 
 def _shown(data: bytes) -> str:
