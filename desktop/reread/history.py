@@ -1,5 +1,6 @@
 """The one facade that the window and the command line call. Any thread may use it."""
 
+import math
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -36,12 +37,14 @@ if TYPE_CHECKING:
     from reread.actions.activity import Activity
     from reread.actions.continuing import Continuing
     from reread.actions.keeping.keeper import Keeper
+    from reread.actions.remembering import Remembering
     from reread.actions.reverting.reverts import Reverts
     from reread.actions.storage import Storage
     from reread.actions.tidying import Tidying
     from reread.export.exporter import Exporter
     from reread.export.options import Options, Outcome
     from reread.library.search.follower import Follower
+    from reread.memory.recall import Recall
     from reread.reading.search import Results, Search
     from reread.reading.totals import Totals
     from reread.redaction.findings import Finding
@@ -137,6 +140,18 @@ class History:
 
         return Keeper(self._database, self._catalogue, self.keep_rules, self.settings)
 
+    @cached_property
+    def remembering(self) -> "Remembering":
+        from reread.actions.remembering import Remembering
+
+        return Remembering(self.activity, self.desk)
+
+    @cached_property
+    def recall(self) -> "Recall":
+        from reread.memory.recall import Recall
+
+        return Recall(self._database, self._margins.memories, self.settings, self.places.data)
+
     # Kept copies
 
     def keep_copies(self, report: Report = ignore) -> bool:
@@ -214,6 +229,10 @@ class History:
             self.make_searchable(report, patience)
         except LibraryDamaged:
             self._rebuild()
+
+    def embed(self, report: Report = ignore, seconds: float = math.inf) -> int:
+        """For recall by meaning, if that is on. Gives the number of conversations that are still waiting."""
+        return self.recall.embed(self.shelf(), report, seconds) if self.settings.get("embedding_model") else 0
 
     def is_all_searchable(self) -> bool:
         return self._follower.backlog()[0] == 0

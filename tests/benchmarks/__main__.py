@@ -5,13 +5,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import compaction_rows, export_rows, indexing_rows, search_rows, window_rows
+from tests.benchmarks import (
+    compaction_rows,
+    export_rows,
+    indexing_rows,
+    recall_rows,
+    search_rows,
+    window_rows,
+)
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.table import Failure, describe_machine, markdown
 
 ROWS = {
     row.name: row
-    for module in (indexing_rows, search_rows, window_rows, compaction_rows, export_rows)
+    for module in (indexing_rows, search_rows, window_rows, compaction_rows, export_rows, recall_rows)
     for row in module.ROWS
 }
 

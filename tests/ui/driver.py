@@ -1,7 +1,7 @@
 """Drives the real window by clicks and keys."""
 
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence, QWheelEvent
+from PySide6.QtGui import QEnterEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit
 
@@ -38,6 +38,9 @@ class Driver:
     def click(self, widget, modifier=NO_KEY, at=None):
         assert widget.isVisible()
         QTest.mouseClick(widget, Qt.MouseButton.LeftButton, modifier, at or widget.rect().center())
+
+    def hover(self, widget):
+        QApplication.sendEvent(widget, QEnterEvent(*[QPointF(5, 5)] * 3))
 
     def button(self, text, within=None):
         buttons = (within or self.window).findChildren(QAbstractButton)

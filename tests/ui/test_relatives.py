@@ -1,6 +1,4 @@
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QEnterEvent
-from PySide6.QtWidgets import QApplication
 
 from reread.ui.listing.table import Table
 from tests.builders.claude_code import Session
@@ -76,7 +74,7 @@ def test_usage_is_plotted_and_a_bar_filters_the_list(home, launch):
     forked(home)
     user = launch(conversation="claude-code:fork")
     header = user.window.reader.header
-    QApplication.sendEvent(header, QEnterEvent(*[QPoint(5, 5)] * 3))
+    user.hover(header)
     user.settle()
     assert "Estimated cost: ≈ $0.0002" in header.facts.toolTip()
     user.menu("Tools", "Usage")

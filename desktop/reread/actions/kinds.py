@@ -3,7 +3,15 @@
 from reread.actions.action import Action
 from reread.actions.compaction import COMPACTION_KINDS
 from reread.actions.keeping.restore import Restore
-from reread.actions.own_kinds import ClearDraft, DeleteNote, EditNote, Relabel, RemoveFolder, SaveNote
+from reread.actions.own_kinds import (
+    ChangeMemories,
+    ClearDraft,
+    DeleteNote,
+    EditNote,
+    Relabel,
+    RemoveFolder,
+    SaveNote,
+)
 from reread.actions.reverting.revert import Revert
 
 _ALL: tuple[type[Action], ...] = (
@@ -16,5 +24,6 @@ _ALL: tuple[type[Action], ...] = (
     EditNote,
     DeleteNote,
     RemoveFolder,
+    ChangeMemories,
 )
 KINDS = {kind.kind: kind for kind in _ALL}

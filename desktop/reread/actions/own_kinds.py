@@ -6,6 +6,7 @@ from reread.actions.action import Action, Means, Trace
 from reread.model.conversation import Folder, Note
 from reread.model.entries import Json
 from reread.model.errors import RereadError
+from reread.workspace.memories import Stored
 
 
 @dataclass(kw_only=True)
@@ -141,6 +142,25 @@ class RemoveFolder(Action):
         if any(folder.path == self.path for folder in means.settings.folders()):
             raise RereadError(f"{self.path} has been added again since.")
         means.settings.put_folder(Folder(self.path, self.received))
+
+
+@dataclass(kw_only=True)
+class ChangeMemories(Action):
+    kind = "change-memories"
+    # By id: its row before, and after.
+    changes: dict[str, list[list[str | None]]]
+
+    def apply(self, means: Means) -> None:
+        for name, (_, after) in self.changes.items():
+            means.margins.memories.put(name, Stored(*after))
+
+    def undo(self, means: Means) -> None:
+        for name, (before, after) in self.changes.items():
+            if means.margins.memories.stored(name) != Stored(*after):
+                raise RereadError(
+                    f"“{self.label}” cannot be undone, because a later action changed the same memory."
+                )
+            means.margins.memories.put(name, Stored(*before))
 
 
 def _put_back_in_draft(means: Means, subjects: list[int], text: str) -> None:

@@ -26,7 +26,7 @@ class Tidying:
         title = _one_line(title)
         several = f"{_named(conversations)} " if len(conversations) > 1 else ""
         label = (
-            f"Renamed {several}to {_quoted(title)}"
+            f"Renamed {several}to {quoted(title)}"
             if title
             else f"Restored the title of {_named(conversations)}"
         )
@@ -65,24 +65,24 @@ class Tidying:
     def save_note(self, shelf: Shelf, conversation: Conversation, text: str, after_key: str | None) -> int:
         """Also empties the conversation's draft."""
         subjects = self._desk.subjects(shelf, conversation, create=True)
-        label = f"Added a note to {_quoted(conversation.title)}"
+        label = f"Added a note to {quoted(conversation.title)}"
         return self._activity.perform(
             SaveNote(label=label, subjects=subjects, after_key=after_key, text=storable(text), at=times.now())
         )
 
     def edit_note(self, note: Note, text: str) -> int:
-        label = f"Edited the note {_quoted(note.text)}"
+        label = f"Edited the note {quoted(note.text)}"
         return self._activity.perform(
             EditNote(label=label, note=note.id or 0, earlier=note.text, text=storable(text))
         )
 
     def delete_note(self, note: Note) -> int:
-        label = f"Deleted the note {_quoted(note.text)}"
+        label = f"Deleted the note {quoted(note.text)}"
         return self._activity.perform(DeleteNote(label=label, note=note.id or 0, text=note.text))
 
     def remove_folder(self, path: str | Path) -> int:
         folder = self._folders.removable(path)
-        label = f"Removed the folder {_quoted(project_name(folder.path))}"
+        label = f"Removed the folder {quoted(project_name(folder.path))}"
         return self._activity.perform(RemoveFolder(label=label, path=folder.path, received=folder.received))
 
     def _relabel(
@@ -97,14 +97,12 @@ def _one_line(text: str) -> str:
     return " ".join(storable(text).split())
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     line = _one_line(text[:1000])
     return f"“{line if len(line) <= _QUOTED_CHARACTERS else line[: _QUOTED_CHARACTERS - 1].rstrip() + '…'}”"
 
 
 def _named(conversations: Sequence[Conversation]) -> str:
     return (
-        _quoted(conversations[0].title)
-        if len(conversations) == 1
-        else f"{len(conversations):,} conversations"
+        quoted(conversations[0].title) if len(conversations) == 1 else f"{len(conversations):,} conversations"
     )

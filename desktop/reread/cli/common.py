@@ -27,7 +27,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 refresh_option = click.option("--no-refresh", is_flag=True, help="Use the library as it is.")
 
 
-class _Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+class Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     name = "date"
 
     def __init__(self, of_day: Callable[[date], int]) -> None:
@@ -49,10 +49,10 @@ def selection_options(command: Command) -> Command:
     @click.option("--project", metavar="PATH", help="Only this project: its path, or its folder's name.")
     @click.option("--tag", metavar="TAG", help="Only with this tag.")
     @click.option(
-        "--since", type=_Moment(times.start_of_day), help="Only with a message on or after this local date."
+        "--since", type=Moment(times.start_of_day), help="Only with a message on or after this local date."
     )
     @click.option(
-        "--until", type=_Moment(times.end_of_day), help="Only with a message on or before this local date."
+        "--until", type=Moment(times.end_of_day), help="Only with a message on or before this local date."
     )
     @wraps(command)
     def with_selection(**options: Any) -> None:
@@ -67,16 +67,18 @@ def is_path(argument: str) -> bool:
 
 
 @contextmanager
-def opened_history(paths: Sequence[str] = (), *, no_refresh: bool = False) -> Iterator[History]:
+def opened_history(
+    paths: Sequence[str] = (), *, no_refresh: bool = False, with_search: bool = False
+) -> Iterator[History]:
     """The user's library brought up to date; or, given paths, those alone."""
     with History(Places.of_user()) as history:
         if paths:
             with history.of_paths(paths) as apart:
-                _refresh(apart)
+                _refresh(apart, with_search=with_search)
                 yield apart
         else:
             if not no_refresh:
-                _refresh(history)
+                _refresh(history, with_search=with_search)
             yield history
 
 
@@ -89,10 +91,12 @@ def warn_of(problems: Sequence[Problem]) -> None:
         )
 
 
-def _refresh(history: History) -> None:
+def _refresh(history: History, *, with_search: bool) -> None:
     try:
         with progress_line() as report:
             history.refresh(report, _PATIENCE_SECONDS)
+            if with_search:
+                history.refresh_search(report, _PATIENCE_SECONDS)
     except Busy as busy:
         warn(f"Warning: {busy}")
 

@@ -76,6 +76,7 @@ def export(
             paths.append(stack.enter_context(_as_path(ids, no_refresh=no_refresh)))
             ids = []
         history = stack.enter_context(opened_history(paths, no_refresh=no_refresh))
+        # Every hit must count, so this waits for another process rather than going ahead.
         if query:
             history.refresh_search()
 

@@ -30,6 +30,7 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             history.refresh(report)
             history.refresh_search(report)
             _keep_copies(history, report)
+            history.embed(report)
         shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
         warn_of(problems)
         count, folders = len(shelf.conversations), len(history.folders.all())

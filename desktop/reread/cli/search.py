@@ -1,17 +1,13 @@
 """`search`."""
 
-from contextlib import suppress
-
 import click
 
 from reread.cli.common import json_option, opened_history, refresh_option
-from reread.cli.output import print_json, print_table, progress_line, warn
-from reread.library.locks import Busy
+from reread.cli.output import print_json, print_table, warn
 from reread.model.query import parse_query
 from reread.model.times import iso
 
 # Long enough to outwait a window that is adding one live line.
-_PATIENCE_SECONDS = 1
 
 
 # Only `--help` is kept as a way to ask for help, so that `-hello` can leave a word out.
@@ -26,10 +22,7 @@ def search(words: tuple[str, ...], as_json: bool, limit: int, no_refresh: bool) 
     QUERY takes words, "phrases", -word, and the filters source:, project:, tag:, role:, tool:, file:, is:error,
     after: and before:. The last word may be the start of one.
     """
-    with opened_history(no_refresh=no_refresh) as history:
-        if not no_refresh:
-            with progress_line() as report, suppress(Busy):
-                history.refresh_search(report, _PATIENCE_SECONDS)
+    with opened_history(no_refresh=no_refresh, with_search=True) as history:
         results = history.consistently(lambda: history.search(history.shelf(), " ".join(words), limit))
         if not history.is_all_searchable():
             warn(

@@ -16,7 +16,7 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 4
+_LAYOUT = 5
 _BUSY_SECONDS = 60
 _NOT_DAMAGE = (
     "SQLITE_BUSY",
@@ -85,6 +85,12 @@ CREATE INDEX overlaps_by_other ON overlaps (other);
 -- How each copy stood when it was last compared with the others.
 CREATE TABLE compared (
     copy INTEGER PRIMARY KEY REFERENCES copies ON DELETE CASCADE, revision INTEGER NOT NULL, probes TEXT NOT NULL);
+-- For recall by meaning: a row of bytes for each piece of dialogue before `stop`, since the last such row.
+CREATE TABLE vectors (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
+    stop INTEGER NOT NULL, positions BLOB NOT NULL, data BLOB NOT NULL, UNIQUE (copy, stop));
+CREATE TABLE memory_vectors (digest TEXT PRIMARY KEY, data BLOB NOT NULL) WITHOUT ROWID;
 CREATE INDEX units_by_directory ON units (directory);
 CREATE TABLE unsettled_directories (directory TEXT PRIMARY KEY) WITHOUT ROWID;
 PRAGMA journal_mode = WAL;

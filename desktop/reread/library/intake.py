@@ -60,7 +60,7 @@ class _Intake:
         self._number: int | None = number
         self._revision: int = revision
         self._fingerprint: str | None = fingerprint
-        self._checkpoint: Json = unpack(checkpoint) if checkpoint and not task.lens.kept else None
+        self._checkpoint: Json = unpack(checkpoint) if checkpoint else None
         # While true, what the library has of this unit is to be dropped at the next save.
         self._replacing = self._checkpoint is None
         self._writers: dict[tuple[str, str], CopyWriter] = {}

@@ -40,8 +40,8 @@ class View:
                 self.has_left_out |= not is_shown
                 is_shown &= lens.only is None or name in lens.only
             if type(event) is Checkpoint:
-                # A reader's state can hold the words of what was left out.
-                yield Checkpoint(None) if self.has_left_out else event
+                # A reader's state can hold the words of what was left out, and a kept copy is read in one go.
+                yield Checkpoint(None) if self.has_left_out or lens.kept else event
             elif is_shown or type(event) is Restart:
                 yield self._overlaid(event, name) if type(event) is About and lens.kept else event
 

@@ -11,6 +11,8 @@ import orjson
 
 from reread.model.conversation import Folder
 from reread.reading.places import Places
+from reread.sources.memory_stores import read_store
+from reread.workspace.memories import MemoryTable, Stored, spelled
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
 
@@ -25,10 +27,12 @@ def demo_places() -> Iterator[Places]:
         home = Path(scratch).resolve() / "demo"
         with as_file(files("reread.resources")) as resources:
             shutil.copytree(resources / "demo", home)
-        spelled = orjson.dumps(home.as_posix())[1:-1]
+        in_json = orjson.dumps(home.as_posix())[1:-1]
         for file in (file for name in _RELOCATED for file in (home / name).rglob("*") if file.is_file()):
-            file.write_bytes(file.read_bytes().replace(_DEMO_HOME, spelled))
+            file.write_bytes(file.read_bytes().replace(_DEMO_HOME, in_json))
         places = Places.under(Path(scratch), reads_usual_folders=False)
         with closing(Store(places.data)) as store:
             Settings(store).put_folder(Folder(str(home)))
+            for memory in read_store(home / "memories.json")[0]:
+                MemoryTable(store).put(memory.id, Stored(spelled(memory)))
         yield places

@@ -32,14 +32,14 @@ def select(
         conversation
         for conversation in conversations
         if selection.source in (None, conversation.copy.source)
-        and (selection.project is None or _is_project(conversation.copy.about.project, selection.project))
+        and (selection.project is None or is_project(conversation.copy.about.project, selection.project))
         and (selection.tag is None or has_tag(conversation, selection.tag))
         and (not words or all(word in conversation.title.casefold() for word in words))
         and is_in_range(conversation.copy)
     ]
 
 
-def _is_project(project: str | None, wanted: str) -> bool:
+def is_project(project: str | None, wanted: str) -> bool:
     return project is not None and wanted.rstrip("/\\") in (project.rstrip("/\\"), project_name(project))
 
 

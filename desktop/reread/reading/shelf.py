@@ -72,6 +72,16 @@ class Shelf:
                 grouped[owner].append(row)
         return grouped
 
+    def of_subject(self, subject: int) -> Conversation | None:
+        return self.by_id.get(self._owners.get(subject, ""))
+
+    def is_hidden(self, conversation: Conversation) -> bool:
+        """A subagent is hidden along with its caller."""
+        return any(found.is_hidden for found in self.callers(conversation))
+
+    def named(self, name: str) -> list[Conversation]:
+        return self._by_name.get(name, [])
+
     def owned_by(self, conversation: Conversation, subjects: Iterable[Subject]) -> list[int]:
         return [subject.id for subject in subjects if self._owner(subject) == conversation.id]
 

@@ -32,6 +32,7 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
     "File": (
         Command("add_folder", "&Add folder…", "Ctrl+Shift+O"),
         Command("open_file", "&Open file…", "Ctrl+O"),
+        Command("import_memories", "&Import memories…"),
         Command("refresh", "&Look for changes", "F5"),
         None,
         Command("export", "&Export…", "Ctrl+E"),
@@ -74,6 +75,15 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
                 Command("theme_dark", "&Dark", checked=False),
             ),
         ),
+        Choice(
+            "Te&xt size",
+            (
+                Command("text_small", "&Small", checked=False),
+                Command("text_normal", "&Normal", "Ctrl+0", checked=True),
+                Command("text_large", "&Large", checked=False),
+                Command("text_largest", "Lar&gest", checked=False),
+            ),
+        ),
     ),
     "Go": (
         Command("back", "&Back", "Alt+Left"),
@@ -106,6 +116,7 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("show_in_folder", "Show in &folder", needs_conversation=True),
     ),
     "Tools": (
+        Command("panel_memory", "&Memory", "Ctrl+M", checked=False),
         Command("panel_activity", "&Activity", "Ctrl+Shift+Y", checked=False),
         Command("usage", "&Usage…"),
         Command("storage", "&Storage…"),

@@ -70,9 +70,11 @@ def arrange(
 
 
 class ElidedLabel(QLabel):
-    def __init__(self, in_font: QFont, *, is_muted: bool = False) -> None:
+    def __init__(
+        self, in_font: QFont, *, is_muted: bool = False, elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight
+    ) -> None:
         super().__init__()
-        self._is_muted = is_muted
+        self._is_muted, self._elide = is_muted, elide
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setFont(in_font)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -80,7 +82,7 @@ class ElidedLabel(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             colour = colours().muted if self._is_muted else colours().text
-            draw_spans(painter, self.rect(), [Span(self.text(), self.font(), colour)])
+            draw_spans(painter, self.rect(), [Span(self.text(), self.font(), colour, elide=self._elide)])
 
 
 class PaintedButton(QAbstractButton):

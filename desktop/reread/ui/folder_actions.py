@@ -42,6 +42,13 @@ class FolderActions(QObject):
     def remove(self, path: str) -> None:
         self._start(self._remove(path))
 
+    def offers_for(self, folder: Folder) -> dict[str, Callable[[], object]]:
+        mark = "Mark as mine" if folder.received else "Mark as received"
+        return {
+            mark: partial(self.mark, folder.path, received=not folder.received),
+            "Remove…": partial(self.remove, folder.path),
+        }
+
     async def _add_folder(self) -> None:
         self._sidebar.clearSelection()
         for path in await choose_to_open(self._window, "Add folder", folder=True):
@@ -73,13 +80,11 @@ class FolderActions(QObject):
     def _show_menu(self, point: QPoint) -> None:
         place = self._sidebar.item_at(self._sidebar.indexAt(point))
         if place and place.identity.kind in ("received", "folder"):
-            path, is_received = place.identity.value, place.identity.kind == "received"
             menu = new_menu(self._sidebar)
-            menu.addAction(
-                "Mark as mine" if is_received else "Mark as received",
-                partial(self.mark, path, received=not is_received),
-            )
-            menu.addAction("Remove…", partial(self.remove, path))
+            for text, act in self.offers_for(
+                Folder(place.identity.value, place.identity.kind == "received")
+            ).items():
+                menu.addAction(text, act)
             menu.popup(self._sidebar.viewport().mapToGlobal(point))
 
 

@@ -6,13 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer, QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
-from reread.model.entries import Json
 from reread.ui import help, landing, theme
 from reread.ui.commands import Commands
 from reread.ui.continuing import ContinueActions
@@ -23,7 +22,9 @@ from reread.ui.listing.browser import Browser
 from reread.ui.listing.items import ConversationItem, ListItem
 from reread.ui.listing.scopes import EVERYTHING, Scope
 from reread.ui.listing.sidebar import Sidebar
+from reread.ui.memory.panel import MemoryPanel
 from reread.ui.navigation import Navigation
+from reread.ui.open_state import SETTING, OpenState
 from reread.ui.panels.activity import ActivityPanel
 from reread.ui.panels.details import DetailsPanel
 from reread.ui.panels.files import FilesPanel
@@ -41,12 +42,6 @@ from reread.ui.undo.own_actions import OwnActions
 if TYPE_CHECKING:
     from reread.reading.search import Hit
 
-_STATE = "window"
-_SIZE = QSize(1440, 900)
-_WIDTHS = [200, 310, 660, 270]
-_SAVE_MILLISECONDS = 400
-_SWITCHES = ("archives", "warmups")
-
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session, launch: Launch) -> None:
@@ -55,10 +50,9 @@ class MainWindow(QMainWindow):
         self.session, self._launch = session, launch
         self.closing = asyncio.Event()
         self._landing: landing.Landing | None = None
-        self._state: dict[str, Json] = session.history.settings.get(_STATE) or {}
-        self._saved_state: Json = None
-        theme.apply(launch.theme or self._state.get("theme", "system"))
-        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
+        state = session.history.settings.get(SETTING) or {}
+        # Before any widget exists, since each would otherwise be styled twice.
+        theme.apply(launch.theme or state.get("theme", "system"))
         self.commands = Commands(self)
         self.sidebar = Sidebar()
         self.browser = Browser(session, self.commands, self.sidebar)
@@ -73,6 +67,7 @@ class MainWindow(QMainWindow):
                 FilesPanel(session, self.reader, self.own_actions, self.navigation.show_key),
                 LineagePanel(session, self.reader),
                 DetailsPanel(self.reader),
+                MemoryPanel(session, self.commands, self.reader, self.navigation.show_key),
                 ActivityPanel(session, self.own_actions.undo),
                 ProblemsPanel(session),
             ],
@@ -93,7 +88,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(session, partial(self.panels.open, ProblemsPanel.name))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        self._restore()
+        self._open_state = OpenState(self, launch, state)
         self._bind_commands()
         self._connect()
         self._reader_changed()
@@ -105,7 +100,7 @@ class MainWindow(QMainWindow):
         elif opened:
             self._reveal(opened[0], is_alone=len(opened) == 1)
         else:
-            last = self._state.get("conversation")
+            last = self._open_state.state.get("conversation")
             self._landing = landing.on_remembered(last) if last else landing.on_newest()
         self.show()
         self.browser.table.setFocus()
@@ -115,7 +110,7 @@ class MainWindow(QMainWindow):
 
     async def shut_down(self) -> None:
         self.reader.flush()
-        self._save_state()
+        self._open_state.save()
         self.hide()
         await self.session.close()
         self.reader.view.clear()
@@ -143,7 +138,6 @@ class MainWindow(QMainWindow):
                 "filter": self._focus_filter,
                 "draft": reader.draft.editor.setFocus,
                 "note": reader.draft.note_button.click,
-                "archives": self._apply_archives,
                 "copy_id": self._copy_ids,
                 "show_in_folder": self._show_in_folder,
                 "preferences": self._show_preferences,
@@ -152,9 +146,6 @@ class MainWindow(QMainWindow):
                 "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
                 "about": lambda: start(help.show_about(self)),
             }
-        )
-        self.commands.bind(
-            {f"theme_{choice}": partial(self._choose_theme, choice) for choice in theme.CHOICES}
         )
 
     def _connect(self) -> None:
@@ -168,10 +159,6 @@ class MainWindow(QMainWindow):
         self.sidebar.clicked.connect(self.search.box.clear)
         self.reader.changed.connect(self._reader_changed)
         self.folders.opened.connect(self._reveal)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
-        self._save_timer.timeout.connect(self._save_state)
-        for signal in (self.browser.state_changed, self.panels.changed, self.splitter.splitterMoved):
-            signal.connect(self._save_soon)
 
     # Opening
 
@@ -224,7 +211,6 @@ class MainWindow(QMainWindow):
         if not self.reader.is_opening:
             self.browser.mark_open(conversation.id if conversation else stray.id if stray else None)
         self._explain_empty_reader()
-        self._save_soon()
 
     def _explain_empty_reader(self) -> None:
         session, say = self.session, self.reader.placeholder.say
@@ -268,7 +254,7 @@ class MainWindow(QMainWindow):
         from reread.ui.preferences.dialog import show_preferences
 
         self.session.tasks.start(
-            show_preferences(self, self.session, self.commands, page), replacing="preferences"
+            show_preferences(self, self.session, self.commands, self.folders, page), replacing="preferences"
         )
 
     def _copy_ids(self) -> None:
@@ -278,67 +264,7 @@ class MainWindow(QMainWindow):
         for found in self.chosen_conversations()[:1]:
             QDesktopServices.openUrl(QUrl.fromLocalFile(Path(found.copy.files[0].partition("!/")[0]).parent))
 
-    def _apply_archives(self) -> None:
-        self.reader.view.includes_archived = self.commands["archives"].isChecked()
-        self.reader.view.redraw()
-        self._save_soon()
-
-    def _choose_theme(self, choice: str) -> None:
-        self._state["theme"] = choice
-        theme.apply(choice)
-        self.reader.view.redraw()
-        self._save_soon()
-
-    def _apply_theme(self) -> None:
-        if self.commands["theme_system"].isChecked():
-            theme.apply("system")
-            self.reader.view.redraw()
-
-    # Open state
-
-    def _restore(self) -> None:
-        state = self._state
-        is_restored = self.restoreGeometry(QByteArray.fromBase64(state.get("geometry", "").encode()))
-        if self._launch.screenshot:
-            self.resize(_SIZE)
-        elif not is_restored:
-            self.resize(_SIZE.boundedTo(self.screen().availableSize()))
-        self.splitter.setSizes(state.get("widths", _WIDTHS))
-        self.commands[f"theme_{self._launch.theme or state.get('theme', 'system')}"].setChecked(True)
-        for name in _SWITCHES:
-            self.commands[name].setChecked(state.get(name, self.commands[name].isChecked()))
-        self.reader.view.includes_archived = self.commands["archives"].isChecked()
-        self.browser.restore(state.get("list", {}))
-        self.panels.open(state.get("panel"))
-
-    def _save_soon(self) -> None:
-        if not self._save_timer.isActive():
-            self._save_timer.start()
-
-    def _save_state(self) -> None:
-        if self._launch.screenshot or not self.isVisible():
-            return
-        state = self._state
-        # A hidden panel's width is 0, so it keeps the one that it had.
-        state["widths"] = [
-            now or before
-            for now, before in zip(self.splitter.sizes(), state.get("widths", _WIDTHS), strict=True)
-        ]
-        state["geometry"] = bytes(self.saveGeometry().toBase64().data()).decode()
-        state |= {"list": self.browser.state(), "panel": self.panels.open_name}
-        state |= {name: self.commands[name].isChecked() for name in _SWITCHES}
-        if self.reader.conversation:
-            state["conversation"] = landing.remembered(self.reader.conversation)
-        if state != self._saved_state:
-            self._saved_state = dict(state)
-            self.session.tasks.write_soon(partial(self.session.history.settings.put, _STATE, dict(state)))
-
     # Events
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
-            self._save_soon()
-        return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The event loop must outlive the window, to finish saving."""

@@ -11,14 +11,25 @@ from PySide6.QtWidgets import QApplication
 from reread.model.palette import DARK, LIGHT, Colours
 
 CHOICES = ("system", "light", "dark")
+# How many pixels each choice adds to the transcript's text.
+TEXT_SIZES = {"small": -1, "normal": 0, "large": 2, "largest": 5}
 _RESOURCES = files("reread.resources")
 
 
 _in_use = [LIGHT]
+_growth = [0]
 
 
 def colours() -> Colours:
     return _in_use[0]
+
+
+def grown(size: int) -> int:
+    return size + _growth[0]
+
+
+def set_text_size(choice: str) -> None:
+    _growth[0] = TEXT_SIZES[choice]
 
 
 @cache

@@ -7,6 +7,7 @@ import orjson
 
 from reread.model.conversation import Conversation, Copy, Note
 from reread.model.entries import Json
+from reread.workspace.memories import MemoryTable
 from reread.workspace.store import Store
 
 _SUBJECTS = "SELECT id, source, native_id, scope, first_key, title, draft, seen, labels FROM subjects"
@@ -42,6 +43,7 @@ class Reverted:
 class Margins:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.memories = MemoryTable(store)
 
     def subjects(self) -> list[Subject]:
         return [Subject(*row) for row in self._store.query(f"{_SUBJECTS} ORDER BY id")]

@@ -34,5 +34,7 @@ STEPS = (
         subject INTEGER NOT NULL REFERENCES subjects,
         key TEXT NOT NULL, text TEXT NOT NULL, caveat TEXT NOT NULL);
     CREATE INDEX reverts_by_subject ON reverts (subject);
+    -- JSON, or NULL for an imported memory that the user has deleted, so that importing does not bring it back.
+    CREATE TABLE memories (id TEXT PRIMARY KEY, memory TEXT, imported TEXT);
     """,
 )

@@ -1,6 +1,6 @@
 """Builds tantivy's queries by hand, because its parser refuses or misreads ordinary text."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import tantivy
@@ -46,6 +46,23 @@ def tiers(query: Query, scope: Scope) -> Iterator[tantivy.Query]:
         words, is_open = terms[-1]
         if is_open:
             yield _all_of([*exact[:-1], (Occur.Must, _open_phrase(field, words)), *limits])
+
+
+def dialogue_with(words: Iterable[Collection[str]], scope: Scope) -> tantivy.Query:
+    """Prompts and replies with any of the words. Each comes in several spellings, of which the best counts."""
+    roles = [
+        tantivy.Query.term_query(schema(), LABEL, f"role:{role}", "basic") for role in ("user", "assistant")
+    ]
+    choices = [
+        (
+            Occur.Should,
+            tantivy.Query.disjunction_max_query([_phrase(SAID, each.split()) for each in spellings]),
+        )
+        for spellings in words
+    ]
+    return _all_of(
+        [(Occur.Must, tantivy.Query.boolean_query(choices)), _any_of(roles), *_scope_clauses(scope)]
+    )
 
 
 def _all_of(clauses: list[Clause]) -> tantivy.Query:

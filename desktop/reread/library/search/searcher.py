@@ -1,8 +1,10 @@
 """Runs a query, and fetches the entries that it names."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from operator import itemgetter
 
 import tantivy
 
@@ -10,8 +12,8 @@ from reread.library.blobs import load_blob, uncut
 from reread.library.database import Database
 from reread.library.packing import unpack
 from reread.library.rows import Row, entry_of
-from reread.library.search.documents import MINUTE, PAGE, POSITION
-from reread.library.search.queries import Scope, has_words, tiers
+from reread.library.search.documents import LABEL, MINUTE, PAGE, POSITION, SAID
+from reread.library.search.queries import Scope, dialogue_with, has_words, tiers
 from reread.library.search.store import IndexStore, errors_explained
 from reread.model.entries import Entry
 from reread.model.query import Query
@@ -48,6 +50,27 @@ class Searcher:
                     if (page, position) not in seen and (located := pages.entry(page, position)):
                         seen.add((page, position))
                         yield Found(located[0], position, located[1], tier, 0 if order else score)
+
+    def dialogue(self, words: Sequence[Collection[str]], scope: Scope, count: int) -> list[Found]:
+        with errors_explained():
+            if not words or (searcher := self._current()) is None:
+                return []
+            matches = islice(_matches(searcher, dialogue_with(words, scope), None, count), count)
+            pages = _PageReader(self._database)
+            located = (
+                (pages.entry(page, at), at, score) for score, page, at in sorted(matches, key=itemgetter(1))
+            )
+            return [Found(found[0], at, found[1], 0, score) for found, at, score in located if found]
+
+    def counts(self, words: Iterable[str]) -> tuple[dict[str, int], int]:
+        """In how many things that were said each word occurs, and about how many those are."""
+        with errors_explained():
+            if (searcher := self._current()) is None:
+                return dict.fromkeys(words, 0), 0
+            total = sum(
+                searcher.doc_freq(LABEL, f"role:{role}") for role in ("user", "assistant", "thinking")
+            )
+            return {word: searcher.doc_freq(SAID, word) for word in words}, total
 
     def _current(self) -> tantivy.Searcher | None:
         if (record := self._store.record()) != self._opened[0]:

@@ -18,7 +18,7 @@ from reread.sources.source import Listing, Unit
 class ChatGpt(SiteExport):
     name = "chatgpt"
     label = "ChatGPT"
-    colour = "#1f9e7f"
+    colour = "#7d9a2e"
     messages_field = "mapping"
     messages_bracket = b"{"
     signatures = (

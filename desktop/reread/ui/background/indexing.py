@@ -22,6 +22,7 @@ _SURVEY_SHARE = 0.2
 _RETRY_SECONDS = 10
 # A live session is copied again at most this often.
 _KEEP_SECONDS = 5
+_EMBED_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +165,9 @@ class _Upkeep:
             try:
                 if self._history.keep_copies():
                     self._inbox.put(Request("refresh"))
+                # In turns, so that new lines are still copied while a year is being embedded.
+                if self._history.embed(seconds=_EMBED_SECONDS):
+                    self._search_is_level.set()
             except LibraryDamaged:
                 self._inbox.put(Request("rebuild"))
             except RereadError as error:

@@ -19,8 +19,7 @@ KEPT, OFFLINE = Scope("kept"), Scope("offline")
 def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
     copy = conversation.copy
     drafts = [DRAFTS] if conversation.id in shelf.with_drafts else []
-    # A subagent is hidden along with its caller.
-    if any(found.is_hidden for found in shelf.callers(conversation)):
+    if shelf.is_hidden(conversation):
         return [HIDDEN, *drafts]
     scopes = [
         EVERYTHING,

@@ -18,6 +18,7 @@ class Panel(QFrame):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    least_width: ClassVar[int] = 220
 
     def fill(self) -> None:
         raise NotImplementedError
@@ -60,10 +61,13 @@ class SectionPanel(Panel):
         self._area.verticalScrollBar().setValue(scrolled)
 
 
+def breakable(text: str) -> str:
+    """So that a label wraps inside paths and IDs too, which have no spaces."""
+    return _LONG_WORD.sub(lambda word: "\u200b".join(word[0]), text)
+
+
 def paragraph(text: str, *, style: str = "", size: int = 13, weight: int = 400) -> QWidget:
-    """Wraps inside paths and IDs too, which have no spaces."""
-    breakable = _LONG_WORD.sub(lambda word: "\u200b".join(word[0]), text[:2000])
-    result = label(breakable, style=style, size=size, weight=weight, wraps=True)
+    result = label(breakable(text[:2000]), style=style, size=size, weight=weight, wraps=True)
     result.setAccessibleName(text)
     return result
 
@@ -80,7 +84,6 @@ class PanelHost(QFrame):
     def __init__(self, commands: Commands, panels: list[Panel]) -> None:
         super().__init__()
         self.setObjectName("panel")
-        self.setMinimumWidth(220)
         self._commands = commands
         self.panels = {panel.name: panel for panel in panels}
         self.open_name: str | None = None
@@ -103,5 +106,6 @@ class PanelHost(QFrame):
             if each == name:
                 self._title.setText(panel.title)
                 self._pages.setCurrentWidget(panel)
+                self.setMinimumWidth(panel.least_width)
         self.setVisible(self.open_name is not None)
         self.changed.emit()

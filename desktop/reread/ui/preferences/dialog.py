@@ -5,15 +5,20 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QScrollArea, QStackedWid
 from reread.ui.commands import Commands
 from reread.ui.controls import arrange
 from reread.ui.dialogs import Question, finished
+from reread.ui.folder_actions import FolderActions
+from reread.ui.preferences.general import AppearancePage, FoldersPage
 from reread.ui.preferences.keeping import KeepingPage
+from reread.ui.preferences.memory import MemoryPage
 from reread.ui.preferences.page import Page
 from reread.ui.preferences.redaction import RedactionPage
 from reread.ui.session import Session
 
-_PAGES: tuple[type[Page], ...] = (KeepingPage, RedactionPage)
+_PAGES: tuple[type[Page], ...] = (AppearancePage, FoldersPage, KeepingPage, RedactionPage, MemoryPage)
 
 
-async def show_preferences(window: QWidget, session: Session, commands: Commands, first: str = "") -> None:
+async def show_preferences(
+    window: QWidget, session: Session, commands: Commands, folders: FolderActions, first: str = ""
+) -> None:
     body, titles, stack = QWidget(), QListWidget(), QStackedWidget()
     body.setMinimumSize(700, 400)
     titles.setObjectName("pages")
@@ -23,7 +28,7 @@ async def show_preferences(window: QWidget, session: Session, commands: Commands
     arrange(QHBoxLayout(body), titles, stack, spacing=20)
     dialog = Question(window, "Preferences", "", [], body=body, dismissal="Close")
     for kind in _PAGES:
-        page, area = kind(session, commands), QScrollArea(widgetResizable=True)
+        page, area = kind(session, commands, folders), QScrollArea(widgetResizable=True)
         area.setFrameShape(QScrollArea.Shape.NoFrame)
         area.setWidget(page)
         stack.addWidget(area)

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QTextBlockFormat, QTextCharFormat, Q
 from reread.model.palette import colour_of
 from reread.reading.plain_text import displayable
 from reread.ui.text.block import Steps, TextBlock
-from reread.ui.theme import colours, font, mono
+from reread.ui.theme import colours, font, grown, mono
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -33,7 +33,7 @@ def write_code(block: TextBlock, text: str, language: str = "", colour: str = "t
 
 def write_aside(block: TextBlock, text: str, colour: str = "muted") -> Steps:
     style = QTextCharFormat()
-    style.setFont(font(12))
+    style.setFont(font(grown(12)))
     style.setForeground(QColor(getattr(colours(), colour)))
     block.pen.insertText(displayable(text), style)
     yield from ()
@@ -75,7 +75,7 @@ def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], langu
         for line in text.removesuffix("\n").split("\n")
     ]
     tints = [{"+": colours().added, "-": colours().removed}.get(line[:1]) for line in lines]
-    gutter = _GUTTER if any(numbers) else 11
+    gutter = _GUTTER * grown(12) // 12 if any(numbers) else 11
     start_code(block)
     indented = block.pen.blockFormat()
     indented.setLeftMargin(gutter + 15)
@@ -87,7 +87,7 @@ def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], langu
             block.document().documentLayout(),
             block.cursorForPosition(dirty.topLeft().toPoint()).block(),
         )
-        painter.setFont(mono())
+        painter.setFont(mono(grown(12)))
         while line.isValid() and (area := layout.blockBoundingRect(line)).top() <= dirty.bottom():
             index = min(line.blockNumber(), len(lines) - 1)
             if tint := tints[index]:
@@ -95,19 +95,27 @@ def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], langu
             painter.setPen(QColor(colours().muted))
             if index < len(numbers) and numbers[index]:
                 painter.drawText(
-                    QRectF(0, area.top(), gutter - 9, 18), Qt.AlignmentFlag.AlignRight, str(numbers[index])
+                    QRectF(0, area.top(), gutter - 9, area.height()),
+                    Qt.AlignmentFlag.AlignRight,
+                    str(numbers[index]),
                 )
-            painter.drawText(QRectF(gutter, area.top(), 12, 18), Qt.AlignmentFlag.AlignLeft, lines[index][:1])
+            painter.drawText(
+                QRectF(gutter, area.top(), 12, area.height()), Qt.AlignmentFlag.AlignLeft, lines[index][:1]
+            )
             line = line.next()
 
     block.underlay = underlay
     yield from insert_code(block.pen, "\n".join(line[1:] for line in lines), language)
 
 
-@cache
 def code_format(colour: str) -> QTextCharFormat:
+    return _code_format(colour, grown(12))
+
+
+@cache
+def _code_format(colour: str, size: int) -> QTextCharFormat:
     result = QTextCharFormat()
-    result.setFont(mono())
+    result.setFont(mono(size))
     result.setForeground(QColor(colour))
     return result
 

@@ -25,7 +25,7 @@ from PySide6.QtGui import (
 from reread.reading.plain_text import SAFE_LINK, displayable
 from reread.ui.text.block import CODE_PADDING, Steps, TextBlock
 from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code
-from reread.ui.theme import colours, font, mono
+from reread.ui.theme import colours, font, grown, mono
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _DEFINITION = re.compile(r"^\[[^\]\n]+\]: \S.*$", re.MULTILINE)
@@ -45,7 +45,7 @@ def _parser(*, finds_links: bool) -> MarkdownIt:
 
 
 def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int = 14) -> Steps:
-    writer, references = _Writer(block, getattr(colours(), colour), size), dict[str, Any]()
+    writer, references = _Writer(block, getattr(colours(), colour), grown(size)), dict[str, Any]()
     text = displayable(text)
     if definitions := _DEFINITION.findall(text):
         _parser(finds_links=False).parse("\n".join(definitions), references)

@@ -19,6 +19,8 @@ class Requests(QObject):
     open_parent = Signal()
     # With the first positions of the branch to leave and the one to show.
     switch_branch = Signal(int, int)
+    # With an entry, and the part of its text that is selected, if any.
+    remember = Signal(object, str)
     edit_note = Signal(object)
     delete_note = Signal(object)
     # With an entry's key.

@@ -78,12 +78,22 @@ class Row(Stack):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = new_menu(self.window())
-        for block in self._blocks:
-            if selected := block.textCursor().selection().toPlainText():
-                menu.addAction("Copy selection", partial(QGuiApplication.clipboard().setText, selected))
-        for text, act in self.offers.items():
+        for text, act in (self.selection_offers() | self.offers).items():
             menu.addAction(text, act)
         menu.popup(event.globalPos())
+
+    @property
+    def selected(self) -> str:
+        return next(
+            filter(None, (block.textCursor().selection().toPlainText() for block in self._blocks)), ""
+        )
+
+    def selection_offers(self) -> Offers:
+        return (
+            {"Copy selection": partial(QGuiApplication.clipboard().setText, self.selected)}
+            if self.selected
+            else {}
+        )
 
 
 class EntryRow(Row):
@@ -95,6 +105,12 @@ class EntryRow(Row):
         self.offers["Copy"] = partial(context.requests.copy.emit, range(position, position + 1))
         if entry.raw:
             self.offers["Raw record"] = partial(context.requests.raw_record.emit, entry)
+
+    def selection_offers(self) -> Offers:
+        return super().selection_offers() | ({"Remember this": self.remember} if self.selected else {})
+
+    def remember(self) -> None:
+        self.context.requests.remember.emit(self.entry, self.selected)
 
     def add_disclosure(
         self,

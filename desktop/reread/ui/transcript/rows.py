@@ -43,6 +43,7 @@ class MessageRow(EntryRow):
         self.offers["Copy"] = partial(
             context.requests.copy.emit, context.transcript.outline.message_at(position)
         )
+        self.offers["Remember this"] = self.remember
         if is_prompt and may_have_edits(context.transcript, position):
             self.offers["Undo this turn"] = partial(context.requests.revert_turn.emit, entry.key)
         body = self.add(Stack(self, _BUBBLE, 2, colours().bubble) if is_prompt else Stack(self, spacing=2))

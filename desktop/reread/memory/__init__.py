@@ -1,0 +1,1 @@
+"""Knowledge and experience: decay, the intent of a question, and recall."""

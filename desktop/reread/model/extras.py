@@ -1,0 +1,24 @@
+"""The optional parts of Reread, and what is said when one is not installed."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reread.model.errors import RereadError
+
+_PACKAGES = {"mcp": "mcp -U", "semantic": "onnxruntime tokenizers huggingface-hub -U", "lancedb": "lancedb"}
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Round the imports of an extra's packages."""
+    try:
+        yield
+    except ModuleNotFoundError:
+        if getattr(sys, "frozen", False):
+            raise RereadError(
+                f"This needs the {extra} extra, which this build of Reread does not include."
+            ) from None
+        # The packages by name, since Reread itself is not on any index.
+        command = f"{sys.executable} -m pip install {_PACKAGES[extra]}"
+        raise RereadError(f"This needs Reread's {extra} extra; install it with `{command}`.") from None

@@ -1,0 +1,104 @@
+"""Reads memory-lancedb-pro's JSON export, its JSON Lines backups, and its LanceDB folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from reread.model.entries import Json
+from reread.model.errors import RereadError, file_errors_explained, reason_of
+from reread.model.extras import needing
+from reread.model.memory import Memory, milliseconds_in, number_in
+from reread.sources.json_values import as_object, as_text, parse_json
+from reread.sources.lines import Position, read_records
+from reread.sources.nodes import DiskNode, Unreadable
+
+_TABLE = "memories"
+
+
+def usual_store() -> Path | None:
+    home = Path(os.environ.get("OPENCLAW_HOME") or "~").expanduser()
+    state = Path(os.environ.get("OPENCLAW_STATE_DIR") or home / ".openclaw").expanduser()
+    return folder if (folder := state / "memory/lancedb-pro").is_dir() else None
+
+
+def read_store(path: Path) -> tuple[list[Memory], list[str]]:
+    """The memories, and a sentence for each record that is none."""
+    memories, problems = [], []
+    with file_errors_explained():
+        try:
+            for where, row in _rows(path):
+                if memory := _memory(as_object(row)):
+                    memories.append(memory)
+                else:
+                    problems.append(f"{where} is not a memory with an id and a text, and was left out.")
+        except Unreadable as error:
+            raise RereadError(f"{path} cannot be read: {error}.") from error
+    if problems and not memories:
+        raise RereadError(f"{path} is not a memory-lancedb-pro export, backup or folder.")
+    return memories, problems
+
+
+def _rows(path: Path) -> Iterator[tuple[str, Json]]:
+    if not path.is_dir():
+        yield from _file_rows(DiskNode(str(path)))
+    elif table := next(
+        (
+            each
+            for each in (path, *path.glob("*.lance"), *path.glob("*/*.lance"))
+            if each.name == f"{_TABLE}.lance"
+        ),
+        None,
+    ):
+        yield from _table_rows(table)
+    elif backups := sorted(path.glob("memory-backup-*.jsonl")):
+        for backup in backups:
+            yield from _file_rows(DiskNode(str(backup)))
+    else:
+        raise Unreadable(f"it holds neither {_TABLE}.lance nor backups")
+
+
+def _file_rows(file: DiskNode) -> Iterator[tuple[str, Json]]:
+    try:
+        document = parse_json(file.read())
+    except ValueError:
+        document = None
+    if isinstance(rows := as_object(document).get("memories", document), list):
+        yield from ((f"Record {number} of {file.name}", row) for number, row in enumerate(rows, 1))
+        return
+    with file.open() as stream:
+        for record in read_records(
+            stream, "", Position(), may_grow=False, is_whole=lambda value: "text" in value
+        ):
+            yield f"Line {record.line} of {file.name}", record.value
+
+
+def _table_rows(folder: Path) -> Iterator[tuple[str, Json]]:
+    with needing("lancedb"):
+        import lancedb
+    try:
+        table = lancedb.connect(folder.parent.resolve()).open_table(_TABLE)
+        columns = [name for name in table.schema.names if name != "vector"]
+        rows = table.search().select(columns).limit(None).to_list()
+    except (ValueError, RuntimeError) as error:
+        raise Unreadable(f"LanceDB says {reason_of(error).splitlines()[0]}") from error
+    return ((f"Row {number}", row) for number, row in enumerate(rows, 1))
+
+
+def _memory(row: dict[str, Json]) -> Memory | None:
+    name, text, metadata = as_text(row.get("id")), as_text(row.get("text")), row.get("metadata")
+    if not name or not text.strip():
+        return None
+    try:
+        metadata = parse_json(metadata.encode()) if isinstance(metadata, str) else metadata
+    except ValueError:
+        metadata = None
+    importance = number_in(row.get("importance"))
+    return Memory(
+        name,
+        text,
+        as_text(row.get("category")) or "other",
+        as_text(row.get("scope", "global")) or None,
+        0.7 if importance is None else min(max(importance, 0.0), 1.0),
+        milliseconds_in(row.get("timestamp")),
+        as_object(metadata),
+    )

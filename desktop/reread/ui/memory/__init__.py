@@ -1,0 +1,1 @@
+"""The Memory panel, and Remember this."""

@@ -1,0 +1,62 @@
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit
+
+from tests.builders.claude_code import Session
+from tests.builders.memories import memory, write_export
+
+
+def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
+    for name, prompt in (("other", "Hello"), ("tabs", "Listen. We indent with tabs")):
+        session = Session(name)
+        session.turn(prompt, "Noted")
+        session.write(home / ".claude/projects/-shop")
+    user = launch(conversation="claude-code:tabs")
+    row, panel = user.row("You"), user.window.panels.panels["memory"]
+    cursor = row.blocks()[0].textCursor()
+    cursor.setPosition(8)
+    cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
+    row.blocks()[0].setTextCursor(cursor)
+    user.hover(row)
+    user.click_button("Remember this", row)
+    user.answer("Save")
+    user.menu("File", "Import memories")
+    user.answer("An export")
+    user.choose_file(
+        write_export(tmp_path / "m.json", memory("m", "The tabs broke the build", "fact", days=900))
+    )
+    user.open("Hello")
+    user.press("Ctrl+M")
+    user.until(lambda: len(panel.table.items()) == 2)
+    assert [each.text for each in panel.table.rows] == [
+        "knowledge · preferences",
+        "We indent with tabs",
+        "experience · cases",
+        "The tabs broke the build",
+    ]
+    assert "stale" in panel.table.items()[1].describe()
+
+    user.until(lambda: user.window.session.is_searchable)
+    user.type("Do we prefer tabs?")
+    user.until(
+        lambda: "Intent: preference · boosts knowledge" in user.words(panel) and len(panel.table.items()) == 3
+    )
+    user.click_item(panel.table, "knowledge")
+    assert "type ×1.15" in user.words(panel) and panel.table.currentIndex().row() == 0
+    user.click_button("Open conversation")
+    user.until(lambda: user.window.reader.conversation.id == "claude-code:tabs")
+
+    user.click_button("Edit…", panel)
+    user.dialog().findChild(QPlainTextEdit).setPlainText("We chose tabs")
+    user.dialog().findChild(QComboBox).setCurrentIndex(4)
+    user.answer("Save")
+    user.until(
+        lambda: any(
+            item.describe().startswith("We chose tabs\nexperience · events") for item in panel.table.items()
+        )
+    )
+    user.click_item(panel.table, "We chose")
+    user.click_button("Delete", panel)
+    user.until(lambda: len(panel.table.items()) == 2)
+    panel.table.setFocus()
+    user.press("Ctrl+Z")
+    user.until(lambda: len(panel.table.items()) == 3)
