@@ -142,7 +142,7 @@ def test_a_bundle_opens_and_a_wrong_checksum_is_reported(hostile, export, read, 
     with zipfile.ZipFile(bundle) as good, zipfile.ZipFile(tmp_path / "changed.zip", "w") as changed:
         for name in ("conversations.json", "manifest.json"):
             changed.writestr(name, good.read(name).replace(b"bold", b"bald"))
-    assert len(read(tmp_path / "changed.zip")) == 1
+    assert "checksum" in read(tmp_path / "changed.zip")[0]["problems"][0]
     reasons = " ".join(f"{problem.location}: {problem.reason}" for problem in read.problems)
     assert (
         "conversations.json: its checksum does not match" in reasons

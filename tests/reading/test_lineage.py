@@ -198,4 +198,7 @@ def test_recorded_files_that_share_a_meta_line_or_a_parent_are_no_forks(samples,
     for name in (name for case in expected["unrelated"] for name in case["files"]):
         assert found[name.rpartition("/")[2][:-6]] == ("root", None)
     assert {relation for name, (relation, _) in found.items() if name.startswith("agent-")} == {"subagent"}
+    assert {
+        parent for _, parent in found.values() if parent and parent.startswith("11110000")
+    } <= found.keys()
     assert found["sidechain-leading-then-main"] == ("continuation", "original-session")

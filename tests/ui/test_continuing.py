@@ -56,7 +56,6 @@ def test_the_agent_gets_the_draft_only_once_the_launch_has_succeeded(
     assert json.loads(seen.read_text()) == [str(project.folder), "--resume", "chat", f"{told}\n\n{DRAFT}"]
     assert list(project.folder.iterdir()) == [project.file]
 
-    user.window.browser.table.setFocus()
     user.press("Ctrl+Z")
     user.until(lambda: draft.text == DRAFT)
     user.menu("Conversation", "Copy resume command")

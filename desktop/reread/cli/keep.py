@@ -3,7 +3,7 @@
 import click
 
 from reread.cli.common import confirm, json_option, opened_history
-from reread.cli.output import print_json, say
+from reread.cli.output import print_json, say, warn
 from reread.model.errors import RereadError
 from reread.reading.folders import checked_path
 from reread.sources.compactor import size_text
@@ -44,7 +44,12 @@ def restore(target: str) -> None:
     with opened_history() as history:
         history.activity.recover()
         shelf = history.consistently(history.shelf)
-        record = history.activity.journal.record(history.restore(shelf, shelf.find(target)))
+        found = shelf.find(target)
+        record = history.activity.journal.record(history.restore(shelf, found))
+        if found.copy.about.kept == "offline":
+            warn(
+                f"Warning: {found.copy.folder} was not there and has been made; if it was only offline, `reread undo`."
+            )
         assert record
         say(f"{record.label} to {record.detail}")
 

@@ -146,7 +146,7 @@ def _print_table(conversations: Sequence[Conversation]) -> None:
                 short_time(found.copy.updated_at),
                 f"{found.copy.message_count:>8,}",
                 project_name(found.copy.about.project)[:24],
-                found.title,
+                f"[kept: {kept}] {found.title}" if (kept := found.copy.about.kept) else found.title,
             )
             for found in conversations
         ),

@@ -9,6 +9,7 @@ from typing import IO
 
 from jinja2 import Environment, StrictUndefined, Template
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup, escape
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
@@ -61,8 +62,13 @@ class _Guarded(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    """Without its rule, a picture is an ordinary link, which nothing fetches."""
-    return _Guarded("js-default", {"linkify": True, "breaks": True, "highlight": _coloured}).disable("image")
+    parser = _Guarded("js-default", {"linkify": True, "breaks": True, "highlight": _coloured})
+    parser.add_render_rule("image", _picture_as_link)
+    return parser
+
+
+def _picture_as_link(_renderer: object, tokens: Sequence[Token], index: int, *_rest: object) -> str:
+    return f'<a href="{escape(tokens[index].attrs["src"])}">[image: {escape(tokens[index].content)}]</a>'
 
 
 def _coloured(code: str, language: str, _attributes: str) -> str:

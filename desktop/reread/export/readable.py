@@ -21,7 +21,7 @@ _OMISSIONS = {
     "archives": "history before resets",
     "branches": "branches left behind",
     "output": "tool output",
-    "entries": "entries outside a range",
+    "entries": "the other entries",
 }
 
 

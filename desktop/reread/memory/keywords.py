@@ -11,12 +11,12 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from reread.library.search.words import UNSPACED, words_of
 
-_COMMON = frozenset(
-    """a about again all also am an and any are as at be been before but by can could d did do does doing for from get go
-    got had has have he her here him his how i if in into is it its just ll m me my of on one or our out re s say said
-    she should so some t than that the their them then there these they this those to up us ve was we went were what when
-    where which while who why will with would you your""".split()  # noqa: SIM905
-)
+_COMMON_WORDS = """
+    a about again all also am an and any are as at be been before but by can could d did do does doing for from
+    get go got had has have he her here him his how i if in into is it its just ll m me my of on one or our out
+    re s say said she should so some t than that the their them then there these they this those to up us ve was
+    we went were what when where which while who why will with would you your"""
+_COMMON = frozenset(_COMMON_WORDS.split())
 _ENDINGS = ("", "e", "s", "es", "ed", "ing", "er", "ion", "ation", "ment")
 _RUN = re.compile(f"[{UNSPACED}]+")
 _MOST_WORDS = 16

@@ -73,7 +73,7 @@ def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Total
             ):
                 totals.groups[name][value].add(tally)
         for name, has_failed in catalogue.tool_calls(found):
-            tool = totals.tools[name]
+            tool = totals.tools[name[:1].upper() + name[1:] if name.isalpha() else name]
             tool.calls += 1
             tool.conversations.add(found.id)
             if has_failed:

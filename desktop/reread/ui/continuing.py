@@ -62,6 +62,8 @@ class ContinueActions(QObject):
             self._offer()
         if took_draft:
             box.flush()
+            # So that Ctrl+Z means the action, and not the box's own undo.
+            self._reader.view.setFocus()
             await session.perform(lambda: session.history.continuing.clear_draft(shelf, found, draft))
         else:
             session.announced.emit("Opened a terminal." + " The draft stays here." * bool(draft.strip()))

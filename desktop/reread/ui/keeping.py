@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from reread.model.conversation import Conversation
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner
-from reread.ui.dialogs import Question, finished
+from reread.ui.dialogs import Question, ask, finished
 from reread.ui.formatting import counted
 from reread.ui.reader import Reader
 from reread.ui.session import Session
@@ -59,6 +59,11 @@ class KeepActions(QObject):
     async def _restore(self) -> None:
         session, shelf = self._session, self._session.shelf
         if found := self._reader.conversation:
+            text = f"{found.copy.folder} is not there. If it is only offline, bring it back instead."
+            if found.copy.about.kept == "offline" and not await ask(
+                self._window, "Make the folder anew?", text, "Restore"
+            ):
+                return
             await session.perform(lambda: session.history.restore(shelf, found), is_slow=True)
             session.request("refresh")
 
@@ -68,8 +73,8 @@ class KeepActions(QObject):
             return
         what = f"“{chosen[0].title}”" if len(chosen) == 1 else counted(len(chosen), "conversation")
         text = (
-            "Reread erases its kept copies, backups, cache and search index of this and its subagents, with your notes"
-            " and drafts, and does not read them again. The agent's own files stay.\n\nThis cannot be undone."
+            "Everything that Reread holds of it and of its subagents is erased: copies, backups, search index, notes"
+            " and drafts. The agent's own files stay, but are not read again.\n\nThis cannot be undone."
         )
         question = Question(self._window, f"Forget {what}?", text, ["Forget"])
         question.make_default("Cancel")

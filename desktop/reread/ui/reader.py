@@ -14,7 +14,7 @@ from reread.reading.plain_text import plain_text
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import is_live
 from reread.ui.commands import Commands
-from reread.ui.controls import Placeholder, arrange
+from reread.ui.controls import Banner, Placeholder, arrange
 from reread.ui.dialogs import edit_text
 from reread.ui.draft_box import DraftBox
 from reread.ui.formatting import dotted, source_label
@@ -49,6 +49,8 @@ class Reader(QFrame):
         self._saved_view: Json = None
         self._look: tuple[object, object] = (None, None)
         self.header = Header(session, commands)
+        self.warning = Banner({"Problems": commands["panel_problems"].trigger})
+        self.warning.text.setObjectName("bad")
         self.view = TranscriptView(self._tasks)
         self.placeholder = Placeholder()
         self.draft = DraftBox(self._tasks)
@@ -58,8 +60,8 @@ class Reader(QFrame):
         self._footer = QWidget()
         self.draft.setMaximumWidth(900)
         arrange(QHBoxLayout(self._footer), self.draft, margins=(24, 6, 34, 12))
-        self.column = arrange(QVBoxLayout(self), self.header, self._middle, self._footer)
-        self.column.setStretch(1, 1)
+        self.column = arrange(QVBoxLayout(self), self.header, self.warning, self._middle, self._footer)
+        self.column.setStretch(2, 1)
         self._view_timer = QTimer(self, singleShot=True, interval=_SAVE_VIEW_MILLISECONDS)
         self._view_timer.timeout.connect(self._save_view)
         self._connect()
@@ -132,6 +134,7 @@ class Reader(QFrame):
         self._tasks.cancel("update")
         self.conversation, self.stray_draft, self.is_opening = None, None, False
         self.view.clear()
+        self.warning.say("")
         self.draft.edit("", None)
         self._show(self.placeholder, has_header=False)
         self.changed.emit()
@@ -207,6 +210,9 @@ class Reader(QFrame):
             self._tasks.start(self._mark_seen(shelf, self.conversation, relists=is_news))
         self._look = _look(self.conversation), revision
         self.header.describe(self.conversation)
+        self.warning.say(
+            "".join(f"Warning: {problem[:300]}" for problem in self.conversation.copy.about.problems[:1])
+        )
         self.draft.redirect(partial(self._history.desk.save_draft, shelf, self.conversation))
 
     async def _mark_seen(self, shelf: Shelf, conversation: Conversation, *, relists: bool) -> None:

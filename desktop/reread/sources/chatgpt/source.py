@@ -19,6 +19,7 @@ class ChatGpt(SiteExport):
     name = "chatgpt"
     label = "ChatGPT"
     colour = "#7d9a2e"
+    acts_remotely = True
     messages_field = "mapping"
     messages_bracket = b"{"
     signatures = (

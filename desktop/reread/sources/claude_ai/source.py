@@ -17,6 +17,7 @@ class ClaudeAi(SiteExport):
     name = "claude-ai"
     label = "Claude.ai"
     colour = "#b5835a"
+    acts_remotely = True
     messages_field = "chat_messages"
     messages_bracket = b"["
     signatures = (frozenset({"uuid"}), frozenset({"name", "created_at"}))

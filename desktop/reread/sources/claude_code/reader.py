@@ -178,8 +178,9 @@ class _Reader:
             title = state.custom_title or state.ai_title
             if is_subagent := bool(state.all_sidechain):
                 title = title or subagent_description(self._file)
+                # A workflow's agent adds its own name to its parent's id.
                 parent, evidence = (
-                    foreign_id,
+                    foreign_id and foreign_id.partition("#")[0],
                     "Its lines are a side chain, and carry its parent's session id.",
                 )
         return About(

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
+from reread.model.conversation import About
 from reread.model.entries import Json
 from reread.model.events import Event, Select
 from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
@@ -28,9 +30,12 @@ class Export(Source):
         return is_likely and _envelope_field(head.file, "format") == EXPORT_FORMAT
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        for node, reason in faults_in(listing):
+        faults = list(faults_in(listing))
+        for node, reason in faults:
             listing.report(node, reason)
-        return super().units(listing)
+        for unit in super().units(listing):
+            own = [reason for node, reason in faults if node.location in unit.files]
+            yield replace(unit, fingerprint=unit.fingerprint + "".join(own), plan=own)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         file = node_at(unit.files[0])
@@ -49,7 +54,12 @@ class Export(Source):
                     stream.skip()
                     continue
                 for number in stream.objects("conversation"):
-                    yield from _conversation(stream, f"conversation {number} in {file.name}", met)
+                    for event in _conversation(stream, f"conversation {number} in {file.name}", met):
+                        yield (
+                            replace(event, problems=(*unit.plan, *event.problems))
+                            if isinstance(event, About)
+                            else event
+                        )
 
 
 def _envelope_field(file: Node, name: str) -> Json:

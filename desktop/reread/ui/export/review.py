@@ -71,8 +71,8 @@ class Review(QWidget):
         self.table: Table[Line] = Table("lines", "Findings", 50)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.setMinimumHeight(320)
-        secrets_first = sorted(findings, key=lambda finding: not finding.is_secret)
-        self.table.set_rows([Line(finding, finding.value not in spared) for finding in secrets_first])
+        in_order = sorted(findings, key=lambda finding: (finding.kind != "word", not finding.is_secret))
+        self.table.set_rows([Line(finding, finding.value not in spared) for finding in in_order])
         self.table.clicked.connect(self._toggle)
         self.table.installEventFilter(self)
         self.word = named(

@@ -56,6 +56,7 @@ class Browser(QFrame):
         arrange(QVBoxLayout(self), top, self.pages).setStretch(1, 1)
         session.changed.connect(self.refill)
         sidebar.scope_chosen.connect(self.show_scope)
+        sidebar.clicked.connect(lambda: self._only is None or self.show_scope(self.scope))
         self.filter_bar.changed.connect(self._narrowed)
         self.table.selectionModel().currentChanged.connect(self._moved)
         self.table.clicked.connect(self._moved)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
 from reread.model.conversation import Folder
-from reread.reading.shelf import Shelf, project_name
+from reread.reading.shelf import Shelf
 from reread.ui.formatting import number, source_colour, source_label
 from reread.ui.listing.scopes import (
     DRAFTS,
@@ -77,13 +77,21 @@ def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> lis
 
 
 def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[Place]:
-    """Folders that share a name are shown with their parent's."""
-    names = Counter(project_name(scope.value) for scope in scopes)
+    """Each is shown by as many of its last parts as tell it from the others."""
+    parts = {scope: scope.value.replace("\\", "/").rstrip("/").split("/") for scope in scopes}
+    endings = Counter(
+        "/".join(each[-length:]) for each in parts.values() for length in range(1, len(each) + 1)
+    )
     places = []
-    for scope in scopes:
-        name = project_name(scope.value)
-        parts = scope.value.replace("\\", "/").rstrip("/").split("/")
-        places.append(Place(scope, name if names[name] == 1 else "/".join(parts[-2:]), counts[scope]))
+    for scope, each in parts.items():
+        names = ("/".join(each[-length:]) for length in range(1, len(each) + 1))
+        places.append(
+            Place(
+                scope,
+                next((name for name in names if name and endings[name] == 1), scope.value),
+                counts[scope],
+            )
+        )
     return places
 
 

@@ -11,7 +11,7 @@ from reread.ui.controls import arrange, label
 from reread.ui.formatting import counted, dotted
 from reread.ui.listing.table import Table
 from reread.ui.painting import Span, draw_spans
-from reread.ui.panels.host import Panel
+from reread.ui.panels.host import Panel, breakable
 from reread.ui.reader import Reader
 from reread.ui.session import Session
 from reread.ui.theme import colours, font
@@ -95,7 +95,7 @@ class LineagePanel(Panel):
                 if parent
                 else f"{tie.parent or 'an unnamed conversation'}, which is not here"
             )
-            sentences.append(f"A {tie.relation} of {name}. {tie.evidence}")
+            sentences.append(breakable(f"A {tie.relation} of {name}. {tie.evidence}"))
         self.evidence.setText(
             "\n\n".join(sentences) or "This conversation is a root: nothing shows that it came from another."
         )

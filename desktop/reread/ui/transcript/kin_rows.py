@@ -43,5 +43,7 @@ def switcher(row: Row, position: int, rivals: list[int]) -> Line:
     line = Line(row, [Span(words, font(12, 500), colours().muted, 6)])
     for text, step in (("‹ Previous", -1), ("Next ›", 1)):
         target = rivals[(index + step) % len(rivals)]
-        line.add(Link(line, text, partial(context.requests.switch_branch.emit, position, target)))
+        line.add(Link(line, text, partial(context.requests.switch_branch.emit, position, target))).setEnabled(
+            0 <= index + step < len(rivals)
+        )
     return line

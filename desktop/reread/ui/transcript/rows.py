@@ -63,7 +63,7 @@ class AsideRow(EntryRow):
         muted = colours().muted
         spans = [
             Span(heading_of(entry), font(12, 600), muted, 8),
-            Span(" ".join(entry.text[:200].split()), font(12), muted),
+            Span(" ".join(entry.text[:200].replace("**", "").split()), font(12), muted),
         ]
         self.setAccessibleName(self.add_disclosure(self, spans, self._fill).accessibleName())
 
