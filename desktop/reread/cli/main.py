@@ -23,6 +23,9 @@ _COMMANDS = {
     "search": "search.search",
     "export": "export.export",
     "usage": "usage.usage",
+    "memory": "memory.memory",
+    "mcp": "mcp.mcp",
+    "doctor": "library.doctor",
     "keep": "keep.keep",
     "restore": "keep.restore",
     "forget": "keep.forget",
@@ -77,4 +80,9 @@ def run() -> None:
         warn(str(error))
     except OSError as error:
         warn(f"{error.filename or 'A file'} cannot be used: {reason_of(error)}.")
+    except Exception as error:
+        from reread.reading.error_log import log_error
+        from reread.reading.places import Places
+
+        warn(log_error(Places.of_user(), error))
     sys.exit(1)

@@ -1,0 +1,27 @@
+"""`mcp`."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from reread.model.extras import needing
+from reread.reading.places import Places
+
+
+@click.command()
+@click.option("--project", metavar="PATH", help="Serve only this project: its path, or its folder's name.")
+@click.option("--no-redact", is_flag=True, help="Leave secrets in the replies.")
+def mcp(project: str | None, no_redact: bool) -> None:
+    """Serve your history to an agent, read-only, over standard input and output."""
+    # An unset shell variable must not open every project.
+    if project is not None and not project.strip():
+        raise click.BadParameter("It is empty.", param_hint="--project")
+    if project and project.replace(os.sep, "/").partition("/")[0] in (".", "..", "~"):
+        # Links are not followed, since conversations hold the path as their agent saw it.
+        project = os.path.normpath(Path(project).expanduser().absolute())
+    # By name, because the front ends do not import each other.
+    with needing("mcp"):
+        server = import_module("reread.mcp.server")
+    server.serve(Places.of_user(), project, redacts=not no_redact)

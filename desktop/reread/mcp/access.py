@@ -1,0 +1,115 @@
+"""What one server lets its agent see, and keeping that up to date."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+
+from reread.export.options import PATTERNS, WORDS
+from reread.history import History
+from reread.library.locks import Busy
+from reread.mcp.capping import Form
+from reread.mcp.screen import Screen, SecretScreen
+from reread.model.conversation import Conversation
+from reread.model.errors import Cancelled
+from reread.model.json_form import conversation_json
+from reread.model.progress import Progress
+from reread.reading.places import Places
+from reread.reading.search import Results
+from reread.reading.selection import is_project
+from reread.reading.shelf import Shelf
+from reread.reading.transcript import Transcript
+
+_PATIENCE_SECONDS = 0.4
+_FRESH_SECONDS = 3
+# Clients give up on a slow call, so a first indexing is spread over several.
+_INDEXING_SECONDS = 10
+_EMBEDDING_SECONDS = 1
+_UNFINISHED = "Reread is still indexing, so something may be missing; `reread index` completes it."
+
+
+class View:
+    """The library for the length of one call."""
+
+    def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
+        self.history, self.project, self.screen, self.warning = history, project, screen, warning
+        self.everything = history.shelf()
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        """Only what the agent may see, so that no lookup or error can name the rest."""
+        return Shelf(
+            [
+                found
+                for found in self.everything.own()
+                if not self.everything.is_hidden(found)
+                and (self.project is None or is_project(found.copy.about.project, self.project))
+            ],
+            (),
+        )
+
+    def is_withheld(self, conversation_id: str | None) -> bool:
+        return conversation_id in self.everything.by_id and conversation_id not in self.shelf.by_id
+
+    def open(self, conversation: Conversation) -> Transcript:
+        return self.history.open(self.everything, conversation)
+
+    def search(self, query: str, limit: int) -> Results:
+        # Notes keep the owners that they have on the whole shelf, where none can pass to a visible namesake.
+        shelf = copy(self.everything)
+        shelf.conversations = self.shelf.conversations
+        return self.history.search(shelf, query, limit)
+
+    def head(self, conversation: Conversation) -> Form:
+        """As `reread list` spells it, without its links to what is withheld. Not yet redacted."""
+        ties = tuple(tie for tie in conversation.ties if not self.is_withheld(tie.parent))
+        form = conversation_json(replace(conversation, ties=ties))
+        # A subagent or a copy carries its parent's session id.
+        return form if ties == conversation.ties else form | {"source_session_id": None}
+
+
+class Access:
+    """For one thread."""
+
+    def __init__(self, places: Places, project: str | None, *, redacts: bool) -> None:
+        self._history, self._project, self._redacts = History(places), project, redacts
+        self._screen = Screen()
+        self._rules: list[Sequence[str]] | None = None
+        self._fresh_until = {False: -math.inf, True: -math.inf}
+
+    def close(self) -> None:
+        self._history.close()
+
+    def read(self, answer: Callable[[View], str], *, with_search: bool) -> str:
+        warning, screen = self._refresh(with_search), self._current_screen()
+        return self._history.consistently(lambda: answer(View(self._history, self._project, screen, warning)))
+
+    def _current_screen(self) -> Screen:
+        rules = [self._history.settings.get(name) or () for name in (WORDS, PATTERNS)]
+        if self._redacts and rules != self._rules:
+            self._screen, self._rules = SecretScreen(*rules), rules
+        return self._screen
+
+    def _refresh(self, with_search: bool) -> str | None:
+        """Gives a warning if the library may be behind."""
+        started = time.monotonic()
+        if started < self._fresh_until[with_search]:
+            return None
+
+        def stop_when_late(_progress: Progress) -> None:
+            if time.monotonic() > started + _INDEXING_SECONDS:
+                raise Cancelled
+
+        try:
+            self._history.refresh(stop_when_late, _PATIENCE_SECONDS)
+            if with_search:
+                self._history.refresh_search(stop_when_late, _PATIENCE_SECONDS)
+                self._history.embed(seconds=_EMBEDDING_SECONDS)
+        except Busy as busy:
+            return str(busy)
+        except Cancelled:
+            return _UNFINISHED
+        self._fresh_until |= dict.fromkeys((False, with_search), time.monotonic() + _FRESH_SECONDS)
+        return None

@@ -1,0 +1,97 @@
+"""The reply of `memory_recall`, in the shape that memory-lancedb-pro gives it."""
+
+from reread.mcp.access import View
+from reread.mcp.capping import MOST_BYTES
+from reread.memory.recall import Hit, Question
+from reread.model.conversation import Conversation
+from reread.model.memory import Memory
+from reread.model.outline import Mark
+
+_LABEL_LENGTH = 200
+
+
+def recall(view: View, question: Question, length: int | None) -> str:
+    """With no `length`, gives full texts."""
+    hits = view.history.recall.ask(view.everything, question).hits
+    texts = [_texts_of(view, hit, is_full=length is None) for hit in hits]
+    lines, is_cut = [], False
+    for number, (hit, parts) in enumerate(zip(hits, texts, strict=True), 1):
+        category = hit.memory.category if hit.memory else "turn"
+        name, tag = (
+            _inert(_one_line(label)[:_LABEL_LENGTH]) for label in (hit.id, view.screen.redacted(category))
+        )
+        clean = [_one_line(view.screen.redacted(part)) for part in parts]
+        line, most = "", length or MOST_BYTES // len(hits)
+        while not line or (len(line.encode()) > MOST_BYTES // len(hits) and most):
+            text = _shared(clean, most)
+            line, most = f"{number}. [{name}] [{tag}] {_inert(text)}", most * 3 // 4
+        is_cut = is_cut or text != " → ".join(clean)
+        lines.append(line)
+    reply = (
+        ["<relevant-memories>", *lines, "</relevant-memories>"] if lines else ["No relevant memories found."]
+    )
+    if is_cut:
+        reply.append(
+            f"Texts that end in … were cut; {'includeFullText' if length else 'a lower limit'} gives more."
+        )
+    return "\n".join(filter(None, (*reply, view.warning)))
+
+
+def _texts_of(view: View, hit: Hit, *, is_full: bool) -> list[str]:
+    if hit.memory:
+        _learn_memory(view, hit.memory, hit.conversation)
+        return [hit.memory.content if is_full else hit.memory.abstract]
+    assert hit.conversation
+    return _turn_texts(view, hit, hit.conversation, is_full=is_full)
+
+
+def _learn_memory(view: View, memory: Memory, origin: Conversation | None) -> None:
+    """A memory made from selected text may hold a secret without the words that give it away."""
+    view.screen.learn([memory.text, memory.abstract, memory.content])
+    if origin and memory.key:
+        transcript = view.open(origin)
+        if (position := transcript.outline.position(memory.key)) is not None:
+            view.screen.learn_near(transcript, [position])
+
+
+def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bool) -> list[str]:
+    """The prompt and a reply, read again, since the hit's own excerpt may begin or end inside a secret."""
+    transcript = view.open(conversation)
+    marks, matched = transcript.outline.marks, transcript.outline.position(hit.key or "") or 0
+    start, stop = max(0, marks.rfind(Mark.PROMPT, 0, matched + 1)), marks.find(Mark.PROMPT, matched + 1)
+    reply = (
+        matched if matched > start else marks.rfind(Mark.REPLY, start + 1, len(marks) if stop < 0 else stop)
+    )
+    positions = [start, reply] if reply > start else [start]
+    view.screen.learn_near(transcript, positions)
+    texts = [view.screen.redacted(transcript.uncut(transcript.entry(at)).text) for at in positions]
+    if len(texts) > 1 and not is_full:
+        excerpt = set(hit.text.rpartition(" → ")[2].split())
+        texts[1] = max(
+            texts[1].split("\n\n"), key=lambda paragraph: _likeness(set(paragraph.split()), excerpt)
+        )
+    return [text for text in texts if text.strip()]
+
+
+def _likeness(words: set[str], others: set[str]) -> float:
+    return len(words & others) / (len(words | others) or 1)
+
+
+def _shared(texts: list[str], length: int) -> str:
+    """A long prompt leaves its reply half of the room."""
+    if len(texts) > 1:
+        texts = [_shortened(texts[0], max(length // 2, length - len(texts[1]) - len(" → "))), texts[1]]
+    return _shortened(" → ".join(texts), length)
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: max(0, length - 1)]}…"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _inert(text: str) -> str:
+    """Stored text can open or close no tag, however it is spelled."""
+    return text.replace("<", "&lt;")

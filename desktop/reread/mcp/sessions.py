@@ -1,0 +1,154 @@
+"""The replies of `sessions_list`, `sessions_search` and `sessions_history`. Text is redacted, then cut."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import orjson
+
+from reread.mcp.access import View
+from reread.mcp.capping import MOST_BYTES, Form, as_many_as_fit, fitted
+from reread.model.conversation import Conversation
+from reread.model.entries import Entry, ToolCall
+from reread.model.errors import RereadError
+from reread.model.json_form import entry_json, note_json
+from reread.model.query import parse_query
+from reread.model.times import iso
+from reread.reading.paging import page_of
+from reread.reading.parts import NOTE, TITLE, parts_of
+from reread.reading.search import Hit
+from reread.reading.selection import Selection
+from reread.reading.snippets import snippet_at
+from reread.reading.transcript import Transcript
+
+_ITEM_BYTES, _HEAD_BYTES = 4000, 3000
+_LISTED = ("id", "source", "title", "project", "started_at", "updated_at", "relationship", "git_branch")
+# So few that they cannot crowd the entry that was asked for off its page.
+_MOST_AFTER = 5
+
+
+def listing(view: View, selection: Selection, limit: int, offset: int, *, with_subagents: bool) -> str:
+    among = [found for found in view.shelf.conversations if with_subagents or not found.is_subagent]
+    chosen = view.history.select(among, selection)
+    wanted = chosen[offset : offset + limit]
+    forms = [_listed(view, found) for found in wanted]
+    rows = as_many_as_fit(fitted(view.screen.form(form), _ITEM_BYTES) for form in forms)
+    end = offset + len(rows)
+    reply = {"sessions": rows, "total": len(chosen), "next_offset": end if end < len(chosen) else None}
+    return _reply(view, reply, rows, len(wanted), "next_offset leads to the rest")
+
+
+def search(view: View, query: str, limit: int) -> str:
+    results = view.search(query, limit)
+    if results.is_wordless:
+        raise RereadError("The query has no word or filter to look for.")
+    transcripts = {hit.conversation.id: view.open(hit.conversation) for hit in results.hits}
+    for hit in results.hits:
+        view.screen.learn_title(transcripts[hit.conversation.id])
+        view.screen.learn_near(transcripts[hit.conversation.id], [hit.spot.position])
+    rows = as_many_as_fit(
+        fitted(_hit_form(view, hit, transcripts[hit.conversation.id], results.pattern), _ITEM_BYTES)
+        for hit in results.hits
+    )
+    reply: Form = {"hits": rows, "has_more": results.has_more or len(rows) < len(results.hits)}
+    if doubts := parse_query(query).doubts:
+        reply["doubts"] = doubts[:3]
+    return _reply(view, reply, rows, len(results.hits), "a narrower query finds the rest")
+
+
+def history(
+    view: View, name: str, limit: int, cursor: str | None, around: str | None, *, include_archived: bool
+) -> str:
+    transcript, screen = view.open(view.shelf.find(name)), view.screen
+    if around and not cursor:
+        cursor, include_archived = _cursor_around(transcript, around, limit), True
+    page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
+    head, notes = view.head(transcript.conversation), [note_json(note) for note in transcript.notes]
+    screen.learn_title(transcript)
+    screen.learn_near(transcript, page.positions)
+    screen.learn([head["project"], head["git_branch"], head["problems"], [note["text"] for note in notes]])
+    each = max(_ITEM_BYTES, MOST_BYTES // limit - 1)
+    newest_first = (_entry_form(view, transcript, position) for position in reversed(page.positions))
+    entries = as_many_as_fit(fitted(screen.form(form), each) for form in newest_first)[::-1]
+    asked = len(page.positions)
+    if len(entries) < asked:
+        # The cursor must go on from the oldest entry that is really given.
+        page = page_of(transcript, include_archived=include_archived, limit=len(entries), cursor=cursor)
+    reply = fitted(screen.form(head), _HEAD_BYTES) | fitted(screen.form({"notes": notes}), _HEAD_BYTES)
+    reply |= {"total": page.total, "next_cursor": page.next_cursor, "entries": entries}
+    return _reply(view, reply, entries, asked, "next_cursor leads to the rest")
+
+
+def _reply(view: View, reply: Form, items: Sequence[Form], asked: int, advice: str) -> str:
+    notices = []
+    if len(items) < asked:
+        notices.append(f"Only {len(items)} of {asked} fit in one reply; {advice}.")
+    if reply.pop("cut", False) | any(item.get("cut") for item in items):
+        notices.append("Long fields were cut where marked.")
+    told = {"truncated": bool(notices), "notice": " ".join(filter(None, (*notices, view.warning))) or None}
+    return orjson.dumps(told | reply).decode()
+
+
+def _listed(view: View, conversation: Conversation) -> Form:
+    head = view.head(conversation)
+    view.screen.learn_title(view.open(conversation))
+    view.screen.learn([head["project"], head["git_branch"], conversation.tags])
+    counts = {name: head[name] for name in ("message_count", "reset_count")}
+    return {name: head[name] for name in _LISTED} | counts | {"tags": conversation.tags}
+
+
+def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[str] | None) -> Form:
+    """The search's own snippet may begin or end inside a secret, so a new one is cut from redacted text."""
+    if hit.kind == TITLE:
+        text = hit.conversation.title
+    elif hit.kind == NOTE:
+        text = "\n".join(
+            note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at)
+        )
+        view.screen.learn(text)
+    else:
+        text = _matched_text(transcript.uncut(transcript.entry(hit.spot.position)), hit.spot.part, pattern)
+    clean = view.screen.redacted(text)
+    offset = min(len(view.screen.redacted(text[: hit.spot.offset])), max(0, len(clean) - 1))
+    if hit.kind in (TITLE, NOTE) and pattern and (match := pattern.search(clean)):
+        offset = match.start()
+    return {
+        "id": hit.conversation.id,
+        "key": hit.key,
+        "seq": hit.spot.position + 1,
+        "kind": hit.kind,
+        "snippet": snippet_at(clean, offset, None).text,
+        "score": hit.score,
+        "title": view.screen.redacted(hit.conversation.title),
+        "at": iso(hit.at),
+    }
+
+
+def _matched_text(entry: Entry, part: str, pattern: re.Pattern[str] | None) -> str:
+    text = parts_of(entry).get(part, "")
+    return f"{entry.subject} {entry.text}" if isinstance(entry, ToolCall) and not (text and pattern) else text
+
+
+def _entry_form(view: View, transcript: Transcript, position: int) -> Form:
+    form = entry_json(transcript.uncut(transcript.entry(position)), position + 1)
+    for image in form.get("images", ()):
+        image["data"] = None
+    child = view.everything.relative(transcript.conversation, form.get("child", ""))
+    if child and view.is_withheld(child.id):
+        del form["child"]
+    return form
+
+
+def _cursor_around(transcript: Transcript, key: str, limit: int) -> str | None:
+    position = transcript.outline.position(key)
+    active = transcript.outline.active_positions(transcript.span(include_archived=True))
+    if position is None:
+        raise RereadError(f"The conversation has no entry with the key {key}.")
+    if position not in active:
+        raise RereadError(f"The entry {key} is on a branch that was left behind.")
+    newer = len(active) - bisect_right(active, position) - min(limit // 2, _MOST_AFTER)
+    return (
+        page_of(transcript, include_archived=True, limit=newer, cursor=None).next_cursor
+        if newer > 0
+        else None
+    )
