@@ -198,6 +198,11 @@ def hand_over(name: str, arguments: Sequence[str]) -> int:
     return subprocess.run(command).returncode
 
 
+def whole_suite() -> list[str]:
+    """Two processes and no more, because many tests start workers of their own."""
+    return ["-n", "2"] if (os.cpu_count() or 1) > 1 else []
+
+
 def check() -> int:
     failed = [" ".join(words) for words in LINTERS if not succeeds([program(words[0]), *words[1:]])]
     if failed:
@@ -218,7 +223,7 @@ def main(arguments: Sequence[str]) -> int:
         if verb == "run":
             return hand_over("reread", rest)
         os.chdir(ROOT)
-        return hand_over("pytest", rest) if verb == "test" else check()
+        return hand_over("pytest", rest or whole_suite()) if verb == "test" else check()
     except SetupError as error:
         say(str(error))
     except OSError as error:

@@ -4,6 +4,7 @@ import importlib.util
 import subprocess
 import sys
 import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,13 @@ def test_testing_adds_the_development_pins_and_also_serves_running(bootstrap):
     assert "requirements-dev.txt" in commands_of(bootstrap, "test", "-k", "x")
     assert bootstrap.handed == ("pytest", ["-k", "x"], bootstrap.ROOT)
     assert commands_of(bootstrap, "run") + commands_of(bootstrap, "test") == ""
+
+
+@pytest.mark.parametrize(("cores", "arguments"), [(1, []), (8, ["-n", "2"])])
+def test_the_whole_suite_runs_on_two_processes_if_it_can(bootstrap, monkeypatch, cores, arguments):
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    commands_of(bootstrap, "test")
+    assert bootstrap.handed[1] == arguments
 
 
 def test_changed_pins_install_again(bootstrap):
@@ -139,11 +147,27 @@ def test_wrong_usage_is_told_by_the_real_script(tmp_path):
     assert (result.returncode, result.stdout, "usage:" in result.stderr) == (2, "", True)
 
 
+def needed_by(requirements):
+    """These and all that they need in turn, on this system."""
+    waiting, seen = list(map(Requirement, requirements)), set()
+    while waiting:
+        yield (requirement := waiting.pop())
+        for extra in {"", *requirement.extras}:
+            if (requirement.name, extra) not in seen:
+                seen.add((requirement.name, extra))
+                further = map(Requirement, metadata.requires(requirement.name) or ())
+                waiting += [
+                    each for each in further if not each.marker or each.marker.evaluate({"extra": extra})
+                ]
+
+
 def test_every_dependency_is_pinned_to_a_version_that_it_allows():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     groups = {
         "requirements.txt": project["dependencies"],
-        "requirements-dev.txt": project["optional-dependencies"]["dev"],
+        "requirements-dev.txt": [
+            each for extra in project["optional-dependencies"].values() for each in extra
+        ],
     }
     pinned = {}
     for name, wanted in groups.items():
@@ -152,5 +176,5 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
             (exact,) = pin.specifier
             assert exact.operator == "=="
             pinned[canonicalize_name(pin.name)] = exact.version
-        for requirement in map(Requirement, wanted):
+        for requirement in needed_by(wanted):
             assert pinned[canonicalize_name(requirement.name)] in requirement.specifier
