@@ -78,6 +78,7 @@ def test_capped_replies_say_so_and_skip_nothing(serve, home, history):
     assert first["truncated"] and rest["next_offset"] is None
     assert len({row["id"] for row in first["sessions"] + rest["sessions"]}) == first["total"] == 100
     assert server.json("sessions_list", source="claude-code", until="2026-03-09")["total"] == 1
+    assert server.json("sessions_list", since="0001-01-01", until="9999-12-31")["total"] == 100
 
     with pages_lock(history.places.cache):
         chat.turn("One more", "Yes")

@@ -57,8 +57,8 @@ class _Tools:
             source or None,
             project or None,
             tag or None,
-            since=times.start_of_day(since) if since else None,
-            until=times.end_of_day(until) if until else None,
+            since=times.start_of_day(_within_reach(since)) if since else None,
+            until=times.end_of_day(_within_reach(until)) if until else None,
         )
         count = clamped(limit, 1, 100)
         return await self._answer(
@@ -139,6 +139,11 @@ class _Tools:
                 return await asyncio.wrap_future(job)
         except RereadError as error:
             raise ToolError(str(error)) from error
+
+
+def _within_reach(day: date) -> date:
+    """Agents write year 1 or 9999 for "no bound", and the system's clock cannot convert those."""
+    return min(max(day, date(1971, 1, 1)), date(2999, 1, 1))
 
 
 def serve(places: Places, project: str | None, *, redacts: bool) -> None:
