@@ -205,6 +205,12 @@ def test_a_user_name_goes_as_a_whole_word():
     assert redacted("C:\\Users\\Q Quill\\x") == "C:\\Users\\[user-1]\\x"
 
 
+def test_a_name_inside_a_password_is_no_second_finding():
+    assert [finding.value for finding in findings_in("PASSWORD=a1password:b2password:c3d4")] == [
+        "a1password:b2password:c3d4"
+    ]
+
+
 def test_values_that_overlap_leave_nothing():
     assert redacted("north wind mill", words=["north wind", "wind mill", "wind"]) == "[word-1][word-2]"
 

@@ -114,8 +114,12 @@ def is_password_place(before: str) -> bool:
 
 
 def _find_named(text: bytes) -> Iterator[Hit]:
+    found_up_to = 0
     for lead in _LEADS.finditer(text):
         start, position = lead.span()
+        # Each tail of a value would be a finding of its own, and replacing them all is quadratic.
+        if position < found_up_to:
+            continue
         if text[start] not in _IN_NAMES and text[start : start + 1] != b"<":
             start += 1
         window = start if text.startswith(b"<", start) else max(0, start - 60)
@@ -129,15 +133,16 @@ def _find_named(text: bytes) -> Iterator[Hit]:
             # In `"password: " + name`, the quote closes a string.
             if text[start : start + 1] in b" ,;)+" or text[start:end] == b"\\n":
                 continue
-        elif bare := _BARE.match(text, position):
+        elif bare := _BARE.match(text, position, position + _LONGEST + 2):
             opener = text[name_start - 1 : name_start] or b"\0"
             start, end = position, position + len(_bare_value(opener, written_lead, bare.group()))
-            if not _is_literal(text, name_start, start, end):
+            if end - start > _LONGEST or not _is_literal(text, name_start, start, end):
                 continue
         else:
             continue
         value = unescaped(decoded(text[start:end]))
         if kind := kind_under(name, value):
+            found_up_to = end
             yield Hit(start, end, kind[0], kind[1], value)
 
 
@@ -192,7 +197,7 @@ def _is_literal(text: bytes, name_start: int, start: int, end: int) -> bool:
     is_alone = not line.strip(b" \t+-0123456789" + "→".encode()) or opener == b"\\"
     is_alone = is_alone or lead.endswith(b"value: ")
     is_setting = lead.endswith(b": ") or (lead.endswith(b"=") and not lead.endswith(b" ="))
-    return is_alone and is_setting and text[end : end + 1] in b"\r\n\0\\"
+    return is_alone and is_setting and text[end : end + 1] in b'\r\n\0\\"'
 
 
 def _is_scrambled(value: bytes) -> bool:

@@ -57,7 +57,11 @@ class Replacer:
             # Two spellings of one value have one placeholder, and neither field may be lost.
             while new_key != key and (new_key in redacted or new_key in fields):
                 new_key += "'"
-            redacted[new_key] = self._redacted(item, is_password) if item else item
+            # Most fields are short texts or empty, and are worth sparing a call.
+            if type(item) is str and len(item) <= _SHORT and not is_password:
+                redacted[new_key] = self._short_text(item)
+            else:
+                redacted[new_key] = self._redacted(item, is_password) if item else item
         return redacted
 
     def _text(self, text: str, is_password: bool = False) -> str:
