@@ -99,7 +99,7 @@ def missing_from_system(for_tests: bool) -> dict[str, str]:
 
 
 def apt_install(packages: Sequence[str]) -> bool:
-    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    sudo = ["sudo"] if sys.platform != "win32" and os.geteuid() != 0 else []
     say(f"Installing system packages with {' '.join([*sudo, 'apt-get'])}: {' '.join(packages)}")
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     # One unreachable repository fails the update, yet the install may still work.
