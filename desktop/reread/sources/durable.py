@@ -1,6 +1,7 @@
 """Writes that survive a power cut."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ def written_durably(file: Path, like: os.stat_result | None = None) -> Iterator[
         out.flush()
         if like:
             own = os.fstat(descriptor)
-            if (own.st_uid, own.st_gid) != (like.st_uid, like.st_gid):
+            if sys.platform != "win32" and (own.st_uid, own.st_gid) != (like.st_uid, like.st_gid):
                 os.fchown(descriptor, like.st_uid, like.st_gid)
             file.chmod(like.st_mode & 0o7777)
         os.fsync(descriptor)

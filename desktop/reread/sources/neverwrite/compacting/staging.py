@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -61,7 +62,7 @@ class Staging:
             for chunk in self._meter.through(chunks):
                 digest.update(chunk)
                 cached += out.write(chunk)
-                if cached >= _CACHED_BYTES and hasattr(os, "posix_fadvise"):
+                if sys.platform == "linux" and cached >= _CACHED_BYTES:
                     # The disk starts writing while we go on, and these gigabytes stay out of the system's cache.
                     os.posix_fadvise(out.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                     cached = 0
