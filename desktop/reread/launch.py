@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from reread.handover import Inbox
 from reread.reading.places import Places
 
 
@@ -13,3 +14,5 @@ class Launch:
     conversation: str | None = None
     screenshot: Path | None = None
     theme: str | None = None
+    # Where later launches leave their requests, if this is the window that answers them.
+    inbox: Inbox | None = None

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import click
 from reread.cli.common import opened_history, refresh_option
 from reread.cli.library import print_conversations
 from reread.cli.output import progress_line, warn
+from reread.handover import Inbox, Request
 from reread.history import History
 from reread.launch import Launch
 from reread.reading.folders import checked_path
@@ -41,7 +43,8 @@ def view(paths: tuple[str, ...], demo: bool, screenshot: Path | None, theme: str
 
             places = stack.enter_context(demo_places())
         if screenshot or _has_display():
-            _run_window(Launch(places, tuple(real), screenshot=screenshot, theme=theme))
+            launch = Launch(places, tuple(real), screenshot=screenshot, theme=theme)
+            (_run_window if demo or screenshot else _use_one_window)(launch)
         else:
             _list_instead(places, real)
 
@@ -63,7 +66,8 @@ def open_conversation(
             shelf = history.consistently(history.shelf)
     found = shelf.find(conversation)
     if screenshot or _has_display():
-        _run_window(Launch(Places.of_user(), conversation=found.id, screenshot=screenshot, theme=theme))
+        launch = Launch(Places.of_user(), conversation=found.id, screenshot=screenshot, theme=theme)
+        (_run_window if screenshot else _use_one_window)(launch)
     else:
         _list_instead(Places.of_user(), [])
 
@@ -92,6 +96,21 @@ def _x_server_answers() -> bool:
     if not answers:
         xcb.xcb_disconnect(connection)
     return answers
+
+
+def _use_one_window(launch: Launch) -> None:
+    inbox = Inbox(launch.places)
+    try:
+        match inbox.claim_or_hand_over(Request(launch.paths, launch.conversation)):
+            case "claimed":
+                _run_window(replace(launch, inbox=inbox))
+            case "unanswered":
+                warn("The window that is already open does not answer, so here is another.")
+                _run_window(launch)
+            case "handed over" if launch.theme:
+                warn("The window was already open, and keeps its theme.")
+    finally:
+        inbox.release()
 
 
 def _run_window(launch: Launch) -> None:
