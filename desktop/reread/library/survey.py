@@ -8,9 +8,11 @@ from reread.library.database import Database
 from reread.library.intake import Task
 from reread.library.kept_units import KEPT, Keepsakes, KeptSurvey
 from reread.library.lens import Lens
+from reread.library.packing import unpack
 from reread.model.conversation import Folder
 from reread.model.entries import Json
 from reread.sources.kept import name_of
+from reread.sources.nodes import IN_ARCHIVE, DiskNode
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
@@ -48,10 +50,14 @@ def survey(
                 result.tasks.append(_task(unit, folder, size, lens))
             elif home != [folder.path, folder.received]:
                 result.moved.append((number, folder))
+    paths = {folder.path for folder in folders}
+    for source, key in _in_unfinished_zips(database, stored, scan, paths):
+        if (name := name_of(source, key)) not in keepsakes.forgotten:
+            seen.add(name)
+            del stored[source, key]
     result.tasks += _kept_tasks(KeptSurvey(keepsakes, folders, scan), seen, stored)
     result.tasks.sort(key=lambda task: -task.unit.modified)
     result.vanished = [number for number, *_ in stored.values()]
-    paths = {folder.path for folder in folders}
     result.drops_folder = any(folder not in paths for *_, folder, _ in stored.values())
     if scan.learned != scan.remembered:
         database.set_fact("files", scan.learned)
@@ -59,6 +65,28 @@ def survey(
     if problems != (database.fact("problems") or []):
         database.set_fact("problems", problems)
     return result
+
+
+def _in_unfinished_zips(
+    database: Database, unmet: dict[tuple[str, str], list[Json]], scan: Scan, folders: set[str]
+) -> list[tuple[str, str]]:
+    """A zip cannot be listed until its last byte is written, and what was read from it is not gone meanwhile."""
+    unreadable, found = {problem.location for problem in scan.problems}, []
+    with database.reading() as connection:
+        for (source, key), (number, *_, folder, _) in unmet.items():
+            if folder not in folders or key.startswith(KEPT):
+                continue
+            (files,) = connection.execute(
+                "SELECT files FROM units WHERE number = ?", (number,)
+            ).fetchone() or [b""]
+            path, is_inside, _ = (unpack(files)[0] if files else "").rpartition(IN_ARCHIVE)
+            if (
+                is_inside
+                and (archive := DiskNode(path)).is_file
+                and (path in unreadable or not archive.stat.size)
+            ):
+                found.append((source, key))
+    return found
 
 
 def _kept_tasks(
