@@ -18,10 +18,16 @@ from reread.model.conversation import Problem
 from reread.model.errors import Cancelled, RereadError
 from reread.reading.places import Places
 from reread.reading.selection import Selection
+from reread.sources.registry import SOURCES
+from reread.sources.source import EXPORT
 
 Command = Callable[..., None]
 _PATIENCE_SECONDS = 0.4
 _MOST_WARNINGS = 10
+# An exported conversation keeps the source that it came from.
+_SOURCE_NAMES = click.Choice(
+    sorted(each.name for each in SOURCES if each.rank != EXPORT), case_sensitive=False
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 refresh_option = click.option("--no-refresh", is_flag=True, help="Use the library as it is.")
@@ -45,7 +51,9 @@ class Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 def selection_options(command: Command) -> Command:
     """Gives the command a `selection`."""
 
-    @click.option("--source", metavar="NAME", help="Only this source, such as claude-code.")
+    @click.option(
+        "--source", type=_SOURCE_NAMES, metavar="NAME", help="Only this source, such as claude-code."
+    )
     @click.option("--project", metavar="PATH", help="Only this project: its path, or its folder's name.")
     @click.option("--tag", metavar="TAG", help="Only with this tag.")
     @click.option(
