@@ -12,13 +12,17 @@ from pathlib import Path
 _COMMON_LICENCES = Path("/usr/share/common-licenses")
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 _GPL = re.compile(r"(?<!L)GPL|GNU (Affero )?General Public")
+# Their bills of materials list build tools and modules, but not what Qt took from others.
+_QT = ("pyside6", "shiboken6")
 _PREFACE = """Reread includes the software below.
 
 Qt, PySide6 and Shiboken are used, unchanged, under the GNU Lesser General Public License, version 3. They are
 separate libraries in _internal/PySide6 and _internal/shiboken6, which you may replace with your own builds.
-Their source is at https://download.qt.io/official_releases/. python-stdnum, also under the LGPL, is in
-_internal/stdnum as source that you may change. The launcher is PyInstaller's bootloader, whose exception to
-the GPL lets it be distributed in any program without restriction."""
+Their source is at https://download.qt.io/official_releases/. Qt brings work of others with it, such as ICU,
+HarfBuzz, PCRE2, libjpeg-turbo and libwebp; their notices are at https://doc.qt.io/qt-6/licenses-used-in-qt.html.
+
+python-stdnum, also under the LGPL, is in _internal/stdnum as source that you may change. The launcher is
+PyInstaller's bootloader, whose exception to the GPL lets it be distributed in any program without restriction."""
 
 
 def notices(files: Collection[str], system_libraries: Collection[str], fonts_licence: Path) -> str:
@@ -62,7 +66,7 @@ def _of_package(package: metadata.Distribution) -> Iterator[str]:
     for file in package.files or ():
         if file.parts[0].endswith(".dist-info") and _LICENCE_FILE.search("/".join(file.parts[1:])):
             yield _read(Path(str(file.locate())))
-        elif file.match("sboms/*.cdx.json") and "tools" not in file.name:
+        elif file.match("sboms/*.cdx.json") and not package.name.lower().startswith(_QT):
             yield "Its makers list these parts, of which the app may hold only some:"
             yield "\n".join(sorted(set(_parts(Path(str(file.locate()))))))
 
