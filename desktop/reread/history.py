@@ -2,33 +2,27 @@
 
 import math
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Self, TypeVar
+from typing import IO, TYPE_CHECKING, Self
 
-from reread.library.catalogue import Catalogue
-from reread.library.database import Database
-from reread.library.indexer import Indexer
-from reread.library.kept_units import Keepsakes
-from reread.library.locks import search_lock
 from reread.library.overlaps import stored_overlaps
-from reread.library.packing import LibraryDamaged
-from reread.library.survey import survey, survey_files
-from reread.model.conversation import Conversation, Folder, Problem
+from reread.model.conversation import Conversation, Problem
+from reread.model.entries import Json
 from reread.model.errors import file_errors_explained
 from reread.model.lineage import with_lineage
 from reread.model.merging import merge_copies
-from reread.model.progress import Progress, Report, ignore
+from reread.model.progress import Report, ignore
 from reread.reading.desk import Desk
-from reread.reading.folders import Folders, checked_path
-from reread.reading.keep_rules import KeepRules
+from reread.reading.folders import checked_path
 from reread.reading.places import Places
 from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
+from reread.reading.upkeep import Upkeep
 from reread.workspace.journal import Journal
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
@@ -43,31 +37,22 @@ if TYPE_CHECKING:
     from reread.actions.tidying import Tidying
     from reread.export.exporter import Exporter
     from reread.export.options import Options, Outcome
-    from reread.library.search.follower import Follower
     from reread.memory.recall import Recall
     from reread.reading.search import Results, Search
     from reread.reading.totals import Totals
     from reread.redaction.findings import Finding
 
-T = TypeVar("T")
 Chooser = Callable[[Shelf], Sequence[Conversation]]
 
 
-class History:
+class History(Upkeep):
     def __init__(self, places: Places, only: Sequence[str] | None = None) -> None:
         """With `only`, reads just those paths instead of the user's folders."""
-        self.places = places
-        self._only = only
         self._store = Store(places.data)
+        super().__init__(places, Settings(self._store), only)
         self._journal = Journal(self._store)
-        self.settings = Settings(self._store)
-        self.folders = Folders(self.settings, reads_usual=places.reads_usual_folders)
-        self.keep_rules = KeepRules(self.settings, places.data)
-        self._database = Database(places.cache)
         self.desk = Desk(self._database, self._store)
         self._margins = self.desk.margins
-        self._catalogue = Catalogue(self._database)
-        self.indexer = Indexer(self._database, self._catalogue)
 
     def __enter__(self) -> Self:
         return self
@@ -76,8 +61,7 @@ class History:
         self.close()
 
     def close(self) -> None:
-        self.indexer.close()
-        self._database.close()
+        super().close()
         self._store.close()
 
     @contextmanager
@@ -91,12 +75,6 @@ class History:
             yield history
 
     # Loaded late, since a launch and most commands need none of them.
-
-    @cached_property
-    def _follower(self) -> "Follower":
-        from reread.library.search.follower import Follower
-
-        return Follower(self._database)
 
     @cached_property
     def _search(self) -> "Search":
@@ -184,58 +162,11 @@ class History:
         self.keep_rules.set_forgotten(frozenset())
         self.erase_library()
 
-    def _keepsakes(self) -> Keepsakes:
-        return self.keep_rules.keepsakes() if self._only is None else Keepsakes()
-
-    # Indexing
-
-    def look_for_changes(self) -> None:
-        """Gives the indexer its work."""
-        folders = self.folders.all() if self._only is None else [Folder(path) for path in self._only]
-        known = self.settings.links()
-        found = survey(self._database, folders, known, self._keepsakes())
-        if self._only is None and (new_links := dict(found.links.items() - known.items())):
-            self.settings.add_links(new_links)
-        self.indexer.take_on(found)
-
-    def refresh(self, report: Report = ignore, patience: float | None = None) -> None:
-        """Brings the library up to date. Raises Busy if another process indexes for over `patience` seconds."""
-
-        def catch_up() -> None:
-            self.look_for_changes()
-            while self.indexer.has_work:
-                self.indexer.run_batch(patience)
-                report(self.indexer.progress)
-
-        try:
-            catch_up()
-        except LibraryDamaged:
-            self.erase_library()
-            catch_up()
-
-    def look_at(self, files: Collection[str]) -> bool:
-        """Gives the indexer just these, which were written to. False if that takes `look_for_changes`."""
-        tasks = survey_files(self._database, files, self.settings.links(), self._keepsakes())
-        self.indexer.put_first(tasks or [])
-        return tasks is not None
-
-    def make_searchable(self, report: Report = ignore, patience: float | None = None) -> None:
-        """Indexes the words of whatever can be browsed. Raises Busy, as `refresh` does."""
-        self._follower.catch_up(lambda done, total: report(Progress("Indexing words", done, total)), patience)
-
-    def refresh_search(self, report: Report = ignore, patience: float | None = None) -> None:
-        """`make_searchable`, on a rebuilt library if this one turns out to be damaged."""
-        try:
-            self.make_searchable(report, patience)
-        except LibraryDamaged:
-            self._rebuild()
+    # Catching up
 
     def embed(self, report: Report = ignore, seconds: float = math.inf) -> int:
         """For recall by meaning, if that is on. Gives the number of conversations that are still waiting."""
         return self.recall.embed(self.shelf(), report, seconds) if self.settings.get("embedding_model") else 0
-
-    def is_all_searchable(self) -> bool:
-        return self._follower.backlog()[0] == 0
 
     def workspace_stamp(self) -> object:
         """Changes when another process has done something that the window should show."""
@@ -246,28 +177,6 @@ class History:
         shelf = self.consistently(self.shelf)
         if not all(found.copy.complete for found in shelf.with_subagents([shelf.find(name) for name in ids])):
             self.refresh(report)
-
-    def erase_library(self) -> None:
-        with self.indexer.locked(), search_lock(self.places.cache):
-            self.indexer.close()
-            self._database.erase()
-
-    def consistently(self, read: Callable[[], T]) -> T:
-        """Runs `read` on one unchanging view of the library, and again on a rebuilt one if that is damaged."""
-        try:
-            with self._database.reading():
-                return read()
-        except LibraryDamaged:
-            self._rebuild()
-            with self._database.reading():
-                return read()
-
-    def _rebuild(self) -> None:
-        was_searchable = self._database.search_folder.exists()
-        self.erase_library()
-        self.refresh()
-        if was_searchable:
-            self.make_searchable()
 
     # Reading
 
@@ -281,8 +190,9 @@ class History:
     def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
         return select(conversations, selection, self._catalogue)
 
-    def search(self, shelf: Shelf, text: str, limit: int) -> "Results":
-        return self._search.run(shelf, shelf.by_conversation(self._margins.all_notes()), text, limit)
+    def search(self, shelf: Shelf, text: str, limit: int, passed_over: Container[str] = ()) -> "Results":
+        notes = shelf.by_conversation(self._margins.all_notes())
+        return self._search.run(shelf, notes, text, limit, passed_over)
 
     def conversations_with(self, shelf: Shelf, text: str) -> list[Conversation]:
         """Every one in which the search finds anything."""
@@ -296,6 +206,13 @@ class History:
 
     def problems(self) -> list[Problem]:
         return [*self._journal.problems(), *self._catalogue.problems()]
+
+    def diagnostics(self) -> dict[str, Json]:
+        from reread.reading.diagnostics import diagnostics
+
+        return self.consistently(
+            lambda: diagnostics(self.places, self.folders.all(), self.shelf(), self.problems())
+        )
 
     def open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None = None) -> Transcript:
         return self.desk.open(shelf, conversation, copy_number)

@@ -10,8 +10,6 @@ from pathlib import Path
 
 import psutil
 
-from reread.export.options import Options
-from reread.ui.export.flow import ExportFlow
 from tests.benchmarks.processes import family_cpu_seconds
 from tests.builders.claude_code import Session, encoded
 
@@ -102,6 +100,10 @@ async def idling(stage):
 
 async def exporting(stage):
     """The Export command, from just after its file dialog."""
+    # Late, so that they do not weigh on a timed launch.
+    from reread.export.options import Options
+    from reread.ui.export.flow import ExportFlow
+
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
     await ExportFlow(window, window.session, [conversation], window.reader.view)._write(Options(), out)

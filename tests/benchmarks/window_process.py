@@ -4,6 +4,7 @@ Reread's child processes import this module again, so it loads nothing at the to
 """
 
 import sys
+from importlib import import_module
 
 
 def main():
@@ -16,9 +17,12 @@ def main():
         # Qt is loaded only once indexing has started, as in any launch.
         child = start_child(*arguments)
         try:
-            from tests.benchmarks import scenes, stage
+            from tests.benchmarks import stage
 
-            stage.play_in_next_window(getattr(scenes, scene))
+            module = import_module(
+                "tests.benchmarks.soak" if scene == "soaking" else "tests.benchmarks.scenes"
+            )
+            stage.play_in_next_window(getattr(module, scene))
         except BaseException:
             # Python would wait for it for ever.
             child.stop()

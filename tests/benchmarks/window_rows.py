@@ -15,7 +15,7 @@ _LAUNCHES = 5
 
 
 @contextmanager
-def _display():
+def display():
     if not shutil.which("Xvfb"):
         raise Failure("Xvfb is not installed.")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-noreset"]
@@ -31,8 +31,8 @@ def _display():
 
 def play(bench, scene, corpus, home):
     """Launches Reread and plays one of `scenes` in it. Gives the run, and what the scene found."""
-    with _display() as display:
-        variables = bench.environment(corpus, home) | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+    with display() as name:
+        variables = bench.environment(corpus, home) | {"DISPLAY": name, "QT_QPA_PLATFORM": "xcb"}
         run = processes.run([sys.executable, "-m", "tests.benchmarks.window_process", scene], variables)
     return run, json.loads(run.output)
 

@@ -106,6 +106,18 @@ def list_conversations(paths: tuple[str, ...], as_json: bool, selection: Selecti
         print_conversations(history, selection, as_json=as_json, is_of_paths=bool(paths))
 
 
+@click.command()
+@json_option
+@refresh_option
+def doctor(as_json: bool, no_refresh: bool) -> None:
+    """Print versions, folders, sources and problems, with no conversation text."""
+    from reread.reading.diagnostics import as_text
+
+    with opened_history(no_refresh=no_refresh) as history:
+        report = history.diagnostics()
+    print_json(report) if as_json else say(as_text(report))
+
+
 def print_conversations(
     history: History, selection: Selection, *, as_json: bool, is_of_paths: bool = False
 ) -> None:

@@ -7,7 +7,6 @@ from reread.redaction.findings import Finding
 
 SUFFIXES = {"json": ".json", "markdown": ".md", "html": ".html", "zip": ".zip"}
 PARTS = ("archives", "branches", "thinking", "output", "images", "notes")
-RELATED = ("subagents", "family", "none")
 # The settings that hold the user's own.
 WORDS, PATTERNS = "redaction_words", "redaction_patterns"
 
@@ -17,6 +16,7 @@ class Options:
     format: str = "json"
     # Of `PARTS`.
     left_out: frozenset[str] = frozenset()
+    # Or "family", or "none".
     related: str = "subagents"
     has_raw: bool = False
     is_one_each: bool = False

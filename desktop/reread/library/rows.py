@@ -12,9 +12,7 @@ _NAMES = {kind: [field.name for field in fields(entry_type)] for kind, entry_typ
 _GETTERS = {kind: attrgetter("kind", *names) for kind, names in _NAMES.items()}
 INDEXES = {kind: {name: index for index, name in enumerate(names, 1)} for kind, names in _NAMES.items()}
 # The fields that all kinds share come first, so they are at the same place in every row.
-KEY, TEXT, IMAGES, RAW, CUT = (
-    INDEXES[Message.kind][name] for name in ("key", "text", "images", "raw", "cut")
-)
+KEY, IMAGES, RAW, CUT = (INDEXES[Message.kind][name] for name in ("key", "images", "raw", "cut"))
 
 
 # Every row has one or two, and a tuple is much quicker to serialise than a dataclass.

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -57,10 +56,8 @@ class View:
         return self.history.open(self.everything, conversation)
 
     def search(self, query: str, limit: int) -> Results:
-        # Notes keep the owners that they have on the whole shelf, where none can pass to a visible namesake.
-        shelf = copy(self.everything)
-        shelf.conversations = self.shelf.conversations
-        return self.history.search(shelf, query, limit)
+        withheld = self.everything.by_id.keys() - self.shelf.by_id.keys()
+        return self.history.search(self.everything, query, limit, withheld)
 
     def head(self, conversation: Conversation) -> Form:
         """As `reread list` spells it, without its links to what is withheld. Not yet redacted."""

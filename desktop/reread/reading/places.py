@@ -12,6 +12,10 @@ class Places:
     # False for the demo, which must show nothing of the user's.
     reads_usual_folders: bool = True
 
+    @property
+    def log(self) -> Path:
+        return self.data / "reread.log"
+
     @staticmethod
     def of_user() -> "Places":
         if home := os.environ.get("REREAD_HOME"):

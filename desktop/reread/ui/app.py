@@ -18,6 +18,8 @@ from reread.model.conversation import Folder
 from reread.model.errors import RereadError
 from reread.ui import theme
 from reread.ui.background.process import Child
+from reread.ui.errors import ErrorNotice
+from reread.ui.later_launches import LaterLaunches
 from reread.ui.main_window import MainWindow
 from reread.ui.session import Session
 
@@ -46,11 +48,14 @@ def _print_qt_message(_kind: object, _context: object, text: str) -> None:
 
 async def _main(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
     window = MainWindow(Session(history, indexing), launch)
+    ErrorNotice(window.session, window.reader).catch_everything()
     with suppress(NotImplementedError):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, window.close)
     try:
         await window.start(opened)
+        if launch.inbox:
+            LaterLaunches(window, launch.inbox)
         if launch.screenshot:
             await _save_screenshot(window, launch.screenshot)
         else:

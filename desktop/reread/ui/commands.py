@@ -89,6 +89,9 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("back", "&Back", "Alt+Left"),
         Command("forward", "&Forward", "Alt+Right"),
         None,
+        Command("next_pane", "Next p&ane", "F6"),
+        Command("previous_pane", "Previous pane", "Shift+F6"),
+        None,
         Command("next_prompt", "&Next prompt", "Alt+Down", needs_conversation=True),
         Command("previous_prompt", "&Previous prompt", "Alt+Up", needs_conversation=True),
         Command("next_error", "Next e&rror", "F8", needs_conversation=True),
@@ -125,6 +128,7 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
     "Help": (
         Command("demo", "Open the &demo"),
         Command("shortcuts", "&Keyboard shortcuts", "F1"),
+        Command("diagnostics", "&Copy diagnostics"),
         Command("about", "&About Reread"),
     ),
 }

@@ -3,12 +3,14 @@
 import sys
 
 from PySide6.QtCore import QProcess
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reread import __version__
 from reread.ui.commands import Commands
 from reread.ui.controls import label
 from reread.ui.dialogs import tell
+from reread.ui.session import Session
 
 
 async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
@@ -29,6 +31,13 @@ async def show_about(parent: QWidget) -> None:
         "A viewer for the history of AI chats and coding agents. Nothing that it reads leaves this machine."
     )
     await tell(parent, f"Reread {__version__}", text)
+
+
+async def copy_diagnostics(session: Session) -> None:
+    from reread.reading.diagnostics import as_text
+
+    QGuiApplication.clipboard().setText(as_text(await session.tasks.read(session.history.diagnostics)))
+    session.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
 
 
 def start_demo() -> None:

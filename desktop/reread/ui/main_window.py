@@ -7,12 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDesktopServices,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
-from reread.ui import help, landing, theme
+from reread.ui import help, keyboard, landing, theme
 from reread.ui.commands import Commands
 from reread.ui.continuing import ContinueActions
 from reread.ui.dialogs import tell
@@ -41,6 +48,8 @@ from reread.ui.undo.own_actions import OwnActions
 
 if TYPE_CHECKING:
     from reread.reading.search import Hit
+
+_ROOM_FOR_ALL = 1240
 
 
 class MainWindow(QMainWindow):
@@ -127,6 +136,14 @@ class MainWindow(QMainWindow):
 
     def _bind_commands(self) -> None:
         start, reader = self.session.tasks.start, self.reader
+        panes: list[QWidget] = [
+            self.sidebar,
+            self.browser.table,
+            self.search.table,
+            reader.view,
+            reader.draft,
+            self.panels.pages,
+        ]
         self.commands.bind(
             {
                 "add_folder": self.folders.add_folder,
@@ -136,6 +153,8 @@ class MainWindow(QMainWindow):
                 "quit": self.close,
                 "search": self.search.offer,
                 "filter": self._focus_filter,
+                "next_pane": partial(keyboard.move_to_pane, self, panes, 1),
+                "previous_pane": partial(keyboard.move_to_pane, self, panes, -1),
                 "draft": reader.draft.editor.setFocus,
                 "note": reader.draft.note_button.click,
                 "copy_id": self._copy_ids,
@@ -144,6 +163,7 @@ class MainWindow(QMainWindow):
                 "usage": self._show_usage,
                 "demo": help.start_demo,
                 "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
+                "diagnostics": lambda: start(help.copy_diagnostics(self.session)),
                 "about": lambda: start(help.show_about(self)),
             }
         )
@@ -158,9 +178,17 @@ class MainWindow(QMainWindow):
         self.search.ended.connect(self.navigation.end_search)
         self.sidebar.clicked.connect(self.search.box.clear)
         self.reader.changed.connect(self._reader_changed)
+        self.panels.changed.connect(self._make_room)
         self.folders.opened.connect(self._reveal)
 
     # Opening
+
+    def show_conversation(self, conversation_id: str) -> None:
+        self._show_everything(EVERYTHING)
+        self._landing = landing.on_id(conversation_id)
+        # Another process may have indexed it only just now.
+        self.session.request("refresh")
+        self._shelf_changed()
 
     def _open_item(self, item: ListItem) -> None:
         self._landing = None
@@ -265,6 +293,16 @@ class MainWindow(QMainWindow):
             QDesktopServices.openUrl(QUrl.fromLocalFile(Path(found.copy.files[0].partition("!/")[0]).parent))
 
     # Events
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return keyboard.move_focus(self, [self.splitter, self.status], 1 if next else -1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """In a small window the sidebar gives way to an open panel."""
+        self.sidebar.setVisible(self.panels.open_name is None or self.width() >= _ROOM_FOR_ALL)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The event loop must outlive the window, to finish saving."""

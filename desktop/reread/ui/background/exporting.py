@@ -7,6 +7,7 @@ from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress
+from reread.reading.error_log import log_error
 from reread.reading.places import Places
 from reread.reading.shelf import Shelf
 from reread.ui.background.process import Pipe
@@ -39,3 +40,5 @@ def export(pipe: Pipe, places: Places, ids: list[str], options: Options, out: st
             )
     except RereadError as error:
         pipe.send(str(error))
+    except Exception as error:
+        pipe.send(log_error(places, error))

@@ -12,6 +12,7 @@ from reread.library.packing import LibraryDamaged
 from reread.library.watcher import Changes, Watcher
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
+from reread.reading.error_log import log_error
 from reread.reading.places import Places
 from reread.ui.background.process import Pipe
 
@@ -54,8 +55,14 @@ class KeepUpdate:
 
 
 def keep_indexed(pipe: Pipe, places: Places) -> None:
+    threading.excepthook = lambda failure: log_error(places, failure.exc_value or failure.exc_type())
     with History(places) as history:
-        _Upkeep(history, pipe).run()
+        try:
+            _Upkeep(history, pipe).run()
+        except (EOFError, BrokenPipeError):
+            return
+        except Exception as error:
+            pipe.send(Update(1 << 60, None, log_error(places, error)))
 
 
 class _Upkeep:

@@ -38,6 +38,7 @@ class SectionPanel(Panel):
         super().__init__()
         self._area = QScrollArea(widgetResizable=True)
         self._area.setObjectName("panel")
+        self._area.setAccessibleName(self.title)
         self._shown: object = None
         arrange(QVBoxLayout(self), self._area)
 
@@ -89,14 +90,14 @@ class PanelHost(QFrame):
         self.open_name: str | None = None
         self._title = label(weight=600)
         self.chevron = button("›", lambda: self.open(None), style="flat", name="Collapse the panel")
-        self._pages = QStackedWidget()
+        self.pages = QStackedWidget()
         for panel in panels:
-            self._pages.addWidget(panel)
+            self.pages.addWidget(panel)
             commands[f"panel_{panel.name}"].triggered.connect(
                 lambda is_on, name=panel.name: self.open(name if is_on else None)
             )
         heading = arrange(QHBoxLayout(), self._title, None, self.chevron, margins=(14, 10, 8, 7))
-        arrange(QVBoxLayout(self), heading, self._pages)
+        arrange(QVBoxLayout(self), heading, self.pages)
         self.hide()
 
     def open(self, name: str | None) -> None:
@@ -105,7 +106,7 @@ class PanelHost(QFrame):
             self._commands[f"panel_{each}"].setChecked(each == name)
             if each == name:
                 self._title.setText(panel.title)
-                self._pages.setCurrentWidget(panel)
+                self.pages.setCurrentWidget(panel)
                 self.setMinimumWidth(panel.least_width)
         self.setVisible(self.open_name is not None)
         self.changed.emit()

@@ -30,6 +30,7 @@ async def show_preferences(
     for kind in _PAGES:
         page, area = kind(session, commands, folders), QScrollArea(widgetResizable=True)
         area.setFrameShape(QScrollArea.Shape.NoFrame)
+        area.setAccessibleName(kind.title)
         area.setWidget(page)
         stack.addWidget(area)
         titles.addItem(kind.title)

@@ -61,7 +61,7 @@ class StorageDialog(QDialog):
         self.sources.table.selectionModel().selectionChanged.connect(self._list_conversations)
         self.conversations.table.selectionModel().selectionChanged.connect(self._enable_buttons)
         self._enable_buttons()
-        self.resize(720, min(660, self.screen().availableSize().height() - 40))
+        self.resize(720, min(620, self.screen().availableSize().height() - 40))
 
     def refresh(self) -> None:
         """Calls made meanwhile fold into one more, so that a busy agent cannot keep the figures from showing."""

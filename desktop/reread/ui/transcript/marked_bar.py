@@ -16,6 +16,8 @@ _KINDS = {
     "warning": mask_of(lambda mark: mark & KIND_BITS in (Mark.RESET, Mark.DIVIDER)),
     "bad": mask_of(is_failure),
 }
+# So that colour alone does not tell them apart.
+_SHAPES = {"accent": (6, 2), "warning": (10, 1), "bad": (4, 4), "purple": (18, 2)}
 
 
 class MarkedBar(QScrollBar):
@@ -54,12 +56,12 @@ class MarkedBar(QScrollBar):
             return
         with QPainter(self) as painter:
             for name, tops in self.ticks().items():
-                width = 8 if name in _KINDS else 18
+                width, height = _SHAPES[name]
                 colour = QColor(getattr(colours(), name))
                 # Where nearly every step has one, marks say little and should not shout.
                 colour.setAlphaF(0.35 if len(tops) * _PITCH * 3 > self.height() else 1)
                 for top in tops:
-                    painter.fillRect(0, top, width, 2, colour)
+                    painter.fillRect(0, top, width, height, colour)
 
     def _tops(self, mask: bytes) -> list[int]:
         span, steps = self._span, max(1, (self.height() - 2 * _END_MARGIN) // _PITCH)

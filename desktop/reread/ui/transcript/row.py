@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QGuiApplication
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from reread.model.entries import Entry
 from reread.ui.controls import Link
 from reread.ui.dialogs import new_menu
 from reread.ui.formatting import full_time
-from reread.ui.painting import Span
+from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
 from reread.ui.text.markdown import write_markdown
+from reread.ui.theme import colours
 from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
@@ -31,8 +32,8 @@ class Row(Stack):
         self.context = context
         # For the context menu; and, where the row has a place for them, for links under the pointer.
         self.offers: Offers = {}
-        self.hover_place: QWidget | None = None
-        self._hover_links: list[Link] = []
+        self._links_place: QWidget | None = None
+        self._links: list[Link] = []
         self._fitted: tuple[int, int] | None = None
         self._blocks: list[TextBlock] = []
 
@@ -61,20 +62,38 @@ class Row(Stack):
         for text in self.findChildren(LongText):
             text.give_up_text()
 
+    def offer_links_in(self, place: QWidget) -> None:
+        """They show under the pointer, and when Tab reaches the row."""
+        self._links_place = place
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
     def enterEvent(self, event: QEnterEvent) -> None:
-        if self.hover_place and not self._hover_links:
-            right = self.hover_place.width() + Link.PADDING
+        self._show_links()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            self._show_links()
+        self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        for link in self._links:
+            discard(link)
+        self._links = []
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.hasFocus():
+            with QPainter(self) as painter:
+                draw_box(painter, self.rect(), None, colours().accent, 8)
+
+    def _show_links(self) -> None:
+        if self._links_place and not self._links:
+            right = self._links_place.width() + Link.PADDING
             for text, act in reversed(self.offers.items()):
-                link = Link(self.hover_place, text, act, is_quiet=True)
+                link = Link(self._links_place, text, act, is_quiet=True)
                 right -= link.width() + 4
                 link.move(right, 0)
                 link.show()
-                self._hover_links.append(link)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        for link in self._hover_links:
-            discard(link)
-        self._hover_links = []
+                self._links.append(link)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = new_menu(self.window())

@@ -47,9 +47,8 @@ class MessageRow(EntryRow):
         if is_prompt and may_have_edits(context.transcript, position):
             self.offers["Undo this turn"] = partial(context.requests.revert_turn.emit, entry.key)
         body = self.add(Stack(self, _BUBBLE, 2, colours().bubble) if is_prompt else Stack(self, spacing=2))
-        self.hover_place = body.add(
-            _heading(body, heading_of(entry), dotted(clock(entry.at), entry.model), entry.at)
-        )
+        heading = _heading(body, heading_of(entry), dotted(clock(entry.at), entry.model), entry.at)
+        self.offer_links_in(body.add(heading))
         self.add_prose(body)
         self.add_pictures(body)
         self.setAccessibleName(f"{heading_of(entry)}: {entry.text[:200]}")

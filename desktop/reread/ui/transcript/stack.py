@@ -133,7 +133,7 @@ def discard(widget: QWidget) -> None:
     """Hiding a widget that has the focus would pass the focus to some far-off control."""
     focused, holder = widget.window().focusWidget(), widget.parentWidget()
     if focused and (focused is widget or widget.isAncestorOf(focused)):
-        while holder and holder.focusPolicy() == Qt.FocusPolicy.NoFocus:
+        while holder and not holder.focusPolicy() & Qt.FocusPolicy.ClickFocus:
             holder = holder.parentWidget()
         if holder:
             holder.setFocus()

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent
 
 from reread.model.entries import Json
 from reread.reading.transcript import Transcript, is_live
@@ -87,6 +88,18 @@ class TranscriptView(Scroller):
             if not self.is_pinned:
                 self.go_to(newest, self.viewport().height() // 2)
         self._expects_note = False
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._ring(is_on=event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._ring(is_on=False)
+
+    def _ring(self, *, is_on: bool) -> None:
+        if is_on != bool(self.property("ring")):
+            self.setProperty("ring", is_on)
+            self.style().polish(self)
+            self.update()
 
     def expect_note(self) -> None:
         """Brings the newest note into sight with the next update."""

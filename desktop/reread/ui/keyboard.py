@@ -1,0 +1,44 @@
+"""The order in which Tab and F6 go round the window. Qt's own follows creation, and rows come and go."""
+
+from functools import cmp_to_key
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+
+def move_focus(window: QWidget, parts: list[QWidget], step: int) -> bool:
+    """To the next control, in reading order within each part."""
+    stops = [stop for part in parts for stop in _stops_in(part)]
+    return _step_among(window, stops, step)
+
+
+def move_to_pane(window: QWidget, panes: list[QWidget], step: int) -> bool:
+    return _step_among(window, [stops[0] for pane in panes if (stops := _stops_in(pane))], step, panes)
+
+
+def _step_among(
+    window: QWidget, stops: list[QWidget], step: int, holders: list[QWidget] | None = None
+) -> bool:
+    at: QWidget | None = window.focusWidget()
+    while at and at not in stops:
+        inside = next((stop for stop in stops if holders and at in holders and at.isAncestorOf(stop)), None)
+        at = inside or at.parentWidget()
+    if stops:
+        reason = Qt.FocusReason.TabFocusReason if step > 0 else Qt.FocusReason.BacktabFocusReason
+        stops[(stops.index(at) + step) % len(stops) if at else 0].setFocus(reason)
+    return bool(stops)
+
+
+def _stops_in(part: QWidget) -> list[QWidget]:
+    """A widget comes before what is in it."""
+    if not (part.isVisible() and part.isEnabled()) or part.isWindow():
+        return []
+    children = [child for child in part.children() if isinstance(child, QWidget) and child.isVisible()]
+    children.sort(key=cmp_to_key(_compare))
+    takes_tab = part.focusPolicy() & Qt.FocusPolicy.TabFocus and part.focusProxy() is None
+    return [*[part] * bool(takes_tab), *(stop for child in children for stop in _stops_in(child))]
+
+
+def _compare(one: QWidget, other: QWidget) -> int:
+    are_level = one.y() < other.geometry().bottom() and other.y() < one.geometry().bottom()
+    return one.x() - other.x() if are_level else one.y() - other.y()

@@ -1,0 +1,89 @@
+from contextlib import ExitStack
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QGuiApplication
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
+
+from reread.model.palette import DARK, LIGHT
+from reread.reading.demo import demo_places
+from reread.ui.commands import MENUS, Command
+from tests.builders.claude_code import Session
+
+GROUNDS = ("chrome", "listing", "page", "sunken", "bubble", "hover", "selected", "added", "removed", "note")
+INKS = ("text", "muted", "accent", "good", "bad", "warning", "purple")
+DIALOGS = ("export", "preferences", "usage", "storage", "rename", "tag", "forget", "shortcuts", "about")
+PAIRS = [(ink, ground) for ink in INKS for ground in GROUNDS]
+PAIRS += [("on_accent", "accent"), ("text", "found"), ("text", "found_current")]
+
+
+def luminance(colour):
+    shares = (int(colour[at : at + 2], 16) / 255 for at in (1, 3, 5))
+    linear = (each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in shares)
+    return sum(weight * each for weight, each in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
+
+
+@pytest.mark.parametrize("palette", [LIGHT, DARK], ids=["light", "dark"])
+def test_text_meets_wcag_aa_on_every_ground(palette):
+    def contrast(pair):
+        low, high = sorted(luminance(getattr(palette, name)) + 0.05 for name in pair)
+        return round(high / low, 2)
+
+    assert {pair: contrast(pair) for pair in PAIRS if contrast(pair) < 4.5} == {}
+
+
+def name_of(widget):
+    return QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name) or widget.accessibleName()
+
+
+def nameless(window):
+    controls = (each for each in window.findChildren(QWidget) if each.isVisible() and not each.focusProxy())
+    return [each for each in controls if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not name_of(each)]
+
+
+def test_every_control_has_a_name_and_every_panel_and_dialog_fits_a_small_screen(launch):
+    with demo_places() as places, ExitStack() as stack:
+        stack.callback(launch.quit)
+        user = launch(places=places)
+        user.window.resize(1024, 640)
+        assert all(user.rows())
+        commands = [item.name for menu in MENUS.values() for item in menu if isinstance(item, Command)]
+        for name in (name for name in commands if name.startswith("panel_") or name == "find"):
+            user.window.commands[name].trigger()
+            user.settle()
+            assert (name, nameless(user.window), user.window.size().toTuple()) == (name, [], (1024, 640))
+        for name in DIALOGS:
+            user.window.commands[name].trigger()
+            dialog = user.dialog(QDialog)
+            user.qtbot.wait(30)
+            fits = dialog.width() <= 1024 and dialog.height() <= 620
+            assert (name, nameless(dialog), fits) == (name, [], True)
+            dialog.reject()
+            user.settle()
+
+
+def test_tab_goes_round_in_reading_order_and_reaches_what_a_row_offers(home, launch):
+    session = Session()
+    session.prompt("Check the disk")
+    session.tool("Bash", "plenty", command="df")
+    session.write(home / ".claude/projects/-shop")
+    user = launch()
+    user.window.sidebar.setFocus()
+    names = []
+    while "Sidebar" not in names:
+        user.press("Tab")
+        names.append(name_of(QApplication.focusWidget()))
+        if names[-1] == "Copy":
+            user.press("Space")
+            user.until(lambda: QGuiApplication.clipboard().text() == "Check the disk")
+        assert len(names) < 30
+    assert names[names.index("Find") :] == [
+        *("Find", "Export", "More", "Transcript"),
+        *("You: Check the disk", "Copy", "Raw record", "Remember this", "Bash df 1.0 s ✓"),
+        *("Draft", "Continue in Claude Code", "Sidebar"),
+    ]
+    panes = []
+    for _ in range(4):
+        user.press("F6")
+        panes.append(name_of(QApplication.focusWidget()))
+    assert panes == ["Conversations", "Transcript", "Draft", "Sidebar"]
