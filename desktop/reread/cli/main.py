@@ -5,12 +5,16 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
 
 from reread import __version__
 from reread.cli.output import warn
 from reread.model.errors import RereadError, reason_of
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each command's module and function. Only the one that is run is loaded, which keeps a launch quick.
 _COMMANDS = {
@@ -42,13 +46,27 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module, _, function = _COMMANDS.get(cmd_name, "").partition(".")
-        return getattr(import_module(f"reread.cli.{module}"), function) if module else None
+        command = getattr(import_module(f"reread.cli.{module}"), function) if module else None
+        if command and ctx.resilient_parsing:
+            from reread.cli.completion import offer_conversations
+
+            offer_conversations(command)
+        return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """What begins no command's name is one of the options or paths of `view`."""
+        from click.shell_completion import CompletionItem
+
+        from reread.cli.window import view
+
+        found = super().shell_complete(ctx, incomplete)
+        found += view.shell_complete(click.Context(view, help_option_names=[]), incomplete)
+        return found or [CompletionItem(incomplete, type="file")]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Without a command's name, the arguments are those of `view`."""
-        if not ctx.resilient_parsing and (
-            not args or args[0] not in {*_COMMANDS, "--help", "-h", "--version"}
-        ):
+        is_named = args[0] in {*_COMMANDS, "--help", "-h", "--version"} if args else ctx.resilient_parsing
+        if not is_named:
             args = ["view", *args]
         return super().parse_args(ctx, args)
 
@@ -69,6 +87,10 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if "_REREAD_COMPLETE" in os.environ:
+        from reread.cli.completion import mend_bash
+
+        mend_bash()
     try:
         try:
             reread(prog_name="reread")
