@@ -254,3 +254,15 @@ def test_hashes_ids_versions_and_code_in_the_samples_are_left_alone(samples, rea
     kept, total = shares.pop("Lines of code")
     assert kept / total > 0.995
     assert all(kept == total > 100 for kept, total in shares.values()), shares
+
+
+@pytest.mark.parametrize("tail", [";", "&&", ",", ")", "|"])
+def test_a_password_in_a_command_ends_before_the_shells_signs(tail):
+    text = "mysql -u root -p{0}" + tail + " then {0} again"
+    assert redacted(text.format("Quince77pie")) == text.format("[password-1]")
+
+
+def test_a_url_encoded_password_is_one_finding():
+    text = "postgres://me:{}@db.internal/x, typed as {} here"
+    assert len(findings_in(text.format("q%40uince55", "it"))) == 1
+    assert redacted(text.format("q%40uince55", "q@uince55")) == text.format(*["[password-1]"] * 2)

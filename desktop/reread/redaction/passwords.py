@@ -204,14 +204,17 @@ def _is_scrambled(value: bytes) -> bool:
     return not value.endswith((b")", b"]", b"(", b"[", b",")) and any(byte in b"0123456789" for byte in value)
 
 
-def _placed(pattern: str, kind: str, label: str, hint: str | None = None) -> Detector:
+def _placed(pattern: str, kind: str, label: str, hint: str | None = None, tail: bytes = b"") -> Detector:
+    """Signs of `tail` at the end of a value belong to what follows it, unless a quote comes next."""
     places = compiled(pattern)
 
     def find(text: bytes) -> Iterator[Hit]:
         for match in places.finditer(text):
-            value = unescaped(decoded(match.group(1)).removesuffix("…"))
-            if not is_stand_in(value) and (kind == "password" or _is_token(match.group(1))):
-                yield Hit(match.start(1), match.end(1), kind, label, value)
+            is_quoted = text[match.end(1) : match.end(1) + 1] in (b"'", b'"', b"\\")
+            written = match.group(1) if is_quoted else match.group(1).rstrip(tail)
+            value = unescaped(decoded(written).removesuffix("…"))
+            if value and not is_stand_in(value) and (kind == "password" or _is_token(written)):
+                yield Hit(match.start(1), match.start(1) + len(written), kind, label, value)
 
     return Detector(hint or pattern, find)
 
@@ -236,7 +239,7 @@ DETECTORS = (
     _placed(_IN_URL, "password", "Password in a URL"),
     _placed(_IN_HEADER, "api-key", "Authorization header"),
     _placed(_IN_QUERY, "api-key", "Token in a URL"),
-    _placed(_IN_COMMAND, "password", "Password in a command", _COMMAND_HINT),
+    _placed(_IN_COMMAND, "password", "Password in a command", _COMMAND_HINT, tail=b";&|),"),
     Detector(rf"(?i:cookie)(?:{QUOTE})?: ?(?:{QUOTE})?[\w.-]+=", _find_cookies),
     Detector(_LEAD_HINT, _find_named),
 )

@@ -149,6 +149,8 @@ class Scanner:
 
     def _note(self, hits: list[Hit], text: bytes) -> None:
         counted = set()
+        # A URL-encoded secret is found as written and then decoded, and the decoded one covers both.
+        hits = list({(hit.start, hit.end, hit.kind): hit for hit in hits}.values())
         for hit in sorted(hits, key=lambda hit: hit.start):
             identity = _identity(hit)
             if (hit.start, identity) in counted:
