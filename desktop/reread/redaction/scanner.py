@@ -150,7 +150,8 @@ class Scanner:
     def _note(self, hits: list[Hit], text: bytes) -> None:
         counted = set()
         # A URL-encoded secret is found as written and then decoded, and the decoded one covers both.
-        hits = list({(hit.start, hit.end, hit.kind): hit for hit in hits}.values())
+        values = {(hit.start, hit.end, hit.kind): hit.value for hit in hits}
+        hits = [hit for hit in hits if hit.value == values[hit.start, hit.end, hit.kind]]
         for hit in sorted(hits, key=lambda hit: hit.start):
             identity = _identity(hit)
             if (hit.start, identity) in counted:
