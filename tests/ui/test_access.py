@@ -56,7 +56,7 @@ def test_every_control_has_a_name_and_every_panel_and_dialog_fits_a_small_screen
             user.window.commands[name].trigger()
             dialog = user.dialog(QDialog)
             user.qtbot.wait(30)
-            fits = dialog.width() <= 1024 and dialog.height() <= 620
+            fits = dialog.minimumSizeHint().width() <= dialog.width() <= 1024 and dialog.height() <= 620
             assert (name, nameless(dialog), fits) == (name, [], True)
             dialog.reject()
             user.settle()

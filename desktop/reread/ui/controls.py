@@ -5,7 +5,16 @@ from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QFrame, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QFormLayout,
+    QFrame,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
 
 from reread.ui.formatting import tooltip
 from reread.ui.painting import Span, draw_box, draw_spans
@@ -67,6 +76,13 @@ def arrange(
         else:
             layout.addLayout(item)
     return layout
+
+
+def add_field(form: QFormLayout, caption: str, field: QWidget) -> None:
+    """With its caption level with its text."""
+    form.addRow(caption, field)
+    field.ensurePolished()
+    form.labelForField(field).setMinimumHeight(field.sizeHint().height())
 
 
 class ElidedLabel(QLabel):

@@ -47,7 +47,6 @@ class Question(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(heading.replace("[*]", "[ *]"))
-        self.setMinimumWidth(460)
         self.heading = label(heading, size=15, weight=600, wraps=True)
         self.text = label(text, wraps=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -63,6 +62,8 @@ class Question(QDialog):
         column = arrange(
             QVBoxLayout(self), self.heading, self.text, row, margins=(22, 20, 22, 18), spacing=10
         )
+        # A minimum on the dialog itself would let a small screen squeeze it below what its body needs.
+        column.addStrut(416)
         self.text.setVisible(bool(text))
         if body:
             column.insertWidget(2, body, 1)

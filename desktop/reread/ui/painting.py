@@ -67,4 +67,6 @@ def _draw(painter: QPainter, area: QRect, spans: Sequence[Span]) -> None:
 
 @lru_cache(maxsize=2048)
 def _fitted(text: str, in_font: QFont, elide: Qt.TextElideMode, room: int) -> str:
-    return QFontMetrics(in_font).elidedText(text, elide, room)
+    fitted = QFontMetrics(in_font).elidedText(text, elide, room)
+    # Isolated, it runs in the direction of its own first letter.
+    return fitted if text.isascii() else f"\u2068{fitted}\u2069"

@@ -158,7 +158,7 @@ async def show_usage(window: QWidget, session: Session, browser: Browser) -> Non
 
 def _summary(total: Tally) -> str:
     if not total.calls:
-        return "None of your conversations records its usage."
+        return "None of your own conversations records its usage. Received ones are not counted."
     sentences = [f"{_figures(total)} in {counted(total.calls, 'API call')}, each counted once."]
     if total.is_estimate:
         sentences.append("≈ marks an estimate from list prices.")

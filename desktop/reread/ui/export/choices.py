@@ -16,7 +16,7 @@ from shiboken6 import isValid
 
 from reread.export.options import PARTS, Options
 from reread.model.entries import Json
-from reread.ui.controls import ElidedLabel, arrange, label, named
+from reread.ui.controls import ElidedLabel, add_field, arrange, label, named
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
 
@@ -95,9 +95,9 @@ class Choices(QWidget):
             parts.addWidget(self.switches[name], index // 2, index % 2)
         form = QFormLayout(self, horizontalSpacing=16, verticalSpacing=12)
         form.setContentsMargins(0, 4, 0, 0)
-        form.addRow("Format", self.format)
+        add_field(form, "Format", self.format)
         form.addRow("Include", parts)
-        form.addRow("Related", self.related)
+        add_field(form, "Related", self.related)
         if entries:
             form.addRow("Entries", entries)
         if are_several:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from reread.model.conversation import Folder
-from reread.ui.controls import ElidedLabel, Link, arrange, button, label
+from reread.ui.controls import ElidedLabel, Link, add_field, arrange, button, label
 from reread.ui.preferences.page import Page
 from reread.ui.theme import CHOICES, TEXT_SIZES, font
 from reread.ui.transcript.stack import discard
@@ -21,7 +21,7 @@ class AppearancePage(Page):
             box.setCurrentIndex([action.isChecked() for action in actions].index(True))
             box.currentIndexChanged.connect(lambda index, actions=actions: actions[index].trigger())
             box.setFixedWidth(200)
-            form.addRow(name, box)
+            add_field(form, name, box)
         self.column.addLayout(form)
         self.explain(
             "Text size is that of the transcript. To scale the whole window, use your system's display settings."

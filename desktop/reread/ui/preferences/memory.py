@@ -8,7 +8,7 @@ from shiboken6 import isValid
 
 from reread.memory import decay
 from reread.memory.models import CONSENT
-from reread.ui.controls import arrange, button, label
+from reread.ui.controls import add_field, arrange, button, label
 from reread.ui.dialogs import ask, choose_to_open
 from reread.ui.preferences.page import Page
 
@@ -27,7 +27,7 @@ class MemoryPage(Page):
             box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
             box.setFixedWidth(90)
             box.valueChanged.connect(partial(self._set_multiplier, name))
-            form.addRow(name.capitalize(), box)
+            add_field(form, name.capitalize(), box)
         self.column.addLayout(form)
         self.add_heading("Recall by meaning")
         self._state = label(style="muted", size=12, wraps=True)
