@@ -6,6 +6,8 @@ from time import time_ns
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # The year 3000: later times are garbage, and some platforms cannot show them.
 _LATEST = 32_503_680_000_000.0
+# As milliseconds, a smaller number would lie in 1970 or 1971.
+_LATEST_SECONDS = _LATEST / 1000
 
 
 def now() -> int:
@@ -13,15 +15,17 @@ def now() -> int:
 
 
 def parse_time(value: object) -> int | None:
-    """Reads ISO text (UTC unless it says otherwise) or Unix milliseconds."""
+    """Reads ISO text (UTC unless it says otherwise) or a Unix time in milliseconds or seconds."""
     if isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
-            return parse_time(int(value)) if value.isdecimal() and len(value) < 20 else None
+            return parse_time(float(value)) if value.replace(".", "", 1).isdecimal() else None
         value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
     elif not isinstance(value, (int, float)) or isinstance(value, bool):
         return None
+    elif value < _LATEST_SECONDS:
+        value *= 1000
     return round(value) if 0.0 < value < _LATEST else None
 
 

@@ -54,10 +54,21 @@ def as_list(value: Json) -> list[Json]:
 
 
 def as_count(value: Json) -> int | None:
-    """A whole number from 0, which some formats write as a string."""
+    """A whole number from 0, which some programs write as a string or as `12.0`."""
+    if type(value) is int:
+        return value if 0 <= value < _LARGEST_COUNT else None
     if type(value) is str and value.isdecimal() and len(value) < 15:
         return int(value)
-    return value if type(value) is int and 0 <= value < _LARGEST_COUNT else None
+    return as_count(int(value)) if type(value) is float and value.is_integer() else None
+
+
+def as_cost(value: Json) -> float | None:
+    """An amount from 0, which some programs write as a string. It is bounded so that sums stay finite."""
+    try:
+        amount = float(value) if type(value) in (float, int, str) else -1.0
+    except ValueError:
+        return None
+    return amount if 0 <= amount < _LARGEST_COUNT else None
 
 
 def pretty(value: Json) -> str:

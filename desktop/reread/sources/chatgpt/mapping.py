@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from reread.model.conversation import About, Tie
 from reread.model.entries import Json, ToolCall
+from reread.model.times import parse_time
 from reread.sources.branching import Step
-from reread.sources.chatgpt.messages import entries_of, role_of, time_of
+from reread.sources.chatgpt.messages import entries_of, role_of
 from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.site_exports import Chat, Stored
 
@@ -26,13 +27,13 @@ def chat_of(stored: Stored) -> Chat:
         lister, rank = listed.get(name, (None if nodes[name] else "", len(nodes)))
         entries = entries_of(name, part, f"A message of {stored.where}")
         parent = as_text(nodes[name].get("parent")) or lister
-        steps.append(Step(name, parent, entries, time_of(messages[name].get("create_time")), rank))
+        steps.append(Step(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
     _join_results(steps, {name for name, message in messages.items() if role_of(message) == "tool"})
     native_id = as_text(fields.get("conversation_id")) or as_text(fields.get("id"))
     about = About(
         title=as_text(fields.get("title")).strip() or None,
-        started_at=time_of(fields.get("create_time")),
-        updated_at=time_of(fields.get("update_time")),
+        started_at=parse_time(fields.get("create_time")),
+        updated_at=parse_time(fields.get("update_time")),
         ties=_ties(native_id, steps, messages),
     )
     return Chat(native_id, about, steps, as_text(fields.get("current_node")))

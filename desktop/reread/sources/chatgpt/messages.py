@@ -32,10 +32,6 @@ _CATEGORIES: dict[str, Category] = {
 }
 
 
-def time_of(seconds: Json) -> int | None:
-    return parse_time(seconds * 1000 if type(seconds) in (int, float) else seconds)
-
-
 def role_of(message: dict[str, Json]) -> str:
     return as_text(as_object(message.get("author")).get("role"))
 
@@ -51,7 +47,7 @@ def entries_of(key: str, part: Part, where: str) -> list[Entry]:
     kind, metadata = as_text(content.get("content_type")), as_object(message.get("metadata"))
     text, images = _said(content)
     model = as_text(metadata.get("model_slug")) or None
-    place: dict[str, Json] = {"key": key, "at": time_of(message.get("create_time")), "raw": (part.raw,)}
+    place: dict[str, Json] = {"key": key, "at": parse_time(message.get("create_time")), "raw": (part.raw,)}
     recipient = as_text(message.get("recipient")) or "all"
     if role == "tool":
         name = as_text(as_object(message.get("author")).get("name")) or "Result"

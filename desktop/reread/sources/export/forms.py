@@ -22,7 +22,7 @@ from reread.model.entries import (
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.calls import category_of, subject_of
-from reread.sources.json_values import as_count, as_list, as_object, as_text, pretty
+from reread.sources.json_values import as_cost, as_count, as_list, as_object, as_text, pretty
 
 Form = dict[str, Json]
 _Choice = TypeVar("_Choice", bound=str)
@@ -60,13 +60,12 @@ def about(form: Form) -> About:
 
 
 def usage(form: Form) -> Usage:
-    cost = form.get("cost_usd")
     return Usage(
         as_count(form.get("input_tokens")),
         as_count(form.get("output_tokens")),
         as_count(form.get("cache_read_tokens")),
         as_count(form.get("cache_write_tokens")),
-        float(cost) if type(cost) in (int, float) and cost is not None else None,
+        as_cost(form.get("cost_usd")),
     )
 
 

@@ -19,7 +19,7 @@ from reread.model.times import parse_time
 from reread.model.usage import Usage
 from reread.sources.calls import category_of, subject_of
 from reread.sources.data_urls import image_at
-from reread.sources.json_values import as_count, as_list, as_object, as_text
+from reread.sources.json_values import as_cost, as_count, as_list, as_object, as_text
 from reread.sources.opencode.edits import changes_of
 from reread.sources.opencode.store import Row, Stored
 
@@ -65,7 +65,7 @@ def usage_of(message: Stored) -> Usage | None:
     if reasoning and tokens.get("total") == usage.total_tokens + reasoning:
         usage.output_tokens = (usage.output_tokens or 0) + reasoning
     # Zero is also written where OpenCode knows no price.
-    usage.cost_usd = float(cost) if isinstance(cost, (int, float)) and cost > 0 else None
+    usage.cost_usd = as_cost(cost) or None
     return usage
 
 

@@ -20,7 +20,7 @@ from reread.model.events import Event
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.calls import Pairing, category_of, subject_of
-from reread.sources.json_values import as_count, as_list, as_object, as_text
+from reread.sources.json_values import as_cost, as_count, as_list, as_object, as_text
 from reread.sources.lines import Record, unreadable_notice
 from reread.sources.pi_format.edits import numbered_hunks, requested_changes
 
@@ -250,11 +250,10 @@ def _exited_badly(details: dict[str, Json]) -> bool:
 
 
 def _usage(usage: dict[str, Json]) -> Usage:
-    cost = as_object(usage.get("cost")).get("total")
     return Usage(
         as_count(usage.get("input")),
         as_count(usage.get("output")),
         as_count(usage.get("cacheRead")),
         as_count(usage.get("cacheWrite")),
-        float(cost) if isinstance(cost, (int, float)) and cost >= 0 else None,
+        as_cost(as_object(usage.get("cost")).get("total")),
     )
