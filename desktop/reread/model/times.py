@@ -1,6 +1,7 @@
 """Times are Unix milliseconds, or None where a source has none."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from time import time_ns
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -32,8 +33,15 @@ def parse_time(value: object) -> int | None:
 def iso(at: int | None) -> str | None:
     if at is None:
         return None
-    moment = _EPOCH + timedelta(milliseconds=at)
-    return moment.isoformat(timespec="milliseconds" if at % 1000 else "seconds")[:-6] + "Z"
+    minute, rest = divmod(at, 60_000)
+    seconds, milliseconds = divmod(rest, 1000)
+    return f"{_iso_minute(minute)}:{seconds:02}{f'.{milliseconds:03}' if milliseconds else ''}Z"
+
+
+@lru_cache(maxsize=64)
+def _iso_minute(minute: int) -> str:
+    """Neighbouring entries share it, and formatting a date would be a sixth of an export's time."""
+    return (_EPOCH + timedelta(minutes=minute)).isoformat()[:16]
 
 
 def local(at: int) -> datetime:
