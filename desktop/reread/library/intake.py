@@ -13,10 +13,9 @@ from reread.library.packing import pack, unpack
 from reread.library.title_hints import unsettle
 from reread.model.conversation import About, Folder
 from reread.model.entries import Json
-from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select, TitleHint
 from reread.model.usage import UsageCall
-from reread.sources.nodes import READ_ERRORS
+from reread.sources.nodes import why_unread
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
 
@@ -115,10 +114,8 @@ class _Intake:
         """A reader's failure costs this unit alone, and what it read before is kept."""
         try:
             yield from self._view.of(self._source.read(self._unit, self._checkpoint))
-        except READ_ERRORS as error:
-            self._problem = reason_of(error)
         except Exception as error:
-            self._problem = f"Reread failed on it ({type(error).__name__}: {error})"
+            self._problem = why_unread(error)
 
     def _select(self, name: tuple[str, str]) -> CopyWriter:
         if name not in self._writers:

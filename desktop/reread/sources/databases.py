@@ -13,6 +13,8 @@ from reread.sources.nodes import DiskNode, Node, Unreadable, copied_to_disk, nod
 T = TypeVar("T")
 
 SQLITE_MAGIC = b"SQLite format 3\0"
+# SQLite quotes the spoilt bytes in its complaint, which Python then fails to decode.
+_SPOILT_SCHEMA = "the database cannot be read: its schema is damaged"
 _BUSY_SECONDS = 5
 _ATTEMPTS = 5
 _NEEDS_WRITE_ACCESS = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
@@ -32,6 +34,8 @@ def query(location: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connect
                     raise
     except sqlite3.Error as error:
         raise Unreadable(f"the database cannot be read: {error}") from error
+    except UnicodeDecodeError as error:
+        raise Unreadable(_SPOILT_SCHEMA) from error
     raise Unreadable("the database kept changing while it was read")
 
 
@@ -59,7 +63,7 @@ def has_table(file: Node, table: str) -> bool:
                 return table in table_names(connection)
         with copied_to_disk(file) as folder:
             return has_table(DiskNode(str(folder / "0")), table)
-    except sqlite3.Error:
+    except (sqlite3.Error, UnicodeDecodeError):
         return False
 
 

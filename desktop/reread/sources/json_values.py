@@ -32,6 +32,16 @@ def parse_json(data: bytes) -> Json:
         raise NestedTooDeeply from None
 
 
+def is_text_nested_too_deeply(data: bytes) -> bool:
+    """False for bytes that are not JSON."""
+    if data.count(b"[") + data.count(b"{") <= limits.NESTING:
+        return False
+    try:
+        return limits.is_nested_too_deeply(orjson.loads(data))
+    except orjson.JSONDecodeError:
+        return False
+
+
 def _no_number(_name: str) -> None:
     return None
 

@@ -11,7 +11,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
-from reread.sources.json_values import NestedTooDeeply, parse_json
+from reread.sources.json_values import NestedTooDeeply, is_text_nested_too_deeply, parse_json
 from reread.sources.nodes import Node
 
 # A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
@@ -75,6 +75,8 @@ def raw_ref(location: str, start: int, data: bytes, part: str = "") -> RawRef:
 
 def unreadable_notice(key: str, where: str, reason: str, data: bytes, raw: RawRef | None = None) -> Notice:
     """`where` is such as "Line 4 of chat.jsonl"."""
+    if is_text_nested_too_deeply(data):
+        reason = limits.NESTED_TOO_DEEPLY
     return Notice(
         key=key,
         tone="unreadable",

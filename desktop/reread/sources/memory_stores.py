@@ -1,9 +1,11 @@
 """Reads memory-lancedb-pro's JSON export, its JSON Lines backups, and its LanceDB folder."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from reread.model import limits
 from reread.model.entries import Json
 from reread.model.errors import RereadError, file_errors_explained, reason_of
 from reread.model.extras import needing
@@ -13,6 +15,7 @@ from reread.sources.lines import Position, read_records
 from reread.sources.nodes import DiskNode, Unreadable
 
 _TABLE = "memories"
+_EXPORT_START = re.compile(rb'[^[]{0,1000}"memories"\s*:\s*\[')
 
 
 def usual_store() -> Path | None:
@@ -27,10 +30,12 @@ def read_store(path: Path) -> tuple[list[Memory], list[str]]:
     with file_errors_explained():
         try:
             for where, row in _rows(path):
-                if memory := _memory(as_object(row)):
-                    memories.append(memory)
-                else:
+                if not (memory := _memory(as_object(row))):
                     problems.append(f"{where} is not a memory with an id and a text, and was left out.")
+                elif limits.is_nested_too_deeply(memory.metadata):
+                    problems.append(f"{where} was left out: {limits.NESTED_TOO_DEEPLY}.")
+                else:
+                    memories.append(memory)
         except Unreadable as error:
             raise RereadError(f"{path} cannot be read: {error}.") from error
     if problems and not memories:
@@ -58,9 +63,13 @@ def _rows(path: Path) -> Iterator[tuple[str, Json]]:
 
 
 def _file_rows(file: DiskNode) -> Iterator[tuple[str, Json]]:
+    data = file.read()
     try:
-        document = parse_json(file.read())
-    except ValueError:
+        document = parse_json(data)
+    except ValueError as error:
+        # A backup is no one document, and is read line by line.
+        if _EXPORT_START.match(data):
+            raise Unreadable(f"it is not valid JSON ({error})") from error
         document = None
     if isinstance(rows := as_object(document).get("memories", document), list):
         yield from ((f"Record {number} of {file.name}", row) for number, row in enumerate(rows, 1))

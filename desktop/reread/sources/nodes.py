@@ -19,7 +19,13 @@ from pathlib import Path
 from typing import IO, ClassVar
 
 from reread.model import limits
-from reread.model.errors import RereadError
+from reread.model.errors import RereadError, reason_of
+
+try:
+    from lzma import LZMAError
+except ImportError:
+    # Some builds of Python lack it, and then nothing raises it.
+    LZMAError = zlib.error  # type: ignore[misc, assignment]
 
 IN_ARCHIVE = "!/"
 _BUFFER_BYTES = 1 << 18
@@ -30,7 +36,23 @@ class Unreadable(RereadError):
 
 
 # All that reading a node can raise. NotImplementedError is a zip's unknown compression method.
-READ_ERRORS = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, Unreadable)
+READ_ERRORS = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, LZMAError, Unreadable)
+
+
+def why_unread(error: Exception) -> str:
+    """A reason for Problems. Even a fault of ours costs only the file that provoked it."""
+    if isinstance(error, READ_ERRORS):
+        return reason_of(error)
+    return f"Reread failed on it ({type(error).__name__}: {error})"
+
+
+@contextmanager
+def _reading_zip_headers() -> Iterator[None]:
+    """A spoilt name or offset is a ValueError to zipfile."""
+    try:
+        yield
+    except (ValueError, OverflowError) as error:
+        raise Unreadable("the zip is damaged") from error
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +177,8 @@ class _Archive:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self.zip = zipfile.ZipFile(path)
+        with _reading_zip_headers():
+            self.zip = zipfile.ZipFile(path)
         members = [member for member in self.zip.infolist() if not member.is_dir()]
         unpacked = sum(member.file_size for member in members)
         self.expands_too_far = limits.expands_too_far(Path(path).stat().st_size, unpacked)
@@ -218,7 +241,8 @@ class ZipNode(Node):
         size = limits.EXPANSION_BYTES + 1 if self._archive.expands_too_far else member.file_size
         if size > limits.EXPANSION_BYTES and member.file_size > member.compress_size * limits.EXPANSION_RATIO:
             raise Unreadable(limits.EXPANDS_TOO_FAR)
-        return io.BufferedReader(self._archive.zip.open(member), _BUFFER_BYTES)  # type: ignore[type-var]
+        with _reading_zip_headers():
+            return io.BufferedReader(self._archive.zip.open(member), _BUFFER_BYTES)  # type: ignore[type-var]
 
     def _stat(self) -> Stat:
         member = self._member

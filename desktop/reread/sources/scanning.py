@@ -7,8 +7,7 @@ from pathlib import Path
 
 from reread.model.conversation import Problem
 from reread.model.entries import Json
-from reread.model.errors import reason_of
-from reread.sources.nodes import READ_ERRORS, DiskNode, Node, open_zip
+from reread.sources.nodes import DiskNode, Node, open_zip, why_unread
 from reread.sources.source import Head, Source, Unit
 
 NOT_OURS = "it is not in a format that Reread reads"
@@ -41,8 +40,8 @@ class Scan:
                 yield from self.walk(open_zip(root))
             else:
                 yield from self._named_file(root)
-        except READ_ERRORS as error:
-            self.report(root, reason_of(error))
+        except Exception as error:
+            self.report(root, why_unread(error))
 
     def kind_of(self, file: Node) -> str | None:
         """The name of the source that recognises the file, or `zip`."""
@@ -100,14 +99,14 @@ class Scan:
                 continue
             try:
                 listing = _Listing(self, folder, folder.children())
-            except READ_ERRORS as error:
-                self.report(folder, reason_of(error))
+            except Exception as error:
+                self.report(folder, why_unread(error))
                 continue
             for source in self.sources:
                 try:
                     yield from source.units(listing)
-                except READ_ERRORS as error:
-                    self.report(folder, reason_of(error))
+                except Exception as error:
+                    self.report(folder, why_unread(error))
             waiting += reversed(listing.folders())
 
     def _enter(self, folder: Node) -> bool:
@@ -153,8 +152,8 @@ class _Listing:
             elif self._kind(node) == _ZIP:
                 try:
                     folders.append(open_zip(node))
-                except READ_ERRORS as error:
-                    self.report(node, reason_of(error))
+                except Exception as error:
+                    self.report(node, why_unread(error))
         return folders
 
     def _kind(self, node: Node) -> str | None:
@@ -163,8 +162,8 @@ class _Listing:
             try:
                 if not node.is_folder:
                     self._kinds[node.name] = self._scan.kind_of(node)
-            except READ_ERRORS as error:
-                self.report(node, reason_of(error))
+            except Exception as error:
+                self.report(node, why_unread(error))
         return self._kinds[node.name]
 
     def _has_usable_name(self, node: Node) -> bool:

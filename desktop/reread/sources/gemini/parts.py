@@ -9,7 +9,12 @@ _NOT_TEXT = frozenset({"functionCall", "functionResponse", "inlineData", "though
 
 def parts_of(content: Json) -> list[dict[str, Json]]:
     items = content if isinstance(content, list) else [content]
-    return [{"text": item} if isinstance(item, str) else as_object(item) for item in items if item]
+    return [item if isinstance(item, dict) else _text_part(item) for item in items if item]
+
+
+def _text_part(item: Json) -> dict[str, Json]:
+    """What is neither a part nor a string is shown as it is stored."""
+    return {"text": item if isinstance(item, str) else pretty(item)}
 
 
 def text_in(parts: list[dict[str, Json]]) -> str:
