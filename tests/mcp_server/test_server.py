@@ -37,7 +37,7 @@ def test_history_is_what_show_prints_and_follows_a_live_file_beside_the_window(
         shown = cli("show", "reap", "--json", *flags)
         assert shown.pop("draft") == "Not yet sent"
         given = server.json("sessions_history", sessionKey="agent:main:main", includeArchived=bool(flags))
-        assert given == shown | {"truncated": False, "notice": given["notice"]}
+        assert given == shown | {"truncated": False, "notice": given["notice"], "redacted": True}
         assert len(given["entries"]) == (5 if flags else 2)
     assert entries_of(server.pages(shown["id"], limit=2, includeArchived=True)) == shown["entries"]
     assert "not a cursor" in server.text("sessions_history", fails=True, sessionKey="reap", cursor="é")

@@ -118,3 +118,14 @@ def test_a_missing_extra_gives_one_sentence_with_its_command(tmp_path, module, a
         1,
         1,
     ) and f"pip install {module}" in result.stderr
+
+
+def test_with_its_model_gone_recall_says_so_and_uses_keywords(history, cli, tmp_path):
+    session = Session()
+    session.turn("Why is the kettle slow?", "Limescale.")
+    history.folders.add(session.write(tmp_path / "logs"), received=False)
+    history.settings.put("embedding_model", str(tmp_path / "moved"))
+    answer = cli("memory", "recall", "kettle")
+    assert "Limescale" in answer.stdout
+    assert "its model cannot be loaded" in answer.stderr
+    assert "keywords alone" in cli("memory", "model").stdout

@@ -82,8 +82,19 @@ def test_tab_goes_round_in_reading_order_and_reaches_what_a_row_offers(home, lau
         *("You: Check the disk", "Copy", "Raw record", "Remember this", "Bash df 1.0 s ✓"),
         *("Draft", "Continue in Claude Code", "Sidebar"),
     ]
-    panes = []
-    for _ in range(4):
+
+
+def test_f6_goes_round_the_panes_and_each_shows_its_focus(home, launch):
+    session = Session()
+    session.prompt("Check the disk")
+    session.write(home / ".claude/projects/-shop")
+    user = launch()
+    window = user.window
+    window.reader.draft.editor.setFocus()
+    for pane in (window.sidebar, window.browser.table, user.view):
+        before = pane.grab().toImage()
         user.press("F6")
-        panes.append(name_of(QApplication.focusWidget()))
-    assert panes == ["Conversations", "Transcript", "Draft", "Sidebar"]
+        assert pane.hasFocus()
+        assert pane.grab().toImage() != before
+    user.press("F6")
+    assert name_of(QApplication.focusWidget()) == "Draft"

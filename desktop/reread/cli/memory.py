@@ -12,7 +12,7 @@ from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.errors import RereadError
-from reread.model.memory import Memory
+from reread.model.memory import CATEGORIES, Memory
 from reread.sources.memory_stores import usual_store
 
 _EMBEDDING_SECONDS = 2
@@ -104,6 +104,8 @@ def recall(
             )
         answer = history.recall.ask(shelf, question)
     intent = answer.intent
+    if answer.warning:
+        warn(f"Warning: {answer.warning}")
     if as_json:
         hits = [
             {
@@ -134,7 +136,8 @@ def recall(
         )
         print_table(("SCORE", "TYPE", "KIND", "TEXT"), rows)
     else:
-        warn("Nothing was found.")
+        known = f" The categories are {', '.join(CATEGORIES)}."
+        warn("Nothing was found." + known * (category not in (None, *CATEGORIES)))
 
 
 @memory.command()
@@ -152,11 +155,7 @@ def model(download: bool, folder: Path | None, off: bool, yes: bool) -> None:
             chosen.download()
         elif folder or off:
             chosen.use(None if off else folder)
-        say(
-            f"Recall is hybrid, with the model in {chosen.folder}"
-            if chosen.folder
-            else "Recall uses keywords alone."
-        )
+        say(history.recall.state())
         if download or folder:
             with progress_line() as report:
                 history.recall.embed(history.shelf(), report)

@@ -35,6 +35,8 @@ class View:
     def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
         self.history, self.project, self.screen, self.warning = history, project, screen, warning
         self.everything = history.shelf()
+        if project and not (warning or self.shelf.conversations):
+            self.warning = f"This server is confined to the project {project}, which has no conversations."
 
     @cached_property
     def shelf(self) -> Shelf:

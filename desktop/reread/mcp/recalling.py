@@ -12,7 +12,8 @@ _LABEL_LENGTH = 200
 
 def recall(view: View, question: Question, length: int | None) -> str:
     """With no `length`, gives full texts."""
-    hits = view.history.recall.ask(view.everything, question).hits
+    answer = view.history.recall.ask(view.everything, question)
+    hits = answer.hits
     texts = [_texts_of(view, hit, is_full=length is None) for hit in hits]
     lines, is_cut = [], False
     for number, (hit, parts) in enumerate(zip(hits, texts, strict=True), 1):
@@ -34,7 +35,7 @@ def recall(view: View, question: Question, length: int | None) -> str:
         reply.append(
             f"Texts that end in … were cut; {'includeFullText' if length else 'a lower limit'} gives more."
         )
-    return "\n".join(filter(None, (*reply, view.warning)))
+    return "\n".join(filter(None, (*reply, view.warning, answer.warning)))
 
 
 def _texts_of(view: View, hit: Hit, *, is_full: bool) -> list[str]:

@@ -8,6 +8,7 @@ import orjson
 
 from reread.mcp.access import View
 from reread.mcp.capping import MOST_BYTES, Form, as_many_as_fit, fitted
+from reread.mcp.screen import SecretScreen
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry, ToolCall
 from reread.model.errors import RereadError
@@ -75,6 +76,7 @@ def history(
         # The cursor must go on from the oldest entry that is really given.
         page = page_of(transcript, include_archived=include_archived, limit=len(entries), cursor=cursor)
     reply = fitted(screen.form(head), _HEAD_BYTES) | fitted(screen.form({"notes": notes}), _HEAD_BYTES)
+    reply["redacted"] |= isinstance(screen, SecretScreen)
     reply |= {"total": page.total, "next_cursor": page.next_cursor, "entries": entries}
     return _reply(view, reply, entries, asked, "next_cursor leads to the rest")
 

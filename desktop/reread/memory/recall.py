@@ -17,6 +17,7 @@ from reread.memory.keywords import Scorer, spellings_in, stems_in
 from reread.memory.turns import Turn, Turns
 from reread.model import times
 from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
 from reread.model.memory import Memory, MemoryType
 from reread.model.outline import Mark
 from reread.model.progress import Report, ignore
@@ -73,6 +74,7 @@ class Recalled:
     intent: Intent
     hits: list[Hit]
     is_hybrid: bool
+    warning: str | None = None
 
 
 def ranked(hits: Sequence[Hit], intent: Intent, question: Question) -> list[Hit]:
@@ -98,6 +100,7 @@ class Recall:
         self._searcher = Searcher(database)
         self.models = models.Models(settings, data)
         self._meanings: Meanings | None = None
+        self._fault: str | None = None
 
     def multipliers(self) -> dict[str, float]:
         return decay.DEFAULT_MULTIPLIERS | dict(self._settings.get(decay.SETTING) or {})
@@ -167,7 +170,7 @@ class Recall:
         known = [[form for form in forms if counts[form] or " " in form] for forms in spellings.values()]
         with self._database.reading():
             hits += self._turn_hits(shelf, question, [*filter(None, known)], scorer, asked)
-        return Recalled(intent, ranked(hits, intent, question), bool(meanings))
+        return Recalled(intent, ranked(hits, intent, question), bool(meanings), self._fault)
 
     def _turn_hits(
         self,
@@ -199,11 +202,22 @@ class Recall:
             if score:
                 yield _turn_hit(turn, score, reasons, lambda text: scorer.score([stems_in(text)])[0])
 
+    def state(self) -> str:
+        """How it recalls, in a sentence."""
+        if meanings := self._current_meanings():
+            return f"Recall is hybrid, with the model in {meanings.name}"
+        return self._fault or "Recall uses keywords alone."
+
     def _current_meanings(self) -> "Meanings | None":
+        self._fault = None
         if (folder := self.models.folder) is None:
             self._meanings = None
         elif self._meanings is None or self._meanings.name != folder:
-            embedder = models.load(folder)
+            try:
+                embedder = models.load(folder)
+            except RereadError as error:
+                self._fault = f"Recall uses keywords alone, since its model cannot be loaded. {error}"
+                return None
             from reread.memory.meanings import Meanings
 
             self._meanings = Meanings(self._database, embedder, folder)

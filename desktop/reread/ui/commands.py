@@ -79,11 +79,13 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
             "Te&xt size",
             (
                 Command("text_small", "&Small", checked=False),
-                Command("text_normal", "&Normal", "Ctrl+0", checked=True),
+                Command("text_normal", "&Normal size", "Ctrl+0", checked=True),
                 Command("text_large", "&Large", checked=False),
                 Command("text_largest", "Lar&gest", checked=False),
             ),
         ),
+        Command("text_larger", "Larger text", "Ctrl++"),
+        Command("text_smaller", "Smaller text", "Ctrl+-"),
     ),
     "Go": (
         Command("back", "&Back", "Alt+Left"),

@@ -3,6 +3,7 @@
 from functools import cmp_to_key
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
 
 
@@ -14,6 +15,10 @@ def move_focus(window: QWidget, parts: list[QWidget], step: int) -> bool:
 
 def move_to_pane(window: QWidget, panes: list[QWidget], step: int) -> bool:
     return _step_among(window, [stops[0] for pane in panes if (stops := _stops_in(pane))], step, panes)
+
+
+def came_by_keyboard(event: QFocusEvent) -> bool:
+    return event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 
 
 def _step_among(

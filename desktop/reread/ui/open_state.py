@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 SETTING = "window"
 _SIZE = QSize(1440, 900)
+# Room for a title bar and borders, whose size is not known before the window is shown.
+_FRAME = QSize(16, 48)
 _WIDTHS = [200, 310, 660, 270]
 _SAVE_MILLISECONDS = 400
 _SWITCHES = ("archives", "warmups")
@@ -34,7 +36,8 @@ class OpenState(QObject):
         window.commands.bind(
             {f"text_{choice}": partial(self._choose, "text", choice) for choice in theme.TEXT_SIZES}
         )
-        window.commands.bind({"archives": self._apply_look})
+        steps = {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
+        window.commands.bind({"archives": self._apply_look, **steps})
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_look)
         for signal in (
             window.browser.state_changed,
@@ -76,7 +79,7 @@ class OpenState(QObject):
         if self._launch.screenshot:
             window.resize(_SIZE)
         elif not is_restored:
-            window.resize(_SIZE.boundedTo(window.screen().availableSize()))
+            window.resize(_SIZE.boundedTo(window.screen().availableSize() - _FRAME))
         window.splitter.setSizes(state.get("widths", _WIDTHS))
         commands[f"theme_{self._launch.theme or state.get('theme', 'system')}"].setChecked(True)
         commands[f"text_{state.get('text', 'normal')}"].setChecked(True)
@@ -89,6 +92,11 @@ class OpenState(QObject):
     def _choose(self, name: str, choice: str) -> None:
         self.state[name] = choice
         self._apply_look()
+
+    def _step_text(self, step: int) -> None:
+        sizes = list(theme.TEXT_SIZES)
+        if 0 <= (index := sizes.index(self.state.get("text", "normal")) + step) < len(sizes):
+            self._window.commands[f"text_{sizes[index]}"].trigger()
 
     def _apply_look(self) -> None:
         commands, view = self._window.commands, self._window.reader.view

@@ -17,6 +17,7 @@ from PySide6.QtGui import QFocusEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from reread.ui.formatting import tooltip
+from reread.ui.keyboard import came_by_keyboard
 from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font
 
@@ -84,9 +85,7 @@ class _Delegate(QStyledItemDelegate):
             row.draw(painter, area.adjusted(9, 12, -9, 0))
             return
         is_selected = bool(state & QStyle.StateFlag.State_Selected)
-        has_key_focus = (
-            state & QStyle.StateFlag.State_HasFocus and state & QStyle.StateFlag.State_KeyboardFocusChange
-        )
+        has_key_focus = self._table.shows_focus and state & QStyle.StateFlag.State_HasFocus
         if is_selected or has_key_focus or state & QStyle.StateFlag.State_MouseOver:
             fill = colours().selected if is_selected else colours().hover
             draw_box(painter, area.adjusted(0, 0, 0, -1), fill, colours().accent if has_key_focus else None)
@@ -104,6 +103,7 @@ class Table(QTableView, Generic[T]):
         self._rows_by_identity: dict[object, int] = {}
         # True while the program, not the user, changes the selection.
         self.is_quiet = False
+        self.shows_focus = False
         self.setModel(self._model)
         self.setItemDelegate(_Delegate(self))
         self.setShowGrid(False)
@@ -188,6 +188,7 @@ class Table(QTableView, Generic[T]):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt makes the first row current, which is no choice of the user's."""
+        self.shows_focus = came_by_keyboard(event)
         self.is_quiet = True
         super().focusInEvent(event)
         self.is_quiet = False

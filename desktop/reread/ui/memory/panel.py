@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout
 
 from reread.model import times
@@ -56,6 +57,11 @@ class MemoryPanel(Panel):
             "Delete": lambda: start(self._delete()),
         }
         self._links = [Link(None, text, act) for text, act in acts.items()]
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for text, act in acts.items():
+            self.table.addAction(text, act)
+        self.table.actions()[-1].setShortcut(QKeySequence.StandardKey.Delete)
+        self.table.actions()[-1].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         links = arrange(QHBoxLayout(), *self._links, None, spacing=6)
         words = arrange(QVBoxLayout(), self.detail, self.explanation, margins=(4, 0, 0, 0), spacing=4)
         arrange(QVBoxLayout(self._footer), words, links, margins=(12, 10, 12, 10), spacing=6)
@@ -97,7 +103,7 @@ class MemoryPanel(Panel):
                 return items.listed(history, shelf, memory_type, times.now()), ""
             answer = history.recall.ask(shelf, Question(text, _MOST_HITS, memory_type))
             favours = f"boosts {answer.intent.memory_type}" if answer.intent.memory_type else ""
-            how = "hybrid" if answer.is_hybrid else "keywords"
+            how = "hybrid" if answer.is_hybrid else answer.warning or "keywords"
             return [*map(items.of_hit, answer.hits)], dotted(f"Intent: {answer.intent.label}", favours, how)
 
         rows, intent = await self._session.tasks.read(gather)
@@ -126,8 +132,10 @@ class MemoryPanel(Panel):
                 breakable(item.text[:_SHOWN_CHARACTERS]) + "…" * (len(item.text) > _SHOWN_CHARACTERS)
             )
             self.explanation.setText(item.explanation)
-            for link, applies in zip(self._links, (item.conversation, item.memory, item.memory), strict=True):
+            needs = item.conversation, item.memory, item.memory
+            for link, action, applies in zip(self._links, self.table.actions(), needs, strict=True):
                 link.setVisible(bool(applies))
+                action.setEnabled(bool(applies))
 
     def _open(self) -> None:
         if (item := self._current()) and item.conversation:

@@ -1,5 +1,6 @@
 """File > Preferences."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QScrollArea, QStackedWidget, QWidget
 
 from reread.ui.commands import Commands
@@ -30,7 +31,7 @@ async def show_preferences(
     for kind in _PAGES:
         page, area = kind(session, commands, folders), QScrollArea(widgetResizable=True)
         area.setFrameShape(QScrollArea.Shape.NoFrame)
-        area.setAccessibleName(kind.title)
+        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         area.setWidget(page)
         stack.addWidget(area)
         titles.addItem(kind.title)

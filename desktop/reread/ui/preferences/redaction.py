@@ -37,21 +37,27 @@ class RedactionPage(Page):
             self.explain(advice)
             self.column.addWidget(box)
             self.column.addWidget(fault)
+            if lines and name == PATTERNS:
+                fault.setText(await self.session.tasks.read(partial(_fault_in, lines)))
 
     async def _save(self, name: str, box: QPlainTextEdit, fault: QLabel) -> None:
         """A faulty pattern is saved too, so that an export refuses it rather than passes over it."""
         lines = [line.strip() for line in typed_text(box).split("\n") if line.strip()]
 
         def save() -> str:
-            from reread.redaction.scanner import Scanner
-
             self.session.history.settings.put(name, lines)
-            try:
-                Scanner(patterns=lines if name == PATTERNS else ())
-            except RereadError as error:
-                return str(error)
-            return ""
+            return _fault_in(lines) if name == PATTERNS else ""
 
         words = await self.session.tasks.write(save)
         if isValid(fault):
             fault.setText(words)
+
+
+def _fault_in(patterns: list[str]) -> str:
+    from reread.redaction.scanner import Scanner
+
+    try:
+        Scanner(patterns=patterns)
+    except RereadError as error:
+        return f"{error} Redacted exports and the MCP server refuse to work until it is mended."
+    return ""

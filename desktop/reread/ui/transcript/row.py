@@ -11,6 +11,7 @@ from reread.model.entries import Entry
 from reread.ui.controls import Link
 from reread.ui.dialogs import new_menu
 from reread.ui.formatting import full_time
+from reread.ui.keyboard import came_by_keyboard
 from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
@@ -71,7 +72,7 @@ class Row(Stack):
         self._show_links()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+        if came_by_keyboard(event):
             self._show_links()
         self.update()
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QFocusEvent
 
 from reread.model.entries import Json
 from reread.reading.transcript import Transcript, is_live
 from reread.ui.controls import button
 from reread.ui.formatting import number
+from reread.ui.keyboard import came_by_keyboard
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.context import Context, Requests, Unfolded
 from reread.ui.transcript.page_cache import PageCache
@@ -90,7 +91,7 @@ class TranscriptView(Scroller):
         self._expects_note = False
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._ring(is_on=event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason))
+        self._ring(is_on=came_by_keyboard(event))
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._ring(is_on=False)
