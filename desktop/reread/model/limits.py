@@ -11,6 +11,7 @@ RECORD_TOO_LARGE = "the record is over the limit of 128 MiB"
 NESTED_TOO_DEEPLY = "the record is nested past the limit of 200 levels"
 IMAGE_TOO_LARGE = "the image is over the limit of 64 megapixels"
 EXPANDS_TOO_FAR = "the archive expands past the limit of 1,000 times its size and 1 GiB"
+PACKED_TOO_TIGHTLY = "the bzip2 or LZMA data expands past the limit of 1,000 times its size and 128 MiB"
 
 
 def expands_too_far(packed: int, unpacked: int) -> bool:

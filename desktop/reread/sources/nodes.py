@@ -239,8 +239,12 @@ class ZipNode(Node):
             raise Unreadable("it is encrypted; unpack the zip with its password first")
         # Many members that each stay under the size limit are as much of a bomb as one that passes it.
         size = limits.EXPANSION_BYTES + 1 if self._archive.expands_too_far else member.file_size
-        if size > limits.EXPANSION_BYTES and member.file_size > member.compress_size * limits.EXPANSION_RATIO:
-            raise Unreadable(limits.EXPANDS_TOO_FAR)
+        if member.file_size > member.compress_size * limits.EXPANSION_RATIO:
+            if size > limits.EXPANSION_BYTES:
+                raise Unreadable(limits.EXPANDS_TOO_FAR)
+            # With other methods, zipfile unpacks all that it has read in one piece.
+            if member.compress_type != zipfile.ZIP_DEFLATED and size > limits.RECORD_BYTES:
+                raise Unreadable(limits.PACKED_TOO_TIGHTLY)
         with _reading_zip_headers():
             return io.BufferedReader(self._archive.zip.open(member), _BUFFER_BYTES)  # type: ignore[type-var]
 
