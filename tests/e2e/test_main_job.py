@@ -19,6 +19,8 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     newer.result("c", "plenty of room")
     agent.live(older)
     agent.live(newer)
+    # Its notice would push the card down.
+    history.keep_rules.note_told()
 
     def opened_cards():
         shelf = history.shelf()

@@ -3,10 +3,10 @@ import json
 import zipfile
 
 import pytest
-from tests.builders.secrets import planted
 
 from reread.export.options import SUFFIXES
 from tests.builders.claude_code import PIXEL, Session, image, text
+from tests.builders.secrets import planted
 
 
 def texts_of(file):

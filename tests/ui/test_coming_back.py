@@ -78,7 +78,8 @@ def test_a_launch_restores_the_window_as_it_was_left(launch, agent):
     assert launch().window.panels.open_name == "details"
 
 
-def test_a_vanished_conversation_is_not_reopened_but_its_draft_stays(launch, agent, home):
+def test_a_vanished_conversation_is_not_reopened_but_its_draft_stays(launch, agent, home, history):
+    history.keep_rules.turn(is_on=False)
     write_chats(agent, "Stays", "Goes")
     app = launch()
     app.open("Goes")

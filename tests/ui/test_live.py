@@ -37,7 +37,8 @@ def test_the_view_follows_at_the_end_and_offers_news_elsewhere(launch, agent):
     app.until(lambda: app.rows()[-1] == "Assistant: Reply" and not app.button("↓"))
 
 
-def test_files_come_change_and_go_and_the_list_keeps_its_selection(launch, agent, home):
+def test_files_come_change_and_go_and_the_list_keeps_its_selection(launch, agent, home, history):
+    history.keep_rules.turn(is_on=False)
     agent.live(Session("quiet").turn("A quiet one", "Yes"))
     app = launch()
     assert "live" not in describe(app, "quiet") and "unread" not in describe(app, "quiet")
