@@ -84,6 +84,8 @@ class Driver:
 
     def rows(self):
         """What a screen reader is told of the rows in sight."""
+        # On a busy machine a screen is built over several frames.
+        self.until(lambda: self.view.is_settled)
         return [row.accessibleName() for row in self.view.shown.values()]
 
     def row(self, text):
