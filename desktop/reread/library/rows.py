@@ -1,10 +1,11 @@
 """An entry as a page stores it: a list of its kind and then its fields."""
 
 from dataclasses import fields
+from itertools import starmap
 from operator import attrgetter
 
 from reread.model.changes import FileChange, Hunk
-from reread.model.entries import ENTRY_TYPES, Cut, Entry, Image, Json, Message, RawRef
+from reread.model.entries import ENTRY_TYPES, Cut, Entry, Image, Json, Message, RawRef, ToolCall
 
 Row = list[Json]
 
@@ -13,6 +14,13 @@ _GETTERS = {kind: attrgetter("kind", *names) for kind, names in _NAMES.items()}
 INDEXES = {kind: {name: index for index, name in enumerate(names, 1)} for kind, names in _NAMES.items()}
 # The fields that all kinds share come first, so they are at the same place in every row.
 KEY, IMAGES, RAW, CUT = (INDEXES[Message.kind][name] for name in ("key", "images", "raw", "cut"))
+_CHANGES = INDEXES[ToolCall.kind]["changes"]
+_PLAIN_INDEXES = {
+    kind: [
+        (name, index) for name, index in indexes.items() if name not in ("images", "raw", "cut", "changes")
+    ]
+    for kind, indexes in INDEXES.items()
+}
 
 
 # Every row has one or two, and a tuple is much quicker to serialise than a dataclass.
@@ -26,15 +34,16 @@ def row_of(entry: Entry) -> Row:
 
 
 def entry_of(row: Row) -> Entry:
-    """From a row that has been through JSON."""
-    values = dict(zip(_NAMES[row[0]], row[1:], strict=True))
-    values["raw"] = tuple(RawRef(*ref) for ref in values["raw"])
-    values["images"] = tuple(Image(**image) for image in values["images"])
-    if values["cut"]:
-        values["cut"] = Cut(**values["cut"])
-    if "changes" in values:
-        values["changes"] = changes_of(values["changes"])
-    return ENTRY_TYPES[row[0]](**values)
+    """From a row that has been through JSON. A row has every field, and keywords would double the cost."""
+    entry: Json = object.__new__(ENTRY_TYPES[row[0]])
+    for name, index in _PLAIN_INDEXES[row[0]]:
+        setattr(entry, name, row[index])
+    entry.raw = tuple(starmap(RawRef, row[RAW]))
+    entry.images = tuple(Image(**image) for image in row[IMAGES]) if row[IMAGES] else ()
+    entry.cut = Cut(**row[CUT]) if row[CUT] else None
+    if type(entry) is ToolCall:
+        entry.changes = changes_of(row[_CHANGES]) if row[_CHANGES] else ()
+    return entry  # type: ignore[no-any-return]
 
 
 def changes_of(stored: list[Json]) -> tuple[FileChange, ...]:

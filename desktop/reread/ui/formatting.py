@@ -9,12 +9,13 @@ from reread.model import times
 from reread.sources.registry import source_named
 
 _UNKNOWN_SOURCE_COLOUR = "#8a8f98"
+_INSTEAD_OF_C = QLocale("en_GB")
 
 
 def _locale() -> QLocale:
     """The C locale spells times with seconds and numbers without separators, which suits no reader."""
     locale = QLocale()
-    return QLocale("en_GB") if locale.language() == QLocale.Language.C else locale
+    return _INSTEAD_OF_C if locale.language() == QLocale.Language.C else locale
 
 
 def clock(at: int | None) -> str:
@@ -24,6 +25,7 @@ def clock(at: int | None) -> str:
 
 
 def full_time(at: int | None) -> str:
+    """Looking up the zone's name is slow, so rows ask only when they are pointed at."""
     if at is None:
         return ""
     return _locale().toString(QDateTime.fromMSecsSinceEpoch(at), QLocale.FormatType.LongFormat)

@@ -22,8 +22,8 @@ _GUTTER = 44
 _PLAIN_STEP_CHARACTERS = 4000
 # Lexers backtrack, and generated text gains nothing from colour.
 _LONG_LINE = re.compile(r"^.{600}", re.MULTILINE)
-# Importing and compiling a lexer takes longer than a frame.
-_loader = ThreadPoolExecutor(1, "lexer")
+# Importing and compiling a lexer, or the patterns for links, takes longer than a frame.
+loader = ThreadPoolExecutor(1, "loader")
 
 
 def write_code(block: TextBlock, text: str, language: str = "", colour: str = "text") -> Steps:
@@ -55,7 +55,7 @@ def start_code(block: TextBlock) -> None:
 def insert_code(pen: QTextCursor, code: str, language: str, colour: str = "text") -> Steps:
     lexer = None
     if language and not _LONG_LINE.search(code):
-        loading = _lexer(language.lower()[-40:])
+        loading = lexer_for(language.lower()[-40:])
         while not loading.done():
             yield True
         lexer = loading.result()
@@ -136,9 +136,9 @@ def _coloured_runs(code: str, lexer: "Lexer | None", plain: str) -> Iterator[tup
 
 
 @lru_cache(maxsize=256)
-def _lexer(language: str) -> "Future[Lexer | None]":
+def lexer_for(language: str) -> "Future[Lexer | None]":
     """`language` is a name, or a file's ending with its dot."""
-    return _loader.submit(_load_lexer, language)
+    return loader.submit(_load_lexer, language)
 
 
 def _load_lexer(language: str) -> "Lexer | None":

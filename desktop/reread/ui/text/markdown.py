@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -24,7 +25,7 @@ from PySide6.QtGui import (
 
 from reread.reading.plain_text import SAFE_LINK, displayable
 from reread.ui.text.block import CODE_PADDING, Steps, TextBlock
-from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code
+from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code, lexer_for, loader
 from reread.ui.theme import colours, font, grown, mono
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
@@ -40,19 +41,39 @@ _MOST_TABLE_CELLS = 1500
 
 
 @cache
-def _parser(*, finds_links: bool) -> MarkdownIt:
-    return MarkdownIt("js-default", {"linkify": finds_links})
+def _plain_parser() -> MarkdownIt:
+    return MarkdownIt("js-default")
+
+
+@cache
+def _link_parser() -> "Future[MarkdownIt]":
+    def load() -> MarkdownIt:
+        parser = MarkdownIt("js-default", {"linkify": True})
+        parser.parse("Its patterns are compiled at https://first.use")
+        return parser
+
+    return loader.submit(load)
+
+
+def load_ahead() -> None:
+    """Has the first link and the first piece of code wait for less."""
+    _link_parser()
+    lexer_for("python")
 
 
 def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int = 14) -> Steps:
     writer, references = _Writer(block, getattr(colours(), colour), grown(size)), dict[str, Any]()
     text = displayable(text)
     if definitions := _DEFINITION.findall(text):
-        _parser(finds_links=False).parse("\n".join(definitions), references)
+        _plain_parser().parse("\n".join(definitions), references)
     for index, piece in enumerate(_pieces(text)):
         if index:
             yield False
-        yield from writer.write(_parser(finds_links="://" in piece).parse(piece, references))
+        has_links = "://" in piece
+        while has_links and not _link_parser().done():
+            yield True
+        parser = _link_parser().result() if has_links else _plain_parser()
+        yield from writer.write(parser.parse(piece, references))
 
 
 def _pieces(text: str) -> Iterator[str]:

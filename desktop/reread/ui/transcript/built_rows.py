@@ -6,10 +6,13 @@ from collections.abc import Callable, Collection
 from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.row_maker import RowMaker
+from reread.ui.transcript.rows import MessageRow
 from reread.ui.transcript.slots import Slot, Slots
 
-WORK_SECONDS = 0.004
-_SPARE_ROWS = 3
+# For a row that is out of sight, and for one that the reader is waiting for.
+WORK_SECONDS, URGENT_WORK_SECONDS = 0.004, 0.016
+_ROWS_AHEAD = 3
+_MOST_SPARES = 16
 
 
 class BuiltRows(dict[Slot, Row]):
@@ -17,10 +20,11 @@ class BuiltRows(dict[Slot, Row]):
         super().__init__()
         self._canvas = canvas
         self._essences: dict[Slot, object] = {}
+        self._spares: list[MessageRow] = []
 
     def build(self, maker: RowMaker, slot: Slot, deadline: float) -> bool:
         """False while the row's page is on its way. `deadline` is in `time.perf_counter()`."""
-        if (row := maker.make(self._canvas, slot)) is None:
+        if (row := maker.make(self._canvas, slot, self._spares)) is None:
             return False
         row.hide()
         self[slot], self._essences[slot] = row, maker.essence(slot)
@@ -38,8 +42,16 @@ class BuiltRows(dict[Slot, Row]):
         return maker.slots.nearest(slot) == slot and maker.essence(slot) == self._essences[slot]
 
     def drop(self, slot: Slot) -> None:
-        self.pop(slot).discard()
+        row = self.pop(slot)
         del self._essences[slot]
+        if isinstance(row, MessageRow) and len(self._spares) < _MOST_SPARES and row.empty():
+            self._spares.append(row)
+        else:
+            row.discard()
+
+    def drop_spares(self) -> None:
+        while self._spares:
+            self._spares.pop().discard()
 
 
 def worth_building(slots: Slots, shown: Collection[Slot]) -> list[Slot]:
@@ -49,6 +61,6 @@ def worth_building(slots: Slots, shown: Collection[Slot]) -> list[Slot]:
 
 def _walk(start: Slot, step: Callable[[Slot], Slot | None]) -> list[Slot]:
     slots: list[Slot] = []
-    while len(slots) < _SPARE_ROWS and (slot := step(slots[-1] if slots else start)):
+    while len(slots) < _ROWS_AHEAD and (slot := step(slots[-1] if slots else start)):
         slots.append(slot)
     return slots

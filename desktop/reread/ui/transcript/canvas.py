@@ -3,8 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from reread.ui.text.spares import SpareBlocks
-
 _SIDE_MARGIN, _WIDEST = 24, 900
 
 
@@ -14,7 +12,6 @@ class Canvas(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.spares = SpareBlocks(self)
 
     def row_width(self) -> int:
         return max(200, min(self.width() - 2 * _SIDE_MARGIN + 10, _WIDEST))

@@ -49,7 +49,6 @@ class Card(EntryRow):
     def __init__(self, parent: QWidget, context: Context, call: ToolCall, position: int) -> None:
         super().__init__(parent, context, call, position)
         self._call = call
-        frame = self.add(Stack(self, border=colours().line))
         elide = (
             Qt.TextElideMode.ElideMiddle if call.category in ("read", "edit") else Qt.TextElideMode.ElideRight
         )
@@ -62,7 +61,9 @@ class Card(EntryRow):
             ),
             Span(self._subject(), mono(), colours().muted, elide=elide),
         ]
-        self.header = self.add_disclosure(frame, left, self._fill, self._outcome(), inset=11)
+        self.header = self.add_disclosure(
+            self, left, self._fill, self._outcome(), inset=11, border=colours().line
+        )
         self.setAccessibleName(dotted(call.name, call.subject, STATUS_LABELS[call.status]))
         self._add_header_link()
 

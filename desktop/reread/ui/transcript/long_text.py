@@ -13,7 +13,6 @@ from reread.ui.painting import Span
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.slices import Slices, preview_of
-from reread.ui.text.spares import SpareBlocks
 from reread.ui.theme import colours, font
 from reread.ui.transcript.stack import Line, Margins, Stack
 
@@ -41,13 +40,17 @@ class LongText(Stack):
         index: int | None,
         turned: Callable[[int], None],
         margins: Margins = (0, 0, 0, 0),
-        spares: SpareBlocks | None = None,
     ) -> None:
-        """`index` is the slice to show, or None for the preview. `turned` is told when another is on show."""
         super().__init__(parent, margins, 2)
-        self._content, self._tasks, self._turned, self._spares = content, tasks, turned, spares
+        self._tasks = tasks
+        self._emptied: TextBlock | None = None
+        self.fill(content, index=index, turned=turned)
+
+    def fill(self, content: Content, *, index: int | None, turned: Callable[[int], None]) -> None:
+        """`index` is the slice to show, or None for the preview. `turned` is told when another is on show."""
+        self._content, self._turned = content, turned
         self._slices = None if content.load else Slices.of(content.text, is_prose=content.is_prose)
-        self._inset = 0 if margins[0] else 8 * (not content.is_prose)
+        self._inset = 0 if self.margins[0] else 8 * (not content.is_prose)
         if self._slices and (index is not None or content.is_prose):
             self._show_slice(self._slices, index or 0)
         else:
@@ -55,12 +58,14 @@ class LongText(Stack):
             if index is not None:
                 self.turn_to(index)
 
-    def give_up_text(self) -> None:
-        """Before it is discarded."""
-        for piece in self.pieces:
-            if self._spares and isinstance(piece, TextBlock):
-                self._spares.keep(piece)
-        self.pieces = []
+    def empty(self) -> bool:
+        """Readies it to be filled again, if it is one block with nothing still to load."""
+        match self.pieces:
+            case [TextBlock() as block] if self._slices:
+                block.empty()
+                self._emptied, self.pieces = block, []
+                return True
+        return False
 
     def turn_to(self, index: int) -> None:
         self._tasks.start(self._turn(lambda _slices: index))
@@ -101,8 +106,15 @@ class LongText(Stack):
             self._add_pager(slices, index)
 
     def _add_text(self, text: str, first_line: int) -> None:
-        write, new_block = self._content.write, self._spares.take if self._spares else TextBlock
-        self.add(new_block(self, text, lambda block: write(block, text, first_line)))
+        write = self._content.write
+
+        def steps(block: TextBlock) -> Steps:
+            return write(block, text, first_line)
+
+        if self._emptied:
+            self._emptied.begin(text, steps)
+        self.add(self._emptied or TextBlock(self, text, steps))
+        self._emptied = None
 
     def _add_line(self, spans: list[Span]) -> Line:
         holder = self.add(Stack(self, (self._inset - Link.PADDING * (not spans), 0, 0, 0)))

@@ -10,14 +10,12 @@ from PySide6.QtWidgets import QWidget
 from reread.model.entries import Entry
 from reread.ui.controls import Link
 from reread.ui.dialogs import new_menu
-from reread.ui.formatting import full_time
 from reread.ui.keyboard import came_by_keyboard
 from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
 from reread.ui.text.markdown import write_markdown
 from reread.ui.theme import colours
-from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.long_text import Content, LongText, Writer
@@ -60,8 +58,8 @@ class Row(Stack):
 
     def discard(self) -> None:
         discard(self)
-        for text in self.findChildren(LongText):
-            text.give_up_text()
+        # Some refer back to the row, and collecting such cycles would drop frames.
+        self.offers = {}
 
     def offer_links_in(self, place: QWidget) -> None:
         """They show under the pointer, and when Tab reaches the row."""
@@ -77,6 +75,9 @@ class Row(Stack):
         self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
+        self._hide_links()
+
+    def _hide_links(self) -> None:
         for link in self._links:
             discard(link)
         self._links = []
@@ -121,28 +122,30 @@ class EntryRow(Row):
         self, parent: QWidget, context: Context, entry: Entry, position: int, margins: Margins = (0, 3, 0, 3)
     ) -> None:
         super().__init__(parent, context, margins)
-        self.entry = entry
-        self.offers["Copy"] = partial(context.requests.copy.emit, range(position, position + 1))
+        self._stand_for(entry, position)
+
+    def _stand_for(self, entry: Entry, position: int) -> None:
+        requests, self.entry = self.context.requests, entry
+        self.offers = {"Copy": partial(requests.copy.emit, range(position, position + 1))}
         if entry.raw:
-            self.offers["Raw record"] = partial(context.requests.raw_record.emit, entry)
+            self.offers["Raw record"] = partial(requests.raw_record.emit, entry)
 
     def selection_offers(self) -> Offers:
-        return super().selection_offers() | ({"Remember this": self.remember} if self.selected else {})
-
-    def remember(self) -> None:
-        self.context.requests.remember.emit(self.entry, self.selected)
+        remember = partial(self.context.requests.remember.emit, self.entry, self.selected)
+        return super().selection_offers() | ({"Remember this": remember} if self.selected else {})
 
     def add_disclosure(
         self,
         to: Stack,
         left: Sequence[Span],
-        fill: Callable[[Stack], None],
+        fill: Callable[[Stack], object],
         right: Sequence[Span] = (),
         inset: int = 0,
+        border: str | None = None,
     ) -> Disclosure:
         """A line that opens to show what `fill` adds below it."""
         key, opened = self.entry.key, self.context.unfolded.entries
-        holder = to.add(Stack(to))
+        holder = to.add(Stack(to, border=border))
 
         def toggled(is_open: bool) -> None:
             (opened.add if is_open else opened.discard)(key)
@@ -151,15 +154,21 @@ class EntryRow(Row):
                 fill(holder)
             self.context.changed()
 
-        tip = full_time(self.entry.at)
         line = holder.add(
-            Disclosure(holder, toggled, left, right, is_open=key in opened, inset=inset, tip=tip)
+            Disclosure(holder, toggled, left, right, is_open=key in opened, inset=inset, at=self.entry.at)
         )
         if key in opened:
             fill(holder)
         return line
 
-    def add_long_text(self, to: Stack, part: str, content: Content, margins: Margins = (0, 0, 0, 0)) -> None:
+    def add_long_text(
+        self,
+        to: Stack,
+        part: str,
+        content: Content,
+        margins: Margins = (0, 0, 0, 0),
+        emptied: LongText | None = None,
+    ) -> LongText:
         context, name = self.context, (self.entry.key, part)
 
         def turned(index: int) -> None:
@@ -167,19 +176,22 @@ class EntryRow(Row):
             context.changed()
 
         index = context.unfolded.slices.get(name)
-        canvas = self.parentWidget()
-        spares = canvas.spares if isinstance(canvas, Canvas) else None
-        text = LongText(
-            to, content, context.tasks, index=index, turned=turned, margins=margins, spares=spares
-        )
-        to.add(text).setObjectName(part)
+        if emptied:
+            emptied.fill(content, index=index, turned=turned)
+            return emptied
+        text = to.add(LongText(to, content, context.tasks, index=index, turned=turned, margins=margins))
+        text.setObjectName(part)
+        return text
 
-    def add_prose(self, to: Stack, colour: str = "text", size: int = 14) -> None:
-        if self.entry.text.strip():
-            content = self._text(
-                lambda block, text, _line: write_markdown(block, text, colour, size), is_prose=True
-            )
-            self.add_long_text(to, "text", content)
+    def add_prose(
+        self, to: Stack, colour: str = "text", size: int = 14, emptied: LongText | None = None
+    ) -> LongText | None:
+        if not self.entry.text.strip():
+            return None
+        content = self._text(
+            lambda block, text, _line: write_markdown(block, text, colour, size), is_prose=True
+        )
+        return self.add_long_text(to, "text", content, emptied=emptied)
 
     def add_output(
         self, to: Stack, colour: str = "text", language: str = "", margins: Margins = (0, 0, 0, 0)

@@ -47,7 +47,8 @@ class RowMaker:
         folding = (marks, slot.position in self.slots.unfolded) if slot.part == FOLD else bool(fold)
         return entry, self._new_day(slot, entry), folding, transcript.outline.rivals(slot.position)
 
-    def make(self, parent: QWidget, slot: Slot) -> Row | None:
+    def make(self, parent: QWidget, slot: Slot, spares: list[MessageRow]) -> Row | None:
+        """May take one of `spares`, which are emptied rows of the same context."""
         if slot == ORIGIN:
             return OriginRow(parent, self.context)
         if slot.part > ENTRY:
@@ -60,7 +61,7 @@ class RowMaker:
             is_open = slot.position in self.slots.unfolded
             row = FoldRow(parent, self.context, fold, self._fold_toggler(entry), is_open=is_open)
         else:
-            row = self._entry_row(parent, entry, slot.position)
+            row = self._entry_row(parent, entry, slot.position, spares)
             if fold:
                 row.margins = (_FOLD_INDENT, *row.margins[1:])
             if len(rivals := self.context.transcript.outline.rivals(slot.position)) > 1:
@@ -71,7 +72,7 @@ class RowMaker:
             row.pieces.insert(0, row.pieces.pop())
         return row
 
-    def _entry_row(self, parent: QWidget, entry: Entry, position: int) -> Row:
+    def _entry_row(self, parent: QWidget, entry: Entry, position: int, spares: list[MessageRow]) -> Row:
         match entry:
             case ToolCall():
                 return Card(parent, self.context, entry, position)
@@ -79,6 +80,9 @@ class RowMaker:
                 return DividerRow(parent, self.context, entry, position)
             case Notice():
                 return NoticeRow(parent, self.context, entry, position)
+            case Message() if entry.role != "system" and spares and entry.text.strip():
+                spares[-1].fill(entry, position)
+                return spares.pop()
             case Message() if entry.role != "system":
                 return MessageRow(parent, self.context, entry, position)
         return AsideRow(parent, self.context, entry, position)

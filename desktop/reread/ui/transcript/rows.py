@@ -21,37 +21,58 @@ from reread.ui.text.markdown import write_markdown
 from reread.ui.theme import colours, font
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
-from reread.ui.transcript.long_text import Content
+from reread.ui.transcript.long_text import Content, LongText
 from reread.ui.transcript.row import EntryRow, Row
 from reread.ui.transcript.slots import Fold
-from reread.ui.transcript.stack import Line, Rule, Stack
+from reread.ui.transcript.stack import Line, Rule, Stack, put_away
 
 _BUBBLE = (14, 9, 14, 9)
 _UNDER_DISCLOSURE = (16, 2, 0, 6)
 _LONGEST_CENTRED = 600
 
 
-def _heading(parent: QWidget, name: str, detail: str, at: int | None) -> Line:
-    spans = [Span(name, font(12, 600), colours().text, 6), Span(detail, font(12), colours().muted, 8)]
-    return Line(parent, spans, tip=full_time(at))
+def _heading(name: str, detail: str) -> list[Span]:
+    return [Span(name, font(12, 600), colours().text, 6), Span(detail, font(12), colours().muted, 8)]
 
 
 class MessageRow(EntryRow):
+    """It can be used again, which spares making ten widgets and matching each against the style sheet."""
+
     def __init__(self, parent: QWidget, context: Context, entry: Message, position: int) -> None:
+        super().__init__(parent, context, entry, position)
+        self._body = self.add(Stack(self, spacing=2))
+        self._heading = self._body.add(Line(self._body))
+        self.offer_links_in(self._heading)
+        self._prose: LongText | None = None
+        self.fill(entry, position)
+
+    def fill(self, entry: Message, position: int) -> None:
+        """The row must be new; or emptied, and then the message must have text."""
+        requests, transcript, body = self.context.requests, self.context.transcript, self._body
         is_prompt = entry.role == "user"
-        super().__init__(parent, context, entry, position, (0, 8, 0, 4) if is_prompt else (0, 6, 0, 2))
-        self.offers["Copy"] = partial(
-            context.requests.copy.emit, context.transcript.outline.message_at(position)
+        self._stand_for(entry, position)
+        self.offers["Copy"] = partial(requests.copy.emit, transcript.outline.message_at(position))
+        self.offers["Remember this"] = lambda: requests.remember.emit(
+            entry, self.selected if self.entry is entry else ""
         )
-        self.offers["Remember this"] = self.remember
-        if is_prompt and may_have_edits(context.transcript, position):
-            self.offers["Undo this turn"] = partial(context.requests.revert_turn.emit, entry.key)
-        body = self.add(Stack(self, _BUBBLE, 2, colours().bubble) if is_prompt else Stack(self, spacing=2))
-        heading = _heading(body, heading_of(entry), dotted(clock(entry.at), entry.model), entry.at)
-        self.offer_links_in(body.add(heading))
-        self.add_prose(body)
+        if is_prompt and may_have_edits(transcript, position):
+            self.offers["Undo this turn"] = partial(requests.revert_turn.emit, entry.key)
+        self.margins = (0, 8, 0, 4) if is_prompt else (0, 6, 0, 2)
+        body.margins, body.background = (_BUBBLE, colours().bubble) if is_prompt else ((0, 0, 0, 0), None)
+        self._heading.say(_heading(heading_of(entry), dotted(clock(entry.at), entry.model)), entry.at)
+        self._prose = self.add_prose(body, emptied=self._prose)
         self.add_pictures(body)
         self.setAccessibleName(f"{heading_of(entry)}: {entry.text[:200]}")
+
+    def empty(self) -> bool:
+        """Readies it to be filled again, if it shows only a heading and one block of text."""
+        prose = self._prose
+        if not (prose and len(self.pieces) == 1 and self._body.pieces[-1] is prose and prose.empty()):
+            return False
+        put_away(self)
+        self._hide_links()
+        self.forget_height()
+        return True
 
 
 class AsideRow(EntryRow):
@@ -148,7 +169,7 @@ class NoteRow(Row):
             self.add(TextBlock(self, text, lambda block: write_centred(block, text, "muted")))
             return
         body = self.add(Stack(self, _BUBBLE, 2, colours().note))
-        heading = body.add(_heading(body, "Note", day_and_clock(note.at), note.at))
+        heading = body.add(Line(body, _heading("Note", day_and_clock(note.at)), at=note.at))
         if note.id is not None:
             for text, request in (
                 ("Edit", context.requests.edit_note),

@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
+from reread.ui.text.markdown import load_ahead
 from reread.ui.theme import colours
 from reread.ui.transcript.bar_place import BAR_RANGE, place_bar
-from reread.ui.transcript.built_rows import WORK_SECONDS, BuiltRows, worth_building
+from reread.ui.transcript.built_rows import URGENT_WORK_SECONDS, WORK_SECONDS, BuiltRows, worth_building
 from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.marked_bar import MarkedBar
 from reread.ui.transcript.row import Row
@@ -20,7 +21,7 @@ _LINE = 22
 # About how many entries to either side of a place a screen may show.
 _REACH = 30
 # A screen that takes longer than this to build is built over several frames.
-_BUILD_SECONDS = 0.02
+_BUILD_SECONDS = 0.025
 # Work that nobody is waiting for leaves room for painting and input first.
 _REST_MILLISECONDS = 4
 
@@ -68,6 +69,8 @@ class Scroller(QAbstractScrollArea):
         for slot in list(self._rows):
             if not (maker and keeps_rows and self._rows.suits(maker, slot)):
                 self._drop(slot)
+        if not keeps_rows:
+            self._rows.drop_spares()
         if maker is None:
             self.anchor, self._is_incomplete = None, False
 
@@ -228,13 +231,16 @@ class Scroller(QAbstractScrollArea):
                     self._idle.start(0)
                 return
             if not (row := self._rows[slot]).is_finished:
-                row.advance(time.perf_counter() + WORK_SECONDS)
+                row.advance(
+                    time.perf_counter() + (URGENT_WORK_SECONDS if slot in self.shown else WORK_SECONDS)
+                )
                 self._height(slot)
                 if slot in self.shown:
                     self.lay_out()
                 self._idle.start(1)
                 return
         self.maker.pages.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
+        load_ahead()
 
     def _bar_moved(self, action: int) -> None:
         kind, bar = QAbstractSlider.SliderAction, self.bar

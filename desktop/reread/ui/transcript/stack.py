@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol, TypeVar, cast
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QEnterEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from reread.ui.controls import Link
-from reread.ui.formatting import tooltip
+from reread.ui.formatting import full_time, tooltip
 from reread.ui.painting import Span, draw_box, draw_spans, spans_width
 from reread.ui.theme import colours
 
@@ -33,12 +33,13 @@ class Stack(QWidget):
         border: str | None = None,
     ) -> None:
         super().__init__(parent)
-        self.margins, self._spacing, self._background, self._border = margins, spacing, fill, border
+        self.margins, self._spacing, self.background, self._border = margins, spacing, fill, border
         self.pieces: list[QWidget] = []
 
     def add(self, piece: W) -> W:
         self.pieces.append(piece)
-        piece.show()
+        if piece.isHidden():
+            piece.show()
         return piece
 
     def clear(self, keep: int = 0) -> None:
@@ -56,19 +57,24 @@ class Stack(QWidget):
         return height
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._background or self._border:
+        if self.background or self._border:
             with QPainter(self) as painter:
-                draw_box(painter, self.rect(), self._background, self._border, 8)
+                draw_box(painter, self.rect(), self.background, self._border, 8)
 
 
 class Line(QWidget):
-    """One line of words, followed by links."""
+    """One line of words, followed by links. Its tooltip spells out the time `at`."""
 
-    def __init__(self, parent: QWidget, spans: Sequence[Span] = (), height: int = 20, tip: str = "") -> None:
+    def __init__(
+        self, parent: QWidget, spans: Sequence[Span] = (), height: int = 20, at: int | None = None
+    ) -> None:
         super().__init__(parent)
-        self._spans, self._height = spans, height
+        self._height = height
         self._links: list[Link] = []
-        self.setToolTip(tooltip(tip))
+        self.say(spans, at)
+
+    def say(self, spans: Sequence[Span], at: int | None) -> None:
+        self._spans, self._at = spans, at
         self.setAccessibleName(" ".join(span.text for span in spans if span.text))
 
     def add(self, link: Link) -> Link:
@@ -87,6 +93,9 @@ class Line(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             draw_spans(painter, self.rect().adjusted(0, 0, -self._links_width(), 0), self._spans)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self.setToolTip(tooltip(full_time(self._at)))
 
     def _links_width(self) -> int:
         return sum(link.width() + 6 for link in self._links)
@@ -129,7 +138,7 @@ class Rule(QWidget):
         return min(spans_width([self._span]) + (self._link.width() if self._link else 0), self.width())
 
 
-def discard(widget: QWidget) -> None:
+def put_away(widget: QWidget) -> None:
     """Hiding a widget that has the focus would pass the focus to some far-off control."""
     focused, holder = widget.window().focusWidget(), widget.parentWidget()
     if focused and (focused is widget or widget.isAncestorOf(focused)):
@@ -138,4 +147,10 @@ def discard(widget: QWidget) -> None:
         if holder:
             holder.setFocus()
     widget.hide()
+
+
+def discard(widget: QWidget) -> None:
+    put_away(widget)
+    # Qt repaints the place of a deleted widget, even of a hidden one.
+    widget.resize(0, 0)
     widget.deleteLater()
