@@ -19,7 +19,7 @@ from reread.sources.source import KEPT_COPY
 
 _TITLE_CHARACTERS = 120
 _UNTITLED = "Untitled conversation"
-_NOT_PRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _STATES = """SELECT copies.number, copies.revision, units.number, folder, received, fingerprint IS NOT NULL
     FROM copies JOIN units ON unit = units.number"""
 
@@ -162,5 +162,5 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
 
 
 def _one_line(text: str) -> str:
-    line = _NOT_PRINTABLE.sub(" ", text).strip()
+    line = " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split())
     return line if len(line) <= _TITLE_CHARACTERS else line[: _TITLE_CHARACTERS - 1].rstrip() + "…"

@@ -167,6 +167,7 @@ class Source(ABC):
         """Streams from the last `Checkpoint` state, or from the start for None.
 
         Yields `Restart` first if the checkpoint no longer holds. Raises one of `READ_ERRORS` to give up.
+        A large reader is imported here, since the window loads every source and reads none.
         """
 
     def raw_record(self, ref: RawRef) -> bytes:

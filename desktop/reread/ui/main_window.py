@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
-from reread.ui import help, keyboard, landing, theme
+from reread.ui import help, keyboard, landing
 from reread.ui.commands import Commands
 from reread.ui.continuing import ContinueActions
 from reread.ui.dialogs import tell
@@ -59,9 +59,6 @@ class MainWindow(QMainWindow):
         self.session, self._launch = session, launch
         self.closing = asyncio.Event()
         self._landing: landing.Landing | None = None
-        state = session.history.settings.get(SETTING) or {}
-        # Before any widget exists, since each would otherwise be styled twice.
-        theme.apply(launch.theme or state.get("theme", "system"))
         self.commands = Commands(self)
         self.sidebar = Sidebar()
         self.browser = Browser(session, self.commands, self.sidebar)
@@ -97,7 +94,8 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(session, partial(self.panels.open, ProblemsPanel.name))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        self._open_state = OpenState(self, launch, state)
+        # It applies the theme, late, since a styled widget is styled again whenever it gets a parent.
+        self._open_state = OpenState(self, launch, session.history.settings.get(SETTING) or {})
         self._bind_commands()
         self._connect()
         self._reader_changed()

@@ -18,6 +18,9 @@ from reread.ui.background.indexing import KeepUpdate, Request, SearchUpdate, Upd
 from reread.ui.background.process import Child
 from reread.ui.tasks import Tasks
 
+# The indexer's first word has everything listed again, which would hold up the first screen.
+_HEAD_START_SECONDS = 0.3
+
 
 class Session(QObject):
     changed = Signal()
@@ -54,6 +57,16 @@ class Session(QObject):
         return self.is_up_to_date and self._is_search_level
 
     async def start(self) -> None:
+        self._is_loading = True
+        try:
+            await self._load()
+        except LibraryDamaged:
+            self.request("rebuild")
+        finally:
+            self.tasks.start(self._listen(_HEAD_START_SECONDS if self.shelf.conversations else 0))
+        self.tasks.start(self._recover())
+
+    async def _listen(self, delay: float) -> None:
         loop = asyncio.get_running_loop()
 
         def receive(update: Update | SearchUpdate | KeepUpdate | None) -> None:
@@ -61,13 +74,8 @@ class Session(QObject):
                 if not self._is_closed:
                     loop.call_soon_threadsafe(self._receive, update)
 
-        self._is_loading = True
+        await asyncio.sleep(delay)
         self._indexing.listen(receive)
-        try:
-            await self._load()
-        except LibraryDamaged:
-            self.request("rebuild")
-        self.tasks.start(self._recover())
 
     async def _recover(self) -> None:
         if await self.tasks.read(self.history.recover_actions):

@@ -11,7 +11,6 @@ from reread.model.events import Event
 from reread.model.rewinds import find_rewinds
 from reread.model.tree import BranchRule
 from reread.sources.claude_code.layout import belongings_of, session_id
-from reread.sources.claude_code.reader import read_session
 from reread.sources.claude_code.tools import exact_texts
 from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.resuming import Resume
@@ -64,6 +63,8 @@ class ClaudeCode(Source):
         return belongings_of(files[0])
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.claude_code.reader import read_session
+
         return read_session(node_at(unit.files[0]), checkpoint)
 
 

@@ -15,7 +15,6 @@ from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.codex import layout
-from reread.sources.codex.reader import read_rollout
 from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
@@ -56,6 +55,8 @@ class Codex(Source):
         return Resume("codex", ("resume",), copy.native_id)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.codex.reader import read_rollout
+
         return read_rollout(node_at(unit.files[0]), unit.plan, checkpoint)
 
     def raw_record(self, ref: RawRef) -> bytes:

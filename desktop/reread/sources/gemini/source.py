@@ -12,7 +12,6 @@ from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.gemini import layout
 from reread.sources.gemini.messages import stored_call
-from reread.sources.gemini.reader import read_session
 from reread.sources.gemini.tools import exact_texts
 from reread.sources.json_stream import JsonStream
 from reread.sources.nodes import node_at
@@ -75,6 +74,8 @@ class Gemini(Source):
         return exact_texts(stored_call(call.key, records[0]), change)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.gemini.reader import read_session
+
         fingerprint, state = checkpoint or (None, None)
         # A reading that ended after its batch's deadline is asked once more, from its checkpoint.
         if fingerprint == unit.fingerprint:

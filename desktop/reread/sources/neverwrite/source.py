@@ -14,7 +14,6 @@ from reread.sources.json_values import as_count, as_text
 from reread.sources.neverwrite import places
 from reread.sources.neverwrite.diffs import exact_texts
 from reread.sources.neverwrite.folder import CURRENT_NAME, folder_name, kind_of, open_folder, own_files
-from reread.sources.neverwrite.reader import read_folder, read_legacy
 from reread.sources.nodes import READ_ERRORS, Node
 from reread.sources.source import Head, Listing, Source, Unit
 
@@ -87,6 +86,8 @@ class NeverWrite(Source):
             yield self._unit(listing, group)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.neverwrite.reader import read_folder, read_legacy
+
         if not unit.plan["legacy"]:
             yield from read_folder(unit.plan, checkpoint)
             return

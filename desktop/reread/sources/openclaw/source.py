@@ -19,7 +19,6 @@ from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
 from reread.sources.openclaw.discovery import Agent, agents_at, describe
-from reread.sources.openclaw.reader import read_chain
 from reread.sources.openclaw.segments import Segment
 from reread.sources.pi_format.edits import exact_texts
 from reread.sources.pi_format.records import is_pi_folder
@@ -76,6 +75,8 @@ class OpenClaw(Source):
         return file.name == names.INDEX
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.openclaw.reader import read_chain
+
         segments = [Segment(**fields) for fields in unit.plan["segments"]]
         return read_chain(Chain(**unit.plan | {"segments": segments}), checkpoint)
 

@@ -13,7 +13,6 @@ from reread.sources.nodes import node_at
 from reread.sources.opencode import database, discovery
 from reread.sources.opencode.edits import exact_texts
 from reread.sources.opencode.files import Files
-from reread.sources.opencode.reader import read_session
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
 
@@ -40,6 +39,8 @@ class OpenCode(Source):
         return Resume("opencode", ("--session",), copy.native_id, None)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.opencode.reader import read_session
+
         plan = unit.plan
         if "storage" in plan:
             return read_session(

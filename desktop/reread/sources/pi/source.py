@@ -12,7 +12,6 @@ from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.nodes import DiskNode, node_at
-from reread.sources.pi.reader import read_session
 from reread.sources.pi_format.edits import exact_texts
 from reread.sources.pi_format.records import OPENING_RECORDS, is_entry, is_pi_folder
 from reread.sources.resuming import Resume
@@ -51,4 +50,6 @@ class Pi(Source):
         return exact_texts(call, change)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        from reread.sources.pi.reader import read_session
+
         return read_session(node_at(unit.files[0]), checkpoint)

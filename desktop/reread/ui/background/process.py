@@ -7,8 +7,6 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from reread.library.workers import become_background_process
-
 Pipe = Connection
 
 
@@ -49,6 +47,9 @@ class Child:
 
 
 def _run(work: Callable[..., None], pipe: Pipe, *arguments: object) -> None:
+    # Late, since the window's own process needs none of it.
+    from reread.library.workers import become_background_process
+
     become_background_process()
     with suppress(EOFError, BrokenPipeError):
         work(pipe, *arguments)
