@@ -6,10 +6,11 @@ import zlib
 from array import array
 from types import SimpleNamespace
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QGuiApplication, QTextCharFormat, QTextFormat
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, Signal
+from PySide6.QtGui import QGuiApplication, QHelpEvent, QTextCharFormat, QTextFormat
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
+from reread.model import times
 from reread.model.conversation import Note
 from reread.model.outline import ABANDONED, Mark, Outline
 from reread.model.tree import hash_name
@@ -17,7 +18,7 @@ from reread.ui.listing.items import ConversationItem
 from reread.ui.text.block import TextBlock
 from reread.ui.transcript.pictures import Picture
 from reread.ui.transcript.slots import ENTRY, Slots
-from reread.ui.transcript.stack import Rule
+from reread.ui.transcript.stack import Line, Rule
 from tests.builders.openclaw import Session, call, text
 
 
@@ -281,3 +282,15 @@ def test_the_qt_binding_keeps_its_references(qapp):
         widget.setEnabled(True)
         sender.fired.emit()
     assert sys.getrefcount(None) > before[0] - 500 and sys.getrefcount(True) > before[1] - 500
+
+
+def test_pointing_at_a_heading_spells_out_its_time(launch, agent):
+    session = Session("chat")
+    session.turn("When was this?", "Just now")
+    agent.live(session)
+    app = launch()
+    heading = app.row("When was this?").findChild(Line)
+    at = QPoint(5, 5)
+    QApplication.sendEvent(heading, QHelpEvent(QEvent.Type.ToolTip, at, heading.mapToGlobal(at)))
+    assert str(times.local(app.view.transcript.entry(0).at).year) in QToolTip.text()
+    QToolTip.hideText()

@@ -25,7 +25,6 @@ def clock(at: int | None) -> str:
 
 
 def full_time(at: int | None) -> str:
-    """Looking up the zone's name is slow, so rows ask only when they are pointed at."""
     if at is None:
         return ""
     return _locale().toString(QDateTime.fromMSecsSinceEpoch(at), QLocale.FormatType.LongFormat)

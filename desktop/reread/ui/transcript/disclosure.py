@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QEnterEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from reread.ui.controls import Link, PaintedButton
-from reread.ui.formatting import full_time, tooltip
 from reread.ui.painting import Span, draw_spans
 from reread.ui.theme import colours
 
@@ -25,7 +24,7 @@ class Disclosure(PaintedButton):
         at: int | None = None,
     ) -> None:
         super().__init__(parent, lambda: toggled(self.isChecked()))
-        self._left, self._right, self._inset, self._at = left, list(right), inset, at
+        self._left, self._right, self._inset, self.at = left, list(right), inset, at
         self._link: Link | None = None
         self.setCheckable(True)
         self.setChecked(is_open)
@@ -41,9 +40,6 @@ class Disclosure(PaintedButton):
         if link := self._link:
             link.move(width - self._inset - link.width() + Link.PADDING, (height - link.height()) // 2)
         return height
-
-    def enterEvent(self, event: QEnterEvent) -> None:
-        self.setToolTip(tooltip(full_time(self._at)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         x, y = self._inset + 3.5, self.height() / 2

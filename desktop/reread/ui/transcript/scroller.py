@@ -22,6 +22,8 @@ _LINE = 22
 _REACH = 30
 # A screen that takes longer than this to build is built over several frames.
 _BUILD_SECONDS = 0.025
+# A conversation's first frames are shared with the rest of the window, and with loading fonts.
+_FIRST_BUILD_SECONDS = 0.01
 # Work that nobody is waiting for leaves room for painting and input first.
 _REST_MILLISECONDS = 4
 
@@ -47,7 +49,7 @@ class Scroller(QAbstractScrollArea):
         self.is_at_end = True
         self.shown: dict[Slot, Row] = {}
         self._rows = BuiltRows(self._canvas)
-        self._is_incomplete = False
+        self._is_incomplete = self._is_first_screen = False
         # How far down the anchor row a jump is aimed, applied once its height is known.
         self._aim = 0.0
         self._idle = QTimer(self, singleShot=True)
@@ -108,7 +110,9 @@ class Scroller(QAbstractScrollArea):
         slots, height = self.maker.slots, self.viewport().height()
         if self.is_pinned:
             self.anchor = slots.last()
-        self._is_incomplete, self._build_until = False, time.perf_counter() + _BUILD_SECONDS
+        self._is_first_screen = not self.shown or (self._is_first_screen and self._is_incomplete)
+        seconds = _FIRST_BUILD_SECONDS if self._is_first_screen else _BUILD_SECONDS
+        self._is_incomplete, self._build_until = False, time.perf_counter() + seconds
         if self.anchor is None:
             self._place({})
             return

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol, TypeVar, cast
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QEnterEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from reread.ui.controls import Link
-from reread.ui.formatting import full_time, tooltip
+from reread.ui.formatting import tooltip
 from reread.ui.painting import Span, draw_box, draw_spans, spans_width
 from reread.ui.theme import colours
 
@@ -74,7 +74,7 @@ class Line(QWidget):
         self.say(spans, at)
 
     def say(self, spans: Sequence[Span], at: int | None) -> None:
-        self._spans, self._at = spans, at
+        self._spans, self.at = spans, at
         self.setAccessibleName(" ".join(span.text for span in spans if span.text))
 
     def add(self, link: Link) -> Link:
@@ -93,9 +93,6 @@ class Line(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             draw_spans(painter, self.rect().adjusted(0, 0, -self._links_width(), 0), self._spans)
-
-    def enterEvent(self, event: QEnterEvent) -> None:
-        self.setToolTip(tooltip(full_time(self._at)))
 
     def _links_width(self) -> int:
         return sum(link.width() + 6 for link in self._links)

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QFocusEvent, QHelpEvent
+from PySide6.QtWidgets import QToolTip
 
 from reread.model.entries import Json
 from reread.reading.transcript import Transcript, is_live
 from reread.ui.controls import button
-from reread.ui.formatting import number
+from reread.ui.formatting import full_time, number
 from reread.ui.keyboard import came_by_keyboard
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.context import Context, Requests, Unfolded
+from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.page_cache import PageCache
 from reread.ui.transcript.row_maker import RowMaker
 from reread.ui.transcript.scroller import Scroller
 from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
+from reread.ui.transcript.stack import Line
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,15 @@ class TranscriptView(Scroller):
             if not self.is_pinned:
                 self.go_to(newest, self.viewport().height() // 2)
         self._expects_note = False
+
+    def event(self, event: QEvent) -> bool:
+        """Spells out a line's time only when asked, since looking up the zone's name is slow."""
+        if isinstance(event, QHelpEvent):
+            line = self.childAt(event.pos())
+            if isinstance(line, Line | Disclosure) and line.at:
+                QToolTip.showText(event.globalPos(), full_time(line.at), line)
+                return True
+        return super().event(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._ring(is_on=came_by_keyboard(event))
