@@ -49,6 +49,16 @@ def test_no_planted_secret_is_left_in_any_place_or_format(run_export, history, t
     assert [piece for piece in pieces if piece in written] == []
 
 
+def test_a_long_export_warns_of_secrets_at_its_start_middle_and_end(run_export, tmp_path):
+    session = Session()
+    for password in ("Kx7first9q", "Kx7middle9q", "Kx7last9q"):
+        for _ in range(15):
+            session.turn("Go on", "Nothing to hide. " * 5000)
+        session.prompt(f"DB_PASSWORD={password}")
+    session.write(tmp_path / "logs")
+    assert "3 likely secrets" in run_export(tmp_path / "logs", "-o", tmp_path / "out.json").stderr
+
+
 def test_a_redacted_export_opens_again_with_one_placeholder_for_one_value(run_export, read, tmp_path):
     session = Session()
     session.turn("Mail a@one.org and b@two.org about Project Kestrel", "Sent to b@two.org, says the text")

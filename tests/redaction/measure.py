@@ -13,7 +13,7 @@ import orjson
 from reread.history import History
 from reread.reading.places import Places
 from reread.redaction.replacer import Replacer
-from reread.redaction.scanner import Scanner
+from reread.redaction.scanner import Scanner, suspect_lines
 from tests.builders.secrets import planted
 
 HARMLESS = {
@@ -92,15 +92,13 @@ def _print_speed(entries):
 
     def timed(name, work, values):
         start = time.process_time()
-        hits = sum(work(value) is True for value in values)
-        print(
-            f"{name}: {megabytes / (time.process_time() - start):.0f} MB/s"
-            + (f", {hits} true" if hits else "")
-        )
+        for value in values:
+            work(value)
+        print(f"{name}: {megabytes / (time.process_time() - start):.0f} MB/s")
 
     print(f"{len(entries)} entries, {megabytes:.0f} MB")
     scanner = Scanner()
-    timed("might_hold_secret", scanner.might_hold_secret, documents)
+    timed("quick check", suspect_lines, [b"\n".join(documents)])
     timed("scan", scanner.scan, entries)
     timed("redacted", Replacer(scanner.findings()).redacted, entries)
 

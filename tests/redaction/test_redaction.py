@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reread.model.errors import RereadError
 from reread.redaction.findings import SECRET_KINDS
 from reread.redaction.replacer import Replacer
-from reread.redaction.scanner import Scanner
+from reread.redaction.scanner import Scanner, suspect_lines
 from tests.builders.secrets import PASSWORD_PLACES, api_key, card, jwt, pem, planted
 from tests.redaction.measure import entries_of, findings_in, is_left, left_alone, missed, redacted
 
@@ -32,12 +32,10 @@ def test_planted_secrets_go_together_and_are_of_their_kind():
 
 
 def test_the_quick_check_passes_over_no_credential():
-    scanner = Scanner(secrets_only=True)
-    texts = [text for kind, text, _secret in planted() if kind in SECRET_KINDS]
-    assert [text for text in texts if not scanner.might_hold_secret(orjson.dumps({"text": text}))] == []
-    assert not scanner.might_hold_secret(
-        orjson.dumps({"text": "token = lexer.next() in /home/quill, q@example.com"})
-    )
+    lines = [orjson.dumps({"text": text}) for kind, text, _secret in planted() if kind in SECRET_KINDS]
+    plain = orjson.dumps({"text": "token = lexer.next() in /home/quill, q@example.com"})
+    assert suspect_lines(b"\n".join(lines)) == lines
+    assert suspect_lines(b"\n".join([plain, lines[0], plain, plain, lines[-1]])) == [lines[0], lines[-1]]
 
 
 def test_secrets_only_leaves_out_personal_data():

@@ -1,6 +1,7 @@
 """Shows the scanner, and then the replacer, every string of an export but the format's own words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import fields
 from itertools import chain
 
@@ -9,7 +10,7 @@ import orjson
 from reread.model.entries import Json
 from reread.model.usage import Usage
 from reread.redaction.replacer import Replacer
-from reread.redaction.scanner import Scanner
+from reread.redaction.scanner import Scanner, suspect_lines
 from reread.sources.export.writer import Forms
 
 Form = dict[str, Json]
@@ -27,6 +28,7 @@ _OURS = {
 }
 _NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship"))
 _IDS = frozenset(("id", "parent", "aliases"))
+_BATCH_BYTES = 1 << 20
 
 
 def scan(forms: Forms, scanner: Scanner) -> None:
@@ -36,13 +38,34 @@ def scan(forms: Forms, scanner: Scanner) -> None:
 
 def watched(forms: Forms, scanner: Scanner) -> Forms:
     """The same, with a scan on the way of whatever may hold a secret."""
+    scanner.scan([*_values(forms.head)])
+    return forms._replace(entries=_watched(forms.entries, scanner))
 
-    def seen(form: Form) -> Form:
-        if scanner.might_hold_secret(orjson.dumps(form | {"images": None} if "images" in form else form)):
-            scanner.scan([*_values(form)])
-        return form
 
-    return Forms(seen(forms.head), map(seen, forms.entries), forms.usage_calls)
+def _watched(entries: Iterable[Form], scanner: Scanner) -> Iterator[Form]:
+    """Another thread sifts each batch while the next is being written."""
+
+    def scan_suspects(sifted: Future[list[bytes]]) -> None:
+        for line in sifted.result():
+            scanner.scan([*_values(orjson.loads(line))])
+
+    with ThreadPoolExecutor(1, "watcher") as thread:
+        lines, size, sifted = [], 0, thread.submit(suspect_lines, b"")
+        for form in entries:
+            has_images = "images" in form
+            lines.append(
+                orjson.dumps(form | {"images": _without_data(form["images"])} if has_images else form)
+            )
+            if (size := size + len(lines[-1])) > _BATCH_BYTES:
+                scan_suspects(sifted)
+                lines, size, sifted = [], 0, thread.submit(suspect_lines, b"\n".join(lines))
+            yield form
+        scan_suspects(sifted)
+        scan_suspects(thread.submit(suspect_lines, b"\n".join(lines)))
+
+
+def _without_data(images: list[Form]) -> list[Form]:
+    return [image | {"data": None} for image in images]
 
 
 def redacted(forms: Forms, replacer: Replacer) -> Forms:

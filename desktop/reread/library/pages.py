@@ -63,7 +63,9 @@ class Pages:
         position = wanted.start
         while position < wanted.stop:
             span = self.span_at(position)
-            yield from ((at, entry) for at, entry in zip(span, self.load(span), strict=True) if at in wanted)
+            yield from zip(
+                range(position, wanted.stop), self.load(span)[position - span.start :], strict=False
+            )
             position = span.stop
 
     def entry(self, position: int) -> Entry:

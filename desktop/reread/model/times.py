@@ -1,7 +1,7 @@
 """Times are Unix milliseconds, or None where a source has none."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from time import time_ns
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -31,17 +31,26 @@ def parse_time(value: object) -> int | None:
 
 
 def iso(at: int | None) -> str | None:
+    """From cached parts, since formatting whole times would be a sixth of an export's work."""
     if at is None:
         return None
-    minute, rest = divmod(at, 60_000)
-    seconds, milliseconds = divmod(rest, 1000)
-    return f"{_iso_minute(minute)}:{seconds:02}{f'.{milliseconds:03}' if milliseconds else ''}Z"
+    seconds = at // 1000
+    return f"{_iso_hour(seconds // 3600)}{_iso_in_hour(seconds % 3600)}{_iso_ending(at % 1000)}"
 
 
 @lru_cache(maxsize=64)
-def _iso_minute(minute: int) -> str:
-    """Neighbouring entries share it, and formatting a date would be a sixth of an export's time."""
-    return (_EPOCH + timedelta(minutes=minute)).isoformat()[:16]
+def _iso_hour(hour: int) -> str:
+    return (_EPOCH + timedelta(hours=hour)).isoformat()[:13]
+
+
+@cache
+def _iso_in_hour(seconds: int) -> str:
+    return f":{seconds // 60:02}:{seconds % 60:02}"
+
+
+@cache
+def _iso_ending(milliseconds: int) -> str:
+    return f".{milliseconds:03}Z" if milliseconds else "Z"
 
 
 def local(at: int) -> datetime:

@@ -53,12 +53,7 @@ class Scanner:
         self._words = [word.strip() for word in words if word.strip()]
         self._word_locator = Locator([("word", word) for word in self._words])
         self._detectors, self._hints = _detectors(secrets_only)
-        self._secret_hints = _detectors(True)[1]
         self._sightings: dict[str, _Sighting] = {}
-
-    def might_hold_secret(self, data: bytes) -> bool:
-        """False only if a scan of this serialised JSON would find no credential."""
-        return bool(self._secret_hints.matching(data))
 
     def scan(self, value: Json) -> None:
         try:
@@ -176,6 +171,24 @@ class Scanner:
             if long.startswith(short) and self._sightings[short].is_always_cut and not short.isalpha()
         }
         return [sighting for identity, sighting in self._sightings.items() if identity not in copies]
+
+
+def suspect_lines(lines: bytes) -> list[bytes]:
+    """Of lines of serialised JSON, all in which a scan could find a credential. RE2 lets go of the GIL."""
+    suspects, done = [], -1
+    for match in _any_secret_hint().finditer(lines):
+        start, end = match.span()
+        if end > done:
+            start = max(done, lines.rfind(b"\n", 0, start)) + 1
+            done = found if (found := lines.find(b"\n", end)) >= 0 else len(lines)
+            suspects += lines[start:done].split(b"\n")
+    return suspects
+
+
+@cache
+def _any_secret_hint() -> Pattern:
+    hints = [*(detector.hint for detector in _detectors(True)[0]), _PERCENT]
+    return compiled("|".join(f"(?:{hint})" for hint in hints), groups=False)
 
 
 @cache
