@@ -43,11 +43,11 @@ class _Links(dict[str, str]):
         return self._links.get(name.replace(self._prefix, "")) or super().get(name)
 
 
-def units_in(location: str, manifest: Manifest, links: Mapping[str, str]) -> list[Unit]:
+def units_in(location: str, manifest: Manifest, links: Mapping[str, str]) -> tuple[list[Unit], list[Problem]]:
     """`location` is the manifest's."""
     source = source_named(manifest.reader)
     scan = Scan([source] if source else [], _Links(links, location + IN_ARCHIVE[0]))
-    return list(scan.walk(KeptNode(Tree(location, manifest))))
+    return list(scan.walk(KeptNode(Tree(location, manifest)))), scan.problems
 
 
 class KeptSurvey:
@@ -82,7 +82,9 @@ class KeptSurvey:
         name = file.parent.name
         only = frozenset(manifest.lost) if fate == "earlier" else None
         lens = Lens(only=only, overlays=manifest.conversations, kept=fate, generation=generation_of(name))
-        for number, unit in enumerate(units_in(file.location, manifest, self._scan.links)):
+        units, problems = units_in(file.location, manifest, self._scan.links)
+        self._scan.problems += () if units else problems
+        for number, unit in enumerate(units):
             yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), lens
 
     def _fate(self, manifest: Manifest) -> Kept:

@@ -1,13 +1,15 @@
 """The format of a kept copy, and the file tree that sources read it through.
 
 A copy is a folder with a manifest and a pack of zstd frames. The tree has each file at its original path, so a
-source finds the layout that it knows. Users' copies outlive releases: fields are only ever added.
+source finds the layout that it knows. A frame may name a primer, the zstd dictionary that copies share.
+Users' copies outlive releases: fields are only ever added.
 """
 
 import errno
 import io
 import os
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -26,11 +28,17 @@ if TYPE_CHECKING:
 
 MANIFEST = "manifest.kept"
 VERSION = 1
+# The folder beside the copies that holds the primer.
+PRIMER = "primer"
 # The one file of a copy that holds Reread's JSON.
 JSON_FILE = "/conversations.json"
 
 # Its offset and length in the pack, and its length unpacked.
 Frame = tuple[int, int, int]
+
+
+class TooNew(Unreadable):
+    """Unlike a damaged copy, it must stay whole for the release that can read it."""
 
 
 @dataclass(slots=True)
@@ -69,7 +77,7 @@ class Manifest:
         try:
             fields = orjson.loads(file.read())
             if fields["version"] > VERSION:
-                raise Unreadable("this kept copy is from a newer Reread; upgrade to open it")
+                raise TooNew("this kept copy is from a newer Reread; upgrade to open it")
             return Manifest(**fields | {"files": [KeptFile(**each) for each in fields["files"]]})
         except (ValueError, TypeError, KeyError) as error:
             raise Unreadable("this kept copy's manifest is damaged") from error
@@ -85,13 +93,39 @@ def generation_of(name: str) -> str:
     return name.partition("-")[2]
 
 
-def unpacked(pack: Path, frame: Frame) -> bytes:
+def primer_files(folder: Path, number: int) -> list[Path]:
+    """It is stored twice, since so many copies need it."""
+    return [folder / f"{number}.zst", folder / f"{number}.spare.zst"]
+
+
+@lru_cache(maxsize=1)
+def load_primer(folder: Path, number: int) -> zstandard.ZstdCompressionDict:
+    for file in primer_files(folder, number):
+        with suppress(OSError, zstandard.ZstdError):
+            return zstandard.ZstdCompressionDict(zstandard.decompress(file.read_bytes()))
+    raise Unreadable(f"its kept copy needs {folder}, which is missing or damaged")
+
+
+def packed(pack: Path, frame: Frame) -> bytes:
     with pack.open("rb") as stream:
         stream.seek(frame[0])
-        try:
-            return zstandard.decompress(stream.read(frame[1]))
-        except zstandard.ZstdError as error:
-            raise Unreadable("its kept copy is damaged") from error
+        return stream.read(frame[1])
+
+
+def primer_of(pack: Path, data: bytes) -> zstandard.ZstdCompressionDict | None:
+    """The one that this frame of the pack needs, if any."""
+    with suppress(zstandard.ZstdError):
+        if number := zstandard.get_frame_parameters(data).dict_id:
+            return load_primer(pack.parent.with_name(PRIMER), number)
+    return None
+
+
+def unpacked(pack: Path, frame: Frame) -> bytes:
+    data = packed(pack, frame)
+    try:
+        return zstandard.ZstdDecompressor(primer_of(pack, data)).decompress(data)
+    except zstandard.ZstdError as error:
+        raise Unreadable("its kept copy is damaged") from error
 
 
 class _Frames(io.RawIOBase):

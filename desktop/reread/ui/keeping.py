@@ -80,7 +80,9 @@ class KeepActions(QObject):
         question.make_default("Cancel")
         if await finished(question):
             self._reader.close_conversation()
-            # On the writing thread, so that no draft that is still being saved comes after it.
-            await session.tasks.write(lambda: session.history.forget(shelf, chosen))
+            session.announced.emit(f"Forgetting {what}…")
+            # After any draft that is still being saved; and on another thread, so as not to hold up the next.
+            await session.tasks.write(lambda: None)
+            await session.tasks.read(lambda: session.history.forget(shelf, chosen))
             session.announced.emit(f"Forgot {what}")
             session.request("refresh")

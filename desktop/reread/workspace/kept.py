@@ -1,110 +1,61 @@
 """Writes kept copies. A pack is only appended to, and its manifest is replaced last, so a crash loses nothing."""
 
-import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
 
 import orjson
 import zstandard
 from filelock import FileLock
 
 from reread.model import times
+from reread.model.errors import RereadError
 from reread.sources.durable import replace_durably, sync_folder, written_durably
-from reread.sources.kept import MANIFEST, Frame, KeptFile, Manifest, name_of, unpacked
-from reread.sources.lines import sample_digest
-from reread.sources.nodes import DiskNode, Node
+from reread.sources.kept import MANIFEST, Frame, Manifest, TooNew, name_of, packed, primer_of, unpacked
+from reread.sources.nodes import DiskNode, Unreadable
+from reread.workspace.packer import PARAMETERS, Packer
+from reread.workspace.primer import DONOR_COUNT, Primer
 
-if TYPE_CHECKING:
-    from _typeshed import ReadableBuffer
-
-# Agents repeat whole files far apart, so long frames pack a quarter better than short ones.
-_FRAME_LOG = 25
-_FRAME_BYTES = 1 << _FRAME_LOG
-# A last frame smaller than this is packed again with what has been appended.
-_SMALL_FRAME_BYTES = 1 << 20
-_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(
-    7, window_log=_FRAME_LOG, enable_ldm=True, write_checksum=True, write_content_size=True
-)
-
-
-class Packer(io.RawIOBase):
-    """Packs what is written to it, until `finish`."""
-
-    def __init__(self, pack: Path, out: IO[bytes]) -> None:
-        self.pack, self._out = pack, out
-        self._compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
-        self._waiting = bytearray()
-        self._frames: list[Frame] = []
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: "ReadableBuffer") -> int:
-        self._waiting += data
-        if len(self._waiting) >= _FRAME_BYTES:
-            self._pack_waiting()
-        return len(memoryview(data))
-
-    def finish(self) -> list[Frame]:
-        self._pack_waiting()
-        self._out.flush()
-        frames, self._frames = self._frames, []
-        return frames
-
-    def take(self, file: Node, earlier: KeptFile | None) -> tuple[KeptFile, bool]:
-        """Copies only what is new. Also says whether all the earlier bytes are still there."""
-        stat = file.stat
-        if earlier and earlier.stamp == stat.stamp:
-            return earlier, True
-        has_grown = bool(
-            earlier
-            and file.can_grow
-            and (earlier.identity == stat.identity and earlier.size < stat.size)
-            and sample_digest(file, earlier.size) == earlier.digest
-        )
-        frames = list(earlier.frames) if earlier and has_grown else []
-        with file.open() as stream:
-            if earlier and has_grown:
-                stream.seek(earlier.size)
-            if frames and frames[-1][2] < _SMALL_FRAME_BYTES:
-                self.write(unpacked(self.pack, frames.pop()))
-            shutil.copyfileobj(stream, self, 1 << 20)
-        kept = KeptFile(file.location, frames + self.finish(), stat.stamp, stat.identity)
-        kept.digest = sample_digest(file, kept.size) if file.can_grow else 0
-        return kept, has_grown or earlier is None
-
-    def _pack_waiting(self) -> None:
-        if self._waiting:
-            packed = self._compressor.compress(self._waiting)
-            self._frames.append((self._out.tell(), len(packed), len(self._waiting)))
-            self._out.write(packed)
-            self._waiting.clear()
+_FRAME_HEADER_BYTES = 18
 
 
 class KeptCopies:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.lock = FileLock(folder.with_suffix(".lock"))
+        self._primer = Primer(folder)
 
     def manifest(self, name: str) -> Manifest | None:
         file = DiskNode(str(self.folder / name / MANIFEST))
         return Manifest.at(file) if file.is_file else None
 
+    def has_its_parts(self, name: str, manifest: Manifest) -> bool:
+        """Its pack, and the primer if it needs one."""
+        pack = self.folder / name / manifest.pack
+        try:
+            for file in manifest.files:
+                for offset, _, _ in file.frames:
+                    primer_of(pack, packed(pack, (offset, _FRAME_HEADER_BYTES, 0)))
+        except (FileNotFoundError, Unreadable):
+            return False
+        return pack.is_file()
+
     @contextmanager
     def packing(self, name: str, earlier: Manifest | None) -> Iterator[Packer]:
         """Nothing that it packs counts until `commit`. If it fails, the space is given back."""
         (self.folder / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not (earlier or self._primer.exists()) and len(self._names()) % DONOR_COUNT == 0:
+            self._primer.train(islice(self._sound_copies(), DONOR_COUNT))
         pack = self.folder / name / (earlier.pack if earlier else _new_pack())
         size = pack.stat().st_size if earlier else 0
         try:
             with pack.open("ab") as out:
-                yield Packer(pack, out)
+                yield Packer(pack, out, self._primer.dictionary())
                 out.flush()
                 os.fsync(out.fileno())
         except BaseException:
@@ -154,6 +105,25 @@ class KeptCopies:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder / name)
 
+    def erase_from_primer(self, names: Collection[str]) -> None:
+        """If these native ids or aliases are among its donors, it goes, once every copy can do without."""
+        if not self._primer.may_hold(names):
+            return
+        for name in self._names():
+            try:
+                manifest = self.manifest(name)
+            except TooNew as error:
+                raise RereadError(
+                    f"Nothing was forgotten, because of {self.folder / name}: {error}."
+                ) from error
+            except Unreadable:
+                continue
+            if manifest and (self.folder / name / manifest.pack).is_file():
+                _write_manifest(
+                    self.folder / name, _repacked(manifest, self.folder / name, self.folder / name, _unprimed)
+                )
+        self._primer.erase()
+
     def erase_all(self) -> None:
         with self.lock:
             for folder in list(self.folder.glob("*")):
@@ -166,21 +136,41 @@ class KeptCopies:
                 size += file.stat().st_size
         return size
 
+    def _names(self) -> list[str]:
+        return os.listdir(self.folder)  # noqa: PTH208
+
+    def _sound_copies(self) -> Iterator[tuple[Path, Manifest]]:
+        for name in self._names():
+            with suppress(Unreadable):
+                if manifest := self.manifest(name):
+                    yield self.folder / name, manifest
+
 
 def _new_pack() -> str:
     return f"{secrets.token_hex(4)}.zst"
 
 
-def _repacked(manifest: Manifest, source: Path, target: Path) -> Manifest:
+def _unprimed(pack: Path, frame: Frame) -> bytes:
+    """A frame that is damaged stays as it is."""
+    data = packed(pack, frame)
+    with suppress(Unreadable):
+        if primer_of(pack, data) is not None:
+            return zstandard.ZstdCompressor(compression_params=PARAMETERS).compress(unpacked(pack, frame))
+    return data
+
+
+def _repacked(
+    manifest: Manifest, source: Path, target: Path, carry: Callable[[Path, Frame], bytes] = packed
+) -> Manifest:
     pack, files = _new_pack(), []
     try:
-        with (source / manifest.pack).open("rb") as old, written_durably(target / pack) as new:
+        with written_durably(target / pack) as new:
             for file in manifest.files:
                 files.append(replace(file, frames=[]))
-                for offset, length, size in file.frames:
-                    old.seek(offset)
-                    files[-1].frames.append((new.tell(), length, size))
-                    new.write(old.read(length))
+                for frame in file.frames:
+                    data = carry(source / manifest.pack, frame)
+                    files[-1].frames.append((new.tell(), len(data), frame[2]))
+                    new.write(data)
     except OSError:
         (target / pack).unlink(missing_ok=True)
         raise

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from reread.actions.activity import Activity
@@ -37,7 +38,9 @@ class Forgetting:
         doomed = shelf.with_subagents([each for found in conversations for each in shelf.generations(found)])
         copies = [copy for found in doomed for copy in found.copies]
         ids = {found.id for found in doomed}
-        with self._keeper.copies.lock, self._indexer.locked():
+        with self._keeper.copies.lock, ExitStack() as held:
+            self._keeper.copies.erase_from_primer([name for copy in copies for name in copy.names])
+            held.enter_context(self._indexer.locked())
             units, members = self._catalogue.units(), by_unit(shelf.conversations)
             names = {
                 name_of(c.scope, reader, c.native_id) for c in copies for reader in (c.source, Export.name)

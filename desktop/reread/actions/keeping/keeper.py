@@ -26,7 +26,8 @@ from reread.sources.kept import JSON_FILE, KeptFile, Manifest, name_of
 from reread.sources.nodes import READ_ERRORS, Node, Unreadable, node_at
 from reread.sources.registry import source_named
 from reread.sources.source import ORIGINAL
-from reread.workspace.kept import KeptCopies, Packer
+from reread.workspace.kept import KeptCopies
+from reread.workspace.packer import Packer
 from reread.workspace.settings import Settings
 
 # Copying stops while the disk still has room for everything else.
@@ -144,7 +145,7 @@ class Keeper:
         """A damaged copy, or one from a later release, is put aside untouched."""
         try:
             manifest = self.copies.manifest(name)
-            if manifest is None or (self.copies.folder / name / manifest.pack).is_file():
+            if manifest is None or self.copies.has_its_parts(name, manifest):
                 return manifest
         except Unreadable:
             pass
@@ -161,7 +162,7 @@ class Keeper:
     def _keys(self, name: str, manifest: Manifest) -> Iterator[tuple[str, str]]:
         source, selected = source_named(manifest.reader), ""
         with self.copies.readable(name, manifest) as location:
-            for unit in units_in(location, manifest, self._settings.links()) if source else ():
+            for unit in units_in(location, manifest, self._settings.links())[0] if source else ():
                 try:
                     for event in source.read(unit, None) if source else ():
                         if isinstance(event, Select):
