@@ -86,6 +86,11 @@ def can_load(library: str) -> bool:
     return True
 
 
+def has_cjk_font() -> bool:
+    lister = shutil.which("fc-list")
+    return bool(lister and subprocess.run([lister, ":lang=zh"], capture_output=True).stdout)
+
+
 def missing_from_system(for_tests: bool) -> dict[str, str]:
     """What is missing, with the Debian package that has it. Qt's wheels are complete except on Linux."""
     if platform.system() != "Linux":
@@ -93,6 +98,9 @@ def missing_from_system(for_tests: bool) -> dict[str, str]:
     missing = {library: package for library, package in LIBRARIES.items() if not can_load(library)}
     if not any(FONTS.rglob("*.[ot]t[fc]")):
         missing["a font"] = "fonts-dejavu-core"
+    # Not worth asking for a password on its own.
+    if missing and not has_cjk_font():
+        missing["a font for Chinese, Japanese and Korean"] = "fonts-wqy-microhei"
     if for_tests:
         missing.update({name: package for name, package in TEST_PROGRAMS.items() if not shutil.which(name)})
     return missing

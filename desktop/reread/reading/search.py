@@ -1,20 +1,21 @@
 """Searches everything: entries through the index, and titles and notes directly."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
 from reread.library.database import Database
 from reread.library.pages import Pages
-from reread.library.search.queries import Scope, has_words
+from reread.library.search.queries import has_words
 from reread.library.search.searcher import Found, Searcher
 from reread.library.search.words import words_of
 from reread.model.changes import gist
 from reread.model.conversation import Conversation, Note
 from reread.model.entries import ToolCall
 from reread.model.query import Query, Term, parse_query
+from reread.reading.coverage import Coverage, is_in_dates
 from reread.reading.parts import Spot, matches_in, parts_of
 from reread.reading.patterns import pattern_of
 from reread.reading.plain_text import heading_of
@@ -57,6 +58,7 @@ class Search:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._searcher = Searcher(database)
+        self._whole: tuple[Shelf, Coverage] | None = None
 
     def conversations(
         self, shelf: Shelf, notes: Mapping[str, Sequence[Note]], text: str
@@ -80,57 +82,28 @@ class Search:
         is_filtered = bool(query.filters) or query.since is not None or query.until is not None
         if not has_words(query) and (query.terms or not is_filtered):
             return Results([], pattern, is_wordless=True)
-        wanted = {
-            found.copy.number: found
-            for found in shelf.conversations
-            if found.id not in passed_over and _is_wanted(found, query)
-        }
+        coverage = self._coverage(shelf, query, passed_over)
+        wanted = coverage.wanted
         signed = [term.text.casefold() for term in query.terms if re.search(r"[^\w\s]|_", term.text)]
         count = limit + 1 + (_EXTRA_CANDIDATES if signed else 0)
-        candidates = self._searcher.find(query, _scope(shelf, wanted, query), count)
+        candidates = self._searcher.find(query, coverage.scope(query), count)
         hits = [
             _entry_hit(found, wanted[found.copy], pattern, signed)
             for found in islice((found for found in candidates if found.copy in wanted), count)
         ]
         if pattern and has_words(query) and not any(query.values(name) for name in _ENTRY_FILTERS):
             margins = _Margins(self._database, query, pattern)
-            hits += islice(margins.title_hits(list(wanted.values())), limit + 1)
-            hits += islice(margins.note_hits(list(wanted.values()), notes), limit + 1)
+            hits += islice(margins.title_hits(coverage.titled), limit + 1)
+            hits += islice(margins.note_hits(coverage.annotated(notes), notes), limit + 1)
         hits.sort(key=lambda hit: -hit.score)
         return Results(hits[:limit], pattern, has_more=len(hits) > limit)
 
-
-def _is_wanted(conversation: Conversation, query: Query) -> bool:
-    if not query.filters:
-        return True
-    copy = conversation.copy
-    tests: dict[str, Callable[[str], bool]] = {
-        "source": lambda value: copy.source.startswith(value.replace(" ", "-")),
-        "tag": lambda value: value in map(str.casefold, conversation.tags),
-        "project": lambda value: value in (copy.about.project or "").casefold(),
-    }
-    return all(
-        (not query.values(name) or any(map(test, query.values(name))))
-        and not any(map(test, query.values(name, negated=True)))
-        for name, test in tests.items()
-    )
-
-
-def _is_in_dates(at: int | None, query: Query) -> bool:
-    if query.since is None and query.until is None:
-        return True
-    return at is not None and (query.since or 0) <= at <= (at if query.until is None else query.until)
-
-
-def _scope(shelf: Shelf, wanted: dict[int, Conversation], query: Query) -> Scope:
-    others = [
-        copy.number for found in shelf.conversations for copy in found.copies if copy.number not in wanted
-    ]
-    if query.since is None and query.until is None:
-        return Scope(wanted, others)
-    return Scope(
-        wanted, others, [n for n, found in wanted.items() if _is_in_dates(found.copy.updated_at, query)]
-    )
+    def _coverage(self, shelf: Shelf, query: Query, passed_over: Container[str]) -> Coverage:
+        if query.filters or passed_over:
+            return Coverage(shelf, query, passed_over)
+        if (whole := self._whole) is None or whole[0] is not shelf:
+            whole = self._whole = shelf, Coverage(shelf, query, ())
+        return whole[1]
 
 
 def _score(rank: int, within: float = 0) -> float:
@@ -179,10 +152,8 @@ class _Margins:
         )
 
     def title_hits(self, conversations: Sequence[Conversation]) -> Iterator[Hit]:
-        """A title that is only the start of a prompt is left to that prompt's own hit."""
         for found in conversations:
-            is_its_own = found.copy.is_titled or found.title != found.copy.title
-            if is_its_own and self._fits(found.title, found.copy.updated_at):
+            if self._fits(found.title, found.copy.updated_at):
                 yield self._hit(found, found.copy.first_key, "title", found.title, found.copy.updated_at)
 
     def note_hits(
@@ -198,7 +169,7 @@ class _Margins:
         for needle in self._needed:
             if needle not in words:
                 return False
-        return not any(needle in words for needle in self._excluded) and _is_in_dates(at, self._query)
+        return not any(needle in words for needle in self._excluded) and is_in_dates(at, self._query)
 
     def _hit(self, conversation: Conversation, key: str | None, kind: str, text: str, at: int | None) -> Hit:
         match = self._pattern.search(text)

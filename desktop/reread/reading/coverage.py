@@ -1,0 +1,64 @@
+"""Which conversations a search covers."""
+
+from collections.abc import Callable, Container, Iterable
+
+from reread.library.search.queries import Scope
+from reread.model.conversation import Conversation
+from reread.model.query import Query
+from reread.reading.shelf import Shelf
+
+
+class Coverage:
+    """It holds for as long as only the words of the query change."""
+
+    def __init__(self, shelf: Shelf, query: Query, passed_over: Container[str]) -> None:
+        self.wanted = {
+            found.copy.number: found
+            for found in shelf.conversations
+            if found.id not in passed_over and _is_wanted(found, query)
+        }
+        self.others = [
+            copy.number
+            for found in shelf.conversations
+            for copy in found.copies
+            if copy.number not in self.wanted
+        ]
+        # A title that is only the start of a prompt is left to that prompt's own hit.
+        self.titled = [
+            found for found in self.wanted.values() if found.copy.is_titled or found.title != found.copy.title
+        ]
+        self._by_id = {found.id: found for found in self.wanted.values()}
+        self._with_notes = [found.id for found in self.wanted.values() if found.copy.about.notes]
+
+    def scope(self, query: Query) -> Scope:
+        if query.since is None and query.until is None:
+            return Scope(self.wanted, self.others)
+        in_dates = [n for n, found in self.wanted.items() if is_in_dates(found.copy.updated_at, query)]
+        return Scope(self.wanted, self.others, in_dates)
+
+    def annotated(self, own: Iterable[str]) -> list[Conversation]:
+        """Newest first. `own` are the IDs of those with the user's own notes."""
+        found = (self._by_id[name] for name in {*own, *self._with_notes} if name in self._by_id)
+        return sorted(found, key=lambda each: (-(each.copy.updated_at or 0), each.id))
+
+
+def _is_wanted(conversation: Conversation, query: Query) -> bool:
+    if not query.filters:
+        return True
+    copy = conversation.copy
+    tests: dict[str, Callable[[str], bool]] = {
+        "source": lambda value: copy.source.startswith(value.replace(" ", "-")),
+        "tag": lambda value: value in map(str.casefold, conversation.tags),
+        "project": lambda value: value in (copy.about.project or "").casefold(),
+    }
+    return all(
+        (not query.values(name) or any(map(test, query.values(name))))
+        and not any(map(test, query.values(name, negated=True)))
+        for name, test in tests.items()
+    )
+
+
+def is_in_dates(at: int | None, query: Query) -> bool:
+    if query.since is None and query.until is None:
+        return True
+    return at is not None and (query.since or 0) <= at <= (at if query.until is None else query.until)
