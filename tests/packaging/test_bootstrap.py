@@ -108,7 +108,7 @@ def test_debian_installs_what_is_missing_and_asks_only_once(bootstrap, monkeypat
     assert install.endswith("--no-install-recommends libegl1 fonts-wqy-microhei xvfb xdotool")
     assert "Installing system packages" in capsys.readouterr().err
     assert commands_of(bootstrap, "run") == ""
-    assert capsys.readouterr().err.endswith("apt-get install libegl1\n")
+    assert capsys.readouterr().err.endswith("apt-get install libegl1 fonts-wqy-microhei\n")
 
 
 def test_other_systems_are_told_what_is_missing(bootstrap, capsys):

@@ -9,7 +9,6 @@ from reread.library.catalogue import Catalogue
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.usage import Usage
-from reread.reading.prices import estimate
 
 GROUPINGS = ("day", "model", "project", "source")
 # Every zone's days start on a quarter of an hour.
@@ -85,6 +84,9 @@ def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Total
 def _tallies(
     catalogue: Catalogue, found: Conversation, seen: set[str]
 ) -> dict[tuple[str | None, str | None], Tally]:
+    # The price table is slow to load, and the window imports this module on its own thread.
+    from reread.reading.prices import estimate
+
     tallies: dict[tuple[str | None, str | None], Tally] = defaultdict(lambda: Tally(conversations={found.id}))
     for call in catalogue.usage_calls(found):
         if call.id in seen:
