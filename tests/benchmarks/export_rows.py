@@ -1,20 +1,32 @@
 """Rows about exports and kept copies."""
 
+from operator import itemgetter
+
 from tests.benchmarks.processes import size_of
 from tests.benchmarks.table import Result, Row, amount, at_most
 from tests.benchmarks.truth import check_export
 
+_ROUNDS = 3
+
 
 def export(bench):
-    home = bench.checked_home("giant")
     for words, flags, limit in (("as JSON", (), 3), ("with redaction", ("--redact",), 12)):
-        floor = bench.floor_seconds("giant")
-        run = bench.reread("giant", home, "export", "--all", *flags, "-o", str(home / "out.json"))
-        floor = min(floor, bench.floor_seconds("giant"))
-        check_export(home / "out.json", bench.corpus("giant"))
-        (home / "out.json").unlink()
-        note = f"{amount(run.seconds, 's')}, {amount(run.peak_bytes, 'MB')}, floor {amount(floor, 's')}"
-        yield at_most(f"Export giant {words}, against the floor", run.seconds / floor, limit, "x", note)
+        rounds = sorted((_export_once(bench, flags) for _ in range(_ROUNDS)), key=itemgetter(0))
+        ratio, run, floor = rounds[_ROUNDS // 2]
+        note = (
+            f"median of {_ROUNDS}, slowest {amount(rounds[-1][0], 'x')}; "
+            f"{amount(run.seconds, 's')}, {amount(run.peak_bytes, 'MB')}, floor {amount(floor, 's')}"
+        )
+        yield at_most(f"Export giant {words}, against the floor", ratio, limit, "x", note)
+
+
+def _export_once(bench, flags):
+    home, floor = bench.checked_home("giant"), bench.floor_seconds("giant")
+    run = bench.reread("giant", home, "export", "--all", *flags, "-o", str(home / "out.json"))
+    floor = min(floor, bench.floor_seconds("giant"))
+    check_export(home / "out.json", bench.corpus("giant"))
+    (home / "out.json").unlink()
+    return run.seconds / floor, run, floor
 
 
 def kept_size(bench):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
+from PySide6.QtWidgets import QDialog
 
 from tests.benchmarks.processes import family_cpu_seconds
 from tests.builders.claude_code import Session, encoded
@@ -106,7 +107,14 @@ async def exporting(stage):
 
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
-    await ExportFlow(window, window.session, [conversation], window.reader.view)._write(Options(), out)
+    flow = ExportFlow(window, window.session, [conversation], window.reader.view)
+    writing = asyncio.ensure_future(flow._write(Options(), out))
+    while not writing.done():
+        await asyncio.sleep(_CALM_SECONDS)
+        for dialog in window.findChildren(QDialog):
+            if dialog.isVisible() and "likely secret" in dialog.windowTitle():
+                dialog.reject()
+    await writing
     return {"file": "export.json"}
 
 

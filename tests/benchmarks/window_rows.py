@@ -39,6 +39,8 @@ def play(bench, scene, corpus, home):
 
 def cold_window(bench):
     home = bench.new_home()
+    # Brings the files back into the page cache.
+    bench.floor_seconds("year")
     run, found = play(bench, "indexing", "year", home)
     check_library(home, bench.corpus("year"))
     shutil.rmtree(home)

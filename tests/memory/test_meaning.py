@@ -63,6 +63,25 @@ def test_other_words_find_a_memory_and_a_turn_and_embedding_resumes(model, histo
         assert connection.execute("SELECT sum(length(positions)) / 4 FROM vectors").fetchone() == (6,)
 
 
+def test_an_exact_name_outranks_turns_that_only_sound_like_the_question(model, history, tmp_path):
+    session = Session()
+    for number in range(4):
+        session.turn(f"What did we do last time about qx41c9e1{number}?", "What we did then was the usual.")
+    session.turn(
+        "The kettle in the kitchen is furred up with lime and the tea tastes of chalk, see qx41c9e07",
+        "Boil it with citric acid.",
+    )
+    history.folders.add(session.write(tmp_path / "logs"), received=False)
+    history.refresh()
+    history.make_searchable()
+    history.recall.models.use(model)
+    history.embed()
+    (hit,) = history.recall.ask(
+        history.shelf(), Question("What did we do last time about qx41c9e07?", 1)
+    ).hits
+    assert "kettle" in hit.text
+
+
 def test_nine_paraphrased_questions_in_ten_find_their_turn(model, samples, history):
     history.folders.add(samples, received=False)
     history.refresh()

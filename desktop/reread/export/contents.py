@@ -62,7 +62,8 @@ def _entries(
     has_output, has_images = "output" not in options.left_out, "images" not in options.left_out
     for count, (position, entry) in enumerate(transcript.entries(span), 1):
         if wanted[position]:
-            entry = transcript.whole(entry) if has_images else transcript.uncut(entry)
+            if entry.cut or entry.images:
+                entry = transcript.whole(entry) if has_images else transcript.uncut(entry)
             if not has_output and isinstance(entry, ToolCall):
                 entry = replace(entry, text="", images=())
             if not has_images and entry.images:

@@ -19,7 +19,7 @@ from reread.redaction.findings import Finding
 from reread.redaction.replacer import Replacer
 from reread.redaction.scanner import Scanner
 from reread.sources.export.bundle import write_bundle
-from reread.sources.export.writer import Forms, write_json
+from reread.sources.export.writer import Forms, parsed, write_json
 
 Opener = Callable[[], Iterator[Forms]]
 
@@ -149,10 +149,10 @@ def _write_as(kind: str, opened: Opener, title: str, stream: IO[bytes]) -> None:
     if kind == "html":
         from reread.export.page import write_page
 
-        write_page(stream, opened(), title)
+        write_page(stream, map(parsed, opened()), title)
     elif kind == "markdown":
         from reread.export.markdown import write_markdown
 
-        write_markdown(stream, opened())
+        write_markdown(stream, map(parsed, opened()))
     else:
         write_json(stream, opened())

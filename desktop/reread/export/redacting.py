@@ -1,5 +1,6 @@
 """Shows the scanner, and then the replacer, every string of an export but the format's own words."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import fields
@@ -11,7 +12,7 @@ from reread.model.entries import Json
 from reread.model.usage import Usage
 from reread.redaction.replacer import Replacer
 from reread.redaction.scanner import Scanner, suspect_lines
-from reread.sources.export.writer import Forms
+from reread.sources.export.writer import Forms, Serialised, serialised
 
 Form = dict[str, Json]
 _OURS = {
@@ -28,7 +29,7 @@ _OURS = {
 }
 _NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship"))
 _IDS = frozenset(("id", "parent", "aliases"))
-_BATCH_BYTES = 1 << 20
+_RUNS_AHEAD = 3
 
 
 def scan(forms: Forms, scanner: Scanner) -> None:
@@ -37,35 +38,27 @@ def scan(forms: Forms, scanner: Scanner) -> None:
 
 
 def watched(forms: Forms, scanner: Scanner) -> Forms:
-    """The same, with a scan on the way of whatever may hold a secret."""
+    """The same, serialised, with a scan on the way of whatever may hold a secret."""
     scanner.scan([*_values(forms.head)])
-    return forms._replace(entries=_watched(forms.entries, scanner))
+    return forms._replace(entries=_watched(serialised(forms.entries), scanner))
 
 
-def _watched(entries: Iterable[Form], scanner: Scanner) -> Iterator[Form]:
-    """Another thread sifts each batch while the next is being written."""
+def _watched(runs: Iterable[Serialised], scanner: Scanner) -> Iterator[Serialised]:
+    """Another thread sifts each run while the next ones are being made."""
+    sifting: deque[Future[list[bytes]]] = deque()
 
-    def scan_suspects(sifted: Future[list[bytes]]) -> None:
-        for line in sifted.result():
-            scanner.scan([*_values(orjson.loads(line))])
+    def scan_oldest() -> None:
+        for line in sifting.popleft().result():
+            scanner.scan([*_values(orjson.loads(line.rstrip(b",")))])
 
     with ThreadPoolExecutor(1, "watcher") as thread:
-        lines, size, sifted = [], 0, thread.submit(suspect_lines, b"")
-        for form in entries:
-            has_images = "images" in form
-            lines.append(
-                orjson.dumps(form | {"images": _without_data(form["images"])} if has_images else form)
-            )
-            if (size := size + len(lines[-1])) > _BATCH_BYTES:
-                scan_suspects(sifted)
-                lines, size, sifted = [], 0, thread.submit(suspect_lines, b"\n".join(lines))
-            yield form
-        scan_suspects(sifted)
-        scan_suspects(thread.submit(suspect_lines, b"\n".join(lines)))
-
-
-def _without_data(images: list[Form]) -> list[Form]:
-    return [image | {"data": None} for image in images]
+        for run in runs:
+            sifting.append(thread.submit(suspect_lines, run.data))
+            if len(sifting) > _RUNS_AHEAD:
+                scan_oldest()
+            yield run
+        while sifting:
+            scan_oldest()
 
 
 def redacted(forms: Forms, replacer: Replacer) -> Forms:

@@ -54,10 +54,12 @@ class Pages:
 
     def load(self, span: range) -> list[Entry]:
         """`span` is one from `span_at`."""
-        return [
-            self._derived(entry_of(row), position)
-            for position, row in zip(span, self._rows(span), strict=True)
-        ]
+        entries = [*map(entry_of, self._rows(span))]
+        marks, heads = self.outline.marks, self.outline.heads
+        for position in span:
+            if marks[position] & ABANDONED or position in heads:
+                entries[position - span.start] = self._derived(entries[position - span.start], position)
+        return entries
 
     def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
         position = wanted.start

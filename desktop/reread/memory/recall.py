@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 _CANDIDATES = 30
 # Meaning's share of a hybrid score, the cosine that counts as full marks, and the least that is a match.
 _MEANING, _FULL_COSINE, _LEAST_COSINE = 0.7, 0.8, 0.25
+# A name or a hash means nothing to the model, so a match of the words that is this good stands on its own.
+_SURE_WORDS, _SURE_WORDS_WEIGHT = 0.6, 0.92
 # A memory was chosen to be kept, so it outranks a turn that matches as well.
 _TURN_WEIGHT = 0.8
 # For a question that is all cue, such as "what do we prefer?": what a memory of the wanted kind starts with.
@@ -233,7 +235,9 @@ def _relevance(scorer: Scorer, texts: list[Counter[str]], cosine: float | None) 
     if not found and cosine < _LEAST_COSINE:
         return 0, []
     meaning = min(max(cosine, 0) / _FULL_COSINE, 1)
-    return _MEANING * meaning + (1 - _MEANING) * words, [f"meaning {meaning:.2f}", *reasons]
+    fused = _MEANING * meaning + (1 - _MEANING) * words
+    floor = _SURE_WORDS_WEIGHT * words if words >= _SURE_WORDS else 0
+    return max(fused, floor), [f"meaning {meaning:.2f}", *reasons]
 
 
 def _turn_hit(turn: Turn, score: float, reasons: list[str], merit: Callable[[str], float]) -> Hit:

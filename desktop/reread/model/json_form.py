@@ -1,6 +1,7 @@
 """Conversations and entries as exports and the command line spell them. Keys here are never renamed."""
 
 from dataclasses import asdict
+from operator import itemgetter
 
 from reread.model.changes import FileChange
 from reread.model.conversation import Conversation, Note, Tie
@@ -10,6 +11,7 @@ from reread.model.usage import UsageCall
 
 EXPORT_FORMAT = "reread.conversation"
 EXPORT_VERSION = 1
+_has_value = itemgetter(1)
 
 
 def conversation_json(conversation: Conversation) -> dict[str, Json]:
@@ -85,7 +87,7 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
             optional = {
                 "subject": entry.subject,
                 "ended_at": iso(entry.ended_at),
-                "changes": [_change_json(change) for change in entry.changes],
+                "changes": entry.changes and [*map(_change_json, entry.changes)],
                 "child": entry.child,
                 "caveat": entry.caveat,
                 "model": entry.model,
@@ -96,8 +98,10 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
         case Notice():
             form |= {"text": entry.text, "tone": entry.tone}
             optional = {"record": entry.record}
-    optional |= {"parent_key": entry.parent_key, "images": [_image_json(image) for image in entry.images]}
-    return form | {name: value for name, value in optional.items() if value}
+    optional["parent_key"] = entry.parent_key
+    optional["images"] = entry.images and [*map(_image_json, entry.images)]
+    form.update(filter(_has_value, optional.items()))
+    return form
 
 
 def _tie_json(tie: Tie) -> dict[str, Json]:

@@ -66,8 +66,10 @@ class Transcript:
         return [self._overlaid(*pair) for pair in zip(span, self.pages.load(span), strict=True)]
 
     def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
-        for position, entry in self.pages.entries(wanted):
-            yield position, self._overlaid(position, entry)
+        stored = self.pages.entries(wanted)
+        if not (self.reverted or self.is_live):
+            return stored
+        return ((position, self._overlaid(position, entry)) for position, entry in stored)
 
     def entry(self, position: int) -> Entry:
         return next(self.entries(range(position, position + 1)))[1]
