@@ -22,10 +22,6 @@ _APPENDS, _SECONDS_BETWEEN_APPENDS, _TAIL_BYTES = 15, 0.5, 100_000
 _SECONDS_TO_REST, _IDLE_SECONDS = 5, 65
 
 
-async def first_screen(stage):
-    return {"painted_at": await stage.transcript_painted()}
-
-
 async def indexing(stage):
     window = stage.window
     await stage.painted(window.isVisible)
@@ -101,7 +97,7 @@ async def idling(stage):
 
 async def exporting(stage):
     """The Export command, from just after its file dialog."""
-    # Late, so that they do not weigh on a timed launch.
+    # Late, so that they do not weigh on the other scenes.
     from reread.export.options import Options
     from reread.ui.export.flow import ExportFlow
 

@@ -6,6 +6,8 @@ Reread's child processes import this module again, so it loads nothing at the to
 import sys
 from importlib import import_module
 
+_MODULES = {"soaking": "soak", "first_screen": "launch_scene"}
+
 
 def main():
     from reread.__main__ import main as run_reread
@@ -19,9 +21,7 @@ def main():
         try:
             from tests.benchmarks import stage
 
-            module = import_module(
-                "tests.benchmarks.soak" if scene == "soaking" else "tests.benchmarks.scenes"
-            )
+            module = import_module(f"tests.benchmarks.{_MODULES.get(scene, 'scenes')}")
             stage.play_in_next_window(getattr(module, scene))
         except BaseException:
             # Python would wait for it for ever.
