@@ -25,6 +25,8 @@ from reread.ui.session import Session
 
 # How long a reading thread may keep the window waiting for the GIL.
 _SWITCH_SECONDS = 0.001
+# Collecting garbage stops every thread, so each round is kept small, and whole ones rare.
+_COLLECTION_THRESHOLDS = (12_000, 1, 200)
 
 
 def run_app(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
@@ -37,6 +39,7 @@ def run_app(history: History, indexing: Child, launch: Launch, opened: list[Fold
     theme.install(app)
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     qasync.run(_main(history, indexing, launch, opened))
 
 
