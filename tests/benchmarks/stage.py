@@ -80,4 +80,5 @@ class Stage(QObject):
         timer.start()
         yield gaps
         timer.stop()
+        timer.deleteLater()
         gaps += (after - before for before, after in pairwise([*ticks, time.monotonic()]))

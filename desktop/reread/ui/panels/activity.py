@@ -11,7 +11,8 @@ from reread.ui.panels.host import SectionPanel, paragraph, spread
 from reread.ui.session import Session
 from reread.workspace.journal import Record
 
-_FIRST_SHOWN = 40
+# About a screenful, since the panel is built anew after every action.
+_FIRST_SHOWN = 12
 _STATES = {"undone": "Undone", "undoing": "Being undone"}
 
 
