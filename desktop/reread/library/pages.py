@@ -56,9 +56,11 @@ class Pages:
         """`span` is one from `span_at`."""
         entries = [*map(entry_of, self._rows(span))]
         marks, heads = self.outline.marks, self.outline.heads
-        for position in span:
-            if marks[position] & ABANDONED or position in heads:
-                entries[position - span.start] = self._derived(entries[position - span.start], position)
+        for index, position in enumerate(span):
+            if marks[position] & ABANDONED:
+                entries[index] = replace(entries[index], active=False)
+            if (base := heads.get(position, -1)) >= 0:
+                entries[index] = replace(entries[index], parent_key=self._key_at(base))
         return entries
 
     def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
@@ -96,10 +98,7 @@ class Pages:
             raise Outdated
         return rows[: len(span)]
 
-    def _derived(self, entry: Entry, position: int) -> Entry:
-        if self.outline.marks[position] & ABANDONED and entry.active:
-            entry = replace(entry, active=False)
-        if (base := self.outline.heads.get(position, -1)) >= 0:
-            span = self.span_at(base)
-            entry = replace(entry, parent_key=self._rows(span)[base - span.start][KEY])
-        return entry
+    def _key_at(self, position: int) -> str:
+        span = self.span_at(position)
+        key: str = self._rows(span)[position - span.start][KEY]
+        return key

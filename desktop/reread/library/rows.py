@@ -15,12 +15,6 @@ INDEXES = {kind: {name: index for index, name in enumerate(names, 1)} for kind, 
 # The fields that all kinds share come first, so they are at the same place in every row.
 KEY, IMAGES, RAW, CUT = (INDEXES[Message.kind][name] for name in ("key", "images", "raw", "cut"))
 _CHANGES = INDEXES[ToolCall.kind]["changes"]
-_PLAIN_INDEXES = {
-    kind: [
-        (name, index) for name, index in indexes.items() if name not in ("images", "raw", "cut", "changes")
-    ]
-    for kind, indexes in INDEXES.items()
-}
 
 
 # Every row has one or two, and a tuple is much quicker to serialise than a dataclass.
@@ -36,7 +30,7 @@ def row_of(entry: Entry) -> Row:
 def entry_of(row: Row) -> Entry:
     """From a row that has been through JSON. A row has every field, and keywords would double the cost."""
     entry: Json = object.__new__(ENTRY_TYPES[row[0]])
-    for name, index in _PLAIN_INDEXES[row[0]]:
+    for name, index in INDEXES[row[0]].items():
         setattr(entry, name, row[index])
     entry.raw = tuple(starmap(RawRef, row[RAW]))
     entry.images = tuple(Image(**image) for image in row[IMAGES]) if row[IMAGES] else ()

@@ -27,7 +27,7 @@ class Coverage:
         self.titled = [
             found for found in self.wanted.values() if found.copy.is_titled or found.title != found.copy.title
         ]
-        self._by_id = {found.id: found for found in self.wanted.values()}
+        self.shelf = shelf
         self._with_notes = [found.id for found in self.wanted.values() if found.copy.about.notes]
 
     def scope(self, query: Query) -> Scope:
@@ -38,7 +38,8 @@ class Coverage:
 
     def annotated(self, own: Iterable[str]) -> list[Conversation]:
         """Newest first. `own` are the IDs of those with the user's own notes."""
-        found = (self._by_id[name] for name in {*own, *self._with_notes} if name in self._by_id)
+        named = filter(None, map(self.shelf.by_id.get, {*own, *self._with_notes}))
+        found = (each for each in named if each.copy.number in self.wanted)
         return sorted(found, key=lambda each: (-(each.copy.updated_at or 0), each.id))
 
 

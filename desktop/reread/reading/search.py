@@ -58,7 +58,7 @@ class Search:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._searcher = Searcher(database)
-        self._whole: tuple[Shelf, Coverage] | None = None
+        self._whole: Coverage | None = None
 
     def conversations(
         self, shelf: Shelf, notes: Mapping[str, Sequence[Note]], text: str
@@ -101,9 +101,9 @@ class Search:
     def _coverage(self, shelf: Shelf, query: Query, passed_over: Container[str]) -> Coverage:
         if query.filters or passed_over:
             return Coverage(shelf, query, passed_over)
-        if (whole := self._whole) is None or whole[0] is not shelf:
-            whole = self._whole = shelf, Coverage(shelf, query, ())
-        return whole[1]
+        if (whole := self._whole) is None or whole.shelf is not shelf:
+            whole = self._whole = Coverage(shelf, query, ())
+        return whole
 
 
 def _score(rank: int, within: float = 0) -> float:

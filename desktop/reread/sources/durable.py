@@ -1,6 +1,7 @@
 """Writes that survive a power cut."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,20 @@ def written_durably(file: Path, like: os.stat_result | None = None) -> Iterator[
                 os.fchown(descriptor, like.st_uid, like.st_gid)
             file.chmod(like.st_mode & 0o7777)
         os.fsync(descriptor)
+
+
+@contextmanager
+def folder_made_durably(staged: Path, folder: Path) -> Iterator[None]:
+    """What is put in `staged` meanwhile appears as `folder`, whole or not at all."""
+    shutil.rmtree(staged, ignore_errors=True)
+    staged.mkdir(mode=0o700)
+    try:
+        yield
+        sync_folder(staged)
+        staged.rename(folder)
+        sync_folder(folder.parent)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 def replace_durably(staged: Path, file: Path) -> None:

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from reread.model import times
 from reread.model.errors import RereadError
-from reread.sources.durable import replace_durably, sync_folder, written_durably
+from reread.sources.durable import folder_made_durably, replace_durably, written_durably
 from reread.sources.kept import MANIFEST, Frame, Manifest, TooNew, name_of, packed, primer_of, unpacked
 from reread.sources.nodes import DiskNode, Unreadable
 from reread.workspace.packer import PARAMETERS, Packer
@@ -78,14 +78,8 @@ class KeptCopies:
         )
         if target.exists():
             return
-        shutil.rmtree(staged, ignore_errors=True)
-        staged.mkdir(mode=0o700)
-        try:
+        with folder_made_durably(staged, target):
             _write_manifest(staged, _repacked(manifest, self.folder / name, staged))
-            staged.rename(target)
-            sync_folder(self.folder)
-        finally:
-            shutil.rmtree(staged, ignore_errors=True)
 
     def abandon(self, name: str) -> None:
         (self.folder / name).rename(self.folder / f"{name}-{times.now()}")
@@ -107,21 +101,19 @@ class KeptCopies:
 
     def erase_from_primer(self, names: Collection[str]) -> None:
         """If these native ids or aliases are among its donors, it goes, once every copy can do without."""
+        self._primer.erase_unfinished()
         if not self._primer.may_hold(names):
             return
         for name in self._names():
+            folder = self.folder / name
             try:
                 manifest = self.manifest(name)
             except TooNew as error:
-                raise RereadError(
-                    f"Nothing was forgotten, because of {self.folder / name}: {error}."
-                ) from error
+                raise RereadError(f"Nothing was forgotten, because of {folder}: {error}.") from error
             except Unreadable:
                 continue
-            if manifest and (self.folder / name / manifest.pack).is_file():
-                _write_manifest(
-                    self.folder / name, _repacked(manifest, self.folder / name, self.folder / name, _unprimed)
-                )
+            if manifest and (folder / manifest.pack).is_file():
+                _write_manifest(folder, _repacked(manifest, folder, folder, _unprimed))
         self._primer.erase()
 
     def erase_all(self) -> None:

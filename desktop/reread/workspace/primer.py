@@ -12,7 +12,7 @@ from pathlib import Path
 import orjson
 import zstandard
 
-from reread.sources.durable import sync_folder, written_durably
+from reread.sources.durable import folder_made_durably, written_durably
 from reread.sources.kept import PRIMER, Manifest, load_primer, name_of, primer_files, unpacked
 from reread.sources.nodes import Unreadable
 from reread.workspace.packer import PARAMETERS
@@ -54,7 +54,6 @@ class Primer:
 
     def may_hold(self, names: Collection[str]) -> bool:
         """Scraps of a conversation with one of these native ids or aliases."""
-        shutil.rmtree(self._staged, ignore_errors=True)
         try:
             return not set(orjson.loads((self._folder / _DONORS).read_bytes())).isdisjoint(
                 map(name_of, names)
@@ -68,20 +67,18 @@ class Primer:
         for cached in (load_primer, _for_packing):
             cached.cache_clear()
 
+    def erase_unfinished(self) -> None:
+        """A crash may have left one, with scraps of any conversation."""
+        shutil.rmtree(self._staged, ignore_errors=True)
+
     def _save(self, primer: zstandard.ZstdCompressionDict, donors: set[str]) -> None:
         data = zstandard.ZstdCompressor(compression_params=PARAMETERS).compress(primer.as_bytes())
         files = dict.fromkeys(primer_files(self._staged, primer.dict_id()), data)
-        shutil.rmtree(self._staged, ignore_errors=True)
-        self._staged.mkdir(mode=0o700)
-        try:
-            for file, content in (files | {self._staged / _DONORS: orjson.dumps(sorted(donors))}).items():
+        files[self._staged / _DONORS] = orjson.dumps(sorted(donors))
+        with folder_made_durably(self._staged, self._folder):
+            for file, content in files.items():
                 with written_durably(file) as out:
                     out.write(content)
-            sync_folder(self._staged)
-            self._staged.rename(self._folder)
-            sync_folder(self._folder.parent)
-        finally:
-            shutil.rmtree(self._staged, ignore_errors=True)
 
 
 @lru_cache(maxsize=1)
