@@ -72,7 +72,7 @@ class MainWindow(QMainWindow):
                 OutlinePanel(self.reader.view, session.tasks, self.navigation.show_entry),
                 FilesPanel(session, self.reader, self.own_actions, self.navigation.show_key),
                 LineagePanel(session, self.reader),
-                DetailsPanel(self.reader),
+                DetailsPanel(self.reader, session.tasks),
                 MemoryPanel(session, self.commands, self.reader, self.navigation.show_key),
                 ActivityPanel(session, self.own_actions.undo),
                 ProblemsPanel(session),

@@ -79,7 +79,7 @@ class Navigation(QObject):
                 )
 
         self.find_bar.dismiss()
-        self._reader.visit(hit.conversation, land)
+        self._reader.visit(hit.conversation, None if hit.kind == TITLE else hit.key, land)
 
     def end_search(self) -> None:
         if self.find_bar.isHidden():
@@ -99,7 +99,7 @@ class Navigation(QObject):
             ):
                 await self._spotlight.show_entry(position, opens=True)
 
-        self._reader.visit(conversation, land)
+        self._reader.visit(conversation, key, land)
 
     def _open_subagent(self, call: ToolCall) -> None:
         conversation = self._reader.conversation

@@ -21,6 +21,7 @@ from reread.ui.formatting import dotted, source_label
 from reread.ui.header import Header
 from reread.ui.session import Session
 from reread.ui.tasks import Work
+from reread.ui.transcript.slots import ENTRY
 from reread.ui.transcript.text_dialog import show_raw_record
 from reread.ui.transcript.view import Prepared, TranscriptView
 from reread.workspace.margins import Subject
@@ -83,13 +84,14 @@ class Reader(QFrame):
         self.leaving.emit()
         self._start_opening(conversation, copy_number)
 
-    def visit(self, conversation: Conversation, land: Callable[[], Work]) -> None:
-        """Opens the conversation unless it is open, and then runs `land`."""
+    def visit(self, conversation: Conversation, key: str | None, land: Callable[[], Work]) -> None:
+        """Opens the conversation at the entry `key` unless it is open, and then runs `land`."""
         self.leaving.emit()
         if self.conversation and self.conversation.id == conversation.id and not self.is_opening:
             self._tasks.start(land(), replacing="spot")
         else:
-            self._start_opening(conversation, land=land)
+            place = {"key": key, "part": ENTRY, "offset": self.view.height() // 4, "at_end": False}
+            self._start_opening(conversation, state=place if key else None, land=land)
 
     def return_to(self, conversation: Conversation, state: Json) -> None:
         self._start_opening(conversation, state=state)
@@ -162,10 +164,11 @@ class Reader(QFrame):
                     history.desk.draft(shelf, conversation),
                 )
             )
-            prepared = await self._prepare(shelf, conversation, copy_number, place or state)
+            prepared = await self._prepare(shelf, conversation, copy_number, (state or {}) | (place or {}))
         except RereadError:
             self.is_opening = False
             raise
+        self._tasks.frame.begin()
         self.flush()
         self._copy_number, self._saved_view = copy_number, state
         self.stray_draft, self.is_opening = None, False

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from reread.model.errors import RereadError
+from reread.ui.frame import Frame
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, object]
@@ -13,6 +14,7 @@ Work = Coroutine[Any, Any, object]
 
 class Tasks:
     def __init__(self, report: Callable[[RereadError], None]) -> None:
+        self.frame = Frame()
         self._report = report
         self._running: set[asyncio.Task[object]] = set()
         self._latest: dict[str, asyncio.Task[object]] = {}

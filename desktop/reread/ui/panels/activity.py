@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from reread.ui.controls import Link
 from reread.ui.formatting import day_and_clock
-from reread.ui.panels.host import SectionPanel, paragraph, spread
+from reread.ui.panels.host import SectionPanel, Sections, paragraph, spread
 from reread.ui.session import Session
 from reread.workspace.journal import Record
 
@@ -21,7 +21,7 @@ class ActivityPanel(SectionPanel):
     title = "Activity"
 
     def __init__(self, session: Session, undo: Callable[[int], None]) -> None:
-        super().__init__()
+        super().__init__(session.tasks)
         self._session, self._undo, self._limit = session, undo, _FIRST_SHOWN
         session.changed.connect(self.refresh)
 
@@ -30,13 +30,15 @@ class ActivityPanel(SectionPanel):
 
     async def _fill(self, limit: int) -> None:
         records = await self._session.tasks.read(lambda: self._session.history.activity.records(limit + 1))
-        if self.is_showing((records, limit)):
-            return
+        if not self.is_showing((records, limit)):
+            self.show_sections(lambda: self._sections(records, limit))
+
+    def _sections(self, records: list[Record], limit: int) -> Sections:
         sections = [self._section(record) for record in records[:limit]]
         if len(records) > limit:
             sections.append([Link(None, "Show earlier actions", self._show_more)])
         empty = "What you rename, tag, revert or compact is listed here, each with its own Undo."
-        self.show_sections(sections or [[paragraph(empty, style="muted")]])
+        return sections or [[paragraph(empty, style="muted")]]
 
     def _section(self, record: Record) -> list[QWidget]:
         is_done = record.state == "done"

@@ -8,8 +8,9 @@ from reread.model.conversation import Conversation
 from reread.ui.controls import Link
 from reread.ui.formatting import counted, day_and_clock, dotted, source_label
 from reread.ui.header import usage_lines
-from reread.ui.panels.host import SectionPanel, paragraph
+from reread.ui.panels.host import SectionPanel, Sections, paragraph
 from reread.ui.reader import Reader
+from reread.ui.tasks import Tasks
 
 _MOST_FILES = 12
 
@@ -18,16 +19,18 @@ class DetailsPanel(SectionPanel):
     name = "details"
     title = "Details"
 
-    def __init__(self, reader: Reader) -> None:
-        super().__init__()
+    def __init__(self, reader: Reader, tasks: Tasks) -> None:
+        super().__init__(tasks)
         self._reader = reader
         reader.changed.connect(self.refresh)
 
     def fill(self) -> None:
+        self.show_sections(self._sections)
+
+    def _sections(self) -> Sections:
         conversation = self._reader.conversation
         if conversation is None:
-            self.show_sections([[paragraph("Open a conversation to see its details.", style="muted")]])
-            return
+            return [[paragraph("Open a conversation to see its details.", style="muted")]]
         copy, about = conversation.copy, conversation.copy.about
         facts = {
             "ID": conversation.id,
@@ -41,9 +44,9 @@ class DetailsPanel(SectionPanel):
             "Problems": "\n".join(copy.problems),
         }
         sections = [[_caption(name), paragraph(value)] for name, value in facts.items() if value]
-        self.show_sections(sections + self._copies(conversation))
+        return sections + self._copies(conversation)
 
-    def _copies(self, conversation: Conversation) -> list[list[QWidget]]:
+    def _copies(self, conversation: Conversation) -> Sections:
         sections = []
         for copy in conversation.copies:
             is_open = copy is conversation.copy

@@ -1,6 +1,7 @@
 """The place at the right of the window, which holds one panel at a time."""
 
 import re
+from collections.abc import Callable
 from typing import ClassVar
 
 from PySide6.QtCore import Signal
@@ -9,8 +10,11 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QStackedWidget, 
 
 from reread.ui.commands import Commands
 from reread.ui.controls import arrange, button, label, styled_frame
+from reread.ui.tasks import Tasks
 
 _LONG_WORD = re.compile(r"[!-~]{22,}")
+
+Sections = list[list[QWidget]]
 
 
 class Panel(QFrame):
@@ -34,8 +38,9 @@ class Panel(QFrame):
 class SectionPanel(Panel):
     """A scrolling column of sections with a line between them."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: Tasks) -> None:
         super().__init__()
+        self._tasks = tasks
         self._area = QScrollArea(widgetResizable=True)
         self._area.setObjectName("panel")
         self._area.setAccessibleName(self.title)
@@ -47,10 +52,14 @@ class SectionPanel(Panel):
         is_same, self._shown = content == self._shown, content
         return is_same
 
-    def show_sections(self, sections: list[list[QWidget]]) -> None:
+    def show_sections(self, build: Callable[[], Sections]) -> None:
+        self._tasks.start(self._show_sections(build), replacing=f"sections of {self.name}")
+
+    async def _show_sections(self, build: Callable[[], Sections]) -> None:
+        await self._tasks.frame.begin_fresh()
         page, scrolled = styled_frame("panel"), self._area.verticalScrollBar().value()
         column = arrange(QVBoxLayout(page), margins=(14, 0, 14, 10))
-        for widgets in sections:
+        for widgets in build():
             rule = styled_frame("rule")
             rule.setFixedHeight(1)
             column.addWidget(rule)

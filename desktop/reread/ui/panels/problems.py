@@ -1,10 +1,8 @@
 """What could not be read, and why."""
 
-from PySide6.QtWidgets import QWidget
-
 from reread.reading.shelf import project_name
 from reread.ui.formatting import number, tooltip
-from reread.ui.panels.host import SectionPanel, paragraph
+from reread.ui.panels.host import SectionPanel, Sections, paragraph
 from reread.ui.session import Session
 
 _MOST_SHOWN = 100
@@ -15,15 +13,17 @@ class ProblemsPanel(SectionPanel):
     title = "Problems"
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__(session.tasks)
         self._session = session
         session.changed.connect(self.refresh)
 
     def fill(self) -> None:
+        if not self.is_showing(self._session.problems):
+            self.show_sections(self._sections)
+
+    def _sections(self) -> Sections:
         problems = self._session.problems
-        if self.is_showing(problems):
-            return
-        sections: list[list[QWidget]] = []
+        sections: Sections = []
         for problem in problems[:_MOST_SHOWN]:
             name = paragraph(project_name(problem.location), weight=500)
             name.setToolTip(tooltip(problem.location))
@@ -34,4 +34,4 @@ class ProblemsPanel(SectionPanel):
         if len(problems) > _MOST_SHOWN:
             more = f"{number(len(problems) - _MOST_SHOWN)} more. “reread index --json” prints them all."
             sections.append([paragraph(more, style="muted", size=12)])
-        self.show_sections(sections or [[paragraph("Everything could be read.", style="muted")]])
+        return sections or [[paragraph("Everything could be read.", style="muted")]]

@@ -10,7 +10,7 @@ from reread.ui.transcript.rows import MessageRow
 from reread.ui.transcript.slots import Slot, Slots
 
 # For a row that is out of sight, and for one that the reader is waiting for.
-WORK_SECONDS, URGENT_WORK_SECONDS = 0.004, 0.016
+WORK_SECONDS, URGENT_WORK_SECONDS = 0.004, 0.012
 _ROWS_AHEAD = 3
 _MOST_SPARES = 16
 
@@ -27,6 +27,8 @@ class BuiltRows(dict[Slot, Row]):
         if (row := maker.make(self._canvas, slot, self._spares)) is None:
             return False
         row.hide()
+        # Else the style sheet is matched as the rows are shown, when the deadline has passed.
+        row.ensurePolished()
         self[slot], self._essences[slot] = row, maker.essence(slot)
         self.height(slot)
         # Most rows need only a step or two more, which is cheaper now than painting twice.

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
+from reread.ui.frame import Frame
 from reread.ui.text.markdown import load_ahead
 from reread.ui.theme import colours
 from reread.ui.transcript.bar_place import BAR_RANGE, place_bar
@@ -21,7 +22,7 @@ _LINE = 22
 # About how many entries to either side of a place a screen may show.
 _REACH = 30
 # A screen that takes longer than this to build is built over several frames.
-_BUILD_SECONDS = 0.025
+_BUILD_SECONDS = 0.014
 # A conversation's first frames are shared with the rest of the window, and with loading fonts.
 _FIRST_BUILD_SECONDS = 0.01
 # Work that nobody is waiting for leaves room for painting and input first.
@@ -31,8 +32,9 @@ _REST_MILLISECONDS = 4
 class Scroller(QAbstractScrollArea):
     moved = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, frame: Frame) -> None:
         super().__init__()
+        self._frame = frame
         self.setObjectName("page")
         self._canvas = Canvas()
         self.setViewport(self._canvas)
@@ -112,7 +114,7 @@ class Scroller(QAbstractScrollArea):
             self.anchor = slots.last()
         self._is_first_screen = not self.shown or (self._is_first_screen and self._is_incomplete)
         seconds = _FIRST_BUILD_SECONDS if self._is_first_screen else _BUILD_SECONDS
-        self._is_incomplete, self._build_until = False, time.perf_counter() + seconds
+        self._is_incomplete, self._build_until = False, self._frame.begin() + seconds
         if self.anchor is None:
             self._place({})
             return
@@ -226,6 +228,9 @@ class Scroller(QAbstractScrollArea):
         """A few milliseconds at a time: finishes long rows, and builds the next ones before they are needed."""
         if not self.maker or not self.shown:
             return
+        if (began := self._frame.begin()) + URGENT_WORK_SECONDS < time.perf_counter():
+            self._idle.start(1)
+            return
         near = worth_building(self.maker.slots, self.shown)
         for slot in self._rows.keys() - {*near, self.anchor}:
             self._drop(slot)
@@ -235,9 +240,7 @@ class Scroller(QAbstractScrollArea):
                     self._idle.start(0)
                 return
             if not (row := self._rows[slot]).is_finished:
-                row.advance(
-                    time.perf_counter() + (URGENT_WORK_SECONDS if slot in self.shown else WORK_SECONDS)
-                )
+                row.advance(began + (URGENT_WORK_SECONDS if slot in self.shown else WORK_SECONDS))
                 self._height(slot)
                 if slot in self.shown:
                     self.lay_out()

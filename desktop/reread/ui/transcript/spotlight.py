@@ -84,6 +84,7 @@ class Spotlight(QObject):
             maker, fold = view.maker, view.maker.slots.fold_at(position)
             first = await maker.pages.fetch(fold.span.start) if fold else None
             entry = await maker.pages.fetch(position)
+            await maker.context.tasks.frame.begin_fresh()
             # A live conversation may have changed meanwhile.
             if view.maker is maker:
                 if first and first.key not in maker.context.unfolded.folds:

@@ -36,7 +36,7 @@ class TranscriptView(Scroller):
     renewed = Signal()
 
     def __init__(self, tasks: Tasks) -> None:
-        super().__init__()
+        super().__init__(tasks.frame)
         self.setAccessibleName("Transcript")
         self.requests = Requests(self)
         self.includes_archived = True
