@@ -14,6 +14,7 @@ from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.reading.error_log import log_error
 from reread.reading.places import Places
+from reread.ui.background.heap import return_freed_memory
 from reread.ui.background.process import Pipe
 
 # How often to ask whether the folders themselves have changed, and to rescan for what no watch reported.
@@ -181,4 +182,5 @@ class _Upkeep:
                 failure = str(error)
             if failure != before:
                 self._inbox.put(KeepUpdate(failure))
+            return_freed_memory()
             time.sleep(_KEEP_SECONDS)
