@@ -190,9 +190,16 @@ class History(Upkeep):
     def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
         return select(conversations, selection, self._catalogue)
 
-    def search(self, shelf: Shelf, text: str, limit: int, passed_over: Container[str] = ()) -> "Results":
+    def search(
+        self,
+        shelf: Shelf,
+        text: str,
+        limit: int,
+        passed_over: Container[str] = (),
+        pause: Callable[[], None] = lambda: None,
+    ) -> "Results":
         notes = shelf.by_conversation(self._margins.all_notes())
-        return self._search.run(shelf, notes, text, limit, passed_over)
+        return self._search.run(shelf, notes, text, limit, passed_over, pause)
 
     def conversations_with(self, shelf: Shelf, text: str) -> list[Conversation]:
         """Every one in which the search finds anything."""

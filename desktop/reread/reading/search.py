@@ -1,8 +1,8 @@
 """Searches everything: entries through the index, and titles and notes directly."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 
@@ -42,7 +42,8 @@ class Hit:
     heading: str
     at: int | None
     snippet: Snippet
-    score: float
+    # It drifts as the index grows, while the hit stays the same.
+    score: float = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +76,9 @@ class Search:
         text: str,
         limit: int,
         passed_over: Container[str] = (),
+        pause: Callable[[], None] = lambda: None,
     ) -> Results:
-        """`notes` are the user's own, by conversation."""
+        """`notes` are the user's own, by conversation. `pause` is called after each hit."""
         query = parse_query(text)
         pattern = pattern_of(query.terms)
         is_filtered = bool(query.filters) or query.since is not None or query.until is not None
@@ -87,10 +89,10 @@ class Search:
         signed = [term.text.casefold() for term in query.terms if re.search(r"[^\w\s]|_", term.text)]
         count = limit + 1 + (_EXTRA_CANDIDATES if signed else 0)
         candidates = self._searcher.find(query, coverage.scope(query), count)
-        hits = [
-            _entry_hit(found, wanted[found.copy], pattern, signed)
-            for found in islice((found for found in candidates if found.copy in wanted), count)
-        ]
+        hits = []
+        for found in islice((found for found in candidates if found.copy in wanted), count):
+            hits.append(_entry_hit(found, wanted[found.copy], pattern, signed))
+            pause()
         if pattern and has_words(query) and not any(query.values(name) for name in _ENTRY_FILTERS):
             margins = _Margins(self._database, query, pattern)
             hits += islice(margins.title_hits(coverage.titled), limit + 1)

@@ -26,7 +26,7 @@ from reread.ui.session import Session
 # How long a reading thread may keep the window waiting for the GIL.
 _SWITCH_SECONDS = 0.0002
 # Collecting garbage stops every thread, so each round is kept small, and whole ones rare.
-_COLLECTION_THRESHOLDS = (12_000, 1, 200)
+_COLLECTION_THRESHOLDS = (4_000, 1, 600)
 
 
 def run_app(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:

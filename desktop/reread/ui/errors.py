@@ -6,6 +6,7 @@ import threading
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
 
 from reread.reading.error_log import log_error
 from reread.ui.controls import Banner
@@ -37,7 +38,10 @@ class ErrorNotice(QObject):
         # One that a repaint raises again and again is logged once.
         if self._last != (same := repr(error)):
             self._last = same
-            self._logged.emit(log_error(self._session.history.places, error))
+            sentence = log_error(self._session.history.places, error)
+            # A thread can fail after the window has gone.
+            if isValid(self):
+                self._logged.emit(sentence)
 
     def _tell(self, sentence: str) -> None:
         self._reader.draft.flush()

@@ -1,6 +1,8 @@
 """The one owner of the window's background work."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -10,6 +12,9 @@ from reread.ui.frame import Frame
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, object]
+_TURN_SECONDS = 0.003
+# The loop takes no turn while it waits for its threads to end.
+_LONGEST_PAUSE_SECONDS = 0.05
 
 
 class Tasks:
@@ -45,6 +50,23 @@ class Tasks:
 
     async def read(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._readers.submit(work))
+
+    async def read_in_turns(self, work: Callable[[Callable[[], None]], T]) -> T:
+        """For long work in Python, which would take half of every frame's time by holding the GIL.
+
+        It must call its argument often, which now and then waits for the event loop to be free.
+        """
+        loop, resumed = asyncio.get_running_loop(), time.perf_counter()
+
+        def pause() -> None:
+            nonlocal resumed
+            if time.perf_counter() > resumed + _TURN_SECONDS and not self._is_closed:
+                is_free = threading.Event()
+                loop.call_soon_threadsafe(is_free.set)
+                is_free.wait(_LONGEST_PAUSE_SECONDS)
+                resumed = time.perf_counter()
+
+        return await self.read(lambda: work(pause))
 
     def write(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         """Queued at once, and carried out even if the caller is cancelled or the window closes."""

@@ -141,6 +141,21 @@ class Table(QTableView, Generic[T]):
 
     def set_rows(self, rows: Sequence[T | Heading]) -> None:
         """Keeps the selection, and the row at the top unless the list was at its very start."""
+        if len(rows) == len(self.rows) and all(map(_is_same_place, rows, self.rows)):
+            self._replace_in_place(rows)
+        else:
+            self._reset(rows)
+
+    def _replace_in_place(self, rows: Sequence[T | Heading]) -> None:
+        """A live session changes its own row twice a second, which must not repaint all the others."""
+        before, self._model.rows = self.rows, rows
+        last = self.rowAt(self.viewport().height() - 1)
+        for number in range(max(self.rowAt(0), 0), len(rows) if last < 0 else last + 1):
+            if rows[number] != before[number]:
+                index = self._model.index(number, 0)
+                self._model.dataChanged.emit(index, index)
+
+    def _reset(self, rows: Sequence[T | Heading]) -> None:
         selected, current = [item.identity for item in self.selected()], self.item_at(self.currentIndex())
         scrolled, top = self.verticalScrollBar().value(), max(self.rowAt(0), 0)
         steady = next(
@@ -192,6 +207,12 @@ class Table(QTableView, Generic[T]):
         self.is_quiet = True
         super().focusInEvent(event)
         self.is_quiet = False
+
+
+def _is_same_place(row: Item | Heading, other: Item | Heading) -> bool:
+    if isinstance(row, Heading) or isinstance(other, Heading):
+        return row == other
+    return row.identity == other.identity
 
 
 def _runs(numbers: list[int]) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from reread.reading.search import Results
 
 _FIRST_HITS = 50
+# Beside a live session the library changes several times a second.
+_REST_MILLISECONDS = 1000
 _SYNTAX = 'Words, "a phrase", -word, source:, project:, tag:, role:, tool:, file:, is:error, after:2026-03-02, before:'
 
 
@@ -59,8 +61,11 @@ class SearchColumn(QFrame):
         self.box.textChanged.connect(self._typed)
         self.table.selectionModel().currentChanged.connect(self._moved)
         self.table.activated.connect(self._moved)
-        session.search_grew.connect(self._search)
-        session.changed.connect(self._search)
+        self._is_behind = False
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest.timeout.connect(self._catch_up)
+        session.search_grew.connect(self._library_changed)
+        session.changed.connect(self._library_changed)
 
     @property
     def query(self) -> str:
@@ -102,6 +107,17 @@ class SearchColumn(QFrame):
         self._limit *= 4
         self._search()
 
+    def _library_changed(self) -> None:
+        self._is_behind = bool(self.query)
+        if not self._rest.isActive():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._is_behind:
+            self._is_behind = False
+            self._rest.start()
+            self._search()
+
     def _search(self) -> None:
         """Keys typed during one search fold into the next."""
         self._is_stale = bool(self.query)
@@ -119,7 +135,9 @@ class SearchColumn(QFrame):
 
     async def _search_once(self, query: str, limit: int) -> None:
         session, shelf, is_complete = self._session, self._session.shelf, self._session.is_searchable
-        results = await session.tasks.read(lambda: session.history.search(shelf, query, limit))
+        results = await session.tasks.read_in_turns(
+            lambda pause: session.history.search(shelf, query, limit, pause=pause)
+        )
         if not self.query:
             return
         if query != self._answered[0]:

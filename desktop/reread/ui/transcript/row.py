@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -23,6 +23,8 @@ from reread.ui.transcript.pictures import Picture
 from reread.ui.transcript.stack import Margins, Stack, discard
 
 Offers = dict[str, Callable[[], object]]
+# Rows that only scroll past the pointer make no links.
+_HOVER_MILLISECONDS = 60
 
 
 class Row(Stack):
@@ -67,7 +69,12 @@ class Row(Stack):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        self._show_links()
+        if self._links_place:
+            QTimer.singleShot(_HOVER_MILLISECONDS, self, self._show_links_if_hovered)
+
+    def _show_links_if_hovered(self) -> None:
+        if self.underMouse() and self.isVisible():
+            self._show_links()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         if came_by_keyboard(event):
