@@ -19,13 +19,18 @@ from PySide6.QtWidgets import (
 
 from reread.ui.controls import arrange, label
 
+_REST_SECONDS = 0.004
+
 
 async def finished(dialog: QDialog) -> int:
     """The dialog can still be asked for its values, until control next returns to the event loop."""
     result: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(lambda code: None if result.done() else result.set_result(code))
-    dialog.open()
     try:
+        # Building a dialog takes one frame, and showing it another.
+        await asyncio.wait([result], timeout=_REST_SECONDS)
+        if not result.done():
+            dialog.open()
         return await result
     finally:
         dialog.hide()

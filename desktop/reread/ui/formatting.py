@@ -68,12 +68,6 @@ def duration(milliseconds: int) -> str:
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def file_size(size: int) -> str:
-    import humanize
-
-    return humanize.naturalsize(size)
-
-
 def dotted(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 

@@ -34,9 +34,12 @@ async def show_about(parent: QWidget) -> None:
 
 
 async def copy_diagnostics(session: Session) -> None:
-    from reread.reading.diagnostics import as_text
+    def gather() -> str:
+        from reread.reading.diagnostics import as_text
 
-    QGuiApplication.clipboard().setText(as_text(await session.tasks.read(session.history.diagnostics)))
+        return as_text(session.history.diagnostics())
+
+    QGuiApplication.clipboard().setText(await session.tasks.read(gather))
     session.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
 
 

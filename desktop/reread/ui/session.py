@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from reread.history import History
 from reread.library.blobs import Outdated
@@ -20,6 +20,7 @@ from reread.ui.tasks import Tasks
 
 # The indexer's first word has everything listed again, which would hold up the first screen.
 _HEAD_START_SECONDS = 0.3
+_LOAD_ACTIONS_MILLISECONDS = 1500
 
 
 class Session(QObject):
@@ -65,6 +66,11 @@ class Session(QObject):
         finally:
             self.tasks.start(self._listen(_HEAD_START_SECONDS if self.shelf.conversations else 0))
         self.tasks.start(self._recover())
+        QTimer.singleShot(_LOAD_ACTIONS_MILLISECONDS, self, self._load_actions)
+
+    def _load_actions(self) -> None:
+        """Importing them takes longer than a frame, so it must not be left to the first click."""
+        self.tasks.start(self.tasks.read(lambda: self.history.activity))
 
     async def _listen(self, delay: float) -> None:
         loop = asyncio.get_running_loop()

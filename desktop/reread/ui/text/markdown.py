@@ -1,7 +1,7 @@
 """Markdown written into a document from markdown-it's tokens, so that no HTML or path is ever interpreted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache
@@ -38,17 +38,20 @@ _ALIGNMENTS = {
 _TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _GAP, _INDENT = 8, 22
 _MOST_TABLE_CELLS = 1500
+# A longer block, such as a pasted log, is parsed on another thread.
+_MOST_PARSED_AT_ONCE = 4000
+_PRESET = "js-default"
 
 
 @cache
 def _plain_parser() -> MarkdownIt:
-    return MarkdownIt("js-default")
+    return MarkdownIt(_PRESET)
 
 
 @cache
 def _link_parser() -> "Future[MarkdownIt]":
     def load() -> MarkdownIt:
-        parser = MarkdownIt("js-default", {"linkify": True})
+        parser = MarkdownIt(_PRESET, {"linkify": True})
         parser.parse("Its patterns are compiled at https://first.use")
         return parser
 
@@ -69,11 +72,20 @@ def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int 
     for index, piece in enumerate(_pieces(text)):
         if index:
             yield False
-        has_links = "://" in piece
-        while has_links and not _link_parser().done():
+        yield from writer.write((yield from _parsed(piece, references)))
+
+
+def _parsed(piece: str, references: dict[str, Any]) -> Generator[bool, None, list[Token]]:
+    has_links = "://" in piece
+    if len(piece) > _MOST_PARSED_AT_ONCE:
+        # With a parser of its own, since finding links keeps state.
+        parsing = loader.submit(lambda: MarkdownIt(_PRESET, {"linkify": has_links}).parse(piece, references))
+        while not parsing.done():
             yield True
-        parser = _link_parser().result() if has_links else _plain_parser()
-        yield from writer.write(parser.parse(piece, references))
+        return parsing.result()
+    while has_links and not _link_parser().done():
+        yield True
+    return (_link_parser().result() if has_links else _plain_parser()).parse(piece, references)
 
 
 def _pieces(text: str) -> Iterator[str]:

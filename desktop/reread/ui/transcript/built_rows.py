@@ -10,7 +10,7 @@ from reread.ui.transcript.rows import MessageRow
 from reread.ui.transcript.slots import Slot, Slots
 
 # For a row that is out of sight, and for one that the reader is waiting for.
-WORK_SECONDS, URGENT_WORK_SECONDS = 0.004, 0.012
+WORK_SECONDS, URGENT_WORK_SECONDS = 0.004, 0.009
 _ROWS_AHEAD = 3
 _MOST_SPARES = 16
 

@@ -49,6 +49,7 @@ class LongText(Stack):
     def fill(self, content: Content, *, index: int | None, turned: Callable[[int], None]) -> None:
         """`index` is the slice to show, or None for the preview. `turned` is told when another is on show."""
         self._content, self._turned = content, turned
+        self._index: int | None = None
         self._slices = None if content.load else Slices.of(content.text, is_prose=content.is_prose)
         self._inset = 0 if self.margins[0] else 8 * (not content.is_prose)
         if self._slices and (index is not None or content.is_prose):
@@ -83,7 +84,8 @@ class LongText(Stack):
         )
         if isValid(self):
             self._slices, index = slices, choose(slices)
-            self._show_slice(slices, index)
+            if index != self._index:
+                self._show_slice(slices, index)
             self._turned(index)
 
     def _show_preview(self) -> None:
@@ -97,7 +99,7 @@ class LongText(Stack):
             line.add(Link(line, text, partial(self.turn_to, 0)))
 
     def _show_slice(self, slices: Slices, index: int) -> None:
-        index = min(index, len(slices) - 1)
+        index = self._index = min(index, len(slices) - 1)
         self.clear()
         if len(slices) > 1 and (index or not self._content.is_prose):
             self._add_pager(slices, index)

@@ -22,9 +22,9 @@ _LINE = 22
 # About how many entries to either side of a place a screen may show.
 _REACH = 30
 # A screen that takes longer than this to build is built over several frames.
-_BUILD_SECONDS = 0.014
+_BUILD_SECONDS = 0.01
 # A conversation's first frames are shared with the rest of the window, and with loading fonts.
-_FIRST_BUILD_SECONDS = 0.01
+_FIRST_BUILD_SECONDS = 0.006
 # Work that nobody is waiting for leaves room for painting and input first.
 _REST_MILLISECONDS = 4
 
@@ -181,16 +181,11 @@ class Scroller(QAbstractScrollArea):
             if self.shown.get(slot) is not row:
                 row.show()
         self.shown = shown
-        if shown:
-            # Rows grow downwards, so one above the anchor must be whole before it can take over.
-            steady = (
-                slot
-                for slot, row in shown.items()
-                if row.is_finished or (self.anchor and slot >= self.anchor)
-            )
-            anchor = next(steady, self.anchor)
-            if anchor:
-                self.anchor, self.offset = anchor, tops[anchor]
+        if shown and self.anchor:
+            # Rows grow downwards, so one above the anchor takes over only when all down to there are whole.
+            growing = [slot for slot, row in rows.items() if slot < self.anchor and not row.is_finished]
+            self.anchor = next((slot for slot in shown if not growing or slot > growing[-1]), self.anchor)
+            self.offset = tops[self.anchor]
         last = max(tops, default=None)
         self.is_at_end = last is None or (
             self.maker.slots.after(last) is None and tops[last] + rows[last].height() <= height

@@ -126,6 +126,7 @@ class TranscriptView(Scroller):
     def redraw(self) -> None:
         """After a change of theme, or of what is to be shown."""
         if self.maker:
+            self._frame.begin()
             place = self._place_by_key()
             self._renew(self.maker.pages, keeps_rows=False)
             self._return_to(place)
