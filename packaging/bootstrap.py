@@ -86,9 +86,9 @@ def can_load(library: str) -> bool:
     return True
 
 
-def has_cjk_font() -> bool:
+def has_font(pattern: str) -> bool:
     lister = shutil.which("fc-list")
-    return bool(lister and subprocess.run([lister, ":lang=zh"], capture_output=True).stdout)
+    return bool(lister and subprocess.run([lister, pattern], capture_output=True).stdout)
 
 
 def missing_from_system(for_tests: bool) -> dict[str, str]:
@@ -98,9 +98,11 @@ def missing_from_system(for_tests: bool) -> dict[str, str]:
     missing = {library: package for library, package in LIBRARIES.items() if not can_load(library)}
     if not any(FONTS.rglob("*.[ot]t[fc]")):
         missing["a font"] = "fonts-dejavu-core"
-    # Not worth asking for a password on its own.
-    if missing and not has_cjk_font():
+    # Not worth asking for a password on their own.
+    if missing and not has_font(":lang=zh"):
         missing["a font for Chinese, Japanese and Korean"] = "fonts-wqy-microhei"
+    if missing and not has_font(":color=true"):
+        missing["a font for emoji"] = "fonts-noto-color-emoji"
     if for_tests:
         missing.update({name: package for name, package in TEST_PROGRAMS.items() if not shutil.which(name)})
     return missing

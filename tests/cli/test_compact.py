@@ -76,6 +76,12 @@ def test_a_neighbours_interruption_is_reported_and_rolled_back_on_request(run, v
     assert set(start_up(vault / ".neverwrite")) == {"links", "beds"}
 
 
+def test_a_dry_run_asks_for_no_flag_that_the_real_run_would_not_need(run, vault):
+    nw.interrupt_compaction(bloated(vault), 6)
+    result = run("compact", vault, "--dry-run")
+    assert ("would be rolled back first" in result.stdout, result.stderr) == (True, "")
+
+
 def test_it_says_when_nothing_is_named_or_found(run, tmp_path):
     assert "give --all" in run("compact", status=2).stderr
     assert "There is no conversation" in run("compact", tmp_path, status=1).stderr

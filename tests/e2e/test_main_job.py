@@ -48,7 +48,8 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     desktop.do("type", ", please")
     desktop.do("mousemove", *SECOND_IN_LIST, "keydown", "ctrl", "click", 1, "keyup", "ctrl")
     desktop.focus("An older chat")
-    desktop.do("key", "ctrl+e")
+    # X11 gives Ctrl+E a meaning in a text box too.
+    desktop.do("key", "ctrl+l", "ctrl+e")
     desktop.focus("Export 2 conversations")
     desktop.do("key", "Return")
     desktop.focus("Save 2 conversations")

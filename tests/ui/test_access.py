@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 from reread.model.palette import DARK, LIGHT
 from reread.reading.demo import demo_places
 from reread.ui.commands import MENUS, Command
+from reread.ui.transcript.slots import Slot
 from tests.builders.claude_code import Session
 
 GROUNDS = ("chrome", "listing", "page", "sunken", "bubble", "hover", "selected", "added", "removed", "note")
@@ -82,6 +83,35 @@ def test_tab_goes_round_in_reading_order_and_reaches_what_a_row_offers(home, lau
         *("You: Check the disk", "Copy", "Raw record", "Remember this", "Bash df 1.0 s ✓"),
         *("Draft", "Continue in Claude Code", "Sidebar"),
     ]
+
+
+def test_tab_scrolls_to_what_it_reaches_and_links_stay_inside_a_narrowed_row(home, launch):
+    session = Session()
+    for number in range(30):
+        session.turn(f"Question {number}", "Line\n\n" * 6)
+    session.write(home / ".claude/projects/-shop")
+    user = launch()
+    view = user.view
+    view.go_to(Slot(11), -15)
+    user.settle()
+    view.setFocus()
+    user.press("Tab")
+    row = QApplication.focusWidget()
+    assert (row, row.y()) == (view.shown[Slot(11)], 0)
+    user.window.resize(user.window.minimumSizeHint().width(), 640)
+    user.settle()
+    link = user.button("Remember this", row)
+    assert link.visibleRegion().boundingRect() == link.rect()
+
+
+def test_a_jump_leaves_tab_in_the_transcript(home, launch):
+    session = Session()
+    session.turn("One", "Yes")
+    session.turn("Two", "Yes")
+    session.write(home / ".claude/projects/-shop")
+    user = launch()
+    user.press("Alt+Down")
+    assert user.view.hasFocus()
 
 
 def test_f6_goes_round_the_panes_and_each_shows_its_focus(home, launch):

@@ -40,6 +40,17 @@ def test_a_draft_becomes_a_note_that_can_be_edited_and_deleted(launch, agent):
     app.until(lambda: app.rows()[-1] == "Assistant: Noted")
 
 
+def test_undo_straight_after_saving_a_note_gives_the_draft_back(launch, agent):
+    write_chats(agent, "Hello")
+    app = launch()
+    app.press("Ctrl+D")
+    app.type("Check this")
+    app.press("Ctrl+Return")
+    app.until(lambda: app.rows()[-1] == "Note: Check this" and not app.window.reader.draft.text)
+    app.press("Ctrl+Z")
+    app.until(lambda: app.rows()[-1] == "Assistant: Noted" and app.window.reader.draft.text == "Check this")
+
+
 def test_a_launch_restores_the_window_as_it_was_left(launch, agent):
     long = Session("long")
     for number in range(200):

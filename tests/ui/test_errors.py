@@ -2,6 +2,7 @@ import sys
 import threading
 
 from PySide6.QtGui import QGuiApplication
+from shiboken6 import isValid
 
 from reread.reading.error_log import log_error
 from reread.ui.errors import ErrorNotice
@@ -29,6 +30,19 @@ def test_an_unexpected_error_is_logged_and_told_and_the_draft_is_safe(
     user.settle()
     assert "in _copy" in history.places.log.read_text()
     assert history.desk.draft(history.shelf(), history.shelf().find("chat")) == "Half a thought"
+
+
+def test_a_thread_that_fails_after_the_window_has_gone_is_logged(history, launch, qt_loop, monkeypatch):
+    user = launch()
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    notice = ErrorNotice(user.window.session, user.window.reader)
+    qt_loop.call_soon(notice.catch_everything)
+    user.settle()
+    launch.quit()
+    user.until(lambda: not isValid(notice))
+    threading.excepthook(threading.ExceptHookArgs((ValueError, ValueError("too late"), None, None)))
+    assert "too late" in history.places.log.read_text()
 
 
 def test_the_log_rotates(history):

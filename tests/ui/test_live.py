@@ -37,6 +37,22 @@ def test_the_view_follows_at_the_end_and_offers_news_elsewhere(launch, agent):
     app.until(lambda: app.rows()[-1] == "Assistant: Reply" and not app.button("↓"))
 
 
+def test_a_live_session_changes_its_own_row_and_its_hits_catch_up(launch, agent):
+    chat = started_now("chat")
+    agent.live(chat)
+    agent.live(Session("old").turn("Long ago", "Yes"))
+    app = launch()
+    model, changes = app.window.browser.table.model(), []
+    model.modelReset.connect(lambda: changes.append("all"))
+    model.dataChanged.connect(lambda index: changes.append(index.data().partition("\n")[0]))
+    assert app.search("walrus") == []
+    for count in (1, 2, 3):
+        agent.live(chat.turn("A walrus", "Yes"))
+        app.until(lambda count=count: len(app.window.search.table.items()) == count)
+    app.until(lambda: "8 messages" in describe(app, "chat 0"))
+    assert set(changes) == {"chat 0"}
+
+
 def test_files_come_change_and_go_and_the_list_keeps_its_selection(launch, agent, home, history):
     history.keep_rules.turn(is_on=False)
     agent.live(Session("quiet").turn("A quiet one", "Yes"))

@@ -3,25 +3,37 @@ from PySide6.QtWidgets import QApplication, QLabel
 from reread.ui.theme import TEXT_SIZES
 
 
-def open_redaction(user):
+def open_page(user, initial):
     user.menu("File", "Preferences")
     dialog = user.dialog()
     user.until(lambda: QApplication.focusWidget() and QApplication.focusWidget().accessibleName() == "Pages")
-    user.type("R")
+    user.type(initial)
     return dialog
 
 
 def test_words_are_typed_by_keyboard_and_a_faulty_pattern_stays_flagged(launch):
     user = launch()
-    dialog = open_redaction(user)
+    dialog = open_page(user, "R")
     for text in ("\t", "Quince", "\t", "a(b"):
         user.type(text)
     user.until(lambda: "a(b cannot be used" in words_in(dialog))
     dialog.reject()
     user.settle()
     assert user.window.session.history.settings.get("redaction_words") == ["Quince"]
-    dialog = open_redaction(user)
+    dialog = open_page(user, "R")
     assert "a(b cannot be used" in words_in(dialog)
+    dialog.reject()
+
+
+def test_tab_reaches_the_folders_before_the_button_under_them(launch, history, tmp_path):
+    (tmp_path / "sent").mkdir()
+    history.folders.open(tmp_path / "sent")
+    user = launch()
+    dialog, reached = open_page(user, "F"), []
+    for _ in range(4):
+        user.type("\t")
+        reached.append(QApplication.focusWidget().text())
+    assert reached == ["Mark as mine", "Remove…", "Add folder…", "Close"]
     dialog.reject()
 
 

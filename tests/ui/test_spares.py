@@ -62,6 +62,7 @@ def test_used_rows_look_and_act_like_new_ones(launch, home):
         for row in view.shown.values():
             earlier.append(row)
             app.hover(row)
+            app.until(lambda row=row: app.button("Remember this", row))
             row.blocks()[0].selectAll()
         view.go_to(Slot(position))
         app.settle()

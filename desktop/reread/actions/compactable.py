@@ -27,7 +27,7 @@ def objection(copy: Copy) -> str | None:
     if "!/" in copy.files[0] and _is_in_zip(copy.files[0]):
         return "A file in a zip is never changed."
     if copy.received:
-        return "Received history is never changed."
+        return "Received history must be marked as yours first."
     return None if compactor.place_of(Path(copy.files[0])) else _ONE_FILE_FORM
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -61,7 +62,7 @@ def compact(
                 outcomes.append(history.storage.compact(conversation, report, dry_run=dry_run))
             if not as_json:
                 _print(outcomes[-1])
-        _attend_to_neighbours(history, chosen, known, rolls_back=roll_back and not dry_run)
+        _attend_to_neighbours(history, chosen, known, rolls_back=roll_back, dry_run=dry_run)
     if as_json:
         print_json([{key: getattr(outcome, key) for key in _KEYS} for outcome in outcomes])
     elif not outcomes:
@@ -111,11 +112,20 @@ def _print(outcome: "Outcome") -> None:
 
 
 def _attend_to_neighbours(
-    history: History, chosen: list[Conversation], known: list[Conversation], *, rolls_back: bool
+    history: History,
+    chosen: list[Conversation],
+    known: list[Conversation],
+    *,
+    rolls_back: bool,
+    dry_run: bool,
 ) -> None:
+    # A dry run has said of these that they would be rolled back.
+    foretold = {str(Path(each.copy.files[0]).parent) for each in chosen if dry_run}
     for interruption in history.storage.interruptions(chosen, known):
+        if interruption.place in foretold:
+            continue
         blocked = f"Warning: an interrupted compaction in {interruption.place} blocks every chat beside it."
-        if not rolls_back:
+        if dry_run or not rolls_back:
             warn(f"{blocked} Give --roll-back to roll it back.")
             continue
         try:

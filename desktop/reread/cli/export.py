@@ -29,7 +29,13 @@ def _span(_context: click.Context, _option: click.Parameter, value: str | None) 
 @click.command()
 @click.argument("targets", nargs=-1, metavar="[ID|PATH]...")
 @click.option(
-    "-o", "--output", "out", required=True, metavar="OUT", help="A file, a folder, or - for standard output."
+    "-o",
+    "--output",
+    "out",
+    required=True,
+    metavar="OUT",
+    type=click.Path(readable=False, allow_dash=True),
+    help="A file, a folder, or - for standard output.",
 )
 @click.option("--all", "everything", is_flag=True, help="Every conversation in the library, or in the paths.")
 @click.option("--search", "query", metavar="QUERY", help="Only the conversations in which this is found.")

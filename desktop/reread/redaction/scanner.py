@@ -209,7 +209,10 @@ def _users_pattern(pattern: str) -> tuple[Pattern, Hints]:
     except re2.error as error:
         reason = error.args[0]
         reason = decoded(reason) if isinstance(reason, bytes) else reason
-        raise RereadError(f"The pattern {pattern} cannot be used: {reason.replace('(?m)', '')}.") from error
+        raise RereadError(
+            f"The pattern {pattern} cannot be used: {reason.replace('(?m)', '')}. "
+            "Saved patterns are in Preferences > Redaction."
+        ) from error
 
 
 def _gather(value: Json, strings: list[str], named: list[tuple[str, int]], name: Json = None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QKeyCombination, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QFrame,
     QLabel,
+    QLineEdit,
     QPushButton,
     QSizePolicy,
     QWidget,
@@ -21,6 +22,7 @@ from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font, text_width
 
 W = TypeVar("W", bound=QWidget)
+_CTRL_E = QKeyCombination(Qt.KeyboardModifier.ControlModifier, Qt.Key.Key_E)
 
 
 def label(
@@ -83,6 +85,15 @@ def add_field(form: QFormLayout, caption: str, field: QWidget) -> None:
     form.addRow(caption, field)
     field.ensurePolished()
     form.labelForField(field).setMinimumHeight(field.sizeHint().height())
+
+
+class QueryBox(QLineEdit):
+    """On X11 a line edit would take Ctrl+E, which exports, for End."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            return event.keyCombination() != _CTRL_E and super().event(event)
+        return super().event(event)
 
 
 class ElidedLabel(QLabel):

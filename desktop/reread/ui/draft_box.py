@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
 from reread.model.errors import RereadError
@@ -29,6 +30,7 @@ class DraftBox(QFrame):
         self._tasks = tasks
         self._save: Save | None = None
         self._saved = ""
+        self._is_given_away = False
         self.editor = QPlainTextEdit()
         self.editor.setFont(font(14))
         self.editor.setPlaceholderText("Write a draft or a note")
@@ -59,11 +61,16 @@ class DraftBox(QFrame):
     def edit(self, text: str, save: Save | None, *, takes_notes: bool = True) -> None:
         """Saves the draft that was there, and shows another. `save` runs on the writing thread."""
         self.flush()
-        self._save, self._saved = save, text
+        self._save, self._saved, self._is_given_away = save, text, False
         self.editor.setPlainText(text)
         self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
         self.note_button.setVisible(takes_notes)
         self._edited()
+
+    def give_away(self) -> None:
+        """An action has taken the text. Until more is typed, Ctrl+Z undoes that action, which brings it back."""
+        self.editor.clear()
+        self._is_given_away = True
 
     def redirect(self, save: Save) -> None:
         """The same draft goes on, for a conversation that is now known by another name."""
@@ -81,7 +88,12 @@ class DraftBox(QFrame):
             self.setProperty("focused", event.type() == QEvent.Type.FocusIn)
             self.style().polish(self)
             self.update()
-        return False
+        return (
+            self._is_given_away
+            and event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.matches(QKeySequence.StandardKey.Undo)
+        )
 
     async def _report(self, saving: "asyncio.Future[object]", text: str, changes_presence: bool) -> None:
         try:
@@ -100,6 +112,7 @@ class DraftBox(QFrame):
 
     def _edited(self) -> None:
         text = self.text
+        self._is_given_away &= not text
         self.note_button.setEnabled(bool(text.strip()))
         self.status.setText("Saving…" if text != self._saved else "Draft saved" if text else "")
         if text != self._saved and not self._timer.isActive():

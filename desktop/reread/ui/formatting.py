@@ -72,6 +72,11 @@ def dotted(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 
 
+def isolated(text: str) -> str:
+    """So that it runs in the direction of its own first letter."""
+    return text if text.isascii() else f"\u2068{text}\u2069"
+
+
 def tooltip(text: str) -> str:
     """Tooltips have no plain-text mode, so untrusted text is escaped and declared rich."""
     return f"<qt style='white-space:pre-wrap'>{escape(text[:2000])}</qt>" if text else ""

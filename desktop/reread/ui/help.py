@@ -14,7 +14,7 @@ from reread.ui.session import Session
 
 
 async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
-    table, shortcuts = QWidget(), commands.shortcuts()
+    table, shortcuts = QWidget(), [*commands.shortcuts(), ("Tab", "Next control"), ("Space", "Press it")]
     grid = QGridLayout(table)
     grid.setContentsMargins(0, 0, 0, 0)
     grid.setHorizontalSpacing(22)

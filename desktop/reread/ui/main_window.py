@@ -293,7 +293,9 @@ class MainWindow(QMainWindow):
     # Events
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        return keyboard.move_focus(self, [self.splitter, self.status], 1 if next else -1)
+        has_moved = keyboard.move_focus(self, [self.splitter, self.status], 1 if next else -1)
+        self.reader.view.reveal_focus()
+        return has_moved
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._make_room()

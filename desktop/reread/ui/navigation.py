@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from reread.model.conversation import Conversation
 from reread.model.entries import Json, ToolCall
@@ -143,6 +144,9 @@ class Navigation(QObject):
             self._session.announced.emit(f"There is no {'later' if direction > 0 else 'earlier'} {kind}.")
         else:
             self.show_entry(found, opens=kind != "prompt")
+            # So that Tab goes on to what the entry offers, unless the user is typing.
+            if not isinstance(view.window().focusWidget(), QLineEdit | QPlainTextEdit):
+                view.setFocus()
 
     def _show_only(self, name: str) -> None:
         self._view.showing = name

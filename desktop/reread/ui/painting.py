@@ -7,6 +7,7 @@ from functools import lru_cache
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
+from reread.ui.formatting import isolated
 from reread.ui.theme import text_width
 
 _ALIGNMENT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextSingleLine
@@ -68,5 +69,4 @@ def _draw(painter: QPainter, area: QRect, spans: Sequence[Span]) -> None:
 @lru_cache(maxsize=2048)
 def _fitted(text: str, in_font: QFont, elide: Qt.TextElideMode, room: int) -> str:
     fitted = QFontMetrics(in_font).elidedText(text, elide, room)
-    # Isolated, it runs in the direction of its own first letter.
-    return fitted if text.isascii() else f"\u2068{fitted}\u2069"
+    return fitted if text.isascii() else isolated(fitted)

@@ -259,7 +259,7 @@ class Reader(QFrame):
                 lambda: self._history.tidying.save_note(shelf, conversation, text, key)
             )
             if self.draft.text == text:
-                self.draft.editor.clear()
+                self.draft.give_away()
 
     async def _edit_note(self, note: Note) -> None:
         text = await edit_text(self, "Edit note", note.text)

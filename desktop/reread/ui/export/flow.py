@@ -22,7 +22,7 @@ from reread.ui.controls import named
 from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished, tell
 from reread.ui.export.choices import Choices, Range
 from reread.ui.export.review import Review
-from reread.ui.formatting import counted
+from reread.ui.formatting import counted, isolated
 from reread.ui.session import Session
 from reread.ui.transcript.view import TranscriptView
 
@@ -74,7 +74,7 @@ class ExportFlow:
         async def words_at(position: int) -> str:
             entry = await tasks.read(lambda: transcript.entry(position))
             words = entry.subject if isinstance(entry, ToolCall) else entry.text[:200]
-            return f"{heading_of(entry)}: {' '.join(words.split())}"
+            return f"{heading_of(entry)}: {isolated(' '.join(words.split()))}"
 
         return Range(tasks, len(transcript.outline), range(positions[0], positions[-1] + 1), words_at)
 

@@ -4,12 +4,12 @@ from datetime import date, timedelta
 from typing import cast
 
 from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QVBoxLayout, QWidget
 
 from reread.model import times
 from reread.model.entries import Json
 from reread.reading.selection import Selection
-from reread.ui.controls import arrange, label
+from reread.ui.controls import QueryBox, arrange, label
 
 _ANY_TIME, _BETWEEN = "Any time", "Between…"
 _DAYS = {"Today": 1, "Last 7 days": 7, "Last 30 days": 30}
@@ -20,7 +20,7 @@ class FilterBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.title = QLineEdit(placeholderText="Filter by title", clearButtonEnabled=True)
+        self.title = QueryBox(placeholderText="Filter by title", clearButtonEnabled=True)
         self.title.setAccessibleName("Filter by title")
         self.period = QComboBox()
         self.period.setAccessibleName("Period")

@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     QRect,
     Qt,
 )
-from PySide6.QtGui import QFocusEvent, QPainter
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from reread.ui.formatting import tooltip
@@ -24,6 +24,7 @@ from reread.ui.theme import colours, font
 Index = QModelIndex | QPersistentModelIndex
 _NO_INDEX = QModelIndex()
 _HEADING_HEIGHT = 34
+_MOVING_KEYS = range(Qt.Key.Key_Home, Qt.Key.Key_PageDown + 1)
 
 
 class Item(Protocol):
@@ -200,6 +201,12 @@ class Table(QTableView, Generic[T]):
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.setAutoScroll(True)
         self.is_quiet = False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.shows_focus and event.key() in _MOVING_KEYS:
+            self.shows_focus = True
+            self.update(self.currentIndex())
+        super().keyPressEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt makes the first row current, which is no choice of the user's."""

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
 
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry
 from reread.sources.memory_stores import usual_store
 from reread.ui.commands import Commands
-from reread.ui.controls import Link, Placeholder, arrange, label, named, styled_frame
+from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label, named, styled_frame
 from reread.ui.dialogs import ask, choose_to_open, tell
 from reread.ui.formatting import dotted
 from reread.ui.listing.table import Heading, Table
@@ -40,7 +40,7 @@ class MemoryPanel(Panel):
     ) -> None:
         super().__init__()
         self._session, self._reader, self._go_to, start = session, reader, go_to, session.tasks.start
-        self.box = named(QLineEdit(placeholderText="Ask about the past", clearButtonEnabled=True), "Question")
+        self.box = named(QueryBox(placeholderText="Ask about the past", clearButtonEnabled=True), "Question")
         self.type = named(QComboBox(), "Type")
         self.type.addItems(["Both", "Knowledge", "Experience"])
         self.intent, self.detail, self.explanation = (

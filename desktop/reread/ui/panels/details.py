@@ -51,7 +51,7 @@ class DetailsPanel(SectionPanel):
         for copy in conversation.copies:
             is_open = copy is conversation.copy
             caption = dotted(
-                "Stored in" if is_open else "Another copy", counted(copy.message_count, "message")
+                "This copy" if is_open else "Another copy", counted(copy.message_count, "message")
             )
             section = [_caption(caption), *(paragraph(file, size=12) for file in copy.files[:_MOST_FILES])]
             if not is_open:

@@ -37,14 +37,8 @@ class FoldersPage(Page):
         )
         self._rows = arrange(QVBoxLayout(), spacing=10)
         self.column.addLayout(self._rows)
-        self.column.addLayout(
-            arrange(
-                QHBoxLayout(),
-                button("Add folder…", self.commands["add_folder"].trigger),
-                None,
-                margins=(0, 6, 0, 0),
-            )
-        )
+        self._add = button("Add folder…", self.commands["add_folder"].trigger)
+        self.column.addLayout(arrange(QHBoxLayout(), self._add, None, margins=(0, 6, 0, 0)))
         self._shown: list[Folder] = []
         self.session.changed.connect(self._list)
         self._list()
@@ -67,3 +61,7 @@ class FoldersPage(Page):
             links = [Link(None, text, act) for text, act in offers.items()]
             arrange(QVBoxLayout(row), path, arrange(QHBoxLayout(), whose, *links, None, spacing=8), spacing=1)
             self._rows.addWidget(row)
+            for link in links:
+                # Qt can only move a control behind another, so the two trade places.
+                self.setTabOrder(self._add, link)
+                self.setTabOrder(link, self._add)

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from reread.model.conversation import Conversation
 from reread.model.query import parse_query
-from reread.ui.controls import Link, Placeholder, arrange, label
+from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label
 from reread.ui.formatting import counted
 from reread.ui.listing.table import Table
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation
@@ -38,7 +38,7 @@ class SearchColumn(QFrame):
         self._answered: tuple[str, int] = ("", 0)
         self._opens_first = self._is_searching = self._is_stale = False
         self._limit = _FIRST_HITS
-        self.box = QLineEdit(placeholderText="Search everything", clearButtonEnabled=True)
+        self.box = QueryBox(placeholderText="Search everything", clearButtonEnabled=True)
         self.box.setAccessibleName("Search everything")
         self.box.setToolTip(_SYNTAX)
         self._hint = label(keys.toString(QKeySequence.SequenceFormat.NativeText), style="muted", size=12)
@@ -169,7 +169,7 @@ class SearchColumn(QFrame):
         if self._opens_first and self._answered[0] == self.query and (items := self.table.items()):
             self._opens_first = False
             self.table.choose([items[0].identity], items[0].identity, reveals=True)
-            self.table.setFocus()
+            self.table.setFocus(Qt.FocusReason.TabFocusReason)
             self._moved(self.table.currentIndex())
 
     def _moved(self, index: QModelIndex) -> None:

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit
+from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from reread.reading.finding import Finding
-from reread.ui.controls import arrange, button, label
+from reread.ui.controls import QueryBox, arrange, button, label
 from reread.ui.formatting import number
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.spotlight import Spotlight
@@ -19,7 +19,7 @@ class FindBar(QFrame):
         self._view, self._spotlight, self._tasks = view, spotlight, tasks
         self._finding: Finding | None = None
         self._current: int | None = None
-        self.box = QLineEdit(placeholderText="Find in this conversation")
+        self.box = QueryBox(placeholderText="Find in this conversation")
         self.box.setAccessibleName("Find in this conversation")
         self.count = label(style="muted", size=12)
         self.count.setMinimumWidth(90)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QGuiAppli
 from PySide6.QtWidgets import QWidget
 
 from reread.model.entries import Entry
-from reread.ui.controls import Link
 from reread.ui.dialogs import new_menu
 from reread.ui.keyboard import came_by_keyboard
 from reread.ui.painting import Span, draw_box
@@ -20,7 +19,7 @@ from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.long_text import Content, LongText, Writer
 from reread.ui.transcript.pictures import Picture
-from reread.ui.transcript.stack import Margins, Stack, discard
+from reread.ui.transcript.stack import Line, Margins, Stack, discard
 
 Offers = dict[str, Callable[[], object]]
 # Rows that only scroll past the pointer make no links.
@@ -33,8 +32,7 @@ class Row(Stack):
         self.context = context
         # For the context menu; and, where the row has a place for them, for links under the pointer.
         self.offers: Offers = {}
-        self._links_place: QWidget | None = None
-        self._links: list[Link] = []
+        self._links_place: Line | None = None
         self._fitted: tuple[int, int] | None = None
         self._blocks: list[TextBlock] = []
 
@@ -63,7 +61,7 @@ class Row(Stack):
         # Some refer back to the row, and collecting such cycles would drop frames.
         self.offers = {}
 
-    def offer_links_in(self, place: QWidget) -> None:
+    def offer_links_in(self, place: Line) -> None:
         """They show under the pointer, and when Tab reaches the row."""
         self._links_place = place
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -85,9 +83,8 @@ class Row(Stack):
         self._hide_links()
 
     def _hide_links(self) -> None:
-        for link in self._links:
-            discard(link)
-        self._links = []
+        if self._links_place:
+            self._links_place.offer({})
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.hasFocus():
@@ -95,14 +92,8 @@ class Row(Stack):
                 draw_box(painter, self.rect(), None, colours().accent, 8)
 
     def _show_links(self) -> None:
-        if self._links_place and not self._links:
-            right = self._links_place.width() + Link.PADDING
-            for text, act in reversed(self.offers.items()):
-                link = Link(self._links_place, text, act, is_quiet=True)
-                right -= link.width() + 4
-                link.move(right, 0)
-                link.show()
-                self._links.append(link)
+        if self._links_place and not self._links_place.is_offering:
+            self._links_place.offer(self.offers)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = new_menu(self.window())

@@ -1,6 +1,6 @@
 """The pieces that rows are built from. Each gives its height for a width at once, with no layout pass."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol, TypeVar, cast
 
 from PySide6.QtCore import QRect, Qt
@@ -58,8 +58,10 @@ class Stack(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.background or self._border:
+            # It leaves room for the ring of a row that has the focus.
+            inset = int((holder := self.parentWidget()) is not None and holder.hasFocus())
             with QPainter(self) as painter:
-                draw_box(painter, self.rect(), self.background, self._border, 8)
+                draw_box(painter, self.rect().adjusted(inset, 0, -inset, 0), self.background, self._border, 8)
 
 
 class Line(QWidget):
@@ -71,6 +73,7 @@ class Line(QWidget):
         super().__init__(parent)
         self._height = height
         self._links: list[Link] = []
+        self._offered: list[Link] = []
         self.say(spans, at)
 
     def say(self, spans: Sequence[Span], at: int | None) -> None:
@@ -82,8 +85,27 @@ class Line(QWidget):
         link.show()
         return link
 
+    def offer(self, offers: Mapping[str, Callable[[], object]]) -> None:
+        """Quiet links at the right end, to which the words give way. They replace the last ones."""
+        if offers or self._offered:
+            for link in self._offered:
+                discard(link)
+            self._offered = [Link(self, text, act, is_quiet=True) for text, act in offers.items()]
+            self.fit(self.width())
+            for link in self._offered:
+                link.show()
+            self.update()
+
+    @property
+    def is_offering(self) -> bool:
+        return bool(self._offered)
+
     def fit(self, width: int) -> int:
         self.resize(width, self._height)
+        right = width + Link.PADDING
+        for link in reversed(self._offered):
+            right -= link.width() + 4
+            link.move(right, 0)
         x = max(0, min(spans_width(self._spans), width - self._links_width()))
         for link in self._links:
             link.move(x, (self._height - link.height()) // 2)
@@ -95,7 +117,7 @@ class Line(QWidget):
             draw_spans(painter, self.rect().adjusted(0, 0, -self._links_width(), 0), self._spans)
 
     def _links_width(self) -> int:
-        return sum(link.width() + 6 for link in self._links)
+        return sum(link.width() + 6 for link in (*self._links, *self._offered))
 
 
 class Rule(QWidget):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, Signal
+from PySide6.QtCore import QEvent, QPoint, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent
 from PySide6.QtWidgets import QToolTip
 
@@ -19,6 +19,8 @@ from reread.ui.transcript.row_maker import RowMaker
 from reread.ui.transcript.scroller import Scroller
 from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
 from reread.ui.transcript.stack import Line
+
+_FIRST_LINE_HEIGHT = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +109,15 @@ class TranscriptView(Scroller):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self._ring(is_on=False)
+
+    def reveal_focus(self) -> None:
+        """Scrolls to the first line of whatever has the focus in a row."""
+        focused, canvas = self.window().focusWidget(), self.viewport()
+        if focused and canvas.isAncestorOf(focused):
+            top = focused.mapTo(canvas, QPoint()).y()
+            lowest = canvas.height() - min(focused.height(), _FIRST_LINE_HEIGHT)
+            if shift := top - min(max(top, 0), lowest):
+                self.scroll_by(shift)
 
     def _ring(self, *, is_on: bool) -> None:
         if is_on != bool(self.property("ring")):
