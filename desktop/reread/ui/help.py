@@ -18,6 +18,7 @@ async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
     grid = QGridLayout(table)
     grid.setContentsMargins(0, 0, 0, 0)
     grid.setHorizontalSpacing(22)
+    grid.setVerticalSpacing(4)
     height = (len(shortcuts) + 1) // 2
     for index, (keys, text) in enumerate(shortcuts):
         column, row = divmod(index, height)
