@@ -113,6 +113,7 @@ def main(folder, minutes="20"):
             "SOAK_MINUTES": minutes,
         }
         processes.run([sys.executable, "-m", "reread", "index", folder], variables)
+        psutil.cpu_times_percent()
         threading.Thread(target=_write, args=(live / "live.jsonl", is_over)).start()
         try:
             found = json.loads(
@@ -128,6 +129,7 @@ def main(folder, minutes="20"):
     print(f"{found['moves']:,} moves; {errors.count(f'Reread {__version__}')} exceptions")
     print(f"{len(stalls)} gaps over 50 ms, after", Counter(name for _, name in stalls).most_common())
     print("The longest:", *(f"{gap * 1000:.0f} ms ({name})" for gap, name in sorted(stalls)[-5:]))
+    print(f"The host withheld {psutil.cpu_times_percent().steal}% of the machine's time")
     for index, (what, scale) in enumerate((("Window, MB", 1e6), ("Its children, MB", 1e6), ("Widgets", 1))):
         parts = (found["samples"][at * quarter : (at + 1) * quarter] for at in range(4))
         print(

@@ -43,7 +43,7 @@ def hostile(tmp_path):
     for words in HOSTILE:
         session.turn(words, words)
         session.tool(words, words, command=words)
-    session.prompt([text("A **bold** [link](https://a.example/ok)"), image()])
+    session.prompt([text("A **bold** [link](https://a.example/ok) to main.py"), image()])
     session.bookkeeping("custom-title", customTitle=HOSTILE[0])
     session.write(tmp_path / "logs")
 

@@ -153,6 +153,15 @@ def test_markdown_has_tables_and_colour_but_hostile_text_stays_text(launch, agen
     )
 
 
+def test_only_whole_addresses_become_links_in_short_and_long_paragraphs(launch, agent):
+    words = "See main.py, setup.sh and https://example.org/a"
+    agent.live(Session("s").turn(words, f"{words} {'and more ' * 600}"))
+    app = launch()
+    for name in ("You", "Assistant"):
+        (block,) = app.row(name).blocks()
+        assert {style.anchorHref() for style in formats_in(block)} == {"", "https://example.org/a"}
+
+
 def test_images_show_and_one_past_the_limit_names_it(launch, agent):
     session = Session("s")
     session.user([png(30, 20), png(9000, 9000)])

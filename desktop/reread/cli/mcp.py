@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from reread.library.heap import share_one_heap
 from reread.model.extras import needing
 from reread.reading.places import Places
 
@@ -21,6 +22,7 @@ def mcp(project: str | None, no_redact: bool) -> None:
     if project and project.replace(os.sep, "/").partition("/")[0] in (".", "..", "~"):
         # Links are not followed, since conversations hold the path as their agent saw it.
         project = os.path.normpath(Path(project).expanduser().absolute())
+    share_one_heap()
     # By name, because the front ends do not import each other.
     with needing("mcp"):
         server = import_module("reread.mcp.server")

@@ -19,6 +19,7 @@ from reread.export import readable
 from reread.model.changes import FileChange, count_lines
 from reread.model.palette import DARK, LIGHT, colour_of
 from reread.reading import plain_text
+from reread.reading.links import with_links
 from reread.reading.plain_text import SAFE_LINK, diff_of, displayable
 from reread.sources.export.writer import Forms
 
@@ -62,7 +63,7 @@ class _Guarded(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = _Guarded("js-default", {"linkify": True, "breaks": True, "highlight": _coloured})
+    parser = with_links(_Guarded("js-default", {"breaks": True, "highlight": _coloured}))
     parser.add_render_rule("image", _picture_as_link)
     return parser
 

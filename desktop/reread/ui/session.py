@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from reread.history import History
 from reread.library.blobs import Outdated
+from reread.library.heap import return_freed_memory
 from reread.library.packing import LibraryDamaged
 from reread.model.conversation import Folder, Problem
 from reread.model.errors import RereadError
@@ -21,6 +22,7 @@ from reread.ui.tasks import Tasks
 # The indexer's first word has everything listed again, which would hold up the first screen.
 _HEAD_START_SECONDS = 0.3
 _LOAD_ACTIONS_MILLISECONDS = 1500
+_TRIM_MILLISECONDS = 15_000
 
 
 class Session(QObject):
@@ -51,6 +53,9 @@ class Session(QObject):
         self._serial = 0
         self._update: Update | None = None
         self._is_stale = self._is_loading = self._is_closed = False
+        trimming = QTimer(self, interval=_TRIM_MILLISECONDS)
+        trimming.timeout.connect(lambda: self.tasks.start(self.tasks.read(return_freed_memory)))
+        trimming.start()
 
     @property
     def is_searchable(self) -> bool:

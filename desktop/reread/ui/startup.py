@@ -2,12 +2,14 @@
 
 from reread.history import History
 from reread.launch import Launch
+from reread.library.heap import share_one_heap
 from reread.model.errors import RereadError
 from reread.ui.background.indexing import keep_indexed
 from reread.ui.background.process import Child
 
 
 def run_window(launch: Launch) -> None:
+    share_one_heap()
     with History(launch.places) as history:
         opened = [history.folders.open(path) for path in launch.paths]
         indexing = Child(keep_indexed, launch.places)

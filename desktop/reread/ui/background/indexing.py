@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reread.history import History
+from reread.library.heap import return_freed_memory, share_one_heap
 from reread.library.packing import LibraryDamaged
 from reread.library.watcher import Changes, Watcher
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.reading.error_log import log_error
 from reread.reading.places import Places
-from reread.ui.background.heap import return_freed_memory
 from reread.ui.background.process import Pipe
 
 # How often to ask whether the folders themselves have changed, and to rescan for what no watch reported.
@@ -56,6 +56,7 @@ class KeepUpdate:
 
 
 def keep_indexed(pipe: Pipe, places: Places) -> None:
+    share_one_heap()
     threading.excepthook = lambda failure: log_error(places, failure.exc_value or failure.exc_type())
     with History(places) as history:
         try:

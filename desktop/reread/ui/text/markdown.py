@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator
-from concurrent.futures import Future
+from concurrent.futures import wait
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -23,6 +23,7 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
+from reread.reading.links import with_links
 from reread.reading.plain_text import SAFE_LINK, displayable
 from reread.ui.text.block import CODE_PADDING, Steps, TextBlock
 from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code, lexer_for, loader
@@ -38,8 +39,8 @@ _ALIGNMENTS = {
 _TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _GAP, _INDENT = 8, 22
 _MOST_TABLE_CELLS = 1500
-# A longer block, such as a pasted log, is parsed on another thread.
 _MOST_PARSED_AT_ONCE = 4000
+_PATIENCE_SECONDS = 0.003
 _PRESET = "js-default"
 
 
@@ -49,18 +50,15 @@ def _plain_parser() -> MarkdownIt:
 
 
 @cache
-def _link_parser() -> "Future[MarkdownIt]":
-    def load() -> MarkdownIt:
-        parser = MarkdownIt(_PRESET, {"linkify": True})
-        parser.parse("Its patterns are compiled at https://first.use")
-        return parser
-
-    return loader.submit(load)
+def _link_parser() -> MarkdownIt:
+    """For the loader's thread alone, since finding links keeps state."""
+    return with_links(MarkdownIt(_PRESET))
 
 
+@cache
 def load_ahead() -> None:
     """Has the first link and the first piece of code wait for less."""
-    _link_parser()
+    loader.submit(lambda: _link_parser().parse("Its patterns are compiled at https://first.use"))
     lexer_for("python")
 
 
@@ -76,16 +74,15 @@ def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int 
 
 
 def _parsed(piece: str, references: dict[str, Any]) -> Generator[bool, None, list[Token]]:
-    has_links = "://" in piece
-    if len(piece) > _MOST_PARSED_AT_ONCE:
-        # With a parser of its own, since finding links keeps state.
-        parsing = loader.submit(lambda: MarkdownIt(_PRESET, {"linkify": has_links}).parse(piece, references))
-        while not parsing.done():
-            yield True
-        return parsing.result()
-    while has_links and not _link_parser().done():
+    # Finding links compiles patterns, and a long block, such as a pasted log, outlasts a frame.
+    if "://" not in piece and len(piece) <= _MOST_PARSED_AT_ONCE:
+        return _plain_parser().parse(piece, references)
+    parsing = loader.submit(lambda: _link_parser().parse(piece, references))
+    # Most are done sooner than another frame would be.
+    wait([parsing], _PATIENCE_SECONDS)
+    while not parsing.done():
         yield True
-    return (_link_parser().result() if has_links else _plain_parser()).parse(piece, references)
+    return parsing.result()
 
 
 def _pieces(text: str) -> Iterator[str]:
