@@ -1,5 +1,9 @@
+import re
+
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QLabel
 
 from reread.reading.demo import demo_places
 from tests.actions.projects import POEM, Project
@@ -33,6 +37,24 @@ def test_undo_on_a_card_asks_shows_and_is_itself_undone(project, launch):
     user.answer("Undo")
     user.until(lambda: not any("Reverted" in row for row in user.rows()))
     assert project.file.read_text() == edited
+
+
+def test_activity_lists_each_action_once_and_in_order_as_it_grows(project, launch, history):
+    user = opened(project, launch)
+    shelf, panel = history.shelf(), user.window.panels
+    for number in range(30):
+        history.tidying.rename(shelf, shelf.conversations, f"Name {number}")
+
+    def listed():
+        user.settle()
+        labels = [each for each in panel.findChildren(QLabel) if each.isVisible()]
+        labels.sort(key=lambda each: each.mapTo(panel, QPoint()).y())
+        return [int(found[1]) for each in labels if (found := re.search(r"to “Name (\d+)", each.text()))]
+
+    user.menu("Tools", "Activity")
+    assert listed() == list(range(29, 17, -1))
+    user.click_button("Show earlier actions")
+    assert listed() == list(range(29, 5, -1))
 
 
 def test_a_refusal_offers_the_patch_the_earlier_file_and_undoing_together(project, launch, tmp_path):

@@ -22,7 +22,7 @@ class Frame:
         return self._began
 
     async def begin_fresh(self) -> None:
-        """For work that cannot be cut short, and so needs a frame to itself."""
+        """Waits until the work done so far has been painted."""
         while self._rest.isActive():
             await asyncio.sleep(0.001)
         self.begin()

@@ -168,7 +168,7 @@ class Reader(QFrame):
         except RereadError:
             self.is_opening = False
             raise
-        self._tasks.frame.begin()
+        await self._tasks.frame.begin_fresh()
         self.flush()
         self._copy_number, self._saved_view = copy_number, state
         self.stray_draft, self.is_opening = None, False

@@ -34,11 +34,12 @@ class ActivityPanel(SectionPanel):
             self.show_sections(lambda: self._sections(records, limit))
 
     def _sections(self, records: list[Record], limit: int) -> Sections:
-        sections = [self._section(record) for record in records[:limit]]
+        yield from map(self._section, records[:limit])
         if len(records) > limit:
-            sections.append([Link(None, "Show earlier actions", self._show_more)])
-        empty = "What you rename, tag, revert or compact is listed here, each with its own Undo."
-        return sections or [[paragraph(empty, style="muted")]]
+            yield [Link(None, "Show earlier actions", self._show_more)]
+        if not records:
+            empty = "What you rename, tag, revert or compact is listed here, each with its own Undo."
+            yield [paragraph(empty, style="muted")]
 
     def _section(self, record: Record) -> list[QWidget]:
         is_done = record.state == "done"

@@ -44,7 +44,7 @@ class DetailsPanel(SectionPanel):
             "Problems": "\n".join(copy.problems),
         }
         sections = [[_caption(name), paragraph(value)] for name, value in facts.items() if value]
-        return sections + self._copies(conversation)
+        return [*sections, *self._copies(conversation)]
 
     def _copies(self, conversation: Conversation) -> Sections:
         sections = []

@@ -1,7 +1,8 @@
 """The place at the right of the window, which holds one panel at a time."""
 
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from typing import ClassVar
 
 from PySide6.QtCore import Signal
@@ -11,10 +12,12 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QStackedWidget, 
 from reread.ui.commands import Commands
 from reread.ui.controls import arrange, button, label, styled_frame
 from reread.ui.tasks import Tasks
+from reread.ui.transcript.stack import discard
 
 _LONG_WORD = re.compile(r"[!-~]{22,}")
+_BUILD_SECONDS = 0.006
 
-Sections = list[list[QWidget]]
+Sections = Iterable[list[QWidget]]
 
 
 class Panel(QFrame):
@@ -44,6 +47,10 @@ class SectionPanel(Panel):
         self._area = QScrollArea(widgetResizable=True)
         self._area.setObjectName("panel")
         self._area.setAccessibleName(self.title)
+        self._page = styled_frame("panel")
+        self._column = arrange(QVBoxLayout(self._page), None, margins=(14, 0, 14, 10))
+        self._area.setWidget(self._page)
+        self._built: list[QWidget] = []
         self._shown: object = None
         arrange(QVBoxLayout(self), self._area)
 
@@ -56,19 +63,27 @@ class SectionPanel(Panel):
         self._tasks.start(self._show_sections(build), replacing=f"sections of {self.name}")
 
     async def _show_sections(self, build: Callable[[], Sections]) -> None:
-        await self._tasks.frame.begin_fresh()
-        page, scrolled = styled_frame("panel"), self._area.verticalScrollBar().value()
-        column = arrange(QVBoxLayout(page), margins=(14, 0, 14, 10))
-        for widgets in build():
-            rule = styled_frame("rule")
+        """Each takes the place of the one that was there, a few to a frame."""
+        frame, count = self._tasks.frame, 0
+        await frame.begin_fresh()
+        for count, widgets in enumerate(build(), 1):
+            section, rule = QWidget(self._page), styled_frame("rule")
             rule.setFixedHeight(1)
-            column.addWidget(rule)
-            column.addLayout(arrange(QVBoxLayout(), *widgets, margins=(0, 9, 0, 9), spacing=3))
-        column.addStretch(1)
-        if old := self._area.takeWidget():
-            old.deleteLater()
-        self._area.setWidget(page)
-        self._area.verticalScrollBar().setValue(scrolled)
+            inner = arrange(QVBoxLayout(), *widgets, margins=(0, 9, 0, 9), spacing=3)
+            arrange(QVBoxLayout(section), rule, inner)
+            self._discard(self._built[count - 1 : count])
+            self._built[count - 1 : count] = [section]
+            self._column.insertWidget(count - 1, section)
+            section.show()
+            if time.perf_counter() > frame.begin() + _BUILD_SECONDS:
+                await frame.begin_fresh()
+        self._discard(self._built[count:])
+        del self._built[count:]
+
+    def _discard(self, sections: list[QWidget]) -> None:
+        for section in sections:
+            self._column.removeWidget(section)
+            discard(section)
 
 
 def breakable(text: str) -> str:

@@ -23,15 +23,15 @@ class ProblemsPanel(SectionPanel):
 
     def _sections(self) -> Sections:
         problems = self._session.problems
-        sections: Sections = []
         for problem in problems[:_MOST_SHOWN]:
             name = paragraph(project_name(problem.location), weight=500)
             name.setToolTip(tooltip(problem.location))
             reason = paragraph(
                 problem.reason[:1].upper() + problem.reason[1:].removesuffix(".") + ".", size=12
             )
-            sections.append([name, reason, paragraph(problem.location, style="muted", size=11)])
+            yield [name, reason, paragraph(problem.location, style="muted", size=11)]
         if len(problems) > _MOST_SHOWN:
             more = f"{number(len(problems) - _MOST_SHOWN)} more. “reread index --json” prints them all."
-            sections.append([paragraph(more, style="muted", size=12)])
-        return sections or [[paragraph("Everything could be read.", style="muted")]]
+            yield [paragraph(more, style="muted", size=12)]
+        if not problems:
+            yield [paragraph("Everything could be read.", style="muted")]

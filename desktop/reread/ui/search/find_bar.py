@@ -92,7 +92,7 @@ class FindBar(QFrame):
 
     async def _count(self, finding: Finding, go_from: int | None) -> None:
         while not finding.is_finished:
-            await self._tasks.read(finding.step)
+            await self._tasks.read_in_turns(finding.step)
             if go_from is not None and self._current is None and finding.count:
                 first = finding.first_from(go_from)
                 if first is not None or finding.is_finished:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 STEP_CHARACTERS = 1200
+_COLOURED_STEP_CHARACTERS = 700
 _GUTTER = 44
 _PLAIN_STEP_CHARACTERS = 4000
 # Lexers backtrack, and generated text gains nothing from colour.
@@ -61,7 +62,7 @@ def insert_code(pen: QTextCursor, code: str, language: str, colour: str = "text"
         lexer = loading.result()
     written = 0
     for text, name in _coloured_runs(code, lexer, colour):
-        if written > (STEP_CHARACTERS if lexer else _PLAIN_STEP_CHARACTERS):
+        if written > (_COLOURED_STEP_CHARACTERS if lexer else _PLAIN_STEP_CHARACTERS):
             written = 0
             yield False
         pen.insertText(text, code_format(getattr(colours(), name)))

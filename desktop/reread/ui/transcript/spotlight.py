@@ -66,6 +66,9 @@ class Spotlight(QObject):
             view.lay_out()
         if slot not in view.shown:
             view.go_to(slot, view.viewport().height() // 4)
+        if spot.offset and view.maker:
+            # Turning a long text to the spot builds as much again.
+            await view.maker.context.tasks.frame.begin_fresh()
         text = _visible_text(view.shown.get(slot), spot.part)
         before = await text.show_offset(spot.offset) if text else entry.text[: spot.offset]
         self._current = _Current(entry.key, spot.part, len(pattern.findall(before)) if pattern else 0)
