@@ -105,10 +105,14 @@ def test_debian_installs_what_is_missing_and_asks_only_once(bootstrap, monkeypat
     bootstrap.can_load = lambda library: library != "libEGL.so.1"
     (install,) = (line for line in commands_of(bootstrap, "test").split("\n") if "install -y" in line)
     assert install.startswith(start)
-    assert install.endswith("--no-install-recommends libegl1 fonts-wqy-microhei xvfb xdotool")
+    assert install.endswith(
+        "--no-install-recommends libegl1 fonts-wqy-microhei fonts-noto-color-emoji xvfb xdotool"
+    )
     assert "Installing system packages" in capsys.readouterr().err
     assert commands_of(bootstrap, "run") == ""
-    assert capsys.readouterr().err.endswith("apt-get install libegl1 fonts-wqy-microhei\n")
+    assert capsys.readouterr().err.endswith(
+        "apt-get install libegl1 fonts-wqy-microhei fonts-noto-color-emoji\n"
+    )
 
 
 def test_other_systems_are_told_what_is_missing(bootstrap, capsys):
