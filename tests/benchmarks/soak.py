@@ -36,6 +36,9 @@ _COMMANDS = (
     *("panel_memory", "next_pane", "usage", "export", "storage", "preferences"),
 )
 _WEIGHTS = {"open": 30, "click": 36, "wheel": 60, "jump": 18, "search": 12, "list": 12, "side": 6, "draft": 6}
+_ROUND = 50
+# Long enough for the window to have returned what it has freed.
+_REST_SECONDS = 16
 
 
 async def soaking(stage):
@@ -72,22 +75,47 @@ async def soaking(stage):
     }
     await stage.transcript_painted()
     await stage.until(lambda: window.session.is_searchable, 0.1)
-    end, samples, stalls, count = time.monotonic() + 60 * float(os.environ["SOAK_MINUTES"]), [], [], 0
-    while time.monotonic() < end:
-        for name in chance.choices([*moves], [_WEIGHTS.get(name, 1) for name in moves], k=50):
-            with stage.stalls() as gaps:
-                moves[name]()
-                await asyncio.sleep(0.15)
-            stalls += [(gap, name) for gap in gaps if gap > 0.05]
-            for dialog in window.findChildren(QDialog):
-                dialog.reject()
-            if popup := QApplication.activePopupWidget():
-                popup.close()
-        count += 50
-        own = psutil.Process()
-        family = sum(each.memory_info().rss for each in own.children(recursive=True))
-        samples.append((own.memory_info().rss, family, len(window.findChildren(QWidget))))
-    return {"moves": count, "stalls": stalls, "samples": samples}
+    samples, at_rest, stalls = [], [], []
+    for _ in range(4):
+        end = time.monotonic() + 15 * float(os.environ["SOAK_MINUTES"])
+        while time.monotonic() < end:
+            for name in chance.choices([*moves], [_WEIGHTS.get(name, 1) for name in moves], k=_ROUND):
+                stalls += [(gap, name, stolen) for gap, stolen in await _stalls_of(stage, moves[name])]
+            samples.append(_sizes(window))
+        at_rest.append(await _sizes_at_rest(window))
+    return {"moves": _ROUND * len(samples), "stalls": stalls, "samples": samples, "at_rest": at_rest}
+
+
+async def _stalls_of(stage, move):
+    """Each with the time for which a virtual machine's host withheld the cores during the move."""
+    before = psutil.cpu_times().steal
+    with stage.stalls() as gaps:
+        move()
+        await asyncio.sleep(0.15)
+    stolen = psutil.cpu_times().steal - before
+    for dialog in stage.window.findChildren(QDialog):
+        dialog.reject()
+    if popup := QApplication.activePopupWidget():
+        popup.close()
+    return [(gap, stolen) for gap in gaps if gap > 0.05]
+
+
+def _sizes(window):
+    own = psutil.Process()
+    family = sum(each.memory_info().rss for each in own.children(recursive=True))
+    return own.memory_info().rss, family, len(window.findChildren(QWidget))
+
+
+async def _sizes_at_rest(window):
+    """With no conversation open, so that what is on show does not pass for growth."""
+    conversation = window.reader.conversation
+    window.reader.close_conversation()
+    await asyncio.sleep(_REST_SECONDS)
+    sizes = _sizes(window)
+    if conversation:
+        window.reader.open(conversation)
+        await asyncio.sleep(1)
+    return sizes
 
 
 def _write(file, is_over):
@@ -127,14 +155,17 @@ def main(folder, minutes="20"):
         errors = log.read_text() if log.exists() else ""
     stalls, quarter = found["stalls"], max(1, len(found["samples"]) // 4)
     print(f"{found['moves']:,} moves; {errors.count(f'Reread {__version__}')} exceptions")
-    print(f"{len(stalls)} gaps over 50 ms, after", Counter(name for _, name in stalls).most_common())
-    print("The longest:", *(f"{gap * 1000:.0f} ms ({name})" for gap, name in sorted(stalls)[-5:]))
+    print(f"{len(stalls)} gaps over 50 ms, after", Counter(name for _, name, _ in stalls).most_common())
+    for gap, name, stolen in sorted(stalls)[-5:]:
+        print(f"{gap * 1000:.0f} ms after {name}, during which move the host withheld {stolen * 1000:.0f} ms")
     print(f"The host withheld {psutil.cpu_times_percent().steal}% of the machine's time")
     for index, (what, scale) in enumerate((("Window, MB", 1e6), ("Its children, MB", 1e6), ("Widgets", 1))):
         parts = (found["samples"][at * quarter : (at + 1) * quarter] for at in range(4))
         print(
             f"{what}, by quarter:",
             *(f"{median(each[index] for each in part) / scale:.0f}" for part in parts if part),
+            "; at rest after each:",
+            *(f"{each[index] / scale:.0f}" for each in found["at_rest"]),
         )
     sys.exit(errors or 0)
 
