@@ -21,7 +21,7 @@ from statistics import median
 import psutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QWidget
+from PySide6.QtWidgets import QApplication, QDialog
 
 from reread import __version__
 from tests.benchmarks import processes
@@ -81,7 +81,7 @@ async def soaking(stage):
         while time.monotonic() < end:
             for name in chance.choices([*moves], [_WEIGHTS.get(name, 1) for name in moves], k=_ROUND):
                 stalls += [(gap, name, stolen) for gap, stolen in await _stalls_of(stage, moves[name])]
-            samples.append(_sizes(window))
+            samples.append(_sizes())
         at_rest.append(await _sizes_at_rest(window))
     return {"moves": _ROUND * len(samples), "stalls": stalls, "samples": samples, "at_rest": at_rest}
 
@@ -100,10 +100,11 @@ async def _stalls_of(stage, move):
     return [(gap, stolen) for gap in gaps if gap > 0.05]
 
 
-def _sizes(window):
+def _sizes():
     own = psutil.Process()
     family = sum(each.memory_info().rss for each in own.children(recursive=True))
-    return own.memory_info().rss, family, len(window.findChildren(QWidget))
+    # Not `findChildren`, whose wrappers would live as long as the window.
+    return own.memory_info().rss, family, len(QApplication.allWidgets())
 
 
 async def _sizes_at_rest(window):
@@ -111,7 +112,7 @@ async def _sizes_at_rest(window):
     conversation = window.reader.conversation
     window.reader.close_conversation()
     await asyncio.sleep(_REST_SECONDS)
-    sizes = _sizes(window)
+    sizes = _sizes()
     if conversation:
         window.reader.open(conversation)
         await asyncio.sleep(1)
