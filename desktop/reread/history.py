@@ -180,12 +180,18 @@ class History(Upkeep):
 
     # Reading
 
-    def shelf(self) -> Shelf:
-        return Shelf(self._conversations(), self._margins.subjects(), self.settings.get("created"))
+    def shelf(self, pause: Callable[[], None] = lambda: None) -> Shelf:
+        return Shelf(self._conversations(pause), self._margins.subjects(), self.settings.get("created"))
 
-    def _conversations(self) -> list[Conversation]:
+    def _conversations(self, pause: Callable[[], None] = lambda: None) -> list[Conversation]:
         with self._database.reading():
-            return with_lineage(merge_copies(self._catalogue.copies()), stored_overlaps(self._database))
+            copies, overlaps = self._catalogue.copies(), stored_overlaps(self._database)
+        pause()
+        merged = merge_copies(copies)
+        pause()
+        conversations = with_lineage(merged, overlaps)
+        pause()
+        return conversations
 
     def select(self, conversations: Sequence[Conversation], selection: Selection) -> list[Conversation]:
         return select(conversations, selection, self._catalogue)

@@ -78,9 +78,13 @@ def described(conversation: Conversation, changes: Sequence[FileChange]) -> str:
     return f"{_VERBS[changes[0].kind]} {short_path(conversation, changes[0].path)}"
 
 
-def edits_of_family(shelf: Shelf, conversation: Conversation, open_it: Opener) -> list[Edit]:
+def edits_of_family(
+    shelf: Shelf, conversation: Conversation, open_it: Opener, pause: Callable[[], None]
+) -> list[Edit]:
     """Oldest first."""
-    return _in_order([list(_edits_in(open_it(found))) for found in shelf.with_subagents([conversation])])
+    return _in_order(
+        [list(_edits_in(open_it(found), pause)) for found in shelf.with_subagents([conversation])]
+    )
 
 
 def turn_at(transcript: Transcript, position: int) -> range:
@@ -126,9 +130,10 @@ def _is_remote(conversation: Conversation) -> bool:
     return source is not None and source.acts_remotely
 
 
-def _edits_in(transcript: Transcript) -> Iterator[Edit]:
+def _edits_in(transcript: Transcript, pause: Callable[[], None] = lambda: None) -> Iterator[Edit]:
     mask, position = transcript.outline.marks.translate(_EDITS), 0
     while (position := mask.find(1, position)) >= 0:
+        pause()
         span = transcript.pages.span_at(position)
         for at, entry in transcript.entries(span):
             if (

@@ -1,6 +1,7 @@
 """What every part of the window shares: the history, its latest listing, and the indexer's progress."""
 
 import asyncio
+import linecache
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
@@ -54,7 +55,7 @@ class Session(QObject):
         self._update: Update | None = None
         self._is_stale = self._is_loading = self._is_closed = False
         trimming = QTimer(self, interval=_TRIM_MILLISECONDS)
-        trimming.timeout.connect(lambda: self.tasks.start(self.tasks.read(return_freed_memory)))
+        trimming.timeout.connect(lambda: self.tasks.start(self.tasks.read(_trim)))
         trimming.start()
 
     @property
@@ -144,18 +145,12 @@ class Session(QObject):
         self.reload()
 
     async def _load(self) -> None:
-        history = self.history
         self._is_stale = True
         try:
             while self._is_stale:
                 self._is_stale, update = False, self._update
-                self.revision, self.shelf, self.problems, self.folders = await self.tasks.read(
-                    lambda: (
-                        history.workspace_stamp(),
-                        history.shelf(),
-                        self._keeping_problems + history.problems(),
-                        history.folders.all(),
-                    )
+                self.revision, self.shelf, self.problems, self.folders = await self.tasks.read_in_turns(
+                    self._list
                 )
                 self.is_up_to_date = (
                     update is not None and update.progress is None and update.serial >= self._serial
@@ -165,6 +160,13 @@ class Session(QObject):
         finally:
             self._is_loading = False
 
+    def _list(self, pause: Callable[[], None]) -> tuple[object, Shelf, list[Problem], list[Folder]]:
+        revision, shelf = self.history.workspace_stamp(), self.history.shelf(pause)
+        pause()
+        problems = self._keeping_problems + self.history.problems()
+        pause()
+        return revision, shelf, problems, self.history.folders.all()
+
     def _report(self, error: RereadError) -> None:
         if isinstance(error, LibraryDamaged):
             if self._update and self._update.serial >= self._serial:
@@ -173,3 +175,9 @@ class Session(QObject):
             self.reload()
         else:
             self.failed.emit(str(error))
+
+
+def _trim() -> None:
+    # PySide reads the source of every module that is imported after it, which Python then keeps.
+    linecache.clearcache()
+    return_freed_memory()

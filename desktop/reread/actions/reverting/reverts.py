@@ -1,6 +1,6 @@
 """Undoing tool calls: a plan to show first, a way on when there is none, and then the action."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -28,9 +28,11 @@ class Reverts:
         self._activity, self._desk = activity, desk
         self.projects = Projects(settings)
 
-    def edits(self, shelf: Shelf, conversation: Conversation) -> list[Edit]:
+    def edits(
+        self, shelf: Shelf, conversation: Conversation, pause: Callable[[], None] = lambda: None
+    ) -> list[Edit]:
         """Those of the conversation and its subagents, oldest first."""
-        return edits_of_family(shelf, conversation, partial(self._desk.open, shelf))
+        return edits_of_family(shelf, conversation, partial(self._desk.open, shelf), pause)
 
     def plan_call(self, shelf: Shelf, conversation: Conversation, key: str) -> Plan:
         """Raises Blocked, ProjectMissing or another RereadError with the reason."""

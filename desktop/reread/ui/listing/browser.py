@@ -1,5 +1,7 @@
 """The list of conversations, kept in step with the sidebar, the filter and the library."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout
@@ -137,19 +139,23 @@ class Browser(QFrame):
         shelf, folders, with_warmups = session.shelf, session.folders, self._commands["warmups"].isChecked()
         is_final, only, unfolded = session.is_up_to_date, self._only, self._unfolded
 
-        def gather() -> tuple[list[Conversation], list[Place | Heading], list[ListItem | Heading]]:
+        def gather(
+            pause: Callable[[], None],
+        ) -> tuple[list[Conversation], list[Place | Heading], list[ListItem | Heading]]:
             in_scope = [
                 found
                 for found in listed(shelf, with_warmups=with_warmups)
                 if scope in scopes_of(found, shelf) and (only is None or found.id in only)
             ]
             chosen = session.history.select(in_scope, selection)
+            pause()
             rows = rows_by_day(chosen, shelf, self._open, unfolded)
             if scope == DRAFTS and shelf.stray_drafts:
                 rows += [Heading("No longer on disk"), *map(StrayDraftItem, shelf.stray_drafts)]
+            pause()
             return chosen, places_on(shelf, folders, with_warmups=with_warmups), rows
 
-        self._listed, places, rows = await session.tasks.read(gather)
+        self._listed, places, rows = await session.tasks.read_in_turns(gather)
         if is_final and not any(isinstance(place, Place) and place.identity == scope for place in places):
             self.show_scope(EVERYTHING)
             return

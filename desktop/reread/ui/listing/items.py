@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter
 
 from reread.actions.compactable import is_worth_compacting, reclaimable
 from reread.model import times
-from reread.model.conversation import Conversation
+from reread.model.conversation import Conversation, Copy
 from reread.reading.shelf import Shelf, project_name
 from reread.reading.transcript import is_live
 from reread.sources.compactor import size_text
@@ -38,6 +38,8 @@ class ConversationItem:
     below: int
     is_unfolded: bool
     at: int | None
+    # Worked out beforehand, since it may load the compactor or look at the disk.
+    to_reclaim: str
 
     @property
     def is_nested(self) -> bool:
@@ -48,7 +50,7 @@ class ConversationItem:
         return self.conversation.id
 
     def describe(self) -> str:
-        states = ("live" if self.is_live else "", "unread" if self.is_unread else "", self._reclaimable())
+        states = ("live" if self.is_live else "", "unread" if self.is_unread else "", self.to_reclaim)
         facts = dotted(
             source_label(self.conversation.copy.source),
             self._facts(),
@@ -62,7 +64,7 @@ class ConversationItem:
         details = [Span(self._facts(), small, palette.muted)]
         badges = {
             counted(copy.reset_count, "reset") if copy.reset_count else "": palette.warning,
-            self._reclaimable(): palette.warning,
+            self.to_reclaim: palette.warning,
             _KEPT.get(copy.about.kept, ""): palette.muted,
             "Pinned" if self.conversation.is_pinned else "": palette.muted,
             "Draft" if self.has_draft else "": palette.accent,
@@ -82,10 +84,6 @@ class ConversationItem:
             else Span(clock(self.at), small, palette.muted)
         )
         _draw(painter, area, title, corner, dot, details, right)
-
-    def _reclaimable(self) -> str:
-        copy = self.conversation.copy
-        return f"{size_text(reclaimable(copy))} to reclaim" if is_worth_compacting(copy) else ""
 
     def _facts(self) -> str:
         copy = self.conversation.copy
@@ -177,7 +175,12 @@ def rows_by_day(
                     below=len(below[found.id]),
                     is_unfolded=is_unfolded,
                     at=max((each.copy.updated_at or 0 for each in stood_for), default=0) or None,
+                    to_reclaim=_to_reclaim(found.copy),
                 )
             )
             waiting += [(child, depth + 1) for child in children[found.id]] if is_unfolded else []
     return rows
+
+
+def _to_reclaim(copy: Copy) -> str:
+    return f"{size_text(reclaimable(copy))} to reclaim" if is_worth_compacting(copy) else ""

@@ -65,9 +65,12 @@ class EditItem:
         )
 
 
-def _rows(conversation: Conversation, edits: list[Edit]) -> list[EditItem | Heading]:
+def _rows(
+    conversation: Conversation, edits: list[Edit], pause: Callable[[], None]
+) -> list[EditItem | Heading]:
     files: dict[str, list[EditItem | Heading]] = {}
     for edit in edits:
+        pause()
         by = "" if edit.conversation.id == conversation.id else "subagent"
         for change in edit.call.changes:
             path, words = (
@@ -134,8 +137,10 @@ class FilesPanel(Panel):
     async def _fill(self, conversation: Conversation | None) -> None:
         rows, session, shelf = [], self._session, self._session.shelf
         if conversation:
-            rows = await session.tasks.read(
-                lambda: _rows(conversation, session.history.reverts.edits(shelf, conversation))
+            rows = await session.tasks.read_in_turns(
+                lambda pause: _rows(
+                    conversation, session.history.reverts.edits(shelf, conversation, pause), pause
+                )
             )
         self.table.set_rows(rows)
         self.table.setVisible(bool(rows))

@@ -32,7 +32,7 @@ class BuiltRows(dict[Slot, Row]):
         self[slot], self._essences[slot] = row, maker.essence(slot)
         self.height(slot)
         # Most rows need only a step or two more, which is cheaper now than painting twice.
-        if not row.is_finished:
+        if not row.is_finished and time.perf_counter() < deadline:
             row.advance(min(deadline, time.perf_counter() + WORK_SECONDS))
         return True
 
