@@ -105,9 +105,12 @@ class Session(QObject):
 
     async def perform(self, act: Callable[[], int], *, is_slow: bool = False) -> None:
         """Applies an action. A slow one must not hold up the drafts on the writing thread."""
-        number = await (self.tasks.read if is_slow else self.tasks.write)(act)
+        # One job, so that the caller goes on before any reload can show the action.
+        number, record = await (self.tasks.read if is_slow else self.tasks.write)(
+            lambda: (done := act(), self.history.activity.journal.record(done))
+        )
         self.note_action(number)
-        if record := await self.tasks.read(lambda: self.history.activity.journal.record(number)):
+        if record:
             self.announced.emit(record.label)
 
     def note_action(self, number: int) -> None:
@@ -135,7 +138,8 @@ class Session(QObject):
             self.reload()
             return
         if isinstance(update, SearchUpdate):
-            self.search_progress, self._is_search_level = update.progress, update.progress is None
+            self.search_progress = update.progress
+            self._is_search_level = update.progress is None and update.serial >= self._serial
             self.search_grew.emit()
             self.progressed.emit()
             return

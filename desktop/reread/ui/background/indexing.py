@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from reread.history import History
@@ -45,6 +46,8 @@ class Update:
 
 @dataclass(frozen=True, slots=True)
 class SearchUpdate:
+    # The last request whose pages were all there when this pass began.
+    serial: int
     # None when everything that can be browsed can be searched.
     progress: Progress | None
 
@@ -74,7 +77,7 @@ class _Upkeep:
         self._history, self._pipe = history, pipe
         self._inbox = queue.SimpleQueue[object]()
         self._watcher = Watcher(self._inbox.put, [history.places.cache, history.places.data])
-        self._serial = 0
+        self._serial = self._browsable_serial = 0
         self._must_rebuild = False
         self._written: set[str] = set()
         self._outside: object = None
@@ -146,6 +149,7 @@ class _Upkeep:
                 indexer.run_batch()
             self._pipe.send(Update(self._serial, indexer.progress if indexer.has_work else None))
             if not indexer.has_work:
+                self._browsable_serial = self._serial
                 self._pages_changed.set()
 
     def _relay_requests(self) -> None:
@@ -158,13 +162,17 @@ class _Upkeep:
         while self._pages_changed.wait():
             self._pages_changed.clear()
             try:
-                self._history.make_searchable(lambda progress: self._inbox.put(SearchUpdate(progress)))
-                self._inbox.put(SearchUpdate(None))
+                report = partial(self._report_search, self._browsable_serial)
+                self._history.make_searchable(report)
+                report(None)
                 self._search_is_level.set()
             except LibraryDamaged:
                 self._inbox.put(Request("rebuild"))
             except (RereadError, OSError) as error:
                 self._inbox.put(Update(self._serial, None, str(error)))
+
+    def _report_search(self, serial: int, progress: Progress | None) -> None:
+        self._inbox.put(SearchUpdate(serial, progress))
 
     def _follow_with_copies(self) -> None:
         failure = None
