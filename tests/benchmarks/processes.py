@@ -35,15 +35,15 @@ def environment(home, **variables):
     return {"PATH": os.environ["PATH"], "HOME": str(home)} | variables
 
 
-def run(command, variables, watch=None):
+def run(command, variables, watch=None, planned_seconds=0):
     """`watch` is given the run so far at each sample, and once more at the end."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         result = Run(time.monotonic())
         process = subprocess.Popen(
             command, env=variables, cwd=PROJECT, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
         )
-        ended = threading.Event()
-        sampler = threading.Thread(target=_sample, args=(process, result, ended, watch))
+        ended, deadline = threading.Event(), result.started + planned_seconds + _PATIENCE_SECONDS
+        sampler = threading.Thread(target=_sample, args=(process, result, ended, watch, deadline))
         sampler.start()
         try:
             process.wait()
@@ -62,7 +62,7 @@ def run(command, variables, watch=None):
     return result
 
 
-def _sample(process, result, ended, watch):
+def _sample(process, result, ended, watch, deadline):
     cpu_by_process, samples = {}, 0
     while not ended.wait(_SAMPLE_SECONDS):
         if samples % _SAMPLES_PER_CENSUS == 0:
@@ -76,7 +76,7 @@ def _sample(process, result, ended, watch):
         result.peak_bytes = max(result.peak_bytes, resident)
         if watch:
             watch(result)
-        if time.monotonic() > result.started + _PATIENCE_SECONDS:
+        if time.monotonic() > deadline:
             process.kill()
 
 

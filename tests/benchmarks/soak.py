@@ -42,7 +42,7 @@ _REST_SECONDS = 16
 
 
 async def soaking(stage):
-    window, chance = stage.window, random.Random(0)
+    window, chance = stage.window, random.Random()
 
     def click(widget):
         at = QPoint(chance.randrange(max(1, widget.width())), chance.randrange(max(1, widget.height())))
@@ -76,7 +76,9 @@ async def soaking(stage):
     await stage.transcript_painted()
     await stage.until(lambda: window.session.is_searchable, 0.1)
     samples, at_rest, stalls = [], [], []
-    for _ in range(4):
+    # The second half repeats the first half's moves, so what it adds is not a font's or a lexer's first use.
+    for seed in (0, 1, 0, 1):
+        chance.seed(seed)
         end = time.monotonic() + 15 * float(os.environ["SOAK_MINUTES"])
         while time.monotonic() < end:
             for name in chance.choices([*moves], [_WEIGHTS.get(name, 1) for name in moves], k=_ROUND):
@@ -111,12 +113,15 @@ async def _sizes_at_rest(window):
     """With no conversation open, so that what is on show does not pass for growth."""
     conversation = window.reader.conversation
     window.reader.close_conversation()
-    await asyncio.sleep(_REST_SECONDS)
-    sizes = _sizes()
+    samples = []
+    for _ in range(4 * _REST_SECONDS):
+        await asyncio.sleep(0.25)
+        samples.append(_sizes())
     if conversation:
         window.reader.open(conversation)
         await asyncio.sleep(1)
-    return sizes
+    # The least, since the indexer swells and shrinks with each copy that it keeps of the live session.
+    return [min(column) for column in zip(*samples, strict=True)]
 
 
 def _write(file, is_over):
@@ -145,11 +150,8 @@ def main(folder, minutes="20"):
         psutil.cpu_times_percent()
         threading.Thread(target=_write, args=(live / "live.jsonl", is_over)).start()
         try:
-            found = json.loads(
-                processes.run(
-                    [sys.executable, "-m", "tests.benchmarks.window_process", "soaking"], variables
-                ).output
-            )
+            command = [sys.executable, "-m", "tests.benchmarks.window_process", "soaking"]
+            found = json.loads(processes.run(command, variables, planned_seconds=60 * float(minutes)).output)
         finally:
             is_over.set()
         log = home / "data/reread.log"
@@ -166,7 +168,7 @@ def main(folder, minutes="20"):
             f"{what}, by quarter:",
             *(f"{median(each[index] for each in part) / scale:.0f}" for part in parts if part),
             "; at rest after each:",
-            *(f"{each[index] / scale:.0f}" for each in found["at_rest"]),
+            *(f"{each[index] / scale:.4g}" for each in found["at_rest"]),
         )
     sys.exit(errors or 0)
 

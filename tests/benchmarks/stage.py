@@ -32,6 +32,10 @@ class Stage(QObject):
         self.window, self.view = window, window.reader.view
         self._has_painted = False
         self.view.viewport().installEventFilter(self)
+        # One for all measures, since PySide keeps a little memory for every connection ever made.
+        self._ticks = []
+        self._ticker = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._ticker.timeout.connect(lambda: self._ticks.append(time.monotonic()))
 
     def eventFilter(self, _watched, event):
         self._has_painted |= event.type() == QEvent.Type.Paint
@@ -74,11 +78,8 @@ class Stage(QObject):
     @contextmanager
     def stalls(self):
         """Afterwards, the list holds the gaps between the ticks of a timer that is always nearly due."""
-        ticks, gaps = [time.monotonic()], []
-        timer = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(lambda: ticks.append(time.monotonic()))
-        timer.start()
+        self._ticks, gaps = [time.monotonic()], []
+        self._ticker.start()
         yield gaps
-        timer.stop()
-        timer.deleteLater()
-        gaps += (after - before for before, after in pairwise([*ticks, time.monotonic()]))
+        self._ticker.stop()
+        gaps += (after - before for before, after in pairwise([*self._ticks, time.monotonic()]))
