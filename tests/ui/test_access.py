@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from datetime import UTC, datetime
 
 import pytest
 from PySide6.QtCore import Qt
@@ -128,3 +129,66 @@ def test_f6_goes_round_the_panes_and_each_shows_its_focus(home, launch):
         assert pane.grab().toImage() != before
     user.press("F6")
     assert name_of(QApplication.focusWidget()) == "Draft"
+
+
+@pytest.fixture
+def three_days(home, launch):
+    """Each conversation is under a day's heading, and the newest is open."""
+    for day, prompt in enumerate(("Boil an egg", "Bake a loaf", "Brew some tea"), 1):
+        session = Session(f"day-{day}", start=datetime(2026, 3, day, 12, tzinfo=UTC))
+        session.prompt(prompt)
+        session.write(home / ".claude/projects/-shop")
+    user = launch()
+    assert user.window.reader.conversation.title == "Brew some tea"
+    return user
+
+
+def title_after(user, keys):
+    user.press(keys)
+    user.settle()
+    return user.window.reader.conversation.title
+
+
+@pytest.mark.parametrize("key", ["Down", "Up", "Return", "Space"])
+@pytest.mark.parametrize(("words", "first"), [("egg", "Boil an egg"), ("l", "Bake a loaf")])
+def test_keys_open_the_first_of_a_list_that_lacks_the_open_conversation(three_days, words, first, key):
+    user = three_days
+    user.press("Ctrl+L")
+    user.type(words)
+    user.settle()
+    table = user.window.browser.table
+    before = table.grab().toImage()
+    assert title_after(user, "Down") == "Brew some tea"
+    assert table.hasFocus()
+    assert table.grab().toImage() != before
+    assert title_after(user, key) == first
+
+
+def test_home_end_and_the_page_keys_pass_over_headings(three_days):
+    user = three_days
+    user.window.browser.table.setFocus()
+    titles = [title_after(user, keys) for keys in ("End", "Home", "PgDown", "PgUp")]
+    assert titles == ["Boil an egg", "Brew some tea"] * 2
+
+
+def test_a_list_that_loses_its_current_row_still_answers_keys(three_days):
+    user = three_days
+    user.window.browser.table.setFocus()
+    user.press("Home")
+    user.window.browser.filter_bar.title.setText("loaf")
+    user.settle()
+    assert title_after(user, "Return") == "Bake a loaf"
+
+
+@pytest.mark.parametrize("key", ["Down", None])
+def test_the_first_hit_is_not_passed_over_once_it_has_the_focus(three_days, key):
+    user = three_days
+    user.search("egg")
+    hits = user.window.search.table
+    hits.setFocus(Qt.FocusReason.TabFocusReason)
+    if key:
+        user.press(key)
+    else:
+        user.click_item(hits, "egg")
+    user.settle()
+    assert user.window.reader.conversation.title == "Boil an egg"

@@ -28,6 +28,7 @@ from reread.ui.session import Session
 
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 _FOLD_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right)
+_TO_LIST_KEYS = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class Browser(QFrame):
@@ -100,6 +101,12 @@ class Browser(QFrame):
             if not above <= self._unfolded:
                 self._unfolded |= above
                 self.refill()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _TO_LIST_KEYS and self.filter_bar.title.hasFocus() and self.table.isVisible():
+            self.table.setFocus(Qt.FocusReason.TabFocusReason)
+        else:
+            super().keyPressEvent(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A click on a row's count, or Left and Right, fold its family."""

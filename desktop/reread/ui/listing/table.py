@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     QRect,
     Qt,
 )
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from reread.ui.formatting import tooltip
@@ -25,6 +25,8 @@ Index = QModelIndex | QPersistentModelIndex
 _NO_INDEX = QModelIndex()
 _HEADING_HEIGHT = 34
 _MOVING_KEYS = range(Qt.Key.Key_Home, Qt.Key.Key_PageDown + 1)
+_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_TAKING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, *_ENTER_KEYS)
 
 
 class Item(Protocol):
@@ -198,6 +200,9 @@ class Table(QTableView, Generic[T]):
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.setAutoScroll(reveals)
         index = self._model.index(self._rows_by_identity.get(current, -1), 0)
+        if not index.isValid() and self.hasFocus() and self.shows_focus:
+            self.setAutoScroll(False)
+            index = self._item_from(0)
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.setAutoScroll(True)
         self.is_quiet = False
@@ -206,7 +211,27 @@ class Table(QTableView, Generic[T]):
         if not self.shows_focus and event.key() in _MOVING_KEYS:
             self.shows_focus = True
             self.update(self.currentIndex())
+        if event.key() in _TAKING_KEYS and self._has_only_focus():
+            self._take_current()
+            # Enter goes on to activate the row.
+            if event.key() not in _ENTER_KEYS:
+                return
         super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        # Else a click on the row that merely has the focus would be no change.
+        if self._has_only_focus():
+            self.selectionModel().clearCurrentIndex()
+        super().mousePressEvent(event)
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Qt's own Home and End go along a row, and it is stuck wherever it lands on a heading."""
+        if action == self.CursorAction.MoveEnd:
+            return self._item_from(len(self.rows) - 1)
+        if action == self.CursorAction.MoveHome or not self.currentIndex().isValid():
+            return self._item_from(0)
+        index = super().moveCursor(action, modifiers)
+        return self._item_from(index.row()) if index.isValid() else index
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         """Qt makes the first row current, which is no choice of the user's."""
@@ -214,6 +239,21 @@ class Table(QTableView, Generic[T]):
         self.is_quiet = True
         super().focusInEvent(event)
         self.is_quiet = False
+
+    def _item_from(self, number: int) -> QModelIndex:
+        """That row, or the first under it if it is a heading."""
+        indexes = (self._model.index(each, 0) for each in range(number, len(self.rows)))
+        return next(filter(self.item_at, indexes), _NO_INDEX)
+
+    def _has_only_focus(self) -> bool:
+        is_selectable = self.selectionMode() != self.SelectionMode.NoSelection
+        return is_selectable and self.currentIndex().isValid() and not self.selectionModel().hasSelection()
+
+    def _take_current(self) -> None:
+        """As if the user had just moved to it, so that the first row is not passed over."""
+        index = self.currentIndex()
+        self.selectionModel().clearCurrentIndex()
+        self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
 
 def _is_same_place(row: Item | Heading, other: Item | Heading) -> bool:
