@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from reread.ui.formatting import tooltip
+from reread.ui.keyboard import ENTER_KEYS
 from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font, text_width
 
@@ -123,7 +124,7 @@ class PaintedButton(QAbstractButton):
         self.clicked.connect(lambda: act())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.click()
         elif event.key() == Qt.Key.Key_Space:
             super().keyPressEvent(event)

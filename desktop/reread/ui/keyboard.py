@@ -1,10 +1,17 @@
-"""The order in which Tab and F6 go round the window. Qt's own follows creation, and rows come and go."""
+"""Keys that widgets share, and the order in which Tab and F6 go round the window.
+
+Qt's own order follows creation, and rows come and go.
+"""
 
 from functools import cmp_to_key
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
+
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+# In a box above a list, these go on into the list.
+TO_LIST_KEYS = (*ENTER_KEYS, Qt.Key.Key_Down)
 
 
 def move_focus(window: QWidget, parts: list[QWidget], step: int) -> bool:

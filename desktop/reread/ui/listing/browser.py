@@ -12,6 +12,7 @@ from reread.reading.selection import Selection
 from reread.ui.commands import LIST_CONTEXT, Commands
 from reread.ui.controls import Link, Placeholder, arrange
 from reread.ui.dialogs import pop_up
+from reread.ui.keyboard import TO_LIST_KEYS
 from reread.ui.listing.filter_bar import FilterBar
 from reread.ui.listing.items import (
     ROW_HEIGHT,
@@ -28,7 +29,6 @@ from reread.ui.session import Session
 
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 _FOLD_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right)
-_TO_LIST_KEYS = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class Browser(QFrame):
@@ -103,7 +103,7 @@ class Browser(QFrame):
                 self.refill()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _TO_LIST_KEYS and self.filter_bar.title.hasFocus() and self.table.isVisible():
+        if event.key() in TO_LIST_KEYS and self.filter_bar.title.hasFocus() and self.table.isVisible():
             self.table.setFocus(Qt.FocusReason.TabFocusReason)
         else:
             super().keyPressEvent(event)

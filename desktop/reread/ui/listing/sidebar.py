@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from reread.model.conversation import Folder
 from reread.reading.shelf import Shelf
 from reread.ui.formatting import number, source_colour, source_label
+from reread.ui.keyboard import ENTER_KEYS
 from reread.ui.listing.scopes import (
     DRAFTS,
     EVERYTHING,
@@ -107,7 +108,7 @@ class Sidebar(Table[Place]):
         self.clicked.connect(self._activated)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self._activated(self.currentIndex())
         else:
             super().keyPressEvent(event)

@@ -17,7 +17,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from reread.ui.formatting import tooltip
-from reread.ui.keyboard import came_by_keyboard
+from reread.ui.keyboard import ENTER_KEYS, came_by_keyboard
 from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font
 
@@ -25,8 +25,7 @@ Index = QModelIndex | QPersistentModelIndex
 _NO_INDEX = QModelIndex()
 _HEADING_HEIGHT = 34
 _MOVING_KEYS = range(Qt.Key.Key_Home, Qt.Key.Key_PageDown + 1)
-_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-_TAKING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, *_ENTER_KEYS)
+_TAKING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, *ENTER_KEYS)
 
 
 class Item(Protocol):
@@ -214,7 +213,7 @@ class Table(QTableView, Generic[T]):
         if event.key() in _TAKING_KEYS and self._has_only_focus():
             self._take_current()
             # Enter goes on to activate the row.
-            if event.key() not in _ENTER_KEYS:
+            if event.key() not in ENTER_KEYS:
                 return
         super().keyPressEvent(event)
 

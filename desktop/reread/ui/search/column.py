@@ -10,6 +10,7 @@ from reread.model.conversation import Conversation
 from reread.model.query import parse_query
 from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label
 from reread.ui.formatting import counted
+from reread.ui.keyboard import TO_LIST_KEYS
 from reread.ui.listing.table import Table
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation
 from reread.ui.session import Session
@@ -84,11 +85,7 @@ class SearchColumn(QFrame):
         if key == Qt.Key.Key_Escape and self.box.text():
             self.box.clear()
             self.box.setFocus()
-        elif (
-            key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down)
-            and self.box.hasFocus()
-            and self.query
-        ):
+        elif key in TO_LIST_KEYS and self.box.hasFocus() and self.query:
             self._opens_first = True
             self._open_first()
         else:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout
 from reread.reading.finding import Finding
 from reread.ui.controls import QueryBox, arrange, button, label
 from reread.ui.formatting import number
+from reread.ui.keyboard import ENTER_KEYS
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.spotlight import Spotlight
 from reread.ui.transcript.view import TranscriptView
@@ -61,7 +62,7 @@ class FindBar(QFrame):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.dismiss()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         else:
             super().keyPressEvent(event)
