@@ -34,6 +34,7 @@ _OUTSIDE_VARIABLES = (
     "CLAWDBOT_",
     "NEVERWRITE_",
     "GEMINI_",
+    "OPENCODE_",
     "XDG_",
     "APPDATA",
     "DISPLAY",

@@ -1,0 +1,31 @@
+import os
+
+import psutil
+import pytest
+
+from tests.conformance.model import ScriptedModel
+from tests.conformance.oracle import Reader
+from tests.conformance.sandbox import Sandbox
+
+
+@pytest.fixture
+def sandbox(home):
+    if [name for name, interface in psutil.net_if_stats().items() if interface.isup] != ["lo"]:
+        pytest.fail("Agents run only without a network; use `python -m tests.conformance`.")
+    opened = Sandbox(home, os.environ)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def model(request):
+    """Speaks the `PROTOCOL` of the test's module. Every scripted reply must have been asked for."""
+    scripted = ScriptedModel(request.module.PROTOCOL)
+    yield scripted
+    scripted.close()
+    assert scripted.unserved == []
+
+
+@pytest.fixture
+def reread(cli):
+    return Reader(cli)
