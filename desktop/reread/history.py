@@ -224,7 +224,13 @@ class History(Upkeep):
         from reread.reading.diagnostics import diagnostics
 
         return self.consistently(
-            lambda: diagnostics(self.places, self.folders.all(), self.shelf(), self.problems())
+            lambda: diagnostics(
+                self.places,
+                self.folders.all(),
+                self.shelf(),
+                self.problems(),
+                self._catalogue.unknown_types(),
+            )
         )
 
     def open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None = None) -> Transcript:

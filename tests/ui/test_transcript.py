@@ -260,7 +260,7 @@ def test_rows_are_the_same_walking_down_and_up_whatever_is_folded():
         notes = [Note(rng.choice([None, str(rng.randrange(45))]), "note", "", None) for _ in range(3)]
         heads = {rng.randrange(len(marks)): -1 for _ in marks[:3]}
         transcript = SimpleNamespace(
-            outline=Outline(marks, keys.tobytes(), array("I"), heads),
+            outline=Outline(marks, keys.tobytes(), array("I"), heads, {}),
             notes=notes,
             copied_count=rng.randint(0, len(marks)) * rng.randint(0, 1),
             is_live=False,

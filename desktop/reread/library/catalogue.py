@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,6 +57,15 @@ class Catalogue:
             ]
         return sorted(set(problems), key=lambda problem: (problem.location, problem.reason))
 
+    def unknown_types(self) -> Counter[tuple[str, str]]:
+        """Counts the records and table rows that no reader knows, by source and type name."""
+        with self._database.reading() as connection:
+            counts = Counter({(source, name): n for source, name, n in self._database.fact("unknown") or []})
+            query = "SELECT source, unknown FROM units WHERE unknown IS NOT NULL"
+            for source, packed in connection.execute(query):
+                counts.update({(source, name): count for name, count in unpack(packed).items()})
+        return counts
+
     def units(self) -> dict[int, StoredUnit]:
         """Those that have been read to the end."""
         query = """SELECT number, source, key, fingerprint, kept_fingerprint, is_partial FROM units
@@ -92,12 +102,12 @@ class Catalogue:
     def usage_calls(self, conversation: Conversation) -> Iterator[UsageCall]:
         """Without those that it copied from its parent."""
         with self._database.reading() as connection:
-            query = """SELECT call, model, at, input, output, cache_read, cache_write, cost FROM usage
+            query = """SELECT call, model, at, input, output, cache_read, cache_write, cost, cache_write_1h FROM usage
                 WHERE copy = ? AND call NOT IN (SELECT call FROM usage WHERE copy = ?) ORDER BY at, call"""
-            for call, model, at, *figures in connection.execute(
+            for call, model, at, *figures, for_an_hour in connection.execute(
                 query, (conversation.copy.number, conversation.copied_from)
             ):
-                yield UsageCall(call, model, at, Usage(*figures))
+                yield UsageCall(call, model, at, Usage(*figures), for_an_hour)
 
     def tool_calls(self, conversation: Conversation) -> Iterator[tuple[str, bool]]:
         """The name of each call that it did not copy, and whether that failed."""

@@ -14,7 +14,7 @@ from reread.library.seen import Seen
 from reread.library.summary import MOST_PROBLEMS, Summary
 from reread.model import limits
 from reread.model.entries import Entry, Json, Notice, ToolCall
-from reread.model.events import Link, Patch
+from reread.model.events import FormerKey, Link, Patch
 from reread.model.outline import ABANDONED, KIND_BITS, Mark, call_mark, find_key, mark_of, with_abandoned
 from reread.model.tree import NO_PARENT, PREVIOUS, BranchRule, NodeRole, Tree, hash_name
 from reread.model.usage import Usage, UsageCall
@@ -23,11 +23,16 @@ _OPENING_CHARACTERS = 400
 _CALL = INDEXES[ToolCall.kind]
 # Looking a member up in an enum is slow.
 _PLUMBING, _LAST_CONTENT, _RESET = NodeRole.PLUMBING, Mark.EDIT, Mark.RESET
-_FIGURES = ("input", "output", "cache_read", "cache_write", "cost")
-_usage_row = attrgetter("id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)))
+_FIGURES = ("input", "output", "cache_read", "cache_write", "cost", "cache_write_1h")
+_usage_row = attrgetter(
+    "id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)), "cache_write_1h_tokens"
+)
 _FIRST_FIGURE = -len(_FIGURES)
-_SAVE_USAGE = "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " + ", ".join(
-    f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
+_SAVE_USAGE = (
+    "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+    + ", ".join(
+        f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
+    )
 )
 # A cost that is known for only some calls is no total.
 TOTAL_USAGE = """SELECT sum(input), sum(output), sum(cache_read), sum(cache_write),
@@ -42,6 +47,8 @@ class CopyWriter:
         self._tree = Tree()
         self._keys, self._marks, self._minutes = array("Q"), array("B"), array("I")
         self._tools = array("I")
+        # A key's hash and its entry's position, in turn.
+        self._former_keys = array("Q")
         self._stored: Chunks = {}
         if number is not None:
             self._load(database, number)
@@ -113,6 +120,11 @@ class CopyWriter:
                 self._tools[position] = self._tool_number(patch.fields["name"])
             if ended_at := row[_CALL["ended_at"]]:
                 self._new_times.append(ended_at)
+
+    def add_former_key(self, event: FormerKey) -> None:
+        position = find_key(self._keys.tobytes(), event.key) if event.key else None
+        last = max(len(self._keys) - 1, 0)
+        self._former_keys.extend((hash_name(event.former), last if position is None else position))
 
     def link(self, link: Link) -> None:
         node = hash_name(link.id)
@@ -189,6 +201,7 @@ class CopyWriter:
         tree = self._tree
         entries = {"keys": self._keys, "marks": self._marks, "minutes": self._minutes, "tools": self._tools}
         return entries | {
+            "former_keys": self._former_keys,
             "nodes": tree.ids,
             "parents": tree.parents,
             "roles": tree.roles,

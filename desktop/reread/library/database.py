@@ -16,7 +16,7 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 5
+_LAYOUT = 6
 _BUSY_SECONDS = 60
 _NOT_DAMAGE = (
     "SQLITE_BUSY",
@@ -38,6 +38,7 @@ CREATE TABLE units (
     fingerprint TEXT,  -- NULL until it has been read to the end
     kept_fingerprint TEXT, is_partial INTEGER NOT NULL,
     problem TEXT, files BLOB NOT NULL, checkpoint BLOB,
+    unknown BLOB,  -- counts by the name of a record type that its reader does not know
     UNIQUE (source, key));
 CREATE TABLE copies (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -61,7 +62,7 @@ CREATE TABLE columns (
 CREATE TABLE usage (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
     call TEXT NOT NULL, model TEXT, at INTEGER,
-    input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, cost REAL,
+    input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, cost REAL, cache_write_1h INTEGER,
     PRIMARY KEY (copy, call)) WITHOUT ROWID;
 CREATE TABLE minutes (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE, minute INTEGER NOT NULL,

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -13,7 +14,17 @@ from reread.library.packing import pack, unpack
 from reread.library.title_hints import unsettle
 from reread.model.conversation import About, Folder
 from reread.model.entries import Json
-from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select, TitleHint
+from reread.model.events import (
+    Checkpoint,
+    Event,
+    FormerKey,
+    Link,
+    Patch,
+    Restart,
+    Select,
+    TitleHint,
+    UnknownType,
+)
 from reread.model.usage import UsageCall
 from reread.sources.nodes import why_unread
 from reread.sources.registry import source_named
@@ -55,13 +66,14 @@ class _Intake:
         self._view = View(task.lens, task.folder.path if task.folder.received else "", source.name)
         with database.reading() as connection:
             stored = self._stored(connection)
-        number, revision, fingerprint, checkpoint = stored or (None, 0, None, None)
+        number, revision, fingerprint, checkpoint, unknown = stored or (None, 0, None, None, None)
         self._number: int | None = number
         self._revision: int = revision
         self._fingerprint: str | None = fingerprint
         self._checkpoint: Json = unpack(checkpoint) if checkpoint else None
         # While true, what the library has of this unit is to be dropped at the next save.
         self._replacing = self._checkpoint is None
+        self._unknown: Counter[str] = Counter(unpack(unknown) if unknown and not self._replacing else {})
         self._writers: dict[tuple[str, str], CopyWriter] = {}
         self._changed: dict[tuple[str, str], CopyWriter] = {}
         self._selected: tuple[str, str] | None = None
@@ -99,7 +111,12 @@ class _Intake:
                 writer.summary.about = event
             elif type(event) is TitleHint:
                 self._hints.append(event)
+            elif type(event) is FormerKey:
+                writer.add_former_key(event)
+            elif type(event) is UnknownType:
+                self._unknown[event.name] += event.count
             elif type(event) is Restart:
+                self._unknown.clear()
                 self._replacing, self._writers, self._changed, self._hints = True, {}, {}, []
             else:
                 writer.add(event)  # type: ignore[arg-type]
@@ -169,6 +186,7 @@ class _Intake:
             "problem": self._problem,
             "files": pack(unit.files),
             "checkpoint": None if checkpoint is None else pack(checkpoint),
+            "unknown": pack(self._unknown) if self._unknown else None,
         }
         upsert = f"""INSERT INTO units ({", ".join(values)}) VALUES ({", ".join("?" * len(values))})
             ON CONFLICT DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in values)}
@@ -176,7 +194,8 @@ class _Intake:
         ((self._number,),) = connection.execute(upsert, tuple(values.values())).fetchall()
 
     def _stored(self, connection: sqlite3.Connection) -> Json:
-        query = "SELECT number, revision, fingerprint, checkpoint FROM units WHERE source = ? AND key = ?"
+        query = """SELECT number, revision, fingerprint, checkpoint, unknown FROM units
+            WHERE source = ? AND key = ?"""
         return connection.execute(query, (self._unit.source, self._unit.key)).fetchone()
 
 

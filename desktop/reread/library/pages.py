@@ -24,7 +24,7 @@ class Pages:
             row = connection.execute("SELECT branches FROM copies WHERE number = ?", (copy,)).fetchone()
             if row is None:
                 raise Outdated
-            chunks = load_chunks(connection, copy, ("keys", "marks", "minutes"))
+            chunks = load_chunks(connection, copy, ("keys", "marks", "minutes", "former_keys"))
             pages = connection.execute(
                 "SELECT start, number FROM pages WHERE copy = ? ORDER BY start", (copy,)
             )
@@ -39,7 +39,9 @@ class Pages:
         ):
             raise LibraryDamaged("The library is damaged: an outline is incomplete.")
         marks = with_abandoned(marks, branches["abandoned"])
-        self.outline = Outline(marks, keys, array("I", minutes), dict(branches["heads"]))
+        former = array("Q", b"".join(chunks["former_keys"]))
+        former_keys = dict(zip(former[::2], former[1::2], strict=True)) if marks else {}
+        self.outline = Outline(marks, keys, array("I", minutes), dict(branches["heads"]), former_keys)
 
     def span_at(self, position: int) -> range:
         """The positions that share a page with this one."""

@@ -62,8 +62,10 @@ def survey(
     if scan.learned != scan.remembered:
         database.set_fact("files", scan.learned)
     problems = [[problem.location, problem.reason] for problem in scan.problems]
-    if problems != (database.fact("problems") or []):
-        database.set_fact("problems", problems)
+    unknown = [[*names, count] for names, count in scan.unknown.items()]
+    for name, rows in (("problems", problems), ("unknown", unknown)):
+        if rows != (database.fact(name) or []):
+            database.set_fact(name, rows)
     return result
 
 

@@ -59,10 +59,9 @@ def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bo
     """The prompt and a reply, read again, since the hit's own excerpt may begin or end inside a secret."""
     transcript = view.open(conversation)
     marks, matched = transcript.outline.marks, transcript.outline.position(hit.key or "") or 0
-    start, stop = max(0, marks.rfind(Mark.PROMPT, 0, matched + 1)), marks.find(Mark.PROMPT, matched + 1)
-    reply = (
-        matched if matched > start else marks.rfind(Mark.REPLY, start + 1, len(marks) if stop < 0 else stop)
-    )
+    turn = transcript.outline.turn_at(matched)
+    start = turn.start
+    reply = matched if matched > start else marks.rfind(Mark.REPLY, start + 1, turn.stop)
     positions = [start, reply] if reply > start else [start]
     view.screen.learn_near(transcript, positions)
     texts = [view.screen.redacted(transcript.uncut(transcript.entry(at)).text) for at in positions]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reread.mcp.capping import HANDLES, Form
 from reread.model.entries import Json
 from reread.model.json_form import entry_json
-from reread.model.outline import Mark
+from reread.model.outline import TURN_STARTS
 from reread.reading.transcript import Transcript
 from reread.redaction.replacer import Replacer
 from reread.redaction.scanner import Scanner
@@ -61,8 +61,9 @@ class SecretScreen(Screen):
 
     def learn_title(self, transcript: Transcript) -> None:
         """A title is often the first prompt cut short, perhaps inside a secret."""
-        if (first := transcript.outline.marks.find(Mark.PROMPT)) >= 0:
-            self._learn_entries(transcript, range(first, first + 1))
+        for mark in TURN_STARTS:
+            if (first := transcript.outline.marks.find(mark)) >= 0:
+                self._learn_entries(transcript, range(first, first + 1))
         self.learn(transcript.conversation.title)
 
     def redacted(self, value: Json) -> Json:

@@ -45,10 +45,8 @@ class Turns:
         )
         if is_copied or marks[position] not in (Mark.PROMPT, Mark.REPLY):
             return
-        start, stop = max(0, marks.rfind(Mark.PROMPT, 0, position + 1)), marks.find(Mark.PROMPT, position + 1)
-        turn = self.found.setdefault(
-            (copy, start), Turn(conversation, pages, range(start, len(marks) if stop < 0 else stop))
-        )
+        span = pages.outline.turn_at(position)
+        turn = self.found.setdefault((copy, span.start), Turn(conversation, pages, span))
         turn.messages[position] = turn.messages.get(position) or entry or pages.entry(position)
         if cosine is not None:
             turn.cosines[position] = max(cosine, turn.cosines.get(position, 0))

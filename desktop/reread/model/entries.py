@@ -18,6 +18,12 @@ Tone = Literal["info", "error", "revert", "unreadable"]
 SESSION_RESET = "session-reset"
 COMPACTION = "compaction"
 
+# Labels of the messages that set the agent going as a prompt does, and so start a turn.
+COMMAND = "Command"
+SHELL_COMMAND = "Shell command"
+SCHEDULED_TASK = "Scheduled task"
+_TURN_LABELS = (COMMAND, SHELL_COMMAND, SCHEDULED_TASK)
+
 
 @dataclass(slots=True, unsafe_hash=True)
 class RawRef:
@@ -66,12 +72,16 @@ class _EntryBase:
 
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Message(_EntryBase):
-    """Only what a person typed has the role `user`; injected text is `system`, with a `label`."""
+    """Only a prompt has the role `user`; commands and injected text are `system`, with a `label`."""
 
     kind: ClassVar[str] = "message"
     role: Role
     model: str | None = None
     label: str | None = None
+
+    @property
+    def starts_turn(self) -> bool:
+        return self.role == "user" or (self.role == "system" and self.label in _TURN_LABELS)
 
 
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)

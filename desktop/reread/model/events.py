@@ -44,6 +44,23 @@ class TitleHint:
 
 
 @dataclass(slots=True)
+class FormerKey:
+    """Keeps users' notes in place where a released reader gave an entry that now has another key, or is gone."""
+
+    former: str
+    # An earlier entry. None means the last one so far, or the first to come if there is none yet.
+    key: str | None = None
+
+
+@dataclass(slots=True)
+class UnknownType:
+    """Counts records, blocks or table rows of a type that the reader does not know."""
+
+    name: str
+    count: int = 1
+
+
+@dataclass(slots=True)
 class Checkpoint:
     """Reading can resume from here. The state is JSON, stored together with all that came before."""
 
@@ -56,4 +73,16 @@ class Restart:
 
 
 # `About` replaces the previous one whole. An entry whose key has been seen is dropped, as is a repeated link.
-Event = Entry | About | UsageCall | Select | Link | Patch | TitleHint | Checkpoint | Restart
+Event = (
+    Entry
+    | About
+    | UsageCall
+    | Select
+    | Link
+    | Patch
+    | TitleHint
+    | FormerKey
+    | UnknownType
+    | Checkpoint
+    | Restart
+)

@@ -46,7 +46,7 @@ def note_json(note: Note) -> dict[str, Json]:
 
 def usage_call_json(call: UsageCall) -> dict[str, Json]:
     usage = call.usage
-    return {
+    form = {
         "id": call.id,
         "model": call.model,
         "at": iso(call.at),
@@ -56,6 +56,9 @@ def usage_call_json(call: UsageCall) -> dict[str, Json]:
         "cache_write_tokens": usage.cache_write_tokens,
         "cost_usd": usage.cost_usd,
     }
+    return (
+        form | {"cache_write_1h_tokens": call.cache_write_1h_tokens} if call.cache_write_1h_tokens else form
+    )
 
 
 def entry_json(entry: Entry, seq: int) -> dict[str, Json]:

@@ -13,20 +13,24 @@ from reread.model.tree import hash_name
 class Mark(IntEnum):
     PROMPT = 0
     REPLY = 1
-    INJECTED = 2
-    THINKING = 3
-    CALL = 4
-    EDIT = 5
-    RESET = 6
-    DIVIDER = 7
-    NOTICE = 8
+    # A slash command, a `!` command or a scheduled task.
+    COMMAND = 2
+    INJECTED = 3
+    THINKING = 4
+    CALL = 5
+    EDIT = 6
+    RESET = 7
+    DIVIDER = 8
+    NOTICE = 9
     # A notice with nothing to say.
-    BLANK = 9
+    BLANK = 10
 
 
 KIND_BITS = 0x0F
 FAILED = 0x10
 ABANDONED = 0x20
+TURN_STARTS = (Mark.PROMPT, Mark.COMMAND)
+_ANY_TURN_START = [mark | branch for mark in TURN_STARTS for branch in (0, ABANDONED)]
 # Looking a member up in an enum is slow, and most entries are calls.
 _CALL, _EDIT = int(Mark.CALL), int(Mark.EDIT)
 _ROLE_MARKS = {"user": Mark.PROMPT, "assistant": Mark.REPLY, "system": Mark.INJECTED}
@@ -38,7 +42,7 @@ def mark_of(entry: Entry) -> int:
     if isinstance(entry, ToolCall):
         mark = call_mark(entry.category, entry.status)
     elif isinstance(entry, Message):
-        mark = _ROLE_MARKS[entry.role]
+        mark = Mark.COMMAND if entry.role == "system" and entry.starts_turn else _ROLE_MARKS[entry.role]
     elif isinstance(entry, Thinking):
         mark = Mark.THINKING
     elif isinstance(entry, Divider):
@@ -87,12 +91,25 @@ class Outline:
     minutes: "array[int]"
     # The first entry of each branch, and the entry that it grows from; -1 for the very start.
     heads: dict[int, int]
+    # Positions by the hash of a key that a released reader gave, and this one does not.
+    former_keys: dict[int, int]
 
     def __len__(self) -> int:
         return len(self.marks)
 
     def position(self, key: str) -> int | None:
-        return find_key(self.packed_keys, key)
+        position = find_key(self.packed_keys, key)
+        return self.former_keys.get(hash_name(key)) if position is None else position
+
+    def turn_at(self, position: int) -> range:
+        """From the prompt or command at or before the position, up to the next, on whichever branch."""
+        start = max(self.marks.rfind(mark, 0, position + 1) for mark in _ANY_TURN_START)
+        later = (self.marks.find(mark, position + 1) for mark in _ANY_TURN_START)
+        return range(max(start, 0), min((stop for stop in later if stop >= 0), default=len(self)))
+
+    def turn_starts(self) -> list[int]:
+        """The position of each prompt and command on the active branch."""
+        return [match.start() for match in re.finditer(b"[%b]" % bytes(TURN_STARTS), self.marks)]
 
     def position_after(self, key: str | None) -> int:
         """For a note: the position of the entry above it, or -1. One whose entry has gone moves to the end."""

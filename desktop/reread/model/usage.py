@@ -44,3 +44,5 @@ class UsageCall:
     model: str | None
     at: int | None
     usage: Usage
+    # The part of `cache_write_tokens` that is cached for an hour, which costs more.
+    cache_write_1h_tokens: int | None = None

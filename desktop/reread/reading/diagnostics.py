@@ -31,7 +31,11 @@ _QUOTED = re.compile(r"“.*”|(?<!\w)'.*'|\".*\"|(?<=Error: ).*|(?<=A call to 
 
 
 def diagnostics(
-    places: Places, folders: Sequence[Folder], shelf: Shelf, problems: Sequence[Problem]
+    places: Places,
+    folders: Sequence[Folder],
+    shelf: Shelf,
+    problems: Sequence[Problem],
+    unknown: Counter[tuple[str, str]],
 ) -> dict[str, Json]:
     versions = {"reread": __version__, "python": platform.python_version(), "sqlite": sqlite3.sqlite_version}
     for name in _PACKAGES:
@@ -58,6 +62,10 @@ def diagnostics(
             for each in folders
         ],
         "sources": dict(Counter(found.copy.source for found in shelf.conversations).most_common()),
+        "unknown": [
+            {"source": source, "type": name, "count": count}
+            for (source, name), count in sorted(unknown.items())
+        ],
         "problem_count": len(problems),
         "problems": [
             {"location": _short(each.location), "reason": _short(_QUOTED.sub("…", each.reason))}
@@ -79,6 +87,9 @@ def as_text(report: dict[str, Json]) -> str:
             for each in report["folders"]
         ],
         "Sources": [f"{name}: {count:,}" for name, count in report["sources"].items()],
+        "Unknown record types": [
+            f"{each['source']} {each['type']}: {each['count']:,}" for each in report["unknown"]
+        ],
         f"Problems ({report['problem_count']:,})": [
             f"{each['location']}: {each['reason']}" for each in report["problems"]
         ],

@@ -13,7 +13,6 @@ from reread.sources.registry import source_named
 
 Opener = Callable[[Conversation], Transcript]
 _EDITS = mask_of(lambda mark: mark & KIND_BITS == Mark.EDIT)
-_PROMPTS = mask_of(lambda mark: mark & KIND_BITS == Mark.PROMPT)
 _VERBS = {"create": "creation of", "edit": "edit to", "delete": "deletion of", "move": "move to"}
 
 
@@ -87,18 +86,10 @@ def edits_of_family(
     )
 
 
-def turn_at(transcript: Transcript, position: int) -> range:
-    """From the prompt at or before the position, up to the next."""
-    prompts = transcript.outline.marks.translate(_PROMPTS)
-    stop = prompts.find(1, position + 1)
-    return range(max(0, prompts.rfind(1, 0, position + 1)), len(prompts) if stop < 0 else stop)
-
-
 def may_have_edits(transcript: Transcript, position: int) -> bool:
     """Whether Undo is worth offering for the turn that starts here, as far as the outline tells."""
-    marks, copy = transcript.outline.marks, transcript.conversation.copy
-    stop = marks.find(Mark.PROMPT, position + 1)
-    turn = marks[position : len(marks) if stop < 0 else stop]
+    outline, copy = transcript.outline, transcript.conversation.copy
+    turn = outline.marks[position : outline.turn_at(position).stop]
     is_here = not (copy.received or copy.reader != copy.source or _is_remote(transcript.conversation))
     return is_here and (Mark.EDIT in turn or (transcript.has_subagents and Mark.CALL in turn))
 

@@ -97,7 +97,8 @@ class Shelf:
                 found,
             )
             for found in self._by_name.get(native_id, ())
-            if found.copy.source == source
+            # A corrected reader may give a file to another source.
+            if found.copy.source == source or found.copy.start == first_key
         ]
         likeness, best = max(scored, key=lambda pair: pair[0], default=((), None))
         return best if any(likeness[:2]) else None

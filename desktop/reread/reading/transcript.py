@@ -11,7 +11,8 @@ from reread.model import times
 from reread.model.conversation import Conversation, Note
 from reread.model.entries import Entry, ToolCall
 from reread.model.errors import RereadError, reason_of
-from reread.model.outline import Mark
+from reread.model.outline import TURN_STARTS, Mark
+from reread.model.tree import hash_name
 from reread.sources.json_values import parse_json, pretty
 from reread.sources.nodes import READ_ERRORS
 from reread.sources.registry import source_named
@@ -47,14 +48,22 @@ class Transcript:
         last_copied = self.outline.position(conversation.copied_through or "")
         # How many of its first entries are mere copies of its parent's.
         self.copied_count = 0 if last_copied is None else last_copied + 1
-        self.reverted = {each.key: each for each in reverted}
+        self.reverted = {self.present_key(each.key): each for each in reverted}
         notes = [*(Note(each.key, "revert", each.text, each.at) for each in reverted), *notes]
+        notes = [
+            replace(note, after_key=note.after_key and self.present_key(note.after_key)) for note in notes
+        ]
         own = {(note.after_key, note.kind, note.text, note.at) for note in notes}
         carried = conversation.copy.about.notes
         self.notes = [*(n for n in carried if (n.after_key, n.kind, n.text, n.at) not in own), *notes]
-        marks = self.outline.marks
         # In the turn under way, a call without a result is still running.
-        self._running_from = max(marks.rfind(Mark.PROMPT), marks.rfind(Mark.RESET)) if self.is_live else None
+        starts = (self.outline.marks.rfind(mark) for mark in (*TURN_STARTS, Mark.RESET))
+        self._running_from = max(starts) if self.is_live else None
+
+    def present_key(self, key: str) -> str:
+        """Translates a key that the user stored with an earlier release into its entry's key now."""
+        position = self.outline.position(key) if hash_name(key) in self.outline.former_keys else None
+        return key if position is None else self.pages.entry(position).key
 
     def span(self, *, include_archived: bool) -> range:
         if include_archived:

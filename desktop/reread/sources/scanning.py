@@ -1,12 +1,14 @@
 """Walks folders and zips, and asks each source for the units in them."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from reread.model.conversation import Problem
 from reread.model.entries import Json
+from reread.model.events import UnknownType
 from reread.sources.nodes import DiskNode, Node, open_zip, why_unread
 from reread.sources.source import Head, Source, Unit
 
@@ -28,6 +30,8 @@ class Scan:
     # The part of that which this pass used, with what it added.
     learned: dict[str, Json] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    # Counts by source and type name.
+    unknown: Counter[tuple[str, str]] = field(default_factory=Counter)
     claimed: set[str] = field(default_factory=set)
     _visited: set[str] = field(default_factory=set)
 
@@ -87,6 +91,8 @@ class Scan:
             if file.location in unit.files or source.stands_for_folder(file)
         ]
         self.problems += [problem for problem in aside.problems if problem.location == file.location]
+        if units:
+            self.unknown |= aside.unknown
         if not units and not owner and file.stat.size:
             self.report(file, NOT_OURS)
         yield from units
@@ -142,6 +148,9 @@ class _Listing:
 
     def report(self, node: Node, reason: str) -> None:
         self._scan.report(node, reason)
+
+    def count_unknown(self, source: Source, unknown: UnknownType) -> None:
+        self._scan.unknown[source.name, unknown.name] += unknown.count
 
     def folders(self) -> list[Node]:
         """Those still to be walked, zips included."""

@@ -12,7 +12,7 @@ from typing import ClassVar, Protocol
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
-from reread.model.events import Event
+from reread.model.events import Event, UnknownType
 from reread.model.tree import BranchRule
 from reread.sources.compactor import Compactor
 from reread.sources.lines import Position, read_records
@@ -103,6 +103,9 @@ class Listing(Protocol):
 
     def report(self, node: Node, reason: str) -> None:
         """Adds a row to Problems."""
+
+    def count_unknown(self, source: "Source", unknown: UnknownType) -> None:
+        """Counts what belongs to no one unit, such as the rows of a table that the source does not know."""
 
 
 class Source(ABC):

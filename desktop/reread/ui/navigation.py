@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from reread.model.conversation import Conversation
 from reread.model.entries import Json, ToolCall
-from reread.model.outline import ABANDONED, FAILED, Mark, mask_of
+from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, mask_of
 from reread.reading.parts import TITLE
 from reread.reading.relatives import key_in_parent, subagent_of
 from reread.ui.commands import Commands
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Place = tuple[Conversation, dict[str, Json]]
 _MOST_PLACES = 100
 _STOPS = {
-    "prompt": mask_of(lambda mark: mark == Mark.PROMPT),
+    "prompt": mask_of(lambda mark: mark in TURN_STARTS),
     "error": mask_of(lambda mark: is_failure(mark) and not mark & ABANDONED),
     "edit": mask_of(lambda mark: mark & ~FAILED == Mark.EDIT),
 }

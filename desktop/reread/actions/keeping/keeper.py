@@ -15,7 +15,7 @@ from reread.library.pages import Pages
 from reread.model.conversation import Conversation, Folder
 from reread.model.entries import Message, Thinking, ToolCall
 from reread.model.errors import RereadError, reason_of
-from reread.model.events import Select
+from reread.model.events import FormerKey, Select
 from reread.model.json_form import conversation_json, entry_json, usage_call_json
 from reread.model.progress import Progress, Report
 from reread.reading.keep_rules import KeepRules
@@ -156,10 +156,10 @@ class Keeper:
         """The conversations that have entries in the old copy which the new one lacks."""
         # A reset renames a conversation, so the name counts only where there are several.
         is_shared = max(len(manifest.conversations) for _, manifest in (old, new)) > 1
-        left = {(name * is_shared, key) for name, key in self._keys(*new)}
+        left = {(name * is_shared, key) for name, key in self._keys(*new, with_former=True)}
         return sorted({name for name, key in self._keys(*old) if (name * is_shared, key) not in left})
 
-    def _keys(self, name: str, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    def _keys(self, name: str, manifest: Manifest, *, with_former: bool = False) -> Iterator[tuple[str, str]]:
         source, selected = source_named(manifest.reader), ""
         with self.copies.readable(name, manifest) as location:
             for unit in units_in(location, manifest, self._settings.links())[0] if source else ():
@@ -169,6 +169,8 @@ class Keeper:
                             selected = event.native_id
                         elif isinstance(event, (Message, Thinking, ToolCall)):
                             yield selected, event.key
+                        elif with_former and isinstance(event, FormerKey):
+                            yield selected, event.former
                 except READ_ERRORS:
                     continue
 

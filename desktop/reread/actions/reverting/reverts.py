@@ -14,7 +14,7 @@ from reread.model.conversation import Conversation
 from reread.model.entries import ToolCall
 from reread.model.errors import RereadError, file_errors_explained
 from reread.reading.desk import Desk
-from reread.reading.edits import Edit, edits_of_family, edits_of_turn, turn_at, why_no_undo
+from reread.reading.edits import Edit, edits_of_family, edits_of_turn, why_no_undo
 from reread.reading.plain_text import patch_of
 from reread.reading.shelf import Shelf
 from reread.workspace.settings import Settings
@@ -48,7 +48,7 @@ class Reverts:
         transcript = self._desk.open(shelf, conversation)
         if (position := transcript.outline.position(key)) is None:
             raise RereadError(f"{conversation.id} has no entry with the key {key}.")
-        turn = turn_at(transcript, position)
+        turn = transcript.outline.turn_at(position)
         edits = edits_of_turn(shelf, transcript, turn, partial(self._desk.open, shelf))
         reasons = {
             edit: why_no_undo(edit.conversation, edit.call)

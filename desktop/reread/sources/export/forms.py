@@ -70,10 +70,10 @@ def usage(form: Form) -> Usage:
 
 
 def usage_call(form: Form) -> UsageCall | None:
-    call_id = _text(form, "id")
-    return (
-        UsageCall(call_id, _text(form, "model"), parse_time(form.get("at")), usage(form)) if call_id else None
-    )
+    if not (call_id := _text(form, "id")):
+        return None
+    at, for_an_hour = parse_time(form.get("at")), as_count(form.get("cache_write_1h_tokens"))
+    return UsageCall(call_id, _text(form, "model"), at, usage(form), for_an_hour)
 
 
 def entry(form: Form, raw: RawRef) -> Entry | None:

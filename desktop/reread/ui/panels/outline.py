@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QVBoxLayout
 
 from reread.model.entries import Entry
-from reread.model.outline import Mark
+from reread.model.outline import TURN_STARTS
 from reread.reading.transcript import Transcript
 from reread.ui.controls import Placeholder, arrange
 from reread.ui.formatting import day_and_clock
@@ -70,9 +70,8 @@ class OutlinePanel(Panel):
             return
         self._transcript = transcript
         if transcript:
-            pages, position = PageCache(transcript, self._tasks, self.table.viewport().update), -1
-            while (position := transcript.outline.marks.find(Mark.PROMPT, position + 1)) >= 0:
-                rows.append(PromptItem(position, pages))
+            pages = PageCache(transcript, self._tasks, self.table.viewport().update)
+            rows = [PromptItem(position, pages) for position in transcript.outline.turn_starts()]
         self.table.set_rows(rows)
         self.table.setVisible(bool(rows))
         self._placeholder.setVisible(not rows)
@@ -84,7 +83,7 @@ class OutlinePanel(Panel):
             return
         top, current = min(shown).position, self.table.item_at(self.table.currentIndex())
         if not (current and top <= current.identity <= max(shown).position):
-            position = transcript.outline.marks.rfind(Mark.PROMPT, 0, top + 2)
+            position = max(transcript.outline.marks.rfind(mark, 0, top + 2) for mark in TURN_STARTS)
             if not current or position != current.identity:
                 self.table.choose([position], position, reveals=True)
 

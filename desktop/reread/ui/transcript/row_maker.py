@@ -83,7 +83,7 @@ class RowMaker:
             case Message() if entry.role != "system" and spares and entry.text.strip():
                 spares[-1].fill(entry, position)
                 return spares.pop()
-            case Message() if entry.role != "system":
+            case Message() if entry.role != "system" or entry.starts_turn:
                 return MessageRow(parent, self.context, entry, position)
         return AsideRow(parent, self.context, entry, position)
 

@@ -49,7 +49,7 @@ class MessageRow(EntryRow):
     def fill(self, entry: Message, position: int) -> None:
         """The row must be new; or emptied, and then the message must have text."""
         requests, transcript, body = self.context.requests, self.context.transcript, self._body
-        is_prompt = entry.role == "user"
+        is_prompt = entry.starts_turn
         self._stand_for(entry, position)
         self.offers["Copy"] = partial(requests.copy.emit, transcript.outline.message_at(position))
         self.offers["Remember this"] = lambda: requests.remember.emit(

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from reread.model.outline import ABANDONED, FAILED, KIND_BITS, Mark, mask_of
+from reread.model.outline import ABANDONED, FAILED, KIND_BITS, TURN_STARTS, Mark, mask_of
 from reread.reading.transcript import Transcript
 
 FOLD, ENTRY, FIRST_NOTE = range(3)
@@ -45,7 +45,9 @@ def _is_in_run(mark: int) -> bool:
 # What each choice of the view filter shows. A reset stays, since it says that what follows is a new session.
 SHOWN = {
     "everything": mask_of(lambda mark: mark & KIND_BITS != Mark.BLANK),
-    "dialogue": mask_of(lambda mark: mark & KIND_BITS in (Mark.PROMPT, Mark.REPLY, Mark.RESET, Mark.DIVIDER)),
+    "dialogue": mask_of(
+        lambda mark: mark & KIND_BITS in (*TURN_STARTS, Mark.REPLY, Mark.RESET, Mark.DIVIDER)
+    ),
     "edits": mask_of(lambda mark: mark & KIND_BITS in (Mark.EDIT, Mark.RESET)),
     "errors": mask_of(lambda mark: mark & KIND_BITS == Mark.RESET or is_failure(mark)),
 }
