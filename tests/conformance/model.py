@@ -80,12 +80,16 @@ class ScriptedModel:
             self._closed.wait()
         return self._protocol.answer(reply, path, request)
 
+    def _offers_tools(self, request):
+        """A protocol that lists tools elsewhere than in `tools` says so with its own `offers_tools`."""
+        return getattr(self._protocol, "offers_tools", lambda request: request.get("tools"))(request)
+
     def _next_reply(self, request):
         said = json.dumps(self._protocol.conversation_of(request), ensure_ascii=False)
         with self._lock:
             place, cue = max(((said.rfind(cue), cue) for cue in self._scripts), default=(-1, ""))
             replies, needs_tools = self._scripts[cue] if place >= 0 else ([], True)
-            is_scripted = replies and (request.get("tools") or not needs_tools)
+            is_scripted = replies and (self._offers_tools(request) or not needs_tools)
             reply = replies.pop(0) if is_scripted else Reply(SIDE_ANSWER)
             reply.number, reply.request = next(self._numbers), request
             (self.served if is_scripted else self.side_replies).append(reply)
