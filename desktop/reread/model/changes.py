@@ -45,6 +45,8 @@ class ExactTexts:
     witnesses: tuple[tuple[str, ...], ...] = ()
     # True if `before` and `after` may be only a part of the file.
     may_be_partial: bool = False
+    # `swaps` without the lines around it, for when those have changed since.
+    narrower_swaps: tuple[tuple[str, str], ...] = ()
 
 
 def texts_of_hunks(change: FileChange) -> ExactTexts:

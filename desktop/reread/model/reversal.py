@@ -31,7 +31,12 @@ class _Block(NamedTuple):
 def reversed_in(current: str, texts: ExactTexts) -> str:
     """`current` without the change. Every line outside it keeps its characters, its ending included."""
     if texts.before is None or texts.after is None:
-        return _unswapped(current, texts.swaps, texts.witnesses)
+        try:
+            return _unswapped(current, texts.swaps, texts.witnesses)
+        except Conflict:
+            if not texts.narrower_swaps:
+                raise
+            return _unswapped(current, texts.narrower_swaps, texts.witnesses)
     if texts.may_be_partial and current != texts.after:
         try:
             return _unswapped(current, ((texts.before, texts.after),), ())
