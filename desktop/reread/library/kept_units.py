@@ -11,7 +11,7 @@ from reread.model.conversation import Folder, Kept, Problem
 from reread.model.errors import reason_of
 from reread.sources.kept import MANIFEST, KeptNode, Manifest, Tree, generation_of
 from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
-from reread.sources.registry import source_named
+from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
 
@@ -45,8 +45,8 @@ class _Links(dict[str, str]):
 
 def units_in(location: str, manifest: Manifest, links: Mapping[str, str]) -> tuple[list[Unit], list[Problem]]:
     """`location` is the manifest's."""
-    source = source_named(manifest.reader)
-    scan = Scan([source] if source else [], _Links(links, location + IN_ARCHIVE[0]))
+    sources = [source for source in SOURCES if manifest.reader in (source.name, source.former_name)]
+    scan = Scan(sources, _Links(links, location + IN_ARCHIVE[0]))
     return list(scan.walk(KeptNode(Tree(location, manifest)))), scan.problems
 
 

@@ -8,6 +8,7 @@ from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.sources.export import forms
 from reread.sources.kept import name_of
+from reread.sources.registry import source_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,9 @@ class View:
     """A reader's events through a lens."""
 
     def __init__(self, lens: Lens, scope: str, reader: str) -> None:
-        self._lens, self._scope, self._reader = lens, scope, reader
+        source = source_named(reader)
+        self._lens, self._scope = lens, scope
+        self._readers = [reader, source.former_name] if source and source.former_name else [reader]
         self.has_left_out = False
 
     def of(self, events: Iterator[Event]) -> Iterator[Event]:
@@ -36,7 +39,9 @@ class View:
         for event in events:
             if type(event) is Select:
                 name = event.native_id
-                is_shown = name_of(self._scope, self._reader, name) not in lens.forgotten
+                is_shown = lens.forgotten.isdisjoint(
+                    name_of(self._scope, each, name) for each in self._readers
+                )
                 self.has_left_out |= not is_shown
                 is_shown &= lens.only is None or name in lens.only
             if type(event) is Checkpoint:

@@ -119,6 +119,8 @@ class Source(ABC):
     acts_remotely: ClassVar[bool] = False
     # True if its `Link` ids are unique the world over, so that two files that share one are related.
     has_unique_records: ClassVar[bool] = False
+    # The source that an earlier release gave some of its files to, and that their kept copies still name.
+    former_name: ClassVar[str | None] = None
 
     @property
     def branch_rule(self) -> BranchRule | None:

@@ -160,9 +160,10 @@ class Keeper:
         return sorted({name for name, key in self._keys(*old) if (name * is_shared, key) not in left})
 
     def _keys(self, name: str, manifest: Manifest, *, with_former: bool = False) -> Iterator[tuple[str, str]]:
-        source, selected = source_named(manifest.reader), ""
+        selected = ""
         with self.copies.readable(name, manifest) as location:
-            for unit in units_in(location, manifest, self._settings.links())[0] if source else ():
+            for unit in units_in(location, manifest, self._settings.links())[0]:
+                source = source_named(unit.source)
                 try:
                     for event in source.read(unit, None) if source else ():
                         if isinstance(event, Select):
