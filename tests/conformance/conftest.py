@@ -7,6 +7,8 @@ from tests.conformance.model import ScriptedModel
 from tests.conformance.oracle import Reader
 from tests.conformance.sandbox import Sandbox
 
+pytest.register_assert_rewrite("tests.conformance.opencode_cases")
+
 
 @pytest.fixture
 def sandbox(home):

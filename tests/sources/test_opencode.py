@@ -65,7 +65,7 @@ def test_every_kind_of_part(read, root, save):
         ("run", "make", None),
         ("agent", "Dig", "ses_b"),
     ]
-    assert (len(found["entries"][0]["images"]), len(read.problems)) == (1, 1)
+    assert (len(found["entries"][0]["images"]), read.problems) == (1, [])
 
 
 def test_reasoning_counts_as_output_once_and_a_zero_cost_is_unknown(read, root):
@@ -194,3 +194,39 @@ def test_the_samples_match_a_plain_count(read, samples):
         assert found[folder.name]["usage"]["output_tokens"] == output
     assert found["test-session-123"]["relationship"]["parent"] == "opencode:parent-session-456"
     assert len(found["test-session-123"]["entries"]) == 4
+
+
+def test_commands_start_turns_under_their_released_keys(history, read, root, save):
+    session = Session("a").user(
+        {"type": "text", "text": "The following tool was executed by the user", "synthetic": True}
+    )
+    save(session)
+    history.refresh()
+    save(
+        session.assistant(tool(command="ls")).user(
+            {"type": "subtask", "command": "review", "prompt": "Check it"}
+        )
+    )
+    history.refresh()
+    assert exported(history) == read(root)
+    assert fields(read(root)[0], "key", "label", "text")[::2] == [
+        ("prt_a001a", "Shell command", "!ls"),
+        ("prt_a003a", "Command", "/review Check it"),
+    ]
+
+
+def test_a_patch_is_undone_with_the_indentation_that_its_diff_lacks(history, save, tmp_path):
+    (tmp_path / "b.py").write_text("class A:\n    x = 2\n\n    y = 1\n")
+    patch = "*** Update File: a.py\n*** Move to: b.py\n@@\n-    x = 1\n+    x = 2\n"
+    paths = {"filePath": str(tmp_path / "a.py"), "movePath": str(tmp_path / "b.py")}
+    recorded = {"files": [paths | {"patch": "@@ -2,3 +2,3 @@\n-x = 1\n+x = 2\n \n y = 1\n"}]}
+    save(
+        Session("a", directory=str(tmp_path)).assistant(
+            tool("apply_patch", patchText=patch, metadata=recorded)
+        )
+    )
+    history.refresh()
+    revert(history, "ses_a", "prt_a001a")
+    assert [(file.name, file.read_text()) for file in tmp_path.glob("*.py")] == [
+        ("a.py", "class A:\n    x = 1\n\n    y = 1\n")
+    ]

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TypeVar
 
 from reread.sources.nodes import DiskNode, Node, Unreadable, copied_to_disk, node_at
@@ -21,7 +21,10 @@ _NEEDS_WRITE_ACCESS = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
 def query(location: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connection], T]) -> T:
-    """Runs `ask`, perhaps more than once. It should be short, and may read only `tables`."""
+    """Runs `ask`, perhaps more than once. It should be short, and may read only `tables`.
+
+    Of other tables, it may ask for the columns and the number of rows.
+    """
     try:
         for _ in range(_ATTEMPTS):
             stamp = database_stamp(location)
@@ -53,6 +56,23 @@ def table_names(connection: sqlite3.Connection, schema: str = "main") -> set[str
     return {
         row[0] for row in connection.execute(f"SELECT name FROM {schema}.sqlite_master WHERE type = 'table'")
     }
+
+
+def ordinary_tables(connection: sqlite3.Connection, schema: str = "main") -> list[str]:
+    """Without SQLite's own, and without virtual tables and those that store them."""
+    select = f"SELECT name, rootpage FROM {schema}.sqlite_master WHERE type = 'table' ORDER BY name"
+    pages = {row[0]: row[1] for row in connection.execute(select)}
+    left_out = ("sqlite_", *(f"{name}_" for name, page in pages.items() if not page))
+    return [name for name, page in pages.items() if page and not name.startswith(left_out)]
+
+
+def column_names(connection: sqlite3.Connection, table: str, schema: str = "main") -> list[str]:
+    """Empty for a table that is not there."""
+    return [row[0] for row in connection.execute("SELECT name FROM pragma_table_info(?, ?)", (table, schema))]
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def has_table(file: Node, table: str) -> bool:
@@ -93,7 +113,13 @@ def _beside(location: str, suffix: str) -> Node:
 
 
 def _connect(path: Path, option: str) -> sqlite3.Connection:
-    return _prepared(sqlite3.connect(f"{path.absolute().as_uri()}?{option}", _BUSY_SECONDS, uri=True))
+    return _prepared(sqlite3.connect(f"{file_uri(path.absolute())}?{option}", _BUSY_SECONDS, uri=True))
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so that of a network or WSL path goes into the URI's path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def _prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
@@ -103,7 +129,7 @@ def _prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
 
 
 class _Copy:
-    """The wanted tables alone, in a nameless database that goes when the process does."""
+    """A nameless database that goes when the process does. In all but the wanted tables, every value is null."""
 
     def __init__(self, location: str, tables: tuple[str, ...]) -> None:
         self.connection = _prepared(sqlite3.connect("", check_same_thread=False, isolation_level=None))
@@ -114,18 +140,25 @@ class _Copy:
                 (folder / "1").rename(folder / "0-wal")
             self.connection.execute("ATTACH ? AS original", (str(folder / "0"),))
             try:
-                for table in table_names(self.connection, "original").intersection(tables):
-                    self._take(table)
+                for table in ordinary_tables(self.connection, "original"):
+                    self._take(table, is_wanted=table in tables)
             finally:
                 self.connection.execute("DETACH original")
 
-    def _take(self, table: str) -> None:
-        self.connection.execute(f"CREATE TABLE main.{table} AS SELECT * FROM original.{table}")
+    def _take(self, table: str, *, is_wanted: bool) -> None:
+        blanks = ", ".join(
+            f"NULL AS {quoted(name)}" for name in column_names(self.connection, table, "original")
+        )
+        self.connection.execute(
+            f"CREATE TABLE main.{quoted(table)} AS SELECT {'*' if is_wanted else blanks} FROM original.{quoted(table)}"
+        )
         keys = self.connection.execute(
             "SELECT name FROM pragma_table_info(?, 'original') WHERE pk ORDER BY pk", (table,)
         )
-        if columns := ", ".join('"{}"'.format(row[0].replace('"', '""')) for row in keys):
-            self.connection.execute(f"CREATE INDEX main.{table}_key ON {table} ({columns})")
+        if (columns := ", ".join(quoted(row[0]) for row in keys)) and is_wanted:
+            self.connection.execute(
+                f"CREATE INDEX main.{quoted(f'{table} key')} ON {quoted(table)} ({columns})"
+            )
 
 
 @lru_cache(maxsize=2)

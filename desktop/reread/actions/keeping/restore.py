@@ -26,7 +26,8 @@ def restoring(shelf: Shelf, conversation: Conversation) -> "Restore":
         )
     if copy.reader != copy.source:
         raise RereadError(
-            "This copy holds Reread's JSON and not the agent's own files, so it can only be exported."
+            "This conversation came from a database or a shared file, which Reread never writes to, "
+            "so its copy can only be exported."
         )
     wanted: dict[str, Node] = {}
     for found in shelf.with_subagents([conversation]):

@@ -1,65 +1,48 @@
-"""The three history tables of `opencode.db`. The same file may hold account tokens, which are never read."""
+"""Loads one session's rows from the database, in the layout of OpenCode 1, of OpenCode 2, or of both."""
 
+from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 from sqlite3 import Connection
+from typing import TypeVar
 
 import orjson
-from xxhash import xxh3_64_hexdigest
 
 from reread.model import limits
-from reread.model.entries import Json, RawRef
+from reread.model.entries import Json, Notice, RawRef
 from reread.model.times import parse_time
-from reread.sources.databases import SQLITE_MAGIC, has_table, query, table_names
+from reread.sources.databases import column_names, query
 from reread.sources.json_values import as_text
 from reread.sources.lines import raw_ref
 from reread.sources.nodes import Unreadable
-from reread.sources.opencode.store import Row, Store, Stored
-from reread.sources.source import Head
+from reread.sources.opencode.migration import merged
+from reread.sources.opencode.store import QUEUED, Row, Store, Stored
+from reread.sources.opencode.tables import TABLES, session_rows, stamp_of
+from reread.sources.unknown_tables import notices_of
 
-NAME = "opencode.db"
-TABLES = ("session", "message", "part")
-_SESSION_COLUMNS = ("parent_id", "directory", "title", "version", "time_created", "time_updated", "revert")
+T = TypeVar("T")
+
 _DATA = f"substr(CAST(coalesce(data, '') AS BLOB), 1, {limits.RECORD_BYTES + 1})"
-# For progress only. Measuring the rows would read them all.
-_ROW_BYTES = 2000
-
-
-def is_database(head: Head) -> bool:
-    """By its own name it is ours even while its tables are only in the log."""
-    return head.data.startswith(SQLITE_MAGIC) and (
-        head.file.name == NAME or all(has_table(head.file, table) for table in reversed(TABLES))
-    )
-
-
-@lru_cache(maxsize=4)
-def read_catalogue(location: str, _stamp: str) -> dict[str, list[Json]]:
-    """By session: its fingerprint, when it was last changed, and roughly how large it is.
-
-    Opening the log can itself be reported as a write, which must not lead to opening it again.
-    """
-    return query(location, TABLES, _catalogue)
+# OpenCode 2's parts have no id, so their address is their message's id and their ordinal.
+_ORDINAL = "#"
 
 
 def read_raw(ref: RawRef) -> bytes:
-    table, _, row_id = ref.part.partition(":")
-    select = f"SELECT {_DATA} FROM {'part' if table == 'part' else 'message'} WHERE id = ?"
-    row = query(ref.location, TABLES, lambda connection: connection.execute(select, (row_id,)).fetchone())
-    if row is None:
+    table, _, address = ref.part.partition(":")
+    data = query(ref.location, TABLES, lambda connection: _data(connection, table, address))
+    if data is None:
         raise Unreadable("it is no longer in the database")
-    return bytes(row[0])
+    return data
 
 
 class Database(Store):
-    def __init__(self, location: str, session_id: str) -> None:
-        self._location, self._id = location, session_id
+    def __init__(self, location: str, session_id: str, unknown_tables: Sequence[str] = ()) -> None:
+        self._location, self._id, self._unknown_tables = location, session_id, unknown_tables
 
     def session(self) -> Row | None:
-        found = self._rows(lambda connection: f"{_select_sessions(connection)} WHERE id = ?", self._id)
-        if not found:
+        columns = self._query(lambda connection: session_rows(connection, self._id)).get(self._id)
+        if columns is None:
             return None
-        columns = dict(found[0])
         revert = as_text(columns.get("revert")).encode()
         value = columns | {
             "parentID": columns.get("parent_id"),
@@ -69,72 +52,106 @@ class Database(Store):
         return Row(self._id, value, b"", None, f"The session {self._id}")
 
     def messages(self) -> list[Stored]:
-        parts: dict[str, dict[str, str]] = defaultdict(dict)
-        for part_id, message_id, stamp in self._rows(
-            lambda connection: (
-                f"SELECT id, message_id, {_stamp(connection, 'part')} FROM part WHERE session_id = ? ORDER BY id"
-            ),
-            self._id,
-        ):
-            parts[message_id][str(part_id)] = str(stamp)
-        select = (
-            f"SELECT id, time_created, {_DATA} FROM message WHERE session_id = ? ORDER BY time_created, id"
-        )
-        return [
-            Stored(self._row("message", str(message_id), data), parse_time(at), parts[message_id])
-            for message_id, at, data in self._rows(lambda _: select, self._id)
-        ]
+        return self._query(self._messages)
 
     def parts(self, addresses: Sequence[str]) -> dict[str, Row]:
-        select = f"SELECT id, {_DATA} FROM part WHERE id IN (SELECT value FROM json_each(?))"
-        rows = self._rows(lambda _: select, orjson.dumps(addresses).decode())
-        return {str(part_id): self._row("part", str(part_id), data) for part_id, data in rows}
+        return self._query(lambda connection: self._parts(connection, addresses)) if addresses else {}
 
     def author_of(self, at: int) -> str | None:
         select = """SELECT session.id FROM message JOIN session ON session.id = session_id
             WHERE message.time_created = ?1 AND session.time_created <= ?1"""
-        rows = self._rows(lambda _: select, at)
+        rows = self._query(
+            lambda c: c.execute(select, (at,)).fetchall() if column_names(c, "message") else []
+        )
         return str(rows[0][0]) if len(rows) == 1 else None
 
-    def _rows(self, select: Callable[[Connection], str], parameter: Json) -> list[Json]:
-        return query(self._location, TABLES, lambda c: c.execute(select(c), (parameter,)).fetchall())
+    def media(self, digest: str) -> str | None:
+        data = self._query(lambda c: _data(c, "blob", digest) if column_names(c, "blob") else None)
+        return b64encode(data).decode() if data else None
+
+    def notices(self) -> Iterator[Notice]:
+        return notices_of(self._location, self._unknown_tables, self._id)
+
+    def _query(self, ask: Callable[[Connection], T]) -> T:
+        return query(self._location, TABLES, ask)
+
+    def _messages(self, connection: Connection) -> list[Stored]:
+        old = self._old_messages(connection) if column_names(connection, "message") else []
+        # OpenCode 1 also has the newer table, where it only repeats itself.
+        is_old = old and session_rows(connection, self._id).get(self._id, {}).get("table") != "session_v2"
+        if is_old or not column_names(connection, "session_message"):
+            return old
+        return merged(old, self._typed_messages(connection)) + self._queued_prompts(connection)
+
+    def _old_messages(self, connection: Connection) -> list[Stored]:
+        parts = self._part_stamps(connection, "part", "id", "id")
+        select = (
+            f"SELECT id, time_created, {_DATA} FROM message WHERE session_id = ? ORDER BY time_created, id"
+        )
+        return [
+            Stored(self._row("message", str(name), data), parse_time(at), parts[name])
+            for name, at, data in connection.execute(select, (self._id,))
+        ]
+
+    def _typed_messages(self, connection: Connection) -> list[Stored]:
+        parts = self._part_stamps(
+            connection, "session_part", f"message_id || '{_ORDINAL}' || ordinal", "ordinal"
+        )
+        order = "seq" if "seq" in column_names(connection, "session_message") else "time_created, id"
+        select = f"SELECT id, time_created, type, {_DATA} FROM session_message WHERE session_id = ? ORDER BY {order}"
+        return [
+            Stored(self._row("session_message", str(name), data), parse_time(at), parts[name], str(kind))
+            for name, at, kind, data in connection.execute(select, (self._id,))
+        ]
+
+    def _queued_prompts(self, connection: Connection) -> list[Stored]:
+        if not column_names(connection, "session_inbox"):
+            return []
+        select = """SELECT id, time_created, CAST(payload AS BLOB) FROM session_inbox
+            WHERE session_id = ? AND type = 'user' ORDER BY enqueued_seq"""
+        return [
+            Stored(self._row("session_inbox", str(name), data), parse_time(at), {}, QUEUED)
+            for name, at, data in connection.execute(select, (self._id,))
+        ]
+
+    def _part_stamps(
+        self, connection: Connection, table: str, address: str, order: str
+    ) -> dict[str, dict[str, str]]:
+        parts: dict[str, dict[str, str]] = defaultdict(dict)
+        if columns := column_names(connection, table):
+            fields = f"message_id, {address}, {stamp_of(columns)}"
+            select = f"SELECT {fields} FROM {table} WHERE session_id = ? ORDER BY {order}"
+            for message_id, name, stamp in connection.execute(select, (self._id,)):
+                parts[message_id][str(name)] = str(stamp)
+        return parts
+
+    def _parts(self, connection: Connection, addresses: Sequence[str]) -> dict[str, Row]:
+        found = {
+            address: self._row("session_part", address, data)
+            for address in addresses
+            if _ORDINAL in address and (data := _data(connection, "session_part", address)) is not None
+        }
+        if ids := [address for address in addresses if _ORDINAL not in address]:
+            select = f"SELECT id, {_DATA} FROM part WHERE id IN (SELECT value FROM json_each(?))"
+            rows = connection.execute(select, (orjson.dumps(ids).decode(),))
+            found |= {str(name): self._row("part", str(name), data) for name, data in rows}
+        return found
 
     def _row(self, table: str, row_id: str, data: bytes) -> Row:
-        data, where = data or b"", f"The {table} {row_id}"
+        data, where = data or b"", f"The {table.removeprefix('session_')} {row_id}"
         if len(data) > limits.RECORD_BYTES:
             return Row(row_id, {}, b"", None, where, limits.RECORD_TOO_LARGE)
         return Row.parsed(row_id, data, raw_ref(self._location, 0, data, f"{table}:{row_id}"), where)
 
 
-def _catalogue(connection: Connection) -> dict[str, list[Json]]:
-    if not table_names(connection).issuperset(TABLES):
-        return {}
-    sessions = {row["id"]: dict(row) for row in connection.execute(_select_sessions(connection))}
-    tallies: dict[str, list[tuple[int, float]]] = defaultdict(list)
-    for table in ("message", "part"):
-        # The remainder keeps a sum of times exact.
-        select = f"SELECT session_id, count(*), total({_stamp(connection, table)} % 1000000007) FROM {table}"
-        for session_id, count, total in connection.execute(f"{select} GROUP BY session_id"):
-            tallies[session_id].append((count, total))
-    return {
-        str(session_id): [
-            xxh3_64_hexdigest(repr((sessions.get(session_id), tally)).encode()),
-            (parse_time(sessions.get(session_id, {}).get("time_updated")) or 0) / 1000,
-            sum(count for count, _ in tally) * _ROW_BYTES,
-        ]
-        for session_id, tally in tallies.items()
-    }
-
-
-def _columns(connection: Connection, table: str) -> set[str]:
-    return {row[1] for row in connection.execute(f"PRAGMA table_info({table})")}
-
-
-def _select_sessions(connection: Connection) -> str:
-    present = _columns(connection, "session")
-    return f"SELECT {', '.join(['id', *(name for name in _SESSION_COLUMNS if name in present)])} FROM session"
-
-
-def _stamp(connection: Connection, table: str) -> str:
-    """Changes when a row is updated in place."""
-    return "time_updated" if "time_updated" in _columns(connection, table) else "length(data)"
+def _data(connection: Connection, table: str, address: str) -> bytes | None:
+    select = {
+        "part": f"SELECT {_DATA} FROM part WHERE id = ?",
+        "blob": f"SELECT {_DATA} FROM blob WHERE hash = ?",
+        "session_message": f"SELECT {_DATA} FROM session_message WHERE id = ?",
+        "session_part": f"SELECT {_DATA} FROM session_part WHERE message_id = ? AND ordinal = CAST(? AS INTEGER)",
+        "session_inbox": "SELECT CAST(payload AS BLOB) FROM session_inbox WHERE id = ?",
+    }.get(table, f"SELECT {_DATA} FROM message WHERE id = ?")
+    parameters: Json = address.rpartition(_ORDINAL)[::2] if table == "session_part" else (address,)
+    row = connection.execute(select, parameters).fetchone()
+    return None if row is None else bytes(row[0] or b"")

@@ -1,18 +1,25 @@
 """Makes a unit of each session, from whichever part of OpenCode's folder a scan has reached."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from xxhash import xxh3_64_hexdigest
 
+from reread.model.entries import Json
 from reread.model.errors import reason_of
 from reread.sources.databases import database_stamp
+from reread.sources.json_values import as_object
 from reread.sources.nodes import READ_ERRORS, Node
-from reread.sources.opencode import database, files
-from reread.sources.source import Head, Listing, Unit
+from reread.sources.opencode import catalogue, files, tables
+from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.unknown import unknown_type
+from reread.sources.unknown_tables import unsupported_layout
 
 SOURCE = "opencode"
 _LOG = "-wal"
+# Products built on OpenCode store the same records, under their own name.
+_FORK_NAME = re.compile(r"(?:kilo(?:code)?|mimocode)(?:$|[-. ])", re.IGNORECASE)
 
 
 def is_ours(head: Head) -> bool:
@@ -20,12 +27,17 @@ def is_ours(head: Head) -> bool:
     file = head.file
     if file.name.endswith(_LOG):
         main = _database_of(file)
-        return main.is_file and database.is_database(Head(main))
-    return database.is_database(head) or files.owner_of(head) is not None
+        return main.is_file and not _FORK_NAME.match(main.name) and catalogue.is_database(Head(main))
+    if catalogue.is_database(head):
+        return not _FORK_NAME.match(file.name)
+    return files.owner_of(head) is not None and not _FORK_NAME.fullmatch(
+        file.parent.parent.parent.parent.name
+    )
 
 
-def units_at(listing: Listing, recognised: list[Node]) -> Iterator[Unit]:
-    if _is_storage(listing):
+def units_at(source: Source, listing: Listing) -> Iterator[Unit]:
+    recognised = listing.files_of(source)
+    if _is_storage(listing) and not _FORK_NAME.fullmatch(listing.folder.parent.name):
         yield from _whole_storage(listing)
     databases: dict[str, Node] = {}
     # By session: its own file, if that is among these.
@@ -38,6 +50,8 @@ def units_at(listing: Listing, recognised: list[Node]) -> Iterator[Unit]:
             databases[main.location] = main
     for main in databases.values():
         yield from _database_units(listing, main).values()
+        for table, rows in _catalogue(listing, main)["unknown"].items():
+            listing.count_unknown(source, unknown_type(table, rows))
     if sessions:
         storage = listing.folder.parent.parent
         if not storage.child(files.MESSAGES).is_folder:
@@ -76,7 +90,7 @@ def _whole_storage(listing: Listing) -> Iterator[Unit]:
 
 def _tree_units(listing: Listing, storage: Node, sessions: dict[str, Node | None]) -> Iterator[Unit]:
     """For a session that was migrated, the database wins."""
-    main = storage.parent.child(database.NAME)
+    main = storage.parent.child(tables.NAME)
     migrated = _database_units(listing, main) if main.is_file else {}
     for name, file in sessions.items():
         try:
@@ -103,19 +117,33 @@ def _tree_unit(storage: Node, name: str, file: Node | None) -> Unit | None:
 
 
 def _database_units(listing: Listing, main: Node) -> dict[str, Unit]:
-    try:
-        stamp = database_stamp(main.location)
-        read = partial(database.read_catalogue, main.location, stamp)
-        catalogue = listing.remember(main, f"opencode-catalogue-{stamp}", read)
-    except READ_ERRORS as error:
-        listing.report(main, reason_of(error))
-        return {}
+    found = _catalogue(listing, main)
+    if found["unknown"] and not found["sessions"]:
+        listing.report(main, unsupported_layout(found["unknown"]))
     log = main.parent.child(main.name + _LOG)
     locations = (main.location, log.location) if log.is_file else (main.location,)
     return {
-        name: Unit(SOURCE, f"{main.location}|{name}", locations, fingerprint, modified, size, {"id": name})
-        for name, (fingerprint, modified, size) in catalogue.items()
+        name: Unit(
+            SOURCE,
+            f"{main.location}|{name}",
+            locations,
+            stamp,
+            modified,
+            size,
+            {"id": name, "unknown": unknown},
+        )
+        for name, (stamp, modified, size, unknown) in found["sessions"].items()
     }
+
+
+def _catalogue(listing: Listing, main: Node) -> dict[str, Json]:
+    try:
+        stamp = database_stamp(main.location)
+        read = partial(catalogue.read_catalogue, main.location, stamp)
+        return as_object(listing.remember(main, f"opencode-sessions-{stamp}", read))
+    except READ_ERRORS as error:
+        listing.report(main, reason_of(error))
+        return {"sessions": {}, "unknown": {}}
 
 
 def _owner(listing: Listing, file: Node) -> tuple[str, bool] | None:

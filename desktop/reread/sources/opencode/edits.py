@@ -1,42 +1,75 @@
 """The file changes of the edit, write and patch tools. Some versions record the whole file on both sides."""
 
+import ntpath
+import posixpath
 from dataclasses import replace
 
 from reread.model.changes import ChangeKind, ExactTexts, FileChange, diff_hunks, texts_of_hunks
 from reread.model.entries import Json
+from reread.sources.diffs import texts_of_diff, with_requested_swaps
 from reread.sources.json_values import as_list, as_object, as_text
-from reread.sources.patches import envelope_changes, unified_hunks
+from reread.sources.opencode.patching import patched_files
+from reread.sources.patches import unified_hunks
 
 _KINDS: dict[str, ChangeKind] = {"add": "create", "delete": "delete"}
+_PATCH_TOOLS = ("apply_patch", "patch")
 
 
-def changes_of(tool: str, state: dict[str, Json]) -> tuple[FileChange, ...]:
-    arguments, details = as_object(state.get("input")), as_object(state.get("metadata"))
-    path = as_text(arguments.get("filePath"))
-    if tool in ("apply_patch", "patch"):
-        # Matching is lenient, so the request does not say exactly what was replaced.
-        requested = envelope_changes(as_text(arguments.get("patchText")))
-        return _snapshot_changes(state) or tuple(replace(each, is_reversible=False) for each in requested)
-    if tool == "write" and path:
-        is_new = details.get("exists") is False
-        hunks = diff_hunks("", as_text(arguments.get("content")), numbered=is_new)
-        return (FileChange(path, "create" if is_new else "edit", hunks, is_reversible=is_new),)
-    if tool in ("edit", "multiedit") and path:
-        return _snapshot_changes(state) or (_replacement(path, arguments, as_text(details.get("diff"))),)
-    return ()
+def changes_of(tool: str, state: dict[str, Json], directory: str) -> tuple[FileChange, ...]:
+    """Relative paths are joined to `directory`, if there is one."""
+    changes = _changes(tool, state)
+    if not directory:
+        return changes
+    join = posixpath.join if directory.startswith("/") else ntpath.join
+    return tuple(
+        replace(
+            each,
+            path=join(directory, each.path),
+            previous_path=each.previous_path and join(directory, each.previous_path),
+        )
+        for each in changes
+    )
 
 
-def exact_texts(change: FileChange, arguments: dict[str, Json], state: dict[str, Json]) -> ExactTexts:
+def exact_texts(tool: str, index: int, change: FileChange, state: dict[str, Json]) -> ExactTexts:
+    """For the change at `index` among the call's."""
+    arguments = as_object(state.get("input"))
     if snapshot := _snapshots(state).get(change.path):
         return ExactTexts(
             before=None if change.kind == "create" else snapshot["before"],
             after=None if change.kind == "delete" else snapshot["after"],
         )
+    if tool in _PATCH_TOOLS:
+        return patched_files(state)[index][1]
     if change.kind == "create" and "content" in arguments:
         return ExactTexts(after=as_text(arguments["content"]))
+    if diff := _exact_diff(state):
+        return with_requested_swaps(texts_of_diff(diff, change.kind), _swaps(arguments))
     if swaps := _swaps(arguments):
         return ExactTexts(swaps=swaps)
     return texts_of_hunks(change)
+
+
+def _changes(tool: str, state: dict[str, Json]) -> tuple[FileChange, ...]:
+    arguments, details = as_object(state.get("input")), as_object(state.get("metadata"))
+    path = as_text(arguments.get("filePath") or arguments.get("path"))
+    if tool in _PATCH_TOOLS:
+        return _snapshot_changes(state) or tuple(change for change, _ in patched_files(state))
+    if tool == "write" and path:
+        is_new = details.get("exists") is False or as_text(state.get("output")).startswith("Created file ")
+        hunks = diff_hunks("", as_text(arguments.get("content")), numbered=is_new)
+        return (FileChange(path, "create" if is_new else "edit", hunks, is_reversible=is_new),)
+    if tool in ("edit", "multiedit") and path:
+        if diff := _exact_diff(state):
+            return (FileChange(path, "edit", unified_hunks(diff)),)
+        return _snapshot_changes(state) or (_replacement(path, arguments, as_text(details.get("diff"))),)
+    return ()
+
+
+def _exact_diff(state: dict[str, Json]) -> str:
+    """OpenCode 2 records an edit's diff with its indentation, unlike OpenCode 1."""
+    file = as_object(next(iter(as_list(as_object(state.get("metadata")).get("files"))), None))
+    return "" if file.get("more") else as_text(file.get("patch"))
 
 
 def _snapshots(state: dict[str, Json]) -> dict[str, dict[str, Json]]:
@@ -60,7 +93,7 @@ def _snapshot_changes(state: dict[str, Json]) -> tuple[FileChange, ...]:
             continue
         kind = _KINDS.get(as_text(file.get("type")), "edit")
         # An empty `before` is also written for a file that was overwritten unread.
-        changes.append(FileChange(path, kind, hunks, is_reversible=bool(file["before"])))
+        changes.append(FileChange(path, kind, hunks, is_reversible=kind != "edit" or bool(file["before"])))
     return tuple(changes)
 
 

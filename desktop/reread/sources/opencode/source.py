@@ -8,11 +8,12 @@ from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
-from reread.sources.json_values import as_object
+from reread.sources.json_values import as_list, as_object
 from reread.sources.nodes import node_at
-from reread.sources.opencode import database, discovery
+from reread.sources.opencode import database, discovery, tables
 from reread.sources.opencode.edits import exact_texts
 from reread.sources.opencode.files import Files
+from reread.sources.opencode.tools import state_of
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
 
@@ -26,17 +27,21 @@ class OpenCode(Source):
         """Only the parts with history: the folder also holds credentials, snapshots and work trees."""
         root = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
         # Builds from other release channels have a database each.
-        return [root / database.NAME, *sorted(root.glob("opencode-*.db")), root / "storage"]
+        databases = [root / tables.NAME, *sorted(root.glob("opencode-*.db"))]
+        if (chosen := os.environ.get("OPENCODE_DB")) and chosen != ":memory:":
+            databases.append(root / chosen)
+        return [*dict.fromkeys(databases), root / "storage"]
 
     def recognises(self, head: Head) -> bool:
         return discovery.is_ours(head)
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        return discovery.units_at(listing, listing.files_of(self))
+        return discovery.units_at(self, listing)
 
     def resume(self, copy: Copy) -> Resume:
-        """OpenCode drops `--prompt` when it is given a session."""
-        return Resume("opencode", ("--session",), copy.native_id, None)
+        """OpenCode 1 drops `--prompt` when it is given a session."""
+        takes_prompt = (copy.about.source_version or "").startswith("2.")
+        return Resume("opencode", ("--session",), copy.native_id, "--prompt" if takes_prompt else None)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         from reread.sources.opencode.reader import read_session
@@ -46,11 +51,17 @@ class OpenCode(Source):
             return read_session(
                 Files(node_at(plan["storage"]), plan["id"], plan["file"]), plan["id"], checkpoint
             )
-        return read_session(database.Database(unit.files[0], plan["id"]), plan["id"], checkpoint)
+        return read_session(
+            database.Database(unit.files[0], plan["id"], plan["unknown"]), plan["id"], checkpoint
+        )
 
     def raw_record(self, ref: RawRef) -> bytes:
         return database.read_raw(ref) if ref.part else super().raw_record(ref)
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        state = as_object(as_object(records[0]).get("state")) if records else {}
-        return exact_texts(change, as_object(call.input), state)
+        part = as_object(records[0]) if records else {}
+        # In OpenCode 2 the record may be a whole message, and the key then numbers the call's block.
+        if blocks := as_list(part.get("content")):
+            part = as_object(blocks[int(call.key.partition("#")[2] or 0)])
+        state = state_of(part) | {"input": call.input}
+        return exact_texts(call.name, call.changes.index(change), change, state)

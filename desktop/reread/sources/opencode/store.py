@@ -1,13 +1,19 @@
 """One session's records, whether they are files or rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from reread.model.entries import Json, Notice, RawRef
+from reread.model.events import Event
 from reread.model.times import parse_time
 from reread.sources.json_values import NestedTooDeeply, as_object, parse_json
 from reread.sources.lines import unreadable_notice
+from reread.sources.unknown import unknown_record
+
+# The type given to a prompt that waits in OpenCode 2's inbox.
+QUEUED = "queued prompt"
 
 
 @dataclass(slots=True)
@@ -34,6 +40,13 @@ class Row:
     def time(self, name: str) -> int | None:
         return parse_time(as_object(self.value.get("time")).get(name))
 
+    def place(self, at: int | None) -> dict[str, Any]:
+        """The fields that every entry has."""
+        return {"key": self.id, "at": at, "raw": (self.raw,) if self.raw else ()}
+
+    def unknown(self, name: Json, at: int | None, *, is_block: bool = False) -> Iterable[Event]:
+        return unknown_record(name, self.value, **self.place(at), is_block=is_block)
+
     def unreadable(self, reason: str) -> Notice:
         return unreadable_notice(self.id, self.where, reason, self.data, self.raw)
 
@@ -46,6 +59,9 @@ class Stored:
     at: int | None
     # The address of each part, in order, with something that changes when the part does.
     parts: dict[str, str]
+    # Only OpenCode 2's messages have one.
+    type: str | None = None
+    is_left_behind: bool = False
 
 
 class Store(ABC):
@@ -63,3 +79,11 @@ class Store(ABC):
     def author_of(self, at: int) -> str | None:
         """The session in which the message of that moment was first written, if that can be told."""
         return None
+
+    def media(self, digest: str) -> str | None:
+        """An attachment that is stored apart from its message, in base64."""
+        return None
+
+    def notices(self) -> Iterable[Notice]:
+        """What unknown tables hold about the session."""
+        return ()
