@@ -1,9 +1,12 @@
 import json
 import shutil
 
+import pytest
+
+from reread.sources.pi.source import Pi
 from reread.sources.registry import source_named
 from tests.actions.projects import revert
-from tests.builders.openclaw import lines
+from tests.builders.openclaw import lines, text
 from tests.builders.pi import Session, call, write
 from tests.conftest import exported
 
@@ -30,6 +33,119 @@ def test_the_folder_tells_it_from_openclaw_whose_wrappers_stay_text(read, tmp_pa
     (found,) = read(tmp_path)
     assert (found["source"], [entry["role"] for entry in found["entries"]]) == ("pi", ["user", "assistant"])
     assert read(shutil.copy(file, tmp_path))[0]["source"] == "openclaw"
+
+
+@pytest.mark.parametrize(
+    ("name", "session", "source"),
+    [
+        (
+            "chat.jsonl",
+            Session("a").turn("Why does .openclaw/workspace grow?", 'It has "provenance": too'),
+            "pi",
+        ),
+        ("a.jsonl", Session("a").turn("Hello", "Hi"), "openclaw"),
+        ("agents/main/sessions/chat.jsonl", Session("a").turn("Hello", "Hi"), "openclaw"),
+        ("chat.jsonl", Session("a", cwd="/home/demo/.openclaw/workspace").user("Hello"), "openclaw"),
+        ("chat.jsonl", Session("a").add("custom", customType="model-snapshot").user("Hello"), "openclaw"),
+        ("chat.jsonl", Session("a").user("[Mon 2026-04-20 10:10 GMT+2] Hello"), "openclaw"),
+    ],
+)
+def test_a_lone_file_is_openclaws_only_by_its_marks(read, tmp_path, name, session, source):
+    (file := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(session.data)
+    assert [found["source"] for found in read(file)] == [source]
+
+
+def test_files_of_both_agents_in_one_folder_are_each_listed_once(read, tmp_path):
+    (tmp_path / "chat.jsonl").write_bytes(Session("a").user("One").data)
+    (tmp_path / "b.jsonl").write_bytes(Session("b").user("Two").data)
+    assert sorted(found["id"] for found in read(tmp_path)) == ["openclaw:b", "pi:a"]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_copy_that_was_kept_as_openclaws_is_listed_once(history, tmp_path, monkeypatch, is_deleted):
+    (file := tmp_path / "chat.jsonl").write_bytes(Session("a").turn("One", "1").data)
+    history.folders.add(tmp_path, received=False)
+    with monkeypatch.context() as released:
+        released.setattr(Pi, "recognises", lambda *_: False)
+        history.refresh()
+        history.keep_copies()
+    assert [found.id for found in history.shelf().conversations] == ["openclaw:a"]
+    file.unlink() if is_deleted else file.write_bytes(file.read_bytes() + b"\n")
+    history.refresh()
+    assert [(found["id"], len(found["entries"])) for found in exported(history)] == [("pi:a", 2)]
+
+
+@pytest.mark.parametrize("by_setting", [False, True])
+def test_a_folder_of_the_users_choice_is_found(history, home, monkeypatch, by_setting):
+    for folder in ("chats", ".pi/agent"):
+        (home / folder).mkdir(parents=True)
+    (home / "chats/2026_a.jsonl").write_bytes(Session("a").user("Hello").data)
+    if by_setting:
+        (home / ".pi/agent/settings.json").write_text('{"sessionDir": "~/chats"}')
+    else:
+        monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(home / "chats"))
+    history.refresh()
+    assert [found.id for found in history.shelf().conversations] == ["pi:a"]
+
+
+def test_usage_counts_on_every_record_and_released_keys_stay(history, tmp_path):
+    usage = {"input": 1000, "cost": {"total": 1}}
+    session = Session("a").user("Go").assistant(call("c", "ask")).result("c", "ok", usage=usage)
+    session.add("usage", usage=usage).add("context_edit", targetId="a-1").message(
+        "custom", "Hidden", display=False
+    )
+    session.add("compaction", usage=usage).add("branch_summary", summary="Tried", usage=usage)
+    history.folders.add(write(tmp_path, session.message("custom", "Shown", display=True)), received=False)
+    history.refresh()
+    (found,) = history.shelf().conversations
+    assert (found.usage.input_tokens, found.usage.cost_usd, history.problems()) == (4010, 4.25, [])
+    outline = history.open(history.shelf(), found).outline
+    assert [outline.position(f"a-{number}") for number in (2, 4, 5, 6, 7, 8, 9)] == [1, 1, 1, 1, 2, 3, 4]
+
+
+def test_commands_and_attached_files_are_not_prompts(read, tmp_path):
+    session = Session("a").user('<skill name="tidy" location="/s">\nRows\n</skill>\n\nthe shed')
+    session.add("message", message={"role": "bashExecution", "command": "sleep 9", "cancelled": True})
+    session.user('<file name="/a.png"></file>\n<file name="/a.txt">\nbeans\n</file>\nSum up')
+    (found,) = read(write(tmp_path, session))
+    assert [(e["key"], e.get("label") or e.get("role") or e["status"]) for e in found["entries"]] == [
+        ("a-1", "Command"),
+        ("a-1#skill", "Skill"),
+        ("a-2#command", "Shell command"),
+        ("a-2", "error"),
+        ("a-3", "user"),
+        ("a-3#files", "Attached files"),
+    ]
+    assert (found["title"], found["entries"][0]["text"]) == ("Sum up", "/skill:tidy the shed")
+
+
+def test_unknown_records_roles_and_blocks_are_counted_and_shown(cli, read, home):
+    session = Session("a").add("memo", note="Rake").message("critic", [text("Too dry")])
+    write(home / ".pi/agent/sessions", session.assistant({"type": "chart", "caption": "Yield"}, "Done"))
+    (found,) = read(home / ".pi")
+    assert [entry["text"] for entry in found["entries"]] == [
+        "memo: Rake",
+        "critic: Too dry",
+        "chart: Yield",
+        "Done",
+    ]
+    assert read.problems == []
+    assert {each["type"] for each in cli("doctor", "--json")["unknown"]} == {"memo", "critic", "chart"}
+
+
+@pytest.mark.parametrize(("between", "kind"), [("grep", "create"), ("bash", "edit")])
+def test_a_write_creates_a_file_that_was_just_found_missing(read, tmp_path, between, kind):
+    session = (
+        Session("a")
+        .assistant(call("r", "read", path="a.txt"))
+        .result("r", "ENOENT: no such file", isError=True)
+    )
+    session.assistant(call("b", between)).result("b", "").assistant(
+        call("w", "write", path="a.txt", content="x")
+    )
+    (found,) = read(write(tmp_path, session.result("w", "ok")))
+    assert found["entries"][-1]["changes"][0]["kind"] == kind
 
 
 def test_branches_left_behind_include_a_replaced_first_prompt(read, tmp_path):
@@ -82,14 +198,36 @@ def test_growth_reads_the_same_as_a_cold_start(history, read, tmp_path):
     assert len(exported(history)[0]["entries"]) == 4
 
 
-def test_an_edit_is_undone(history, tmp_path):
+SWAP = {"oldText": "beans", "newText": "peas"}
+NESTED = {"calls": [{"name": "edit", "arguments": {"path": "plan.txt"} | SWAP, "status": "ok"}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "result", "key"),
+    [
+        ("edit", SWAP, {}, "a-2"),
+        ("edit", {"edits": SWAP}, {}, "a-2"),
+        ("edit", {"edits": json.dumps([SWAP])}, {}, "a-2"),
+        # The line below it has been changed since.
+        ("edit", SWAP, {"details": {"patch": "@@ -1,2 +1,2 @@\n-sow beans\n+sow peas\n weed\n"}}, "a-2"),
+        # The tool accepted a near match.
+        (
+            "edit",
+            SWAP | {"oldText": "be\u00a0"},
+            {"details": {"patch": "@@ -1 +1 @@\n-sow beans\n+sow peas\n"}},
+            "a-2",
+        ),
+        ("codemode", {}, {"nestedCalls": NESTED}, "a-3#call-1"),
+    ],
+)
+def test_an_edit_is_undone(history, tmp_path, name, arguments, result, key):
     (project := tmp_path / "project").mkdir()
     (project / "plan.txt").write_text("sow peas\nwater\n")
-    edit = call("c1", "edit", path="plan.txt", oldText="beans", newText="peas")
-    session = Session("a", cwd=str(project)).user("Swap").assistant(edit).result("c1", "ok")
+    edit = call("c1", name, path="plan.txt", **arguments)
+    session = Session("a", cwd=str(project)).user("Swap").assistant(edit).result("c1", "ok", **result)
     history.folders.add(write(tmp_path, session), received=False)
     history.refresh()
-    revert(history, "a", "a-2")
+    revert(history, "a", key)
     assert (project / "plan.txt").read_text() == "sow beans\nwater\n"
 
 

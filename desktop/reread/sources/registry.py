@@ -14,8 +14,8 @@ from reread.sources.pi.source import Pi
 from reread.sources.source import Source
 
 SOURCES: tuple[Source, ...] = (
-    OpenClaw(),
     Pi(),
+    OpenClaw(),
     ClaudeCode(),
     Codex(),
     NeverWrite(),

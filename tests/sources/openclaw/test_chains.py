@@ -143,7 +143,8 @@ def reindented(data):
         ("chat.zst", packed),
     ],
 )
-def test_a_file_as_people_pass_it_on(agent, read, tmp_path, old, name, change):
+def test_a_file_as_people_pass_it_on(agent, read, tmp_path, name, change):
+    old = Session("old", cwd="/home/demo/.openclaw/workspace").turn("Sow when?", "In March.")
     (tmp_path / name).write_bytes(change(old.data))
     assert read(tmp_path / name) == read(agent.live(old))
 

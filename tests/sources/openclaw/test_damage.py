@@ -40,10 +40,7 @@ def test_half_a_last_line_is_damage_only_in_an_archive(agent, only):
     [
         {"message": "MARK"},
         {"message": {"role": "user", "content": {"MARK": 1}}},
-        {"message": {"role": "MARK", "content": "x"}},
-        {"message": {"role": "assistant", "content": [{"type": "MARK"}]}},
         {"message": {"role": "user", "content": [{"type": "text", "text": ["MARK"]}]}},
-        {"type": "MARK"},
     ],
 )
 def test_a_wrong_shape_keeps_its_raw_record(only, fields):

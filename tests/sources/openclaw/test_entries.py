@@ -45,7 +45,7 @@ def test_machine_turns_are_system_messages_and_no_titles(only):
     session.user("Status?", provenance={"kind": "inter_session"})
     conversation = only(session)
     labels = [entry.get("label") for entry in conversation["entries"] if entry["role"] == "system"]
-    assert labels == ["Session start", "Heartbeat", "Silent reply", "From another session"]
+    assert labels == ["Command", "Scheduled task", "Silent reply", "From another session"]
     assert conversation["title"] == "Morning!"
     assert only(session.user("Typed"))["title"] == "Typed"
 
@@ -75,7 +75,7 @@ def test_the_rarer_entries(only):
     session.add("message", message={"role": "bashExecution", "command": "false", "output": "", "exitCode": 1})
     conversation = only(session.add("session_info", name="Named"))
     attached = "Attached: /tmp/a.pdf (application/pdf)"
-    assert said(conversation) == ["", attached, "Overloaded", "Tried peas", "Shown", "bash"]
+    assert said(conversation) == ["", attached, "Overloaded", "Tried peas", "Shown", "!false", "bash"]
     first, *_, last = conversation["entries"]
     assert (first["images"][0]["data"], last["status"], conversation["title"]) == ("aGk=", "error", "Named")
 
@@ -163,3 +163,65 @@ def test_parallel_results_are_no_branch(only):
     assert [(entry["active"], entry.get("output")) for entry in entries] == [
         (True, output) for output in (None, "1", "2", None)
     ]
+
+
+@pytest.mark.parametrize(
+    ("words", "fields", "label"),
+    [
+        ("[cron:7 Beans] Water them", {}, "Scheduled task"),
+        ("Water them", {"provenance": {"kind": "internal_system", "sourceTool": "cron"}}, "Scheduled task"),
+        ("Carry on", {"provenance": {"kind": "internal_system"}}, "System event"),
+        ("[OpenClaw exec completion]", {}, "System event"),
+        ("Pre-compaction memory flush. Store it.", {}, "Memory flush"),
+        ("System: [2026-04-20 10:10:00 UTC] Exec finished", {}, "Context"),
+        ("/compact now", {}, "Command"),
+        ("/etc/hosts is wrong", {}, None),
+    ],
+)
+def test_who_sent_a_prompt(only, words, fields, label):
+    (entry,) = only(Session("s").user(words, **fields))["entries"]
+    assert (entry["key"], entry["text"], entry.get("label")) == ("s-1", words, label)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "System: [2026-04-20 10:10:00 UTC] Model switched\n\n[Mon 2026-04-20 10:10 GMT+2] Count",
+        "[Chat messages since your last reply - for context]\nA: hi\n\n[Current message - respond to this]\nCount",
+        "[Subagent Context] You are running as a subagent (depth 1/5).\n\n[Subagent Task]\n\nCount",
+    ],
+)
+def test_a_prompt_is_parted_from_what_was_put_before_it(only, words):
+    conversation = only(Session("s").user(words))
+    first = conversation["entries"][0]
+    assert (first["key"], first["role"], first["text"], conversation["title"]) == (
+        "s-1",
+        "user",
+        "Count",
+        "Count",
+    )
+
+
+def test_a_failure_shows_once_however_it_is_recorded(only):
+    failure = {"customType": "openclaw:prompt-error", "data": {"error": "Offline"}}
+    session = Session("s").user("a").add("custom", **failure)
+    session.add("custom_message", customType="run-failed-before-reply", content="Offline", display=True)
+    session.user("b").assistant(stopReason="aborted").message(
+        "custom", "Stop", customType="openclaw:turn-aborted"
+    )
+    assert said(only(session)) == ["a", "Offline", "b", "The reply was interrupted."]
+
+
+def test_nested_calls_attachments_and_the_statuses_of_results(only):
+    made = {
+        "toolName": "sessions_spawn",
+        "result": {"content": [text("ok")], "details": {"childSessionKey": "k"}},
+    }
+    session = Session("s").message("custom", "", customType="openclaw.nested-tool.v1", details=made)
+    for status in ("timeout", "forbidden", "approval-pending"):
+        session.assistant(call("c")).result("c", "", details={"status": status})
+    *calls, attached = only(session.assistant({"type": "attachment", "attachment": {"label": "a.ogg"}}))[
+        "entries"
+    ]
+    assert [entry["status"] for entry in calls] == ["done", "error", "denied", "pending"]
+    assert (calls[0]["child"], attached["text"]) == ("k", "Attached: a.ogg")

@@ -19,11 +19,43 @@ from reread.sources.nodes import Unreadable
 from reread.sources.openclaw.index import entry_fields
 from reread.sources.openclaw.names import parse_name
 from reread.sources.openclaw.segments import Segment, opening_of, opening_of_lines, opening_of_packed
+from reread.sources.unknown_tables import survey
 
 EVENTS = "transcript_events"
 _NODES, _WINDOWS = "session_nodes", "session_windows"
 _ARCHIVES, _COLD = "session_transcript_archives", "session_transcript_cold_archives"
 TABLES = (_NODES, _WINDOWS, EVENTS, _ARCHIVES, _COLD)
+_UNREAD_TABLES = frozenset(
+    {
+        *("auth_profile_state", "auth_profile_store", "schema_meta", "cache_entries", "state_leases"),
+        *("session_canonical_validation_pending", "session_key_contract", "session_routes", "sessions"),
+        *("session_entries", "session_conversations", "session_members", "session_participants"),
+        *("conversations", "conversation_deliveries", "board_tabs", "board_widgets", "standing_intents"),
+        *(
+            "memory_embedding_cache",
+            "memory_entry_origins",
+            "memory_session_tombstones",
+            "memory_index_chunks",
+        ),
+        *("memory_index_chunk_provenance", "memory_index_chunk_recall_metadata", "memory_index_meta"),
+        *("memory_index_sources", "memory_index_state"),
+        # Queues, traces and indexes of what the transcripts hold.
+        *("acp_parent_stream_events", "context_engine_turn_outbox", "trajectory_runtime_events"),
+        *(
+            "heartbeat_outcomes",
+            "message_tool_run_outcomes",
+            "session_goal_operations",
+            "session_suggestions",
+        ),
+        *("session_input_completions", "session_pending_inputs", "session_progress_cards"),
+        *(
+            "session_transcript_active_events",
+            "session_transcript_fts_rows",
+            "session_transcript_index_state",
+        ),
+        *("transcript_event_identities", "transcript_rewrite_watermarks"),
+    }
+)
 _BLOBS = {"archive-blob": _ARCHIVES, "cold-blob": _COLD}
 _SAMPLED_EVENTS = 16
 _BLOB_HEAD_BYTES = 1 << 18
@@ -38,9 +70,13 @@ _NODE_COLUMNS = {
 }
 
 
-def read_catalogue(location: str) -> dict[str, list[Json]]:
-    """Index entries and segments as JSON. A segment in a cold file has that file's name as its `row`."""
-    return query(location, TABLES, lambda connection: _catalogue(connection, location))
+def read_catalogue(location: str) -> dict[str, Json]:
+    """Index entries, segments and a `survey` of unknown tables, as JSON.
+
+    A segment in a cold file has that file's name as its `row`.
+    """
+    catalogue = query(location, TABLES, lambda connection: _catalogue(connection, location))
+    return {**catalogue, "unknown": survey(location, TABLES, _UNREAD_TABLES)}
 
 
 def events_of(location: str, session_id: str, after: int, last: int) -> Iterator[tuple[int, bytes]]:

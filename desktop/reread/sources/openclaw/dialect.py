@@ -7,14 +7,21 @@ from itertools import zip_longest
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.entries import Json, Message, Notice
-from reread.model.events import Event
+from reread.model.entries import Json, Message, Notice, Role
+from reread.model.events import Event, FormerKey
+from reread.model.times import parse_time
 from reread.sources.json_values import as_list, as_object, as_text
-from reread.sources.openclaw.wrappers import machine_label, unwrap_prompt, unwrap_reply
-from reread.sources.pi_format.entries import Content, EntryReader, Item, blocks_of
+from reread.sources.openclaw.senders import label_of
+from reread.sources.openclaw.wrappers import split_context, unwrap_prompt, unwrap_reply
+from reread.sources.pi_format.calls import new_call, status_of
+from reread.sources.pi_format.edits import changes_of_finished
+from reread.sources.pi_format.entries import EntryReader
+from reread.sources.pi_format.items import Content, Item, blocks_of, content_of
 
-_SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK")
+_SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
+_RELAYS = ("automation-result", "acp-runtime")
 _OPENING_CHARACTERS = 300
+_ABORTED = re.compile(r"(?:.* )?aborted\.?(?: \|.*)?", re.IGNORECASE)
 _SPAWNED = re.compile(r'\{\s*"status"\s*:\s*"accepted"\s*,\s*"childSessionKey"\s*:\s*"([^"\\]+)"')
 
 
@@ -24,6 +31,8 @@ class OpenClawEntries(EntryReader):
     replied: list[str] = field(default_factory=list)
     has_typed_prompt: bool = False
     first_reply: str | None = None
+    # Several kinds of record can tell of one failure.
+    has_shown_failure: bool = False
 
     @property
     def opening(self) -> str | None:
@@ -31,23 +40,36 @@ class OpenClawEntries(EntryReader):
         return None if self.has_typed_prompt else self.first_reply
 
     def end_turn(self) -> None:
-        self.replied = []
+        self.replied, self.has_shown_failure = [], False
+
+    def events(self, item: Item) -> Iterator[Event]:
+        value = item.record.value
+        if value.get("customType") == "openclaw:prompt-error":
+            return self._failure(item, as_text(as_object(value.get("data")).get("error")))
+        return super().events(item)
+
+    def extension_message(self, item: Item, fields: dict[str, Json]) -> Iterator[Event]:
+        kind = fields.get("customType")
+        if kind == "openclaw.nested-tool.v1":
+            return self._nested_call(item, as_object(fields.get("details")))
+        if kind == "run-failed-before-reply":
+            return self._failure(item, as_text(fields.get("content")))
+        if kind == "openclaw:turn-aborted":
+            return self._failure(item, "aborted")
+        return super().extension_message(item, fields)
 
     def prompt(self, item: Item, content: Content) -> Iterator[Event]:
         self.end_turn()
-        text = unwrap_prompt(content.text)
-        label = machine_label(text)
-        if as_object(item.message.get("provenance")).get("kind") == "inter_session":
-            label = label or "From another session"
-        if text or content.images:
+        context, text = split_context(unwrap_prompt(content.text))
+        if context and not text and not content.images:
+            yield Message(**item.place(), role="system", label="Context", text=context)
+        elif text or content.images:
+            label = label_of(item.message, text)
             self.has_typed_prompt |= bool(text) and not label
-            yield Message(
-                **item.place(),
-                role="system" if label else "user",
-                label=label,
-                text=text,
-                images=content.images,
-            )
+            role: Role = "system" if label else "user"
+            yield Message(**item.place(), role=role, label=label, text=text, images=content.images)
+            if context:
+                yield Message(**item.named_place("context"), role="system", label="Context", text=context)
         if attachments := _attachments(item.message):
             yield Notice(**item.place(content.block_count + 1), text=f"Attached: {', '.join(attachments)}")
 
@@ -67,7 +89,9 @@ class OpenClawEntries(EntryReader):
         else:
             if texts:
                 self.replied = [_digest(text) for text in dict.fromkeys([whole, *texts])]
-            yield from super().assistant(item)
+            self.has_shown_failure = message.get("stopReason") in ("error", "aborted")
+            # OpenClaw's other writers, such as `automation-result`, are not models.
+            yield from self.reply(item, None) if writer in _RELAYS else super().assistant(item)
 
     def reply_text(self, item: Item, index: int, text: str, model: str | None) -> Iterator[Event]:
         text = unwrap_reply(text)
@@ -80,6 +104,31 @@ class OpenClawEntries(EntryReader):
     def child_of(self, details: dict[str, Json], output: str) -> str | None:
         spawned = _SPAWNED.match(output)
         return as_text(details.get("childSessionKey")) or (spawned[1] if spawned else None)
+
+    def _failure(self, item: Item, error: str) -> Iterator[Event]:
+        if self.has_shown_failure:
+            yield FormerKey(item.key)
+        elif _ABORTED.fullmatch(error):
+            yield Notice(**item.place(), text="The reply was interrupted.")
+        else:
+            yield Notice(**item.place(), tone="error", text=error or "The reply failed.")
+        self.has_shown_failure = True
+
+    def _nested_call(self, item: Item, made: dict[str, Json]) -> Iterator[Event]:
+        """A call that the model made through `tool_call` or a script, stored together with its result."""
+        result = as_object(made.get("result"))
+        content, details = content_of(item, result.get("content")), as_object(result.get("details"))
+        name = as_text(made.get("toolName")) or "Tool"
+        call = new_call(item.place(), name, made.get("toolCallId"), made.get("input"), self.model)
+        call.text, call.images, call.status = (
+            content.text,
+            content.images,
+            status_of(made.get("isError"), details),
+        )
+        call.at, call.ended_at = parse_time(made.get("startedAt")) or item.at, item.at
+        call.changes, call.child = changes_of_finished(call, details), self.child_of(details, content.text)
+        yield call
+        yield from content.others
 
 
 def _digest(text: str) -> str:

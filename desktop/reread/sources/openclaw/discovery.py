@@ -16,6 +16,7 @@ from reread.sources.openclaw.database import EVENTS, read_catalogue
 from reread.sources.openclaw.index import IndexEntry, read_index
 from reread.sources.openclaw.segments import Segment, opening_of, opening_of_packed
 from reread.sources.source import Head, Listing
+from reread.sources.unknown_tables import unsupported_layout
 
 
 @dataclass(slots=True)
@@ -23,6 +24,8 @@ class Agent:
     evidence: Evidence
     # By session id: files that belong to a segment without being its `location`.
     other_files: dict[str, list[str]] = field(default_factory=dict)
+    # The number of rows in each unknown table, by the database's location.
+    unknown_rows: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def describe(head: Head) -> dict[str, Json] | None:
@@ -60,9 +63,8 @@ def agents_at(listing: Listing, recognised: list[Node]) -> Iterator[Agent]:
     if in_place:
         yield _Gatherer(listing, home).gather(database, sessions)
     if not in_place or folder.name == names.AGENT_FOLDER:
-        yield _Gatherer(listing, home if folder.name == names.SESSIONS_FOLDER else folder).gather(
-            None, folder
-        )
+        gatherer = _Gatherer(listing, home if folder.name == names.SESSIONS_FOLDER else folder)
+        yield gatherer.gather(None, folder, {file.name for file in recognised})
     for file in recognised:
         gatherer = _Gatherer(listing, file)
         is_stray = not in_place or not (file.location == database.location or names.is_backup(file.name))
@@ -76,12 +78,13 @@ class _Gatherer:
         self._evidence = Evidence(home.location)
         self._agent = Agent(self._evidence)
 
-    def gather(self, database: Node | None, sessions: Node | None) -> Agent:
+    def gather(self, database: Node | None, sessions: Node | None, ours: set[str] | None = None) -> Agent:
+        """`ours` names the transcripts, for a folder that may also hold Pi's."""
         if database:
             self._add_database(database, (sessions or database.parent).child(names.COLD_FOLDER))
         if sessions and sessions.is_folder:
             try:
-                self._add_folder(sessions)
+                self._add_folder(sessions, ours)
             except READ_ERRORS as error:
                 self._listing.report(sessions, reason_of(error))
         return self._agent
@@ -100,8 +103,13 @@ class _Gatherer:
         name = f"catalogue-{database_stamp(database.location)}"
         catalogue = self._learn(database, name, partial(read_catalogue, database.location)) or {}
         self._evidence.entries += [IndexEntry(**fields) for fields in catalogue.get("entries", ())]
+        unknown = catalogue.get("unknown", {"rows": {}, "sessions": {}})
+        self._agent.unknown_rows[database.location] = unknown["rows"]
+        if unknown["rows"] and not catalogue["segments"]:
+            self._listing.report(database, unsupported_layout(unknown["rows"]))
         for fields in catalogue.get("segments", ()):
             segment = Segment(**fields)
+            segment.unknown_tables = unknown["sessions"].get(segment.id, {})
             if segment.storage == "packed":
                 segment = self._in_cold_file(segment, database, cold_folder)
             self._evidence.segments.append(segment)
@@ -118,7 +126,7 @@ class _Gatherer:
         segment.storage = "lost"
         return segment
 
-    def _add_folder(self, folder: Node) -> None:
+    def _add_folder(self, folder: Node, ours: set[str] | None) -> None:
         # The listing's own nodes have their status already.
         known = self._listing.children if folder.location == self._listing.folder.location else {}
         nodes = [known.get(node.name, node) for node in folder.children() if _is_unicode(node.name)]
@@ -132,6 +140,8 @@ class _Gatherer:
             elif file.name.endswith(names.TRAJECTORY_SUFFIX):
                 self._evidence.trajectories |= self._learn(file, "trace", partial(_traced_key, file)) or {}
             elif (opening := self.described(file)).get("storage") in ("file", "packed"):
+                if ours is not None and file.name in known and file.name not in ours:
+                    continue
                 segment = _file_segment(file, names.parse_name(file.name), opening)
                 (backups if names.is_backup(file.name) else transcripts).append((file, segment))
             elif file.name.endswith(".jsonl"):

@@ -12,7 +12,6 @@ from reread.model.entries import SESSION_RESET, Divider, Entry, Json, Notice
 from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
 from reread.model.tree import NodeRole
-from reread.sources.calls import Pairing
 from reread.sources.growing import as_json
 from reread.sources.json_values import as_text
 from reread.sources.keys import content_key
@@ -23,8 +22,9 @@ from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
 from reread.sources.openclaw.repeats import EarlierRecords, may_supersede, without_superseded
 from reread.sources.openclaw.segments import Segment
-from reread.sources.pi_format.entries import Item
+from reread.sources.pi_format.items import Item
 from reread.sources.pi_format.records import MESSAGE_ROLES, damage_of, key_of
+from reread.sources.unknown_tables import notices_of
 
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
 
@@ -76,7 +76,7 @@ class _Reader:
             # A copy, so that the caller's checkpoint stays as it was.
             progress, entries = as_json([saved["progress"], saved["entries"]])
             self._progress = _Progress(**progress)
-            self._entries = OpenClawEntries(**entries | {"pairing": Pairing(**entries["pairing"])})
+            self._entries = OpenClawEntries(**entries)
             self._earlier = EarlierRecords(saved["earlier"])
 
     def read_all(self) -> Iterator[Event]:
@@ -92,6 +92,10 @@ class _Reader:
             if following is None:
                 self._earlier.seal()
             yield from self._segment(segment, cursor, is_last=following is None)
+            if segment.unknown_tables:
+                # Later records would come before these notices.
+                self._can_resume = False
+                yield from notices_of(segment.location, list(segment.unknown_tables), segment.id)
             self._earlier.finish_segment()
             identities[segment.identity] = count = identities.get(segment.identity, 0) + 1
             if _is_reset_between(segment, following) and self._progress.ends_in_reset != "entry":

@@ -1,7 +1,7 @@
 """A segment is one stretch of a conversation: a file, a database window or an archive blob."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BufferedReader, BytesIO
 from itertools import islice
 from typing import IO, Literal
@@ -41,6 +41,8 @@ class Segment:
     cwd: str | None = None
     parent_stem: str | None = None
     first_entry: str | None = None
+    # A stamp for each unknown table that has rows about it.
+    unknown_tables: dict[str, str] = field(default_factory=dict)
 
     @property
     def id(self) -> str:

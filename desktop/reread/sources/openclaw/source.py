@@ -21,9 +21,10 @@ from reread.sources.openclaw.cursors import read_raw
 from reread.sources.openclaw.discovery import Agent, agents_at, describe
 from reread.sources.openclaw.segments import Segment
 from reread.sources.pi_format.edits import exact_texts
-from reread.sources.pi_format.records import is_pi_folder
+from reread.sources.pi_format.owner import is_pi_folder
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.unknown import unknown_type
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
 
@@ -59,9 +60,15 @@ class OpenClaw(Source):
         if not recognised:
             return []
         here = {node.location for node in children.values()}
+        agents = list(agents_at(listing, recognised))
+        for rows in (
+            rows for agent in agents for location, rows in agent.unknown_rows.items() if location in here
+        ):
+            for table, count in rows.items():
+                listing.count_unknown(self, unknown_type(table, count))
         units = [
             self._unit(agent, chain)
-            for agent in agents_at(listing, recognised)
+            for agent in agents
             for chain in link_chains(agent.evidence, listing.links)
         ]
         units = [unit for unit in units if not here.isdisjoint(unit.files)]
@@ -85,7 +92,7 @@ class OpenClaw(Source):
         return Resume("openclaw", ("tui", "--session"), key, "--message") if key else None
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(call, change)
+        return exact_texts(call, change, records)
 
     def raw_record(self, ref: RawRef) -> bytes:
         return read_raw(ref) if ref.part else super().raw_record(ref)

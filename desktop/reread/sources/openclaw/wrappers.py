@@ -19,12 +19,19 @@ _ENVELOPE = re.compile(
 _MESSAGE_ID = re.compile(r"^[ \t]*\[message_id: ?[^\]\n]{1,200}\][ \t\r]*(?:\n|\Z)", re.MULTILINE)
 _INTERNAL_BEGIN, _INTERNAL_END = (f"<<<{edge}_OPENCLAW_INTERNAL_CONTEXT>>>" for edge in ("BEGIN", "END"))
 _REPLY_TAG = re.compile(r"\s*\[\[\s*reply_to(?:_current|\s*:[^\]\n]*)\s*\]\]\s*")
-_MACHINE_TURNS = {
-    "A new session was started via /new or /reset": "Session start",
-    "[OpenClaw heartbeat poll]": "Heartbeat",
-    "[Inter-session message]": "From another session",
-    "[Subagent Context]": "Subagent task",
-}
+_SYSTEM_EVENTS = re.compile(
+    r"(?:System(?: \(untrusted\))?: \[[^\]\n]*\d\d:\d\d[^\]\n]*\].*\n(?:System\b.*:.*\n)*)+\s*"
+)
+_CHAT_HISTORY = re.compile(
+    r"\[(?:Chat messages since your last reply|Recent chat messages) - for context\]\n"
+    r".*?\n\[Current message - respond to this\]\n",
+    re.DOTALL,
+)
+_SUBAGENT_TASK = re.compile(
+    r"\[Subagent Context\] You are running as a subagent.*?\n\[Subagent Task\]:?\s*(.*?)"
+    r"(?:\n\nBegin\. Execute the assigned task to completion\.)?",
+    re.DOTALL,
+)
 
 
 def unwrap_prompt(text: str) -> str:
@@ -42,9 +49,13 @@ def unwrap_reply(text: str) -> str:
     return text[tag.end() :] if tag else text
 
 
-def machine_label(prompt: str) -> str | None:
-    """Names a turn that was sent in the user's name, and is None for a typed one."""
-    return next((label for start, label in _MACHINE_TURNS.items() if prompt.startswith(start)), None)
+def split_context(prompt: str) -> tuple[str, str]:
+    """The events or other people's messages that were put before an unwrapped prompt, and the prompt itself."""
+    if task := _SUBAGENT_TASK.fullmatch(prompt):
+        return "", task[1]
+    if context := _SYSTEM_EVENTS.match(prompt + "\n") or _CHAT_HISTORY.match(prompt):
+        return context[0].strip(), unwrap_prompt(prompt[context.end() :])
+    return "", prompt
 
 
 def _without_internal_context(text: str) -> str:

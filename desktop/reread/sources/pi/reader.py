@@ -11,12 +11,12 @@ from reread.model.events import Checkpoint, Event, Link, Restart, Select
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
-from reread.sources.calls import Pairing
 from reread.sources.growing import as_json, records_from
 from reread.sources.json_values import as_text
 from reread.sources.lines import Position, Record
 from reread.sources.nodes import Node
-from reread.sources.pi_format.entries import EntryReader, Item
+from reread.sources.pi.dialect import PiEntries
+from reread.sources.pi_format.items import Item
 from reread.sources.pi_format.records import MESSAGE_ROLES, OPENING_RECORDS, damage_of, is_entry, key_of
 from reread.sources.source import Head
 
@@ -33,7 +33,7 @@ class _State:
     forked_at: int | None
     copied_through: str | None = None
     position: Position = field(default_factory=Position)
-    entries: EntryReader = field(default_factory=EntryReader)
+    entries: PiEntries = field(default_factory=PiEntries)
     occurrences: dict[str, int] = field(default_factory=dict)
 
     @staticmethod
@@ -51,8 +51,7 @@ class _State:
     @staticmethod
     def restored(checkpoint: Json) -> "_State":
         saved = as_json(checkpoint)
-        saved["entries"]["pairing"] = Pairing(**saved["entries"]["pairing"])
-        saved |= {"position": Position(**saved["position"]), "entries": EntryReader(**saved["entries"])}
+        saved |= {"position": Position(**saved["position"]), "entries": PiEntries(**saved["entries"])}
         return _State(**saved)
 
 

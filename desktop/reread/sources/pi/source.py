@@ -11,9 +11,11 @@ from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
-from reread.sources.nodes import DiskNode, node_at
+from reread.sources.json_values import as_object, as_text, parse_json
+from reread.sources.nodes import READ_ERRORS, DiskNode, node_at
 from reread.sources.pi_format.edits import exact_texts
-from reread.sources.pi_format.records import OPENING_RECORDS, is_entry, is_pi_folder
+from reread.sources.pi_format.owner import is_openclaws, is_pi_folder
+from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
 from reread.sources.resuming import Resume
 from reread.sources.source import ORIGINAL, Head, Source, Unit
 
@@ -28,18 +30,27 @@ class Pi(Source):
     name = "pi"
     label = "Pi"
     colour = "#b0609e"
+    former_name = "openclaw"
 
     @property
     def branch_rule(self) -> BranchRule:
         return follow_tips
 
     def usual_folders(self) -> Iterable[Path]:
-        return [Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser() / "sessions"]
+        home = Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
+        chosen = filter(None, (os.environ.get("PI_CODING_AGENT_SESSION_DIR"), _folder_in_settings(home)))
+        # A relative folder lies in each project, and so has no one place.
+        folders = (folder for name in chosen if (folder := Path(os.path.expanduser(name))).is_absolute())  # noqa: PTH111
+        return list(dict.fromkeys([home / "sessions", *folders]))
 
     def recognises(self, head: Head) -> bool:
-        if not is_pi_folder(head.file.parent.name):
+        first = next(filter(is_entry, islice(head.records(), OPENING_RECORDS)), None)
+        if first is None:
             return False
-        return any(map(is_entry, islice(head.records(), OPENING_RECORDS)))
+        # Without its header, only the folder says that a file is Pi's.
+        if first["type"] != "session":
+            return is_pi_folder(head.file.parent.name)
+        return not is_openclaws(head, first["id"])
 
     def resume(self, copy: Copy) -> Resume | None:
         """Pi appends to the file that it is given, so only its own will do."""
@@ -47,9 +58,17 @@ class Pi(Source):
         return _Resume("pi", ("--session",), copy.files[0]) if is_own else None
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(call, change)
+        return exact_texts(call, change, records)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         from reread.sources.pi.reader import read_session
 
         return read_session(node_at(unit.files[0]), checkpoint)
+
+
+def _folder_in_settings(home: Path) -> str:
+    file = DiskNode(str(home / "settings.json"))
+    try:
+        return as_text(as_object(parse_json(file.read())).get("sessionDir")) if file.is_file else ""
+    except (*READ_ERRORS, ValueError):
+        return ""

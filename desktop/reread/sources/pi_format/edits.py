@@ -1,27 +1,71 @@
 """The file changes of the edit, write and apply_patch tools."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
-from reread.model.entries import Json, ToolCall
-from reread.sources.json_values import as_list, as_object, as_text
-from reread.sources.patches import envelope_changes
+from reread.model.entries import Json, Status, ToolCall
+from reread.sources.diffs import texts_of_diff, with_requested_swaps
+from reread.sources.json_values import as_list, as_object, as_text, parse_json
+from reread.sources.patches import envelope_changes, unified_hunks
 
 _NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")
+# OpenClaw masks secrets in what it stores, and cuts long details short.
+_ALTERED = re.compile(r"^-.*(?:\*\*\*|\w…\w|\[REDACTED)|\[OpenClaw persisted", re.MULTILINE)
+_PATH_NAMES = ("path", "file_path", "filePath")
+
+
+@dataclass(slots=True)
+class EditTracker:
+    """Follows calls until their results say what they changed. Its fields are checkpoint state."""
+
+    # The tool and the path of each call that awaits its result, by entry key.
+    waiting: dict[str, list[str]] = field(default_factory=dict)
+    # Files that a read has just failed to find. Pi's `write` does not say whether it created one.
+    missing: list[str] = field(default_factory=list)
+
+    def note_call(self, call: ToolCall) -> None:
+        tool, path = call.name.lower(), _text(as_object(call.input), *_PATH_NAMES)
+        if tool == "write" and path in self.missing:
+            self.missing.remove(path)
+            call.changes = _as_created(call.changes)
+        elif tool in ("read", "edit", "write") and path:
+            self.waiting[call.key] = [tool, path]
+        if call.category not in ("read", "search") and not (
+            call.changes and call.changes[0].kind == "create"
+        ):
+            self.forget_missing()
+
+    def forget_missing(self) -> None:
+        """Called when something happens that may create files."""
+        self.missing.clear()
+        for key in [key for key, (tool, _) in self.waiting.items() if tool == "read"]:
+            del self.waiting[key]
+
+    def changes_made(
+        self, key: str, status: Status, details: dict[str, Json], output: str
+    ) -> tuple[FileChange, ...] | None:
+        """None if the result adds nothing to what the call asked for."""
+        tool, path = self.waiting.pop(key, ("", ""))
+        is_alone = all(other == "read" for other, _ in self.waiting.values())
+        if tool == "read" and status == "error" and output.startswith("ENOENT") and is_alone:
+            self.missing.append(path)
+        return _recorded_changes(tool, path, details) if status == "done" else ()
 
 
 def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
     arguments = as_object(arguments)
-    path = _text(arguments, "path", "file_path", "filePath")
+    path = _text(arguments, *_PATH_NAMES)
     match tool.lower():
         case "edit" if path:
-            edits = [arguments, *map(as_object, as_list(arguments.get("edits")))]
-            hunks = tuple(hunk for edit in edits for hunk in _replacement(edit))
+            swaps = _swaps(arguments)
+            hunks = tuple(hunk for swap in swaps for hunk in diff_hunks(*swap, numbered=False))
             # Nothing records where removed text stood.
-            is_reversible = all(new for old, new in map(_swap, edits) if old)
-            return (FileChange(path, "edit", hunks, is_reversible=is_reversible),)
+            return (FileChange(path, "edit", hunks, is_reversible=all(new for old, new in swaps if old)),)
         case "write" if path:
-            # Nothing records whether the file was there before, so this is never called a creation.
+            # The call does not say whether the file was there before.
             hunks = diff_hunks("", _text(arguments, "content"), numbered=False)
             return (FileChange(path, "edit", hunks, is_reversible=False),)
         case "apply_patch":
@@ -29,13 +73,40 @@ def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
     return ()
 
 
-def exact_texts(call: ToolCall, change: FileChange) -> ExactTexts:
-    """An edit's `details.diff` is only for show, so its arguments are used."""
-    if call.name.lower() != "edit":
+def changes_of_finished(call: ToolCall, details: dict[str, Json]) -> tuple[FileChange, ...]:
+    """For a call that is stored together with its result."""
+    if call.status != "done" or not call.changes:
+        return ()
+    recorded = _recorded_changes(call.name.lower(), call.changes[0].path, details)
+    return call.changes if recorded is None else recorded
+
+
+def _recorded_changes(tool: str, path: str, details: dict[str, Json]) -> tuple[FileChange, ...] | None:
+    """What the result of an edit or a write says that it did, if it says."""
+    if tool not in ("edit", "write"):
+        return None
+    if details.get("changed") is False:
+        return ()
+    patch = _exact_patch(details)
+    hunks = unified_hunks(patch) or numbered_hunks(as_text(details.get("diff")))
+    if details.get("created") is True:
+        return (FileChange(path, "create", hunks),)
+    return (FileChange(path, "edit", hunks, is_reversible=tool == "edit" or bool(patch)),) if hunks else None
+
+
+def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+    """A result's `details.diff` is only for show, so its `patch` is used, or else the call's arguments."""
+    tool, arguments = call.name.lower(), as_object(call.input)
+    if tool not in ("edit", "write"):
         return texts_of_hunks(change)
-    arguments = as_object(call.input)
-    swaps = map(_swap, [arguments, *map(as_object, as_list(arguments.get("edits")))])
-    return ExactTexts(swaps=tuple(swap for swap in swaps if any(swap)))
+    if change.kind == "create":
+        return ExactTexts(after=_text(arguments, "content"))
+    details = as_object(as_object(as_object(records[-1] if records else None).get("message")).get("details"))
+    # OpenClaw wraps the result of a call that a script made.
+    details = as_object(as_object(details.get("result")).get("details")) or details
+    if patch := _exact_patch(details):
+        return with_requested_swaps(texts_of_diff(patch, change.kind), _swaps(arguments))
+    return ExactTexts(swaps=_swaps(arguments))
 
 
 def numbered_hunks(diff: str) -> tuple[Hunk, ...]:
@@ -60,9 +131,21 @@ def _text(arguments: dict[str, Json], *names: str) -> str:
     return next(filter(None, (as_text(arguments.get(name)) for name in names)), "")
 
 
-def _replacement(edit: dict[str, Json]) -> tuple[Hunk, ...]:
-    return diff_hunks(*_swap(edit), numbered=False)
+def _as_created(changes: tuple[FileChange, ...]) -> tuple[FileChange, ...]:
+    return tuple(replace(change, kind="create", is_reversible=True) for change in changes)
 
 
-def _swap(edit: dict[str, Json]) -> tuple[str, str]:
-    return _text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")
+def _exact_patch(details: dict[str, Json]) -> str:
+    patch = as_text(details.get("patch"))
+    return "" if details.get("persistedDetailsTruncated") or _ALTERED.search(patch) else patch
+
+
+def _swaps(arguments: dict[str, Json]) -> tuple[tuple[str, str], ...]:
+    """Pi also takes `edits` as one object, or as JSON in a string."""
+    listed = arguments.get("edits")
+    if isinstance(listed, str):
+        with suppress(ValueError):
+            listed = parse_json(listed.encode())
+    edits = map(as_object, [arguments, *(as_list(listed) or [listed])])
+    swaps = ((_text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")) for edit in edits)
+    return tuple(swap for swap in swaps if any(swap))

@@ -15,11 +15,6 @@ MESSAGE_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolRes
 _ENTRY_TYPES = BOOKKEEPING | {"message", "compaction", "reset", "custom_message", "session_info"}
 
 
-def is_pi_folder(name: str) -> bool:
-    """Only this tells Pi's files from OpenClaw's: its folders are named after its working directory."""
-    return len(name) >= 4 and name.startswith("--") and name.endswith("--")
-
-
 def is_entry(value: dict[str, Json]) -> bool:
     kind = as_text(value.get("type"))
     if kind == "session":
