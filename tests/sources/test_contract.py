@@ -31,7 +31,7 @@ TURNS = [("Café\u2028open?", "Yes 🙂")] * 2
 
 
 def write_openclaw(folder, turns):
-    session = openclaw.Session("chat")
+    session = openclaw.Session("chat").add("custom", customType="model-snapshot")
     for prompt, reply in turns:
         session.user(prompt).assistant(openclaw.call("c1")).result("c1", "ok").assistant(reply)
     (folder / "chat.jsonl").write_bytes(session.data)
