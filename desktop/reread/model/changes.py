@@ -47,6 +47,8 @@ class ExactTexts:
     may_be_partial: bool = False
     # `swaps` without the lines around it, for when those have changed since.
     narrower_swaps: tuple[tuple[str, str], ...] = ()
+    # The file's last line, if it had no line end until the fragments were replaced.
+    unended_line: str | None = None
 
 
 def texts_of_hunks(change: FileChange) -> ExactTexts:

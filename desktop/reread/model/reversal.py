@@ -32,11 +32,13 @@ def reversed_in(current: str, texts: ExactTexts) -> str:
     """`current` without the change. Every line outside it keeps its characters, its ending included."""
     if texts.before is None or texts.after is None:
         try:
-            return _unswapped(current, texts.swaps, texts.witnesses)
+            text = _unswapped(current, texts.swaps, texts.witnesses)
         except Conflict:
             if not texts.narrower_swaps:
                 raise
-            return _unswapped(current, texts.narrower_swaps, texts.witnesses)
+            text = _unswapped(current, texts.narrower_swaps, texts.witnesses)
+        was_unended = lines_of(text)[-1:] == [texts.unended_line]
+        return text.removesuffix("\n").removesuffix("\r") if was_unended else text
     if texts.may_be_partial and current != texts.after:
         try:
             return _unswapped(current, ((texts.before, texts.after),), ())
