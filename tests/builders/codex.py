@@ -45,6 +45,22 @@ class Rollout:
     def event(self, kind, **fields):
         return self.add("event_msg", type=kind, **fields)
 
+    def completed(self, kind, **fields):
+        return self.event("item_completed", item={"type": kind, **fields})
+
+    def request(self, response_id, given, output):
+        """The record that newer versions write for each request to the model."""
+        usage = {"input_tokens": given, "cached_input_tokens": 0, "output_tokens": output}
+        return self.add("token_usage_record", thread_id=self.id, response_id=response_id, usage=usage)
+
+    def script(self, call_id, source):
+        return self.item("custom_tool_call", name="exec", call_id=call_id, input=source)
+
+    def script_output(self, call_id, text, ending="completed"):
+        texts = (f"Script {ending}\nWall time 0.1 seconds\nOutput:\n", text)
+        output = [{"type": "input_text", "text": each} for each in texts]
+        return self.item("custom_tool_call_output", call_id=call_id, output=output)
+
     def message(self, role, *texts):
         kind = "output_text" if role == "assistant" else "input_text"
         return self.item("message", role=role, content=[{"type": kind, "text": text} for text in texts])

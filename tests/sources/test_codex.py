@@ -160,9 +160,10 @@ def test_a_rollout_that_builds_on_another_stands_for_the_thread(read, tmp_path):
     second = Rollout(99, id=first.id, history_base=base)
     second.total = first.total
     old = first.turn("Two", "2").write(tmp_path / "sessions/2026/05/28")
-    new = second.turn("Three", "3").write(tmp_path / "sessions/2026/06/01", uuid_at(START + 9))
+    new = second.turn("Two", "3").write(tmp_path / "sessions/2026/06/01", uuid_at(START + 9))
     (found,) = read(tmp_path)
-    assert (texts(found), found["usage"]["output_tokens"]) == (["One", "1", "Three", "3"], 10)
+    assert (texts(found), found["usage"]["output_tokens"]) == (["One", "1", "Two", "2", "Two", "3"], 15)
+    assert [entry["active"] for entry in found["entries"]] == [True, True, False, False, True, True]
     assert [unit.files for unit in Scan(SOURCES).units(str(new))] == [(str(new), str(old))]
     old.unlink()
     assert "was not found" in texts(read(tmp_path)[0])[0]

@@ -44,6 +44,13 @@ def test_the_recording_matches_its_counts(read, samples):
         assert sum(entry["kind"] == "divider" for entry in found["entries"]) == expected["compactions"]
 
 
+def test_the_recording_has_four_failed_commands(read, samples):
+    (found,) = read(samples / "codex/sessions/2026/05/11")
+    assert [entry["name"] for entry in found["entries"] if entry.get("status") == "error"] == [
+        "exec_command"
+    ] * 4
+
+
 def test_the_relationships_match(samples):
     for case in expected_in(samples)["relationship_cases"]:
         rows = [row for name in case["files"] for row in rows_of(samples / "codex" / name)]

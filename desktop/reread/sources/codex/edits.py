@@ -1,16 +1,48 @@
-"""The file changes of apply_patch. Only a recorded diff says exactly what was replaced, so only it is undone."""
+"""The file changes of apply_patch. Only what Codex recorded after applying one is exact enough to undo."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from reread.model.changes import FileChange, diff_hunks
+from reread.model.changes import ExactTexts, FileChange, diff_hunks, texts_of_hunks
 from reread.model.entries import Json
 from reread.sources.json_values import as_object, as_text
 from reread.sources.patches import envelope_changes, unified_hunks
 
 _BEGIN = "*** Begin Patch"
-# Hunks cannot say that a last line gained or lost its line end.
-_CHANGED_END = re.compile(r"^[-+].*\n\\", re.MULTILINE)
+# In a diff, a backslash marks the line before it as having no line end.
+_UNENDED_NEW_LINE = re.compile(r"^\+.*\n\\", re.MULTILINE)
+_UNENDED_OLD_LINE = re.compile(r"^-(.*)\n\\", re.MULTILINE)
+_LISTED_AS_DELETED = re.compile(r"^D (?:\./)?(.+)$", re.MULTILINE)
+_REMEMBERED_FILES = 1000
+
+
+@dataclass(slots=True)
+class Files:
+    """Tells a new file from an overwritten one, which Codex records alike. Its field is checkpoint state."""
+
+    # The paths that this thread's patches have left in being.
+    existing: dict[str, bool] = field(default_factory=dict)
+
+    def recorded_changes(self, changes: dict[str, Json], summary: str) -> tuple[FileChange, ...]:
+        """Empty unless something was recorded of every file. `summary` is what apply_patch printed."""
+        # A patch that deletes a file and adds it again is recorded as adding it.
+        deleted = {name for name in _LISTED_AS_DELETED.findall(summary) if f"\nA {name}\n" in f"{summary}\n"}
+        found = []
+        for path, recorded in changes.items():
+            change = _recorded(path, as_object(recorded))
+            if change is None:
+                return ()
+            overwrites = change.path in self.existing or any(change.path.endswith(name) for name in deleted)
+            if overwrites and change.kind in ("create", "move"):
+                change = replace(change, kind="move" if change.previous_path else "edit", is_reversible=False)
+            self.existing.pop(path, None)
+            if change.kind != "delete":
+                self.existing[change.path] = True
+            found.append(change)
+        while len(self.existing) > _REMEMBERED_FILES:
+            del self.existing[next(iter(self.existing))]
+        return tuple(found)
 
 
 def requested_changes(name: str, arguments: Json, command: str) -> tuple[FileChange, ...]:
@@ -24,22 +56,29 @@ def requested_changes(name: str, arguments: Json, command: str) -> tuple[FileCha
     return tuple(replace(change, is_reversible=False) for change in envelope_changes(patch))
 
 
-def recorded_changes(changes: dict[str, Json]) -> tuple[FileChange, ...]:
-    """Empty unless something was recorded of every file."""
-    found = [_recorded(path, as_object(change)) for path, change in changes.items()]
-    return tuple(filter(None, found)) if all(found) else ()
+def exact_texts(change: FileChange, records: Sequence[Json]) -> ExactTexts:
+    """What undoing a recorded change needs, from the call's raw records: hunks keep no line ends."""
+    payloads = (as_object(as_object(record).get("payload")) for record in records)
+    listed = (as_object(as_object(payload.get("item", payload)).get("changes")) for payload in payloads)
+    path = change.previous_path or change.path
+    recorded = next((as_object(changes[path]) for changes in listed if path in changes), {})
+    if change.kind == "create":
+        return ExactTexts(after=recorded.get("content"))
+    if change.kind == "delete":
+        return ExactTexts(before=recorded.get("content"))
+    unended = _UNENDED_OLD_LINE.search(as_text(recorded.get("unified_diff")))
+    return replace(texts_of_hunks(change), unended_line=unended[1] if unended else None)
 
 
 def _recorded(path: str, change: dict[str, Json]) -> FileChange | None:
     kind, content = change.get("type"), change.get("content")
     if kind == "add" and type(content) is str:
-        # It may have overwritten a file, of which nothing is left.
-        return FileChange(path, "create", diff_hunks("", content, numbered=True), is_reversible=False)
+        return FileChange(path, "create", diff_hunks("", content, numbered=True))
     if kind == "delete" and type(content) is str:
-        return FileChange(path, "delete", diff_hunks(content, "", numbered=True), is_reversible=False)
+        return FileChange(path, "delete", diff_hunks(content, "", numbered=True))
     diff, moved_to = as_text(change.get("unified_diff")), as_text(change.get("move_path"))
     hunks = unified_hunks(diff)
-    is_exact = not _CHANGED_END.search(diff) and all(hunk.new_start is not None for hunk in hunks)
+    is_exact = not _UNENDED_NEW_LINE.search(diff) and all(hunk.new_start is not None for hunk in hunks)
     if moved_to:
         return FileChange(moved_to, "move", hunks, path, is_exact)
     return FileChange(path, "edit", hunks, is_reversible=is_exact) if hunks else None

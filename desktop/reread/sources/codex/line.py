@@ -1,11 +1,14 @@
 """One line of a rollout, and the keys of its entries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from reread.model.entries import Json, Notice
+from reread.model.events import Event
 from reread.sources.keys import content_key
 from reread.sources.lines import Record, unreadable_notice
+from reread.sources.unknown import unknown_record
 
 
 @dataclass(slots=True)
@@ -34,6 +37,12 @@ class Line:
     def place(self, *words: str) -> dict[str, Any]:
         """The fields that every entry has, with a new key."""
         return {"key": self.keys.next(*words), "at": self.at, "raw": (self.record.raw,)}
+
+    def unknown(
+        self, value: dict[str, Json], word: str = "unknown", *, is_block: bool = False
+    ) -> Sequence[Event]:
+        """Counts and shows a record, item or block of an unknown type. `word` goes into its key."""
+        return unknown_record(value.get("type"), value, **self.place(word), is_block=is_block)
 
     def unreadable(self, reason: str) -> Notice:
         record, where = self.record, f"Line {self.record.line} of {self.file_name}"

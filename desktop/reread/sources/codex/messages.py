@@ -1,146 +1,203 @@
 """What was said. Most of it is written twice: as the model saw it, and as the interface showed it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.entries import Image, Json, Message, Thinking
-from reread.model.events import Event, Patch
+from reread.model.entries import COMMAND, Image, Json, Message, Thinking, block_key
+from reread.model.events import Event, FormerKey, Patch
+from reread.sources.codex import authors
+from reread.sources.codex.authors import Part, Voice
+from reread.sources.codex.content import Content, content_of
 from reread.sources.codex.line import Line
 from reread.sources.data_urls import image_at
 from reread.sources.json_values import as_list, as_object, as_text
 
-Voice = Literal["user", "assistant", "system", "thinking"]
-_TEXT_BLOCKS = ("input_text", "output_text", "text", "Text", "summary_text")
-_IMAGE_BLOCKS = ("input_image", "image")
-_UNSHOWN_BLOCKS = ("encrypted_content", "local_image", "skill", "mention")
-_IMAGE_FRAME = re.compile(r"</?image(?: [^>\n]*)?>")
-_INJECTED = {
-    "# AGENTS.md instructions": "Instructions",
-    "<user_instructions>": "Instructions",
-    "<environment_context>": "Context",
-    "<turn_aborted>": "Interruption",
-    "<user_shell_command>": "Shell command",
-    "<subagent_notification>": "From a subagent",
-    "<skill>": "Skill",
-}
-
-
-@dataclass(slots=True)
-class Content:
-    texts: list[str] = field(default_factory=list)
-    images: tuple[Image, ...] = ()
-    is_faulty: bool = False
-
-
-def content_of(body: Json) -> Content:
-    """Text, one block or a list of blocks."""
-    content = Content()
-    for block in body if type(body) is list else [body]:
-        fields = {"type": "text", "text": block} if type(block) is str else as_object(block)
-        kind = fields.get("type")
-        if kind in _TEXT_BLOCKS and type(text := fields.get("text")) is str:
-            if not _IMAGE_FRAME.fullmatch(text):
-                content.texts.append(text)
-        elif kind in _IMAGE_BLOCKS:
-            if url := as_text(fields.get("image_url")):
-                content.images += (image_at(url),)
-        elif kind not in _UNSHOWN_BLOCKS:
-            content.is_faulty = True
-    return content
+# By voice and text: the entries' keys, and how often each kind of record has said it.
+Tally = dict[str, tuple[list[str], dict[str, int]]]
 
 
 @dataclass(slots=True)
 class Messages:
-    """Shows a message the first time that any kind of record has it. Its field is checkpoint state."""
+    """Shows each part of a message the first time that any kind of record has it.
 
-    # By voice and text, in this turn: the entries' keys, and how often each kind of record has said it.
-    said: dict[str, tuple[list[str], dict[str, int]]] = field(default_factory=dict)
+    Keys come from whole messages, so that they do not depend on how a message is split by author.
+    Its fields are checkpoint state.
+    """
+
+    # Of this turn: the whole messages, and their parts.
+    said: Tally = field(default_factory=dict)
+    shown: Tally = field(default_factory=dict)
+    # The /review command that was given, until a message in the user's name stands for it.
+    review: str | None = None
 
     def end_turn(self) -> None:
         self.said.clear()
+        self.shown.clear()
+        self.review = None
+
+    def start_review(self, request: dict[str, Json]) -> None:
+        self.review = f"/review {as_text(request.get('user_facing_hint'))}".strip()
 
     def of_item(self, line: Line) -> Iterator[Event]:
         payload = line.payload
         role = payload.get("role")
         if payload["type"] == "reasoning":
-            yield from self._thoughts(line, "item", payload.get("summary"))
+            yield from self._thoughts(line, "item", payload.get("summary"), payload.get("content"))
             return
         content = content_of(payload.get("content"))
+        text = "\n".join(content.texts)
         if payload["type"] == "agent_message":
-            yield from self._say(line, "item", "system", content, "From another agent")
+            yield from self._say(line, "item", "system", content, authors.agent_parts(text))
         elif role in ("developer", "system"):
-            yield from self._say(line, "item", "system", content, "Instructions")
+            yield from self._say(line, "item", "system", content, [Part("system", text, "Instructions")])
         elif role == "user":
-            yield from self._user(line, "item", content)
+            yield from self._user(line, "item", content, _marked_as_injected(payload))
         elif role == "assistant":
-            yield from self._say(line, "item", "assistant", content)
+            yield from self._assistant(line, "item", content)
         else:
             yield line.unreadable("its role is unknown")
             return
         if content.is_faulty:
-            yield line.unreadable("a block has an unknown type or shape")
+            yield line.unreadable("a block has the wrong shape")
+        for index, block in enumerate(content.unknown):
+            word = "unknown" if index or content.is_faulty else "unreadable"
+            yield from line.unknown(block, word, is_block=True)
 
     def of_event(self, line: Line) -> Iterator[Event]:
         payload = line.payload
-        text = payload.get("text" if payload["type"] == "agent_reasoning" else "message")
+        is_thought = payload["type"].startswith("agent_reasoning")
+        text = payload.get("text" if is_thought else "message")
         if type(text) is not str:
             yield line.unreadable("it has no text")
+        elif is_thought:
+            yield from self._thoughts(line, payload["type"], text, None)
         elif payload["type"] == "user_message":
             images = tuple(image_at(url) for url in as_list(payload.get("images")) if as_text(url))
-            yield from self._user(line, "event", Content([text], images))
+            yield from self._user(line, "event", Content([text], images), set())
         else:
-            voice: Voice = "assistant" if payload["type"] == "agent_message" else "thinking"
-            yield from self._say(line, "event", voice, Content([text]))
+            yield from self._assistant(line, "event", Content([text]))
 
     def of_completed(self, line: Line, item: dict[str, Json]) -> Iterator[Event]:
         if item["type"] == "UserMessage":
-            yield from self._user(line, "completed", content_of(item.get("content")))
+            yield from self._user(line, "completed", content_of(item.get("content")), set())
         elif item["type"] == "AgentMessage":
-            yield from self._say(line, "completed", "assistant", content_of(item.get("content")))
+            yield from self._assistant(line, "completed", content_of(item.get("content")))
+        elif item["type"] == "Plan":
+            yield from self.of_part(line, "plan", Part("assistant", as_text(item.get("text")).strip()))
         else:
-            yield from self._thoughts(line, "completed", item.get("summary_text"))
+            yield from self._thoughts(line, "completed", item.get("summary_text"), item.get("raw_content"))
 
-    def _thoughts(self, line: Line, origin: str, summary: Json) -> Iterator[Event]:
-        for text in content_of(summary).texts:
-            yield from self._say(line, origin, "thinking", Content([text]))
+    def of_part(self, line: Line, origin: str, part: Part) -> Iterator[Event]:
+        """For a record that holds one part of a message, such as a plan or a spoken sentence."""
+        if name := _name_of(part.voice, part.text):
+            yield from self._show(line, origin, name, part, line.keys.next(origin, name), ())
 
-    def _user(self, line: Line, origin: str, content: Content) -> Iterator[Event]:
-        typed = []
+    def _thoughts(self, line: Line, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
+        texts = content_of(summary).texts
+        for text in (*texts, *(text for text in content_of(whole or []).texts if text not in texts)):
+            yield from self._say(line, origin, "thinking", Content([text]), [Part("thinking", text)])
+
+    def _assistant(self, line: Line, origin: str, content: Content) -> Iterator[Event]:
+        return self._say(
+            line, origin, "assistant", content, authors.assistant_parts("\n".join(content.texts))
+        )
+
+    def _user(self, line: Line, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
+        rest = []
         for text in content.texts:
-            if label := next((label for start, label in _INJECTED.items() if text.startswith(start)), None):
-                yield from self._say(line, origin, "system", Content([text]), label)
+            if text.startswith(authors.STANDALONE_STARTS):
+                yield from self._say(line, origin, "system", Content([text]), authors.standalone_parts(text))
             else:
-                typed.append(text)
-        yield from self._say(line, origin, "user", Content(typed, content.images))
+                rest.append(text)
+        parts = authors.user_parts(rest, injected)
+        if self.review and (parts[0].text or parts[-1].label == authors.REVIEW):
+            # The reviewer's prompt is the command's own words, or else one that Codex wrote.
+            sent = "" if self.review == f"/review {parts[0].text}" else parts[0].text
+            parts[:1] = Part("system", self.review, COMMAND), Part("system", sent, "As sent")
+            self.review = None
+        yield from self._say(line, origin, "user", Content(rest, content.images), parts)
 
     def _say(
-        self, line: Line, origin: str, voice: Voice, content: Content, label: str | None = None
+        self, line: Line, origin: str, voice: Voice, content: Content, parts: list[Part]
     ) -> Iterator[Event]:
         text, images = "\n".join(content.texts), content.images
-        # The kinds of record join a message's blocks differently.
-        words = "".join(text.split())
-        if not words and not images:
+        if not (name := _name_of(voice, text, has_images=bool(images))):
             return
-        name = f"{voice}:{xxh3_64_hexdigest(words.encode())}"
-        keys, counts = self.said.setdefault(name, ([], {}))
-        counts[origin] = counts.get(origin, 0) + 1
-        if counts[origin] <= len(keys):
-            yield Patch(keys[counts[origin] - 1], {"images": images} if images else {}, line.record.raw)
+        if earlier := _earlier_key(self.said, name, origin):
+            self._count_parts(origin, name, text, parts)
+            yield Patch(earlier, {"images": images} if images else {}, line.record.raw)
             return
-        place = line.place(name)
-        keys.append(place["key"])
+        key = line.keys.next(name)
+        self.said[name][0].append(key)
         # Older files do not mark where a turn ends.
         if voice == "user":
             self.said = {name: self.said[name]}
-            line.keys.start_turn(place["key"])
+            self.shown = {each: told for each, told in self.shown.items() if each.startswith("user:")}
+            line.keys.start_turn(key)
         elif voice == "assistant":
-            self.said = {each: told for each, told in self.said.items() if not each.startswith("user:")}
+            self.said, self.shown = _without_prompts(self.said), _without_prompts(self.shown)
+        count = 0
+        for part in parts:
+            if (
+                part_name := name
+                if part[:2] == (voice, text)
+                else _name_of(*part[:2], has_images=bool(images))
+            ):
+                yield from self._show(line, origin, part_name, part, block_key(key, count), images)
+                count, images = count + 1, ()
+        if not count:
+            yield FormerKey(key)
+
+    def _count_parts(self, origin: str, name: str, text: str, parts: list[Part]) -> None:
+        for part in parts:
+            if (part_name := name if part.text == text else _name_of(*part[:2])) in self.shown:
+                _earlier_key(self.shown, part_name, origin)
+
+    def _show(
+        self, line: Line, origin: str, name: str, part: Part, key: str, images: tuple[Image, ...]
+    ) -> Iterator[Event]:
+        if earlier := _earlier_key(self.shown, name, origin):
+            # A whole message that is written again finds its entry through `said`.
+            for keys, _ in self.said.values():
+                keys[:] = [earlier if each == key else each for each in keys]
+            yield Patch(earlier, {"images": images} if images else {}, line.record.raw)
+            yield FormerKey(key, earlier)
+            return
+        self.shown[name][0].append(key)
+        (voice, text, label), at, raw = part, line.at, (line.record.raw,)
         if voice == "thinking":
-            yield Thinking(**place, text=text, model=line.model)
+            yield Thinking(key=key, at=at, raw=raw, text=text, model=line.model)
         else:
             model = line.model if voice == "assistant" else None
-            yield Message(**place, role=voice, text=text, images=images, label=label, model=model)
+            yield Message(
+                key=key, at=at, raw=raw, role=voice, text=text, images=images, label=label, model=model
+            )
+
+
+def _name_of(voice: Voice, text: str, *, has_images: bool = False) -> str:
+    """Empty if there is nothing to show. Blanks do not count, since records join blocks differently."""
+    words = "".join(text.split())
+    return f"{voice}:{xxh3_64_hexdigest(words.encode())}" if words or has_images else ""
+
+
+def _earlier_key(tally: Tally, name: str, origin: str) -> str | None:
+    """Counts one saying, and gives the key that it has if another kind of record told of it first."""
+    keys, counts = tally.setdefault(name, ([], {}))
+    count = counts[origin] = counts.get(origin, 0) + 1
+    return keys[count - 1] if count <= len(keys) else None
+
+
+def _without_prompts(tally: Tally) -> Tally:
+    return {name: told for name, told in tally.items() if not name.startswith("user:")}
+
+
+def _marked_as_injected(message: dict[str, Json]) -> set[str]:
+    """Newer versions record the kind of each block, and those of the user's own start with `user.`."""
+    kinds = as_object(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    return {
+        as_text(as_object(block).get("text"))
+        for block, kind in zip(as_list(message.get("content")), as_list(kinds), strict=False)
+        if as_text(kind) not in ("", "unknown") and not kind.startswith("user.")
+    }

@@ -1,20 +1,21 @@
 """Finds Codex's rollouts. Each is a unit; of several for one thread, the library shows the newest."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Json, RawRef
+from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.errors import reason_of
 from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
-from reread.sources.codex import layout
+from reread.sources.codex import edits, layout
 from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
@@ -59,6 +60,9 @@ class Codex(Source):
 
         return read_rollout(node_at(unit.files[0]), unit.plan, checkpoint)
 
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return edits.exact_texts(change, records)
+
     def raw_record(self, ref: RawRef) -> bytes:
         file = node_at(ref.location)
         if not layout.is_packed(file):
@@ -71,7 +75,8 @@ class Codex(Source):
     def _unit(
         self, listing: Listing, file: Node, opening: dict[str, Json], title: str | None, index: Node | None
     ) -> Unit:
-        # `bases` are the starts of other rollouts, in the order in which they are read.
+        # `bases` are the other rollouts that it builds on, in the order in which they are read: for each its
+        # location, where the shared part ends, and whether it is of the same thread.
         plan: dict[str, Json] = {"id": opening["id"], "title": title, "bases": [], "missing": None}
         files, size = [file.location], file.stat.size
         while opening.get("base"):
@@ -79,10 +84,10 @@ class Codex(Source):
             if base is None or base.location in files:
                 plan["missing"] = opening["base"]
                 break
-            plan["bases"].insert(0, [base.location, opening["base_end"]])
+            end, opening = opening["base_end"], _opening(listing, base)
+            plan["bases"].insert(0, [base.location, end, opening.get("id") == plan["id"]])
             files.append(base.location)
-            size += opening["base_end"] or 0
-            opening = _opening(listing, base)
+            size += end or 0
         return Unit(
             source=self.name,
             key=file.location,

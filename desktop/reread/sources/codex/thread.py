@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reread.model.entries import COMPACTION, Divider, Entry, Json, Message, Notice
-from reread.model.events import Event, Link
+from reread.model.entries import COMMAND, SCHEDULED_TASK, Divider, Entry, Json, Message, Notice
+from reread.model.events import Event, FormerKey, Link
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.model.usage import UsageCall
-from reread.sources.calls import Pairing
-from reread.sources.codex import tools
+from reread.sources.codex import bookkeeping, reports, tools
+from reread.sources.codex.authors import FROM_AGENT, FROM_THREAD, Part
+from reread.sources.codex.compactions import Compactions
 from reread.sources.codex.layout import is_bare_header, time_of
 from reread.sources.codex.line import Keys, Line
 from reread.sources.codex.messages import Messages
@@ -21,9 +22,10 @@ from reread.sources.lines import Record
 
 START = "start"
 _SAID = ("message", "reasoning", "agent_message")
+_SAID_EVENTS = ("user_message", "agent_message", "agent_reasoning", "agent_reasoning_raw_content")
 _BARE_ITEMS = (*_SAID, *tools.CALLS, *tools.OUTPUTS, *tools.HOSTED)
-_QUIET_ITEMS = ("ghost_snapshot", "compaction", "compaction_summary", "context_compaction", "other")
-_TOOL_EVENTS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end", "collab_agent_spawn_end")
+_BETWEEN_SUMMARY_AND_COMPACTION = ("token_usage_record", "token_count", "compacted")
+_TASK_CHARACTERS = 300
 
 
 @dataclass(slots=True)
@@ -35,13 +37,16 @@ class Thread:
     messages: Messages = field(default_factory=Messages)
     tools: Tools = field(default_factory=Tools)
     counter: Counter = field(default_factory=Counter)
+    compactions: Compactions = field(default_factory=Compactions)
     model: str | None = None
     title: str | None = None
-    # The latest link, and the one that each live prompt hangs from.
+    # A subagent's first prompt of its own, after those that it inherited.
+    task: str | None = None
+    # The latest link, and the one that each turn that can be rolled back hangs from.
     tip: str = START
     stems: list[str] = field(default_factory=list)
-    # The kind of record that drew the latest compaction, until its twin or anything else is shown.
-    compacted_by: str | None = None
+    # This turn's latest error, which the end of the turn repeats.
+    error: str | None = None
 
     @staticmethod
     def restored(saved: dict[str, Json]) -> "Thread":
@@ -49,25 +54,49 @@ class Thread:
             "origins": Origins(**saved["origins"]),
             "keys": Keys(**saved["keys"]),
             "messages": Messages(**saved["messages"]),
-            "tools": Tools(Pairing(**saved["tools"]["pairing"]), saved["tools"]["recent"]),
+            "tools": Tools.restored(saved["tools"]),
             "counter": Counter(**saved["counter"]),
+            "compactions": Compactions(**saved["compactions"]),
         }
         return Thread(**saved | parts)
 
     def events(self, record: Record, file_name: str) -> Iterator[Event]:
-        value = record.value
+        value, compactions = record.value, self.compactions
         payload, at = as_object(value.get("payload", value)), parse_time(value.get("timestamp"))
-        for event in self._of_line(Line(record, payload, at, file_name, self.model, self.keys)):
+        line = Line(record, payload, at, file_name, self.model, self.keys)
+        if compactions.held and payload.get("type", value.get("type")) not in _BETWEEN_SUMMARY_AND_COMPACTION:
+            yield from compactions.release()
+        for event in self._of_line(line):
             if isinstance(event, Entry):
-                if type(event) is Message and event.role == "user":
-                    self.tools.pairing.start_turn()
-                    self.stems.append(self.tip)
-                    yield self._link(event.key, NodeRole.PROMPT)
                 if type(event) is not Divider and getattr(event, "role", None) != "system":
-                    self.compacted_by = None
+                    compactions.drawn_by = None
                 if self.origins.is_inherited:
                     self.origins.copied_through = event.key
+                if type(event) is Message and event.role != "assistant":
+                    yield from self._turn_links(event)
+                elif (
+                    type(event) is Message
+                    and value.get("type") != "compacted"
+                    and compactions.holds(event, line)
+                ):
+                    continue
+            if compactions.held and type(event) is not UsageCall:
+                yield from compactions.release()
             yield event
+
+    def _turn_links(self, message: Message) -> Iterator[Link]:
+        # Codex counts turns by what it takes for the user's own messages.
+        is_sent_command = message.label == COMMAND and not message.text.startswith("/goal")
+        is_counted = (
+            message.role == "user" or is_sent_command or message.label in (SCHEDULED_TASK, FROM_THREAD)
+        )
+        if is_counted:
+            self.tools.pairing.start_turn()
+            self.stems.append(self.tip)
+        if message.role == "user" and self.origins.is_subagent and not self.origins.is_inherited:
+            self.task = self.task or message.text[:_TASK_CHARACTERS]
+        if is_counted or message.starts_turn:
+            yield self._link(message.key, NodeRole.PROMPT)
 
     def _link(self, key: str, role: NodeRole) -> Link:
         link, self.tip = Link(key, self.tip, role), key
@@ -75,7 +104,7 @@ class Thread:
 
     def _of_line(self, line: Line) -> Iterator[Event]:
         value, payload = line.record.value, line.payload
-        kind = value.get("type")
+        kind = as_text(value.get("type"))
         if line.record.damage:
             yield line.unreadable(line.record.damage)
         elif kind == "event_msg":
@@ -85,77 +114,125 @@ class Thread:
         elif kind == "turn_context":
             self.model = as_text(payload.get("model")) or self.model
             self.origins.see_turn(as_text(payload.get("turn_id")))
+        elif kind == "token_usage_record":
+            yield from self._recorded_usage(line)
         elif kind == "compacted":
-            yield from self._compaction(line, "compacted")
+            yield from self.compactions.divider(line, "compacted")
         elif kind == "session_meta" or is_bare_header(value):
             self.origins.see_header(payload)
+            self.tools.reports_commands |= payload.get("history_mode") == "paginated"
+        elif kind == "realtime_item":
+            yield from self._speech(line)
+        elif kind == "inter_agent_communication":
+            text = as_text(payload.get("content"))
+            is_task = payload.get("trigger_turn") and self.origins.is_subagent
+            part = Part("user", text) if is_task else Part("system", text, FROM_AGENT)
+            yield from self.messages.of_part(line, kind, part)
+        elif kind not in bookkeeping.RECORDS and "record_type" not in value:
+            yield from line.unknown(value)
 
     def _item(self, line: Line) -> Iterator[Event]:
-        kind = line.payload.get("type")
+        kind = as_text(line.payload.get("type"))
         if kind in _SAID:
             yield from self.messages.of_item(line)
         elif kind in tools.CALLS:
-            yield self.tools.call(line)
+            yield from self.tools.call(line)
         elif kind in tools.OUTPUTS:
-            yield self.tools.output(line)
+            yield from self.tools.output(line)
         elif kind in tools.HOSTED:
             yield self.tools.hosted(line)
-        elif kind not in _QUIET_ITEMS:
-            yield line.unreadable("its item has an unknown type or shape")
+        elif not kind:
+            yield line.unreadable("its item has the wrong shape")
+        elif kind in bookkeeping.SETTING_ITEMS:
+            yield FormerKey(self.keys.next("unreadable"))
+        elif kind not in bookkeeping.ITEMS:
+            yield from line.unknown(line.payload, "unreadable")
 
     def _event(self, line: Line) -> Iterator[Event]:
         payload = line.payload
-        kind = payload.get("type")
+        kind = as_text(payload.get("type"))
         if kind == "token_count":
-            yield from self._usage(line)
-        elif kind in ("user_message", "agent_message", "agent_reasoning"):
+            yield from self._counted_usage(line)
+        elif kind in _SAID_EVENTS:
             yield from self.messages.of_event(line)
-        elif kind in _TOOL_EVENTS:
-            yield from self.tools.ended(line, as_text(payload.get("call_id")), payload)
         elif kind == "item_completed":
             yield from self._completed(line, as_object(payload.get("item")))
-        elif kind == "task_started":
+        elif kind in reports.TOOLS:
+            yield from self.tools.ended(line, payload)
+        elif kind in ("task_started", "turn_started"):
             self.origins.see_turn(as_text(payload.get("turn_id")))
-        elif kind in ("task_complete", "turn_aborted"):
-            if kind == "turn_aborted":
-                yield Notice(**line.place("aborted"), text="The reply was interrupted.")
-            self.messages.end_turn()
-            self.tools.pairing.start_turn()
-            self.origins.is_inherited = False
+            self.counter.start_turn()
+        elif kind in ("task_complete", "turn_aborted", "turn_complete"):
+            yield from self._end_turn(line, kind)
         elif kind == "context_compacted":
-            yield from self._compaction(line, "event")
+            yield from self.compactions.divider(line, "event")
         elif kind == "thread_rolled_back":
             yield from self._rollback(line)
+        elif kind == "entered_review_mode":
+            self.messages.start_review(payload)
         elif kind == "error":
-            text = as_text(payload.get("message")) or "The reply failed."
-            yield Notice(**line.place("error"), tone="error", text=text)
+            self.error = as_text(payload.get("message")) or "The reply failed."
+            yield Notice(**line.place("error"), tone="error", text=self.error)
+        elif kind in ("warning", "guardian_warning", "undo_completed"):
+            if text := as_text(payload.get("message")):
+                yield Notice(**line.place(kind), text=text)
         elif kind == "thread_name_updated" and payload.get("thread_id") not in self.origins.copied_headers:
             self.title = as_text(payload.get("thread_name")).strip() or None
+        elif kind not in bookkeeping.EVENTS:
+            yield from line.unknown(payload)
 
     def _completed(self, line: Line, item: dict[str, Json]) -> Iterator[Event]:
-        kind = item.get("type")
-        if kind in ("UserMessage", "AgentMessage", "Reasoning"):
+        kind = as_text(item.get("type"))
+        if kind in ("UserMessage", "AgentMessage", "Reasoning", "Plan"):
             yield from self.messages.of_completed(line, item)
-        elif kind in ("CommandExecution", "FileChange", "McpToolCall"):
-            yield from self.tools.ended(line, as_text(item.get("id")), item)
+        elif kind in reports.TOOLS:
+            yield from self.tools.ended(line, item)
+        elif kind == "EnteredReviewMode":
+            self.messages.start_review(item)
+        elif kind not in bookkeeping.COMPLETED_ITEMS:
+            yield from line.unknown(item)
 
-    def _usage(self, line: Line) -> Iterator[UsageCall]:
+    def _speech(self, line: Line) -> Iterator[Event]:
+        payload = line.payload
+        kind = as_text(payload.get("type"))
+        if kind in ("transcript_segment", "frame"):
+            said = as_object(as_object(payload.get("channels")).get("voice_transcript")) or payload
+            part = Part("user" if said.get("role") == "user" else "assistant", as_text(said.get("text")))
+            yield from self.messages.of_part(line, "speech", part)
+        elif kind not in bookkeeping.VOICE_ITEMS:
+            yield from line.unknown(payload)
+
+    def _end_turn(self, line: Line, kind: str) -> Iterator[Event]:
+        if error := line.payload.get("error"):
+            text = as_text(error) or as_text(as_object(error).get("message")) or "The reply failed."
+            if text != self.error:
+                yield Notice(**line.place("failure"), tone="error", text=text)
+        if kind == "turn_aborted":
+            yield Notice(**line.place("aborted"), text="The reply was interrupted.")
+        self.messages.end_turn()
+        self.tools.pairing.start_turn()
+        self.origins.is_inherited, self.error = False, None
+
+    def _counted_usage(self, line: Line) -> Iterator[UsageCall]:
         origins, usage = self.origins, self.counter.advance(as_object(line.payload.get("info")))
         # A fork that copied nothing still starts with its parent's counters.
         is_carried_over = origins.may_inherit and not origins.turn_id and not self.keys.prompt
         if usage and not origins.is_inherited and not is_carried_over:
-            turn = origins.turn_id if time_of(origins.turn_id) else f"{origins.family}:{self.keys.prompt}"
-            figures = hash_name(f"{self.counter.total or self.keys.next('usage')}")
-            yield UsageCall(f"{turn}:{figures:x}", self.model, line.at, usage)
+            figures = self.counter.total or self.keys.next("usage")
+            yield UsageCall(self._call_id(f"{figures}"), self.model, line.at, usage)
 
-    def _compaction(self, line: Line, origin: str) -> Iterator[Divider]:
-        if self.compacted_by not in (None, origin):
-            self.compacted_by = None
-            return
-        self.compacted_by = origin
-        yield Divider(
-            **line.place("compaction"), divider=COMPACTION, text=as_text(line.payload.get("message"))
-        )
+    def _recorded_usage(self, line: Line) -> Iterator[UsageCall]:
+        record, origins = line.payload, self.origins
+        usage = self.counter.record(record)
+        if usage and not origins.is_inherited and record.get("thread_id") not in origins.copied_headers:
+            # Some providers give every response the same id, or none.
+            name = f"{record.get('response_id') or self.keys.next('usage')}{record.get('thread_token_usage')}"
+            yield UsageCall(self._call_id(name), as_text(record.get("model")) or self.model, line.at, usage)
+
+    def _call_id(self, name: str) -> str:
+        origins = self.origins
+        turn = origins.turn_id if time_of(origins.turn_id) else f"{origins.family}:{self.keys.prompt}"
+        return f"{turn}:{hash_name(name):x}"
 
     def _rollback(self, line: Line) -> Iterator[Event]:
         if count := min(as_count(line.payload.get("num_turns")) or 0, len(self.stems)):

@@ -1,4 +1,4 @@
-"""Turns cumulative, repeated token counters into the usage of each request."""
+"""The usage of each request, from its own record or from counters that are cumulative and repeat."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,23 @@ Counts = list[int | None]
 
 @dataclass(slots=True)
 class Counter:
+    """Its fields are checkpoint state."""
+
     total: Counts | None = None
+    # In this turn: whether requests have records of their own, and the latest that only a counter told of.
+    has_records: bool = False
+    last_counted: Counts | None = None
+
+    def start_turn(self) -> None:
+        self.has_records, self.last_counted = False, None
+
+    def record(self, record: dict[str, Json]) -> Usage | None:
+        """None if a counter has already told of this request."""
+        counts, counted = _counts(record, "usage"), self.last_counted
+        if not counts:
+            return None
+        self.has_records, self.last_counted = True, None
+        return None if counted and counted[:2] == counts[:2] else _usage(counts)
 
     def advance(self, info: dict[str, Json]) -> Usage | None:
         """None if the event tells of no new request."""
@@ -26,11 +42,16 @@ class Counter:
                 return None
             self.total = total
             last = last or _rise(before, total)
-        if not last or not any(last):
+        if not last or self.has_records:
             return None
-        given, output, read, written = last
-        uncached = None if given is None else max(0, given - (read or 0) - (written or 0))
-        return Usage(uncached, output, read, written)
+        self.last_counted = last
+        return _usage(last)
+
+
+def _usage(counts: Counts) -> Usage | None:
+    given, output, read, written = counts
+    uncached = None if given is None else max(0, given - (read or 0) - (written or 0))
+    return Usage(uncached, output, read, written) if any(counts) else None
 
 
 def _counts(info: dict[str, Json], name: str) -> Counts | None:

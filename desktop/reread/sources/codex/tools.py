@@ -1,35 +1,40 @@
 """Tool calls, their outputs, and the events that tell how they ended."""
 
 import re
-import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from reread.model.entries import Category, Image, Json, Status, ToolCall
-from reread.model.events import Event, Patch
+from reread.model.events import Event, FormerKey, Patch
 from reread.sources.calls import Pairing, category_of, subject_of
-from reread.sources.codex.edits import recorded_changes, requested_changes
+from reread.sources.codex.edits import Files, requested_changes
 from reread.sources.codex.line import Line
-from reread.sources.codex.messages import content_of
-from reread.sources.json_values import as_list, as_object, as_text, parse_json, pretty
+from reread.sources.codex.outputs import output_of, parsed
+from reread.sources.codex.reports import Report, command_of, report_of
+from reread.sources.json_values import as_object, as_text
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
 # Run by the provider, so that one item is both call and result.
 HOSTED = ("web_search_call", "image_generation_call")
 _CATEGORIES: dict[str, Category] = {
-    **dict.fromkeys(("exec_command", "shell_command", "local_shell", "write_stdin"), "run"),
-    **dict.fromkeys(("spawn_agent", "send_input", "wait_agent", "close_agent"), "agent"),
-    "tool_search": "search",
-    "view_image": "read",
+    **dict.fromkeys(("exec_command", "shell_command", "local_shell", "container.exec", "write_stdin"), "run"),
+    **dict.fromkeys(("spawn_agent", "send_input", "wait_agent", "close_agent", "resume_agent"), "agent"),
+    **dict.fromkeys(
+        ("send_message", "followup_task", "interrupt_agent", "stop_agent", "list_agents"), "agent"
+    ),
+    **dict.fromkeys(("tool_search", "grep_files"), "search"),
+    **dict.fromkeys(("view_image", "list_dir", "read_mcp_resource"), "read"),
+    **dict.fromkeys(("create_goal", "update_goal", "get_goal"), "plan"),
 }
 _REMEMBERED_CALLS = 200
-_PREAMBLE = re.compile(
-    r"(?:(?:Chunk ID|Wall time|Exit code|Original token count|Total output lines|Process )[^\n]*\n)+Output:\n?"
-)
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})", re.MULTILINE)
-_DENIED = re.compile(r"(?:exec command |patch )?rejected by user")
-_FAILED = ("apply_patch verification failed", "failed to parse function arguments", "aborted by user")
+# In code mode the model calls `exec` with JavaScript, which calls the tools under ids that start like this.
+_NESTED_ID = "exec-"
+_SCRIPT_TOOLS = ("exec", "wait")
+_RUNS_COMMAND = re.compile(r"tools\.(?:exec_command|shell_command|write_stdin)\b")
+_PRINTED_FAILURE = re.compile(r'"exit_code": ?-?[1-9]|^Exit code: -?[1-9]', re.MULTILINE)
+# Reported even where no script made the call, and then before an item that may not share the report's id.
+_REPORTED_FIRST = ("web_search", "image_generation")
 
 
 @dataclass(slots=True)
@@ -37,77 +42,116 @@ class Tools:
     """Its fields are checkpoint state."""
 
     pairing: Pairing = field(default_factory=Pairing)
-    # The latest calls by id: `key`, then `failure` and `has_output` once known. Events come in any order.
+    files: Files = field(default_factory=Files)
+    # The latest calls by id: `key` and `name`, then whatever else is learned. Events come in any order.
     recent: dict[str, dict[str, Json]] = field(default_factory=dict)
+    # The call ids of the commands that outlasted their calls, by the session id that `write_stdin` polls.
+    running: dict[str, str] = field(default_factory=dict)
+    # False while nothing shows that this version reports the commands that scripts run.
+    reports_commands: bool = False
 
-    def call(self, line: Line) -> Event:
-        payload = line.payload
-        call_id = as_text(payload.get("call_id"))
-        call = _card(line, call_id)
+    @staticmethod
+    def restored(saved: dict[str, Json]) -> "Tools":
+        parts: dict[str, Json] = {"pairing": Pairing(**saved["pairing"]), "files": Files(**saved["files"])}
+        return Tools(**saved | parts)
+
+    def call(self, line: Line) -> Iterator[Event]:
+        call_id = as_text(line.payload.get("call_id"))
+        call = _requested_card(line, call_id)
+        known = self.recent.get(call_id, {})
+        if known.pop("lacks_call", False):
+            self.pairing.call(replace(call, key=known["key"]))
+            yield Patch(known["key"], {"name": call.name, "input": call.input}, line.record.raw)
+            yield FormerKey(call.key, known["key"])
+            return
         event = self.pairing.call(call)
-        self.recent.pop(call_id, None)
-        self.recent[call_id] = {"key": event.key, "spawns": call.name == "spawn_agent"}
-        if len(self.recent) > _REMEMBERED_CALLS:
-            del self.recent[next(iter(self.recent))]
-        return event
+        known = self._remember(call_id, event.key, call.name)
+        if call.name == "write_stdin":
+            known["polls"] = str(as_object(call.input).get("session_id"))
+        yield event
 
     def hosted(self, line: Line) -> ToolCall:
         payload = line.payload
-        call = _card(line, "")
+        call = _requested_card(line, "")
         call.status = "error" if payload.get("status") == "failed" else "done"
         if picture := as_text(payload.get("result")):
             call.images = (Image("image/png", picture),)
         return call
 
-    def output(self, line: Line) -> Event:
+    def output(self, line: Line) -> Iterator[Event]:
         payload = line.payload
         call_id = as_text(payload.get("call_id"))
         known = self.recent.get(call_id, {})
-        body = payload.get("output", payload.get("tools"))
-        content = content_of(body)
-        text = pretty(body) if content.is_faulty and body else "\n".join(content.texts)
-        details = as_object(_parsed(text)) if known.get("spawns") or '"output"' in text[:40] else {}
-        code, is_running = as_object(details.get("metadata")).get("exit_code"), False
-        if type(details.get("output")) is str:
-            text = details["output"]
-        elif preamble := _PREAMBLE.match(text):
-            exited = _EXIT_CODE.search(preamble[0])
-            code, is_running = exited and int(exited[1]), "Process running" in preamble[0]
-            text = text[preamble.end() :]
-        failure = "denied" if _DENIED.match(text) else "error" if code or text.startswith(_FAILED) else None
-        fields = _outcome(known, failure) | {"images": content.images, "ended_at": line.at}
-        if text:
-            fields["text"] = text
-        if child := as_text(details.get("agent_id")):
-            fields["child"] = child
-        known["has_output"] = not is_running
-        return self.pairing.result(call_id, line.keys.next("result", call_id), fields, line.record.raw)
-
-    def ended(self, line: Line, call_id: str, report: dict[str, Json]) -> Iterator[Event]:
-        known = self.recent.get(call_id)
-        if known is None:
-            return
-        result = as_object(report.get("result"))
-        has_failed = (
-            report.get("exit_code")
-            or report.get("success") is False
-            or report.get("status") == "failed"
-            or "Err" in result
-            or as_object(result.get("Ok", result)).get("isError")
+        output = output_of(
+            payload.get("output", payload.get("tools")), spawns=known.get("name") == "spawn_agent"
         )
-        failure = "denied" if report.get("status") == "declined" else "error" if has_failed else None
-        fields = _outcome(known, failure) | {"ended_at": line.at}
-        if fields["status"] == "done" and (changes := recorded_changes(as_object(report.get("changes")))):
-            fields["changes"] = changes
-        text = as_text(report.get("aggregated_output")) or as_text(report.get("stdout"))
-        if text and not known.get("has_output"):
-            fields["text"] = text
-        if child := as_text(report.get("new_thread_id")):
-            fields["child"] = child
-        yield Patch(known["key"], fields, line.record.raw)
+        failure = output.failure
+        if "polls" not in known:
+            if output.session:
+                self.running[output.session] = call_id
+        elif output.has_exited and (command := self.recent.get(self.running.pop(known["polls"], "?"))):
+            # The command failed, and not the poll that learned of it.
+            yield Patch(command["key"], _outcome(command, failure))
+            failure = None
+        if known.get("name") in _SCRIPT_TOOLS and not (failure or self.reports_commands):
+            failure = "error" if _PRINTED_FAILURE.search(output.text) else None
+        fields = _outcome(known, failure) | {"images": output.images, "ended_at": line.at}
+        fields |= {name: value for name, value in (("text", output.text), ("child", output.child)) if value}
+        known["has_output"] = output.session is None
+        key, name = line.keys.next("result", call_id), as_text(payload.get("name")) or "Result"
+        yield self.pairing.result(call_id, key, fields, line.record.raw, name)
+
+    def ended(self, line: Line, given: dict[str, Json]) -> Iterator[Event]:
+        report = report_of(given)
+        known = self.recent.get(report.call_id)
+        if known is None:
+            if not _needs_card(report, given):
+                return
+            card = _card(line, "report", report.call_id, report.name, report.arguments)
+            known = self._remember(report.call_id, card.key, card.name)
+            known["lacks_call"] = True
+            self.reports_commands |= report.name == "exec_command"
+            if paths := ", ".join(as_object(given.get("changes"))):
+                card.subject = subject_of(paths)
+            yield card
+        fields = _outcome(known, report.failure) | {"ended_at": line.at}
+        is_first_success = fields["status"] == "done" and not known.get("has_changes")
+        if is_first_success and (
+            changes := self.files.recorded_changes(as_object(given.get("changes")), report.text)
+        ):
+            fields |= {"changes": changes, "category": "edit"}
+            known["has_changes"] = True
+        if not known.get("has_output"):
+            fields |= {
+                name: value for name, value in (("text", report.text), ("images", report.images)) if value
+            }
+        if report.child:
+            fields["child"] = report.child
+        is_first_record = known.get("lacks_call") and "status" not in known
+        known["status"] = fields["status"]
+        yield Patch(known["key"], fields, None if is_first_record else line.record.raw)
+
+    def _remember(self, call_id: str, key: str, name: str) -> dict[str, Json]:
+        self.recent.pop(call_id, None)
+        known = self.recent[call_id] = {"key": key, "name": name}
+        if len(self.running) > _REMEMBERED_CALLS // 2:
+            del self.running[next(iter(self.running))]
+        if len(self.recent) > _REMEMBERED_CALLS:
+            del self.recent[next(each for each in self.recent if each not in self.running.values())]
+        return known
 
 
-def _outcome(known: dict[str, Json], failure: str | None) -> dict[str, Json]:
+def _needs_card(report: Report, given: dict[str, Json]) -> bool:
+    """Whether a report of a call that was not seen is the only record of it."""
+    if report.name == "spawn_agent":
+        return bool(report.child or report.failure)
+    if report.name in _REPORTED_FIRST and given["type"] != "Extension":
+        return report.call_id.startswith(_NESTED_ID)
+    # A command that the user ran is also written as a message.
+    return given.get("source") != "user_shell"
+
+
+def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
     """A failure stands, whichever record told of it. A refusal also looks like an error."""
     failures = (known.get("failure"), failure)
     status: Status = "denied" if "denied" in failures else "error" if "error" in failures else "done"
@@ -117,39 +161,29 @@ def _outcome(known: dict[str, Json], failure: str | None) -> dict[str, Json]:
     return {"status": status, "changes": ()}
 
 
-def _card(line: Line, call_id: str) -> ToolCall:
+def _requested_card(line: Line, call_id: str) -> ToolCall:
     payload = line.payload
     name = as_text(payload.get("name")) or payload["type"].removesuffix("_call")
     given = (payload.get(field) for field in ("arguments", "input", "action", "revised_prompt"))
-    arguments = _parsed(next((value for value in given if value is not None), None))
-    command = _command_of(as_object(arguments))
+    return _card(
+        line, "call", call_id, name, parsed(next((each for each in given if each is not None), None))
+    )
+
+
+def _card(line: Line, word: str, call_id: str, name: str, arguments: Json) -> ToolCall:
+    command = command_of(as_object(arguments))
     changes = requested_changes(name, arguments, command)
     subject = ", ".join(change.path for change in changes) or command or as_object(arguments).get("message")
+    category = "edit" if changes else _CATEGORIES.get(name) or category_of(name)
+    if name == "exec" and type(arguments) is str and not _RUNS_COMMAND.search(arguments):
+        category = "other"
     return ToolCall(
-        **line.place("call", call_id, name),
+        **line.place(word, call_id, name),
         name=name,
-        category="edit" if changes else _CATEGORIES.get(name) or category_of(name),
+        category=category,
         call_id=call_id or None,
         input=arguments,
         subject=subject_of(as_text(subject) or arguments),
         changes=changes,
         model=line.model,
     )
-
-
-def _command_of(arguments: dict[str, Json]) -> str:
-    command = arguments.get("cmd") or arguments.get("command")
-    words = [as_text(word) for word in as_list(command)]
-    if len(words) == 3 and words[1] in ("-lc", "-c", "-Command"):
-        return words[2]
-    return "\n".join(words) if words[:1] == ["apply_patch"] else as_text(command) or shlex.join(words)
-
-
-def _parsed(value: Json) -> Json:
-    """Arguments, and some outputs, are JSON inside a string."""
-    if not as_text(value).startswith("{"):
-        return value
-    try:
-        return parse_json(value.encode())
-    except ValueError:
-        return value

@@ -1,0 +1,81 @@
+"""Reads the events that report a finished call. For a call made by a script, they are its only record."""
+
+import shlex
+from dataclasses import dataclass
+
+from reread.model.entries import Image, Json, Status
+from reread.sources.codex.content import content_of
+from reread.sources.json_values import as_list, as_object, as_text, pretty
+
+# The tool that each type of event or completed item reports on, unless it names one.
+TOOLS = {
+    **dict.fromkeys(("exec_command_end", "CommandExecution"), "exec_command"),
+    **dict.fromkeys(("patch_apply_end", "FileChange"), "apply_patch"),
+    **dict.fromkeys(("mcp_tool_call_end", "McpToolCall"), "mcp"),
+    **dict.fromkeys(("dynamic_tool_call_response", "DynamicToolCall"), "tool"),
+    **dict.fromkeys(("collab_agent_spawn_end", "CollabAgentToolCall"), "spawn_agent"),
+    **dict.fromkeys(("sub_agent_activity", "SubAgentActivity"), "spawn_agent"),
+    **dict.fromkeys(("web_search_end", "WebSearch"), "web_search"),
+    **dict.fromkeys(("image_generation_end", "ImageGeneration"), "image_generation"),
+    **dict.fromkeys(("view_image_tool_call", "ImageView"), "view_image"),
+    "Extension": "extension",
+}
+_ARGUMENTS = ("command", "cwd", "query", "action", "path", "prompt", "revised_prompt", "agent_path")
+
+
+@dataclass(slots=True)
+class Report:
+    call_id: str
+    name: str
+    arguments: Json
+    failure: Status | None
+    text: str
+    images: tuple[Image, ...]
+    child: str
+
+
+def report_of(fields: dict[str, Json]) -> Report:
+    """`fields` has one of the types in `TOOLS`."""
+    called = as_object(fields.get("invocation")) or fields
+    name = as_text(called.get("tool")) or TOOLS[fields["type"]]
+    if name == "extension":
+        name = "web_search" if "query" in fields else as_text(fields.get("kind")) or name
+    if server := as_text(called.get("server")):
+        name = f"mcp__{server}__{name}"
+    given = fields.get("result")
+    result = as_object(as_object(given).get("Ok", given))
+    error = result.get("Err") or fields.get("error")
+    has_failed = error or result.get("isError") or fields.get("exit_code") or fields.get("success") is False
+    status = fields.get("status")
+    content = content_of(result.get("content") or fields.get("content_items") or [])
+    texts = (
+        as_text(fields.get("aggregated_output"))
+        or "\n".join(filter(None, (as_text(fields.get("stdout")), as_text(fields.get("stderr"))))),
+        as_text(error) or as_text(as_object(error).get("message")),
+        *content.texts,
+        pretty(fields["results"]) if fields.get("results") else "",
+    )
+    return Report(
+        call_id=as_text(fields.get("call_id") or fields.get("event_id") or fields.get("id")),
+        name=name,
+        arguments=called.get("arguments", {each: fields[each] for each in _ARGUMENTS if fields.get(each)}),
+        failure="denied" if status == "declined" else "error" if has_failed or status == "failed" else None,
+        text="\n".join(filter(None, texts)),
+        images=(Image("image/png", given),) if "image" in name and as_text(given) else content.images,
+        child=_child_of(fields) if name == "spawn_agent" else "",
+    )
+
+
+def command_of(arguments: dict[str, Json]) -> str:
+    """The command line in a shell tool's arguments, without the shell that runs it."""
+    command = arguments.get("cmd") or arguments.get("command")
+    words = [as_text(word) for word in as_list(command)]
+    if len(words) == 3 and words[1] in ("-lc", "-c", "-Command"):
+        return words[2]
+    return "\n".join(words) if words[:1] == ["apply_patch"] else as_text(command) or shlex.join(words)
+
+
+def _child_of(fields: dict[str, Json]) -> str:
+    started = fields.get("agent_thread_id") if fields.get("kind") == "started" else None
+    receiver = next(iter(as_list(fields.get("receiver_thread_ids"))), None)
+    return as_text(fields.get("new_thread_id") or started or receiver)
