@@ -5,6 +5,9 @@ import json
 
 AT = "2026-05-04T10:00:00.000Z"
 NAME = "session-2026-05-04T10-00-chat"
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+# Follows every change that Gemini CLI makes by itself.
+TOUCH = {"$set": {"lastUpdated": AT}}
 
 
 def header(session_id="chat", project="/home/demo/shop", **fields):
@@ -26,6 +29,16 @@ def user(name, content, **fields):
 def reply(name, text, *calls, **fields):
     message = {"id": name, "timestamp": AT, "type": "gemini", "content": text, "model": "gemini-2.5-pro"}
     return message | ({"toolCalls": list(calls)} if calls else {}) | fields
+
+
+def made_up(name, *parts):
+    """A reply that Gemini CLI wrote in the model's name."""
+    content = [{"text": part} if isinstance(part, str) else part for part in parts]
+    return {"id": name, "timestamp": AT, "type": "gemini", "content": content}
+
+
+def notice(name, text, kind="info"):
+    return {"id": name, "timestamp": AT, "type": kind, "content": text}
 
 
 def response(call_id, **said):

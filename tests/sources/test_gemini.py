@@ -12,7 +12,18 @@ from reread.sources.gemini.source import Gemini
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 from tests.actions.projects import revert
-from tests.builders.gemini import call, lines, reply, response, user, write_document, write_log
+from tests.builders.gemini import (
+    ACKNOWLEDGEMENT,
+    TOUCH,
+    call,
+    lines,
+    made_up,
+    reply,
+    response,
+    user,
+    write_document,
+    write_log,
+)
 from tests.conftest import exported
 
 TOKENS = {"input": 100, "cached": 60, "output": 20, "thoughts": 10, "tool": 5, "total": 135}
@@ -144,6 +155,11 @@ RECORDS = st.one_of(
     st.builds(lambda name: {"$rewindTo": name}, IDS),
     st.builds(lambda name: {"$patch": {"removeIds": [name]}}, IDS),
     st.sampled_from([{"$set": {"summary": "Titled"}}, {"$set": {"messages": OPENING}}, "damage"]),
+    st.sampled_from([TOUCH, {"$novel": "Words"}]),
+    st.builds(
+        made_up, IDS, st.sampled_from([ACKNOWLEDGEMENT, "Because", {"functionCall": {"name": "tool"}}])
+    ),
+    st.builds(user, IDS, st.just([response("c1", output="ok")])),
 )
 
 
@@ -185,7 +201,7 @@ def test_a_document_caught_half_written_loses_nothing(history, read, chats, kept
 
 def test_damage_costs_one_notice_each(read, chats):
     file = write_log(chats, OPENING[0])
-    file.write_bytes(file.read_bytes() + b"not json\n" + lines({"id": "x", "type": "novel"}, OPENING[1]))
+    file.write_bytes(file.read_bytes() + b"not json\n" + lines({"id": "x", "type": 7}, OPENING[1]))
     (found,) = read(file)
     assert shown(found, "tone", "active") == [
         (None, True),

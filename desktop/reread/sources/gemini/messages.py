@@ -4,14 +4,13 @@ A message gains calls and has its text amended, so each part has a fixed key: th
 the thoughts or attached files add `#1`, and the calls count from `#2`.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from reread.model.entries import (
     COMPACTION,
     Divider,
     Entry,
-    Image,
     Json,
     Message,
     Notice,
@@ -19,38 +18,64 @@ from reread.model.entries import (
     Thinking,
     block_key,
 )
+from reread.model.events import FormerKey, UnknownType
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
-from reread.sources.gemini.parts import images_in, parts_of, text_in
+from reread.sources.gemini.parts import calls_in, images_in, is_unknown, parts_of, text_in
+from reread.sources.gemini.prompts import prompt_entries
 from reread.sources.gemini.tools import call_of
 from reread.sources.json_values import as_count, as_list, as_object, as_text, pretty
 from reread.sources.lines import unreadable_notice
+from reread.sources.unknown import unknown_record
 
 _FIRST_CALL = 2
 _KINDS = ("user", "gemini", "info", "warning", "error")
-_REFERENCED_FILES = "--- Content from referenced files ---"
-_SUMMARY = "<state_snapshot>"
-# Sent in the user's name, by how they begin.
-_INJECTED = {
-    "<session_context>": "Session context",
-    "<hook_context>": "Hook",
-    "System: Please continue.": "System",
-}
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+# Written by Gemini CLI in the model's name.
+_STOCK_REPLIES = (
+    ACKNOWLEDGEMENT,
+    "Got it. Thanks for the context!",
+    "Binary content received. Proceeding with analysis.",
+)
+_INTERRUPTED = "[The previous response was interrupted before it completed.]"
+Note = UnknownType | FormerKey
 
 
-def entries_of(key: str, message: dict[str, Json], raw: tuple[RawRef, ...], where: str) -> list[Entry]:
+@dataclass(slots=True)
+class Stored:
+    value: dict[str, Json]
+    # The record that holds it, and then those that amended it.
+    raw: tuple[RawRef, ...]
+    where: str
+    # What only its neighbours tell of a message in the user's name: that it is a compression's summary, or
+    # that Gemini CLI sent it to carry on the prompt before.
+    is_summary: bool = False
+    is_follow_up: bool = False
+
+
+def events_of(key: str, stored: Stored) -> Sequence[Entry | Note]:
+    message, raw = stored.value, stored.raw
     kind, content = as_text(message.get("type")), message.get("content")
-    if kind not in _KINDS or isinstance(content, (int, float)):
-        reason = f'its type "{kind:.40}" is unknown, or it has the wrong shape'
-        return [unreadable_notice(key, where, reason, pretty(message).encode(), raw[0])]
+    if not kind or (kind in _KINDS and isinstance(content, (int, float))):
+        return [
+            unreadable_notice(key, stored.where, "it has the wrong shape", pretty(message).encode(), raw[0])
+        ]
     place: dict[str, Json] = {"at": parse_time(message.get("timestamp")), "raw": raw}
+    if kind not in _KINDS:
+        return unknown_record(kind, message, key=key, **place)
     parts = parts_of(content)
-    text, images = text_in(parts), images_in(parts)
-    if kind == "gemini":
-        return list(_reply(key, message, parts, place))
-    if kind == "user":
-        return list(_prompt(key, text, text_in(parts_of(message.get("displayContent"))), images, place))
-    return [Notice(**place, key=key, text=text, tone="error" if kind == "error" else "info")] if text else []
+    unknown = [part for part in parts if is_unknown(part)]
+    known = [part for part in parts if not is_unknown(part)] if unknown else parts
+    events: list[Entry | Note] = [*_entries(key, stored, known, place)]
+    if kind == "user" and message.get("displayContent") and len(events) == 1:
+        events.append(FormerKey(block_key(key, 1), key))
+    for number, part in enumerate(unknown, 1):
+        is_taken = any(isinstance(event, Entry) and event.key == key for event in events)
+        part_key = f"{key}#part-{number}" if is_taken else key
+        events += unknown_record(
+            part.get("type", next(iter(part))), part, key=part_key, **place, is_block=True
+        )
+    return events
 
 
 def usage_of(name: str, message: dict[str, Json]) -> Iterator[UsageCall]:
@@ -74,26 +99,26 @@ def stored_call(key: str, record: Json) -> dict[str, Json]:
     name, _, index = key.rpartition("#")
     listed = as_list(as_object(record.get("$set", record)).get("messages"))
     message = next(each for each in map(as_object, reversed([record, *listed])) if each.get("id") == name)
-    return as_object(message["toolCalls"][int(index) - _FIRST_CALL])
+    return calls_in(message)[int(index) - _FIRST_CALL]
 
 
-def _prompt(
-    key: str, sent: str, typed: str, images: tuple[Image, ...], place: dict[str, Json]
+def _entries(
+    key: str, stored: Stored, parts: list[dict[str, Json]], place: dict[str, Json]
 ) -> Iterator[Entry]:
-    """A message of tool results alone has no text, and gives nothing: the calls hold the same."""
-    opening = sent.lstrip()
-    if opening.startswith(_SUMMARY):
-        yield Divider(**place, key=key, divider=COMPACTION, text=sent)
-    elif label := next((label for start, label in _INJECTED.items() if opening.startswith(start)), None):
-        yield Message(**place, key=key, role="system", label=label, text=sent)
-    elif opening or images:
-        own, _, files = sent.partition(_REFERENCED_FILES)
-        yield Message(
-            **place, key=key, role="user", text=typed or (own.rstrip() if files else sent), images=images
-        )
-        if added := files.strip() or (sent if typed and typed != sent else ""):
-            label = "Attached files" if files else "As sent"
-            yield Message(**place, key=block_key(key, 1), role="system", label=label, text=added)
+    message = stored.value
+    if message["type"] == "gemini":
+        yield from _reply(key, message, parts, place)
+        return
+    text, images = text_in(parts), images_in(parts)
+    if message["type"] != "user":
+        if text:
+            yield Notice(**place, key=key, text=text, tone="error" if message["type"] == "error" else "info")
+    elif stored.is_summary:
+        yield Divider(**place, key=key, divider=COMPACTION, text=text)
+    elif stored.is_follow_up:
+        yield Message(**place, key=key, role="system", label="System", text=text)
+    else:
+        yield from prompt_entries(key, text, text_in(parts_of(message.get("displayContent"))), images, place)
 
 
 def _reply(
@@ -108,10 +133,11 @@ def _reply(
     if any(thoughts):
         yield Thinking(**place, key=block_key(key, 1), text="\n\n".join(filter(None, thoughts)))
     text, images = text_in(parts), images_in(parts)
-    if text.strip() or images:
+    if text == _INTERRUPTED:
+        yield Notice(key=key, at=place["at"], raw=place["raw"], text="The reply was interrupted.")
+    elif text in _STOCK_REPLIES and not message.get("tokens"):
+        yield Message(key=key, at=place["at"], raw=place["raw"], role="system", label="System", text=text)
+    elif text.strip() or images:
         yield Message(**place, key=key, role="assistant", text=text, images=images)
-    calls = as_list(message.get("toolCalls")) or [
-        part["functionCall"] for part in parts if "functionCall" in part
-    ]
-    for index, call in enumerate(calls, _FIRST_CALL):
-        yield replace(call_of(block_key(key, index), as_object(call)), **place)
+    for index, call in enumerate(calls_in(message), _FIRST_CALL):
+        yield replace(call_of(block_key(key, index), call), **place)

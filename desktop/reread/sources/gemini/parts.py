@@ -1,10 +1,12 @@
 """Content as the Gemini API spells it: a string, a part, or a list of either."""
 
 from reread.model.entries import Image, Json
-from reread.sources.json_values import as_object, as_text, pretty
+from reread.sources.json_values import as_list, as_object, as_text, pretty
 
 # Shown as cards or images, or of no use to a reader.
 _NOT_TEXT = frozenset({"functionCall", "functionResponse", "inlineData", "thoughtSignature"})
+# Any of these makes a part one that is known. The last four are shown as they are stored.
+_KNOWN = _NOT_TEXT | {"text", "thought", "fileData", "executableCode", "codeExecutionResult", "videoMetadata"}
 
 
 def parts_of(content: Json) -> list[dict[str, Json]]:
@@ -21,6 +23,19 @@ def text_in(parts: list[dict[str, Json]]) -> str:
     return "".join(_text_of(part) for part in parts if not part.get("thought"))
 
 
+def calls_in(message: dict[str, Json]) -> list[dict[str, Json]]:
+    """A message that Gemini CLI made up itself has its calls only as parts."""
+    parts = parts_of(message.get("content"))
+    calls = as_list(message.get("toolCalls")) or [
+        part["functionCall"] for part in parts if "functionCall" in part
+    ]
+    return [as_object(call) for call in calls]
+
+
+def is_unknown(part: dict[str, Json]) -> bool:
+    return _KNOWN.isdisjoint(part)
+
+
 def images_in(parts: list[dict[str, Json]]) -> tuple[Image, ...]:
     return tuple(
         Image(media_type, as_text(blob.get("data")) or None)
@@ -30,7 +45,7 @@ def images_in(parts: list[dict[str, Json]]) -> tuple[Image, ...]:
 
 
 def _text_of(part: dict[str, Json]) -> str:
-    """A part of an unknown kind is shown as it is stored."""
+    """A part of another kind is shown as it is stored."""
     if isinstance(text := part.get("text"), str):
         return text
     return f"\n\n{pretty(part)}\n\n" if part and _NOT_TEXT.isdisjoint(part) else ""

@@ -2,16 +2,18 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 
 import orjson
 from xxhash import xxh3_64_hexdigest
 
 from reread.model.conversation import About, Tie
-from reread.model.entries import Entry, Json
+from reread.model.entries import Entry, Json, ToolCall
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
 from reread.model.tree import NodeRole
 from reread.sources.branching import START, Step, laid_out
 from reread.sources.gemini.layout import parent_session
+from reread.sources.gemini.messages import Note
 from reread.sources.gemini.replay import Facts, Replay
 from reread.sources.json_stream import CutShort, JsonStream
 from reread.sources.lines import Position, read_records
@@ -27,12 +29,16 @@ class _Log:
     position: Position = field(default_factory=Position)
     facts: Facts = field(default_factory=Facts)
     known: list[str] = field(default_factory=list)
+    # The messages that gave more than entries, such as a count, which must not be given twice.
+    noted: list[str] = field(default_factory=list)
     # The last message that has entries; None if a branch left behind comes after it.
     tip: str | None = START
     # The last live message, which Gemini writes again as its calls finish, and its entries so far.
     last: str = START
     last_count: int = 0
     last_digest: str = ""
+    # True if it has a call whose result the next message may bring.
+    awaits_results: bool = False
 
     @staticmethod
     def restored(saved: dict[str, Json]) -> "_Log":
@@ -41,6 +47,8 @@ class _Log:
 
     def end_with(self, step: Step) -> None:
         self.last, self.last_count, self.last_digest = step.id, len(step.entries), _digest(step.entries)
+        calls = (entry for entry in step.entries if type(entry) is ToolCall)
+        self.awaits_results = any(call.status in ("no_result", "pending") for call in calls)
 
     def is_only_added_to_by(self, step: Step) -> bool:
         return step.id == self.last and _digest(step.entries[: self.last_count]) == self.last_digest
@@ -65,42 +73,47 @@ def read_session(file: Node, project: str | None, checkpoint: Json) -> Iterator[
     except CutShort:
         # Caught half written. What was read before stays, since it is more.
         if not was_document:
-            yield from _whole(file, project, replay, replay.steps())
+            yield from _whole(file, project, replay, *replay.steps())
         raise
     if is_document:
-        yield from _whole(file, project, replay, replay.steps())
+        yield from _whole(file, project, replay, *replay.steps())
         yield Checkpoint(_DOCUMENT)
         return
     log = _Log()
     replay = _replayed(file, log)
-    if was_document and not replay.live:
+    if was_document and not replay.last:
         return
-    steps = replay.steps()
-    for event in _whole(file, project, replay, steps):
+    steps, notes = replay.steps()
+    for event in _whole(file, project, replay, steps, notes):
         if type(event) is Link:
             log.tip = None if event.role == NodeRole.LEAF else event.id
         yield event
-    log.known = [step.id for step in steps]
-    if replay.live:
-        log.end_with(steps[log.known.index(next(reversed(replay.live)))])
+    log.known, log.noted = [step.id for step in steps], [*notes]
+    if replay.last:
+        log.end_with(steps[log.known.index(replay.last)])
     yield from log.checkpoint(file)
 
 
-def _whole(file: Node, project: str | None, replay: Replay, steps: list[Step]) -> Iterator[Event]:
+def _whole(
+    file: Node, project: str | None, replay: Replay, steps: list[Step], notes: dict[str, list[Note]]
+) -> Iterator[Event]:
     yield Restart()
     yield from _heading(file, project, replay)
-    yield from laid_out(steps, next(reversed(replay.live), START))
+    yield from laid_out(steps, replay.last or START)
+    yield from chain.from_iterable(notes.values())
 
 
 def _read_growth(file: Node, project: str | None, log: _Log) -> Generator[Event, None, bool]:
     """False, with nothing yielded, if the new lines change what was read before."""
     session_id, tip = log.facts.session_id, log.tip
-    if tip is None or not log.position.holds_for(file):
+    if tip is None or log.awaits_results or not log.position.holds_for(file):
         return False
     replay = _replayed(file, log)
-    steps, known = replay.steps(), set(log.known)
+    (steps, notes), known = replay.steps(), set(log.known)
     repeated = [step for step in steps if step.id in known]
     if not replay.only_adds or log.facts.session_id != session_id:
+        return False
+    if not known.isdisjoint(notes) or not set(log.noted).isdisjoint(step.id for step in steps):
         return False
     if repeated and not (repeated == steps[:1] and log.is_only_added_to_by(steps[0])):
         return False
@@ -109,7 +122,8 @@ def _read_growth(file: Node, project: str | None, log: _Log) -> Generator[Event,
         if step.entries and step.id != tip:
             yield step.link(tip)
             log.tip = tip = step.id
-        yield from step.entries
+        yield from (*step.entries, *notes.get(step.id, ()))
+    log.noted += notes
     log.known += (step.id for step in steps if step.id not in known)
     if steps:
         log.end_with(steps[-1])
@@ -143,10 +157,12 @@ def _replayed(file: Node, log: _Log) -> Replay:
     replay = Replay(log.facts)
     with file.open() as stream:
         stream.seek(log.position.offset)
-        for record in read_records(
+        records = read_records(
             stream, file.location, log.position, may_grow=file.can_grow, is_whole=_is_whole
-        ):
-            replay.apply(record, f"Line {record.line} of {file.name}")
+        )
+        for record, following in pairwise(chain(records, [None])):
+            assert record
+            replay.apply(record, f"Line {record.line} of {file.name}", following.value if following else {})
     return replay
 
 
@@ -161,7 +177,8 @@ def _heading(file: Node, project: str | None, replay: Replay) -> Iterator[Event]
     )
     yield Select(facts.session_id or file.name.rpartition(".")[0] or file.name)
     yield About(
-        title=facts.summary or None,
+        # A subagent's summary is its result.
+        title=None if facts.kind == "subagent" else facts.summary or None,
         project=project or facts.project,
         ties=(Tie("subagent", parent, evidence),) if facts.kind == "subagent" else (),
         source_session_id=facts.session_id or None,

@@ -1,18 +1,28 @@
-"""Replays a session's log of changes. The messages that it drops are kept, as branches left behind."""
+"""Replays a session's log of changes, keeping every message that it ever had."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from reread.model.entries import Json, Notice, RawRef
+from xxhash import xxh3_64_hexdigest
+
+from reread.model.entries import Entry, Json, RawRef
+from reread.model.events import FormerKey
+from reread.model.times import parse_time
 from reread.model.usage import UsageCall
-from reread.sources.branching import START, Step
+from reread.sources.branching import Step
+from reread.sources.gemini import rewrites
 from reread.sources.gemini.layout import project_among
-from reread.sources.gemini.messages import entries_of, usage_of
+from reread.sources.gemini.messages import ACKNOWLEDGEMENT, Note, Stored, events_of, usage_of
+from reread.sources.gemini.parts import parts_of, text_in
+from reread.sources.gemini.prompts import REFERENCED_FILES
+from reread.sources.gemini.timeline import Timeline
 from reread.sources.gemini.tools import paths_in
 from reread.sources.json_values import as_list, as_object, as_text, pretty
 from reread.sources.keys import content_key
 from reread.sources.lines import Record, unreadable_notice
+from reread.sources.unknown import unknown_record
+
+_CHANGES = ("$set", "$patch", "$rewindTo")
 
 
 @dataclass(slots=True)
@@ -25,14 +35,8 @@ class Facts:
     summary: str = ""
     kind: str = ""
     occurrences: dict[str, int] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class _Stored:
-    value: dict[str, Json]
-    # The record that holds it, and then those that amended it.
-    raw: tuple[RawRef, ...]
-    where: str
+    # A hash of the latest prompt as it was typed.
+    prompt: str = ""
 
 
 class Replay:
@@ -41,40 +45,57 @@ class Replay:
         self.usage: list[UsageCall] = []
         # False once a record has done more than add or repeat a message.
         self.only_adds = True
-        # The ids that still count, in order.
-        self.live: dict[str, None] = {}
-        self._messages: dict[str, _Stored | Notice] = {}
-        # For each dropped message, the one that stood before it.
-        self._dropped: dict[str, str] = {}
+        # A line that is no message has its events at once.
+        self._messages: dict[str, Stored | list[Entry | Note]] = {}
+        self._timeline = Timeline(self._messages)
 
-    def steps(self) -> list[Step]:
-        """In the order in which they were first written."""
-        parents = self._dropped | self._live_parents()
-        return [
-            Step(
-                name,
-                parents[name],
-                [each] if isinstance(each, Notice) else entries_of(name, each.value, each.raw, each.where),
-            )
-            for name, each in self._messages.items()
-        ]
+    @property
+    def last(self) -> str | None:
+        """The id of the last message in the conversation."""
+        return next(reversed(self._timeline.live), None)
 
-    def apply(self, record: Record, where: str) -> None:
+    def steps(self) -> tuple[list[Step], dict[str, list[Note]]]:
+        """In the order in which they were first written; and by id, what else each has to report."""
+        parents, originals = self._timeline.parents(), self._timeline.originals
+        steps: dict[str, Step] = {}
+        notes: dict[str, list[Note]] = {}
+        latest = None
+        for name, each in self._messages.items():
+            events = events_of(name, each) if isinstance(each, Stored) else each
+            entries = [event for event in events if isinstance(event, Entry)]
+            if name in originals:
+                notes[name] = [*_former_keys(entries, steps.get(originals[name]))]
+                continue
+            steps[name] = Step(name, parents[name], entries)
+            latest = entries[-1].key if entries else latest
+            if len(entries) < len(events):
+                notes[name] = [
+                    replace(event, key=event.key or latest) if isinstance(event, FormerKey) else event
+                    for event in events
+                    if not isinstance(event, Entry)
+                ]
+        return list(steps.values()), notes
+
+    def apply(self, record: Record, where: str, following: dict[str, Json]) -> None:
+        """`following` is the next record. A new `lastUpdated` there marks a change of Gemini CLI's own."""
         value = record.value
         if isinstance(target := value.get("$rewindTo"), str):
-            order = list(self.live)
-            self._keep(order[: order.index(target)] if target in self.live else [])
+            self.only_adds = False
+            self._timeline.rewind(target, is_automatic=_is_touch(following))
         elif isinstance(patch := value.get("$patch"), dict):
-            self._patch(patch, record.raw)
+            self._patch(patch, record.raw, is_automatic=_is_touch(following))
         elif as_text(value.get("id")):
             self.put(value, record.raw, where)
         elif isinstance(fields := value.get("$set", value if "sessionId" in value else None), dict):
             self.note(fields)
             if isinstance(messages := fields.get("messages"), list):
-                earlier = self.live.copy()
-                names = [self.put(message, record.raw, where) for message in messages]
-                self.live = earlier
-                self._keep(names)
+                self.only_adds = False
+                names = [self.put(message, record.raw, where, is_restated=True) for message in messages]
+                self._timeline.keep(names, is_automatic="lastUpdated" in fields or _is_touch(following))
+        elif kind := _unknown_kind(value):
+            key, at = content_key(record.data, self.facts.occurrences), parse_time(value.get("timestamp"))
+            self._messages[key] = [*unknown_record(kind, value, key=key, at=at, raw=(record.raw,))]
+            self._timeline.add(key)
         else:
             reason = record.damage or "it is neither a message nor a change to one"
             self.damage(where, reason, record.data, record.raw)
@@ -86,56 +107,78 @@ class Replay:
         facts.summary = as_text(header.get("summary")).strip() or facts.summary
         facts.kind = as_text(header.get("kind")) or facts.kind
 
-    def put(self, message: Json, raw: RawRef, where: str) -> str:
+    def put(self, message: Json, raw: RawRef, where: str, *, is_restated: bool = False) -> str:
         """Adds a message, or replaces in place the one with its id. Gives that id."""
         if not (name := as_text(as_object(message).get("id"))):
             return self.damage(where, "it is not a message", pretty(message).encode(), raw)
         earlier = self._messages.get(name)
-        if not isinstance(earlier, _Stored) or earlier.value != message:
-            self._messages[name] = _Stored(message, (raw,), where)
+        if not isinstance(earlier, Stored) or earlier.value != message:
+            if not isinstance(earlier, Stored):
+                stored = self._messages[name] = Stored(message, (raw,), where)
+                self._relate_to_previous(stored)
+            elif is_restated and earlier.value.get("toolCalls"):
+                earlier.value = rewrites.restated(earlier.value, message)
+                # Undo reads a call from the first record, which must therefore have them all.
+                if len(as_list(message.get("toolCalls"))) == len(earlier.value["toolCalls"]):
+                    earlier.raw = (raw, earlier.raw[-1])
+            else:
+                earlier.value, earlier.raw, earlier.where = message, (raw,), where
             self.usage += usage_of(name, message)
             if self.facts.project is None:
                 self.facts.project = project_among(paths_in(message), self.facts.project_hash)
-        self.live[name] = None
+        self._timeline.add(name)
         return name
 
     def damage(self, where: str, reason: str, data: bytes, raw: RawRef) -> str:
         key = content_key(data, self.facts.occurrences)
-        self._messages[key] = unreadable_notice(key, where, reason, data, raw)
-        self.live[key] = None
+        self._messages[key] = [unreadable_notice(key, where, reason, data, raw)]
+        self._timeline.add(key)
         return key
 
-    def _live_parents(self) -> dict[str, str]:
-        return {name: before for before, name in pairwise([START, *self.live])}
+    def _relate_to_previous(self, stored: Stored) -> None:
+        message, previous = stored.value, self._messages.get(self.last or "")
+        parts = parts_of(message.get("content"))
+        text = text_in(parts)
+        if message.get("type") == "gemini" and text == ACKNOWLEDGEMENT and not rewrites.is_generated(message):
+            self.only_adds = False
+            if isinstance(previous, Stored):
+                previous.is_summary = previous.value.get("type") == "user"
+        elif message.get("type") == "user":
+            responses = [part for part in parts if "functionResponse" in part]
+            if responses and isinstance(previous, Stored):
+                previous.value = rewrites.answered(previous.value, responses) or previous.value
+            if text:
+                # What Gemini CLI sends to carry a prompt on is stored with that prompt as its display.
+                typed = text_in(parts_of(message.get("displayContent")))
+                digest = xxh3_64_hexdigest((typed or text).encode())
+                is_expanded = typed.startswith("/") or text.startswith(typed) or REFERENCED_FILES in text
+                stored.is_follow_up = digest == self.facts.prompt and not is_expanded
+                self.facts.prompt = digest
 
-    def _keep(self, names: Iterable[str]) -> None:
-        kept = dict.fromkeys(names)
-        self._dropped |= {name: before for name, before in self._live_parents().items() if name not in kept}
-        self.live, self.only_adds = kept, False
-
-    def _patch(self, patch: dict[str, Json], raw: RawRef) -> None:
+    def _patch(self, patch: dict[str, Json], raw: RawRef, *, is_automatic: bool) -> None:
         self.only_adds = False
         for update in (patch, *map(as_object, as_list(patch.get("updates")))):
             name = as_text(update.get("id"))
-            if name in self.live and isinstance(stored := self._messages[name], _Stored):
-                stored.value, stored.raw = _amended(stored.value, update), (*stored.raw, raw)
-        removed = set(map(as_text, as_list(patch.get("removeIds"))))
-        moved = dict.fromkeys(
-            name for name in map(as_text, as_list(patch.get("orderIds"))) if name in self.live
-        )
-        if removed or moved:
-            order = [*(name for name in self.live if name not in moved), *moved]
-            self._keep(name for name in order if name not in removed)
+            if name in self._timeline.live and isinstance(stored := self._messages[name], Stored):
+                stored.value, stored.raw = rewrites.amended(stored.value, update), (*stored.raw, raw)
+        removed, moved = (map(as_text, as_list(patch.get(name))) for name in ("removeIds", "orderIds"))
+        self._timeline.rearrange(removed, moved, is_automatic=is_automatic)
 
 
-def _amended(message: dict[str, Json], update: dict[str, Json]) -> dict[str, Json]:
-    results = {
-        as_text(call.get("id")): {"result": call["result"]}
-        for call in map(as_object, as_list(update.get("toolCalls")))
-        if "result" in call
-    }
-    calls = [
-        call | results.get(as_text(call.get("id")), {}) if isinstance(call, dict) else call
-        for call in as_list(message.get("toolCalls"))
-    ]
-    return message | {"content": update.get("content", message.get("content")), "toolCalls": calls}
+def _is_touch(record: dict[str, Json]) -> bool:
+    return as_object(record.get("$set")).keys() == {"lastUpdated"}
+
+
+def _unknown_kind(record: dict[str, Json]) -> str:
+    """The type of a line that is no known change or message, if it has one."""
+    if "type" in record:
+        return "" if record["type"] in ("user", "gemini") else as_text(record["type"])
+    return next((name for name in record if name.startswith("$") and name not in _CHANGES), "")
+
+
+def _former_keys(entries: list[Entry], original: Step | None) -> Iterator[FormerKey]:
+    """Leads each entry of a copy to the same part of its original, or else to its first."""
+    keys = [entry.key for entry in original.entries] if original else []
+    for entry in entries:
+        twin = f"{original and original.id}{''.join(entry.key.partition('#')[1:])}"
+        yield FormerKey(entry.key, twin if twin in keys else next(iter(keys), None))

@@ -1,6 +1,7 @@
 """Finds Gemini CLI's sessions."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from reread.sources.source import Head, Listing, Source, Unit
 _HEADER = ("sessionId", "projectHash")
 # Whatever the order of keys, one of these comes early.
 _TELLTALES = (b'"projectHash"', b'"lastUpdated"', b'"gemini"')
+_REPLY_TYPE = re.compile(rb'"type"\s*:\s*"(gemini|qwen)"')
+_QWEN_FOLDER = re.compile(r"[/\\]\.qwen[/\\]")
 
 
 class Gemini(Source):
@@ -33,9 +36,13 @@ class Gemini(Source):
         return follow_tips
 
     def usual_folders(self) -> Iterable[Path]:
-        return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "tmp")]
+        home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+        # The second is used inside the macOS sandbox.
+        return [home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp"]
 
     def recognises(self, head: Head) -> bool:
+        if _is_qwen_code(head):
+            return False
         # By its place too, since a session that is being rewritten may have no content yet.
         if layout.is_named_as_session(head.file):
             return True
@@ -82,3 +89,10 @@ class Gemini(Source):
             return
         for event in read_session(node_at(unit.files[0]), unit.plan, state):
             yield Checkpoint([unit.fingerprint, event.state]) if type(event) is Checkpoint else event
+
+
+def _is_qwen_code(head: Head) -> bool:
+    """Qwen Code is a fork, whose earlier sessions differ only in their folder and their replies' type."""
+    if b'"qwen"' in head.data and (reply := _REPLY_TYPE.search(head.data)):
+        return reply[1] == b"qwen"
+    return bool(_QWEN_FOLDER.search(head.file.location))

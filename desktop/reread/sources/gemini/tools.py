@@ -1,11 +1,13 @@
 """Gemini CLI's tool calls and file changes."""
 
+import re
 from collections.abc import Iterator
 
 from reread.model.changes import ExactTexts, FileChange, diff_hunks
-from reread.model.entries import Category, Json, Status, ToolCall
+from reread.model.entries import Category, Json, ToolCall
 from reread.model.times import parse_time
 from reread.sources.calls import category_of, subject_of
+from reread.sources.gemini.outcomes import status_of
 from reread.sources.gemini.parts import images_in, parts_of, text_in
 from reread.sources.json_values import as_list, as_object, as_text, pretty
 
@@ -15,19 +17,20 @@ _CATEGORIES: dict[str, Category] = {
     "search_file_content": "search",
     "grep_search": "search",
     "google_web_search": "web",
-    "write_todos": "plan",
+    **dict.fromkeys(("get_internal_docs", "read_mcp_resource", "list_mcp_resources"), "read"),
+    **dict.fromkeys(
+        ("write_todos", "tracker_create_task", "tracker_update_task", "tracker_get_task"), "plan"
+    ),
+    **dict.fromkeys(("tracker_list_tasks", "tracker_add_dependency", "tracker_visualize"), "plan"),
     "enter_plan_mode": "plan",
     "invoke_agent": "agent",
     "delegate_to_agent": "agent",
     "codebase_investigator": "agent",
 }
-_STATUSES: dict[str, Status] = {
-    "success": "done",
-    "error": "error",
-    "cancelled": "skipped",
-    "awaiting_approval": "pending",
-}
-_DENIALS = ("User did not allow", "User denied")
+_WRAPPED = re.compile(r"<untrusted_context(?: [^>\n]*)?>\n(.*)\n</untrusted_context>(.*)", re.DOTALL)
+_SHORTENED = re.compile(
+    r"\s*(?:<tool_output_masked|Output too large\. Showing first|Tool output was too large)"
+)
 _CREATIONS = ("Successfully created", "Created new file")
 _PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "path")
 
@@ -36,11 +39,7 @@ def call_of(key: str, call: dict[str, Json]) -> ToolCall:
     name, arguments = as_text(call.get("name")) or "Unnamed tool", as_object(call.get("args"))
     parts = _result_parts(call)
     output, has_failed = _output(parts)
-    status = _STATUSES.get(as_text(call.get("status")), "no_result")
-    if status == "skipped" and any(denial in output for denial in _DENIALS):
-        status = "denied"
-    elif status == "done" and has_failed:
-        status = "error"
+    display = as_text(call.get("resultDisplay"))
     child = as_text(call.get("agentId")) or None
     category = "agent" if child else _CATEGORIES.get(name) or category_of(name)
     path = next(filter(None, (as_text(arguments.get(each)) for each in _PATH_ARGUMENTS)), "")
@@ -51,13 +50,22 @@ def call_of(key: str, call: dict[str, Json]) -> ToolCall:
         call_id=as_text(call.get("id")) or None,
         input=call.get("args"),
         subject=subject_of(path if path and category in ("read", "edit") else arguments),
-        status=status,
-        text=output or as_text(call.get("resultDisplay")),
+        status=status_of(call, category, output, is_error=has_failed),
+        text=display if not output or (is_shortened(output) and len(display) > len(output)) else output,
         images=images_in(parts),
         ended_at=parse_time(call.get("timestamp")),
         changes=_changes(call, output) if name in ("write_file", "replace") else (),
         child=child,
     )
+
+
+def output_of(call: dict[str, Json]) -> str:
+    return _output(_result_parts(call))[0]
+
+
+def is_shortened(output: str) -> bool:
+    """True if Gemini CLI gave the model a preview in place of the whole."""
+    return bool(_SHORTENED.match(output))
 
 
 def paths_in(message: dict[str, Json]) -> Iterator[str]:
@@ -97,8 +105,13 @@ def _output(parts: list[dict[str, Json]]) -> tuple[str, bool]:
     """Also says whether it is an error."""
     responses = [as_object(as_object(part.get("functionResponse")).get("response")) for part in parts]
     said = [each.get("error") or each.get("output", each) for each in responses if each]
-    texts = [*(each if isinstance(each, str) else pretty(each) for each in said), text_in(parts)]
+    texts = [*(_unwrapped(each) if isinstance(each, str) else pretty(each) for each in said), text_in(parts)]
     return "\n".join(filter(None, texts)), any(each.get("error") for each in responses)
+
+
+def _unwrapped(output: str) -> str:
+    wrapped = _WRAPPED.fullmatch(output)
+    return wrapped[1] + wrapped[2] if wrapped else output
 
 
 def _snapshots(call: dict[str, Json]) -> tuple[str | None, str | None]:

@@ -1,0 +1,121 @@
+"""Which messages are in the conversation, as Gemini CLI changes what it tells the model.
+
+It drops much from that by itself: notices, failed and cancelled turns, and all that it compresses. Those stay
+in the conversation. Other dropped messages, above all those that the user rewound, are branches left behind.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise, takewhile
+
+from reread.sources.branching import START
+from reread.sources.gemini.messages import Stored
+from reread.sources.gemini.parts import parts_of, text_in
+from reread.sources.gemini.prompts import is_summary
+from reread.sources.gemini.rewrites import find_copies, is_generated
+
+
+class Timeline:
+    def __init__(self, messages: Mapping[str, object]) -> None:
+        """`messages` are all that the log has had so far, by id."""
+        self._messages = messages
+        # The ids of the messages in the conversation, in order.
+        self.live: dict[str, None] = {}
+        # For each message that only repeats others, the last of those.
+        self.originals: dict[str, str] = {}
+        # The live messages that the model is no longer told of.
+        self._forgotten: set[str] = set()
+        # For each dropped message, the one that stood before it.
+        self._dropped: dict[str, str] = {}
+
+    def parents(self) -> dict[str, str]:
+        return self._dropped | self._live_parents()
+
+    def add(self, name: str) -> None:
+        if name not in self.originals:
+            self.live[name] = None
+            self._forgotten.discard(name)
+
+    def rewind(self, target: str, *, is_automatic: bool) -> None:
+        """Drops that message and all later ones; an unknown id drops all."""
+        target = self.originals.get(target, target)
+        kept = [*takewhile(target.__ne__, self.live)] if target in self.live else []
+        if is_automatic and target in self.live:
+            self.keep((name for name in kept if name not in self._forgotten), is_automatic=True)
+        else:
+            self._set_live(kept)
+
+    def rearrange(self, removed: Iterable[str], moved: Iterable[str], *, is_automatic: bool) -> None:
+        """`moved` go to the end, in that order."""
+        gone, last = self._resolved(removed), self._resolved(moved)
+        if gone or last:
+            order = [*(name for name in self.live if name not in last and name not in self._forgotten), *last]
+            self.keep((name for name in order if name not in gone), is_automatic=is_automatic)
+
+    def keep(self, names: Iterable[str], *, is_automatic: bool) -> None:
+        """Takes in that the model is now told of these messages only, in this order."""
+        told, said = self._resolved(names), self._said()
+        before = [name for name in said if name not in self._forgotten]
+        removed = [name for name in before if name not in told]
+        added = _written_after(removed[-1], {name: said[name] for name in before}) if removed else {}
+        earlier = {name: said[name].value for name in before if name not in added}
+        copies = find_copies(earlier, {name: each.value for name, each in added.items()}) if added else {}
+        gone = set(removed)
+        copies = {name: originals for name, originals in copies.items() if not gone.isdisjoint(originals)}
+        copied = {original for originals in copies.values() for original in originals}
+        is_compression = any(_is_summary(each) for name, each in added.items() if name not in copies)
+        is_rollback = is_automatic and removed == before[-len(removed) :]
+        left = (
+            set() if is_compression or is_rollback else {n for n in gone - copied if not _is_context(said[n])}
+        )
+        staying = [name for name in self.live if name not in left and name not in copies]
+        self.originals |= {name: originals[-1] for name, originals in copies.items()}
+        self._forgotten |= {name for name in staying if name not in told and name not in copied}
+        if not (is_compression or self.originals):
+            # The messages that the model is told of may change places among themselves. A copy's place
+            # is not its original's, so once there are copies the order of writing holds.
+            order = iter(told)
+            staying = [next(order) if name in told else name for name in staying]
+        self._set_live(staying)
+
+    def _resolved(self, names: Iterable[str]) -> dict[str, None]:
+        """The live messages with these ids, a copy standing for its original."""
+        originals = (self.originals.get(name, name) for name in names)
+        return dict.fromkeys(name for name in originals if name in self.live)
+
+    def _said(self) -> dict[str, Stored]:
+        """The live prompts and replies, without notices."""
+        return {
+            name: each
+            for name in self.live
+            if isinstance(each := self._messages[name], Stored)
+            and each.value.get("type") in ("user", "gemini")
+        }
+
+    def _live_parents(self) -> dict[str, str]:
+        return {name: before for before, name in pairwise([START, *self.live])}
+
+    def _set_live(self, names: Iterable[str]) -> None:
+        kept = dict.fromkeys(names)
+        self._dropped |= {name: before for name, before in self._live_parents().items() if name not in kept}
+        self.live = kept
+
+
+def _written_after(last_removed: str, said: dict[str, Stored]) -> dict[str, Stored]:
+    """The messages at the end that Gemini CLI may have written in place of those that it removed."""
+    ending = takewhile(
+        lambda name: name != last_removed and not is_generated(said[name].value), reversed(said)
+    )
+    return {name: said[name] for name in reversed([*ending])}
+
+
+def _text_of(stored: Stored) -> str:
+    return text_in(parts_of(stored.value.get("content")))
+
+
+def _is_summary(stored: Stored) -> bool:
+    return stored.is_summary or is_summary(_text_of(stored))
+
+
+def _is_context(stored: Stored) -> bool:
+    """Gemini CLI leaves these out whenever it rebuilds its history from the log."""
+    return _text_of(stored).startswith(("<session_context>", "<hook_context>", "/", "?"))
