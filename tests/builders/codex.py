@@ -45,7 +45,7 @@ class Rollout:
     def event(self, kind, **fields):
         return self.add("event_msg", type=kind, **fields)
 
-    def completed(self, kind, **fields):
+    def completed(self, kind, /, **fields):
         return self.event("item_completed", item={"type": kind, **fields})
 
     def request(self, response_id, given, output):

@@ -19,7 +19,7 @@ _DENIED = re.compile(
     r"|\w+ failed[^\n]*Rejected\(\\?\"(?:rejected by user|This action was rejected)"
 )
 _FAILED = re.compile(
-    r"(?:apply_patch verification|exec_command|write_stdin|unified exec|collab \w+|resources/[\w/]+) failed"
+    r"(?:apply_patch verification|exec_command|unified exec|collab \w+|resources/[\w/]+) failed"
     r"|failed (?:to (?:parse|spawn|load)|in sandbox)|aborted(?: by user|\Z)|execution error|tool call error"
     r"|unsupported (?:custom tool )?call|unable to (?:locate|read|process) image|image path `|invalid agent id"
     r"|approval policy is |agent with id \S+ (?:not found|is closed)|live agent path `|Agent depth limit"
@@ -57,6 +57,9 @@ def output_of(body: Json, *, spawns: bool) -> Output:
         return output
     if _DENIED.match(output.text.removeprefix("Script error:\n")):
         output.failure = "denied"
+    elif output.text.startswith("write_stdin failed"):
+        # The input was not delivered, which says nothing of the command.
+        output.failure = "skipped"
     elif code or preamble.startswith("Script failed") or _FAILED.match(output.text):
         output.failure, output.has_exited = "error", bool(code)
     return output

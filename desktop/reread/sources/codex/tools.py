@@ -28,6 +28,7 @@ _CATEGORIES: dict[str, Category] = {
     **dict.fromkeys(("create_goal", "update_goal", "get_goal"), "plan"),
 }
 _REMEMBERED_CALLS = 200
+_FAILURES: tuple[Status, ...] = ("denied", "error", "skipped")
 # In code mode the model calls `exec` with JavaScript, which calls the tools under ids that start like this.
 _NESTED_ID = "exec-"
 _SCRIPT_TOOLS = ("exec", "wait")
@@ -154,7 +155,7 @@ def _needs_card(report: Report, given: dict[str, Json]) -> bool:
 def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
     """A failure stands, whichever record told of it. A refusal also looks like an error."""
     failures = (known.get("failure"), failure)
-    status: Status = "denied" if "denied" in failures else "error" if "error" in failures else "done"
+    status = next((each for each in _FAILURES if each in failures), "done")
     if status == "done":
         return {"status": status}
     known["failure"] = status

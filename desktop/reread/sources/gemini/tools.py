@@ -8,8 +8,8 @@ from reread.model.entries import Category, Json, ToolCall
 from reread.model.times import parse_time
 from reread.sources.calls import category_of, subject_of
 from reread.sources.gemini.outcomes import status_of
-from reread.sources.gemini.parts import images_in, parts_of, text_in
-from reread.sources.json_values import as_list, as_object, as_text, pretty
+from reread.sources.gemini.parts import calls_in, images_in, parts_of, text_in
+from reread.sources.json_values import as_object, as_text, pretty
 
 _CATEGORIES: dict[str, Category] = {
     "run_shell_command": "run",
@@ -69,7 +69,7 @@ def is_shortened(output: str) -> bool:
 
 
 def paths_in(message: dict[str, Json]) -> Iterator[str]:
-    for call in map(as_object, as_list(message.get("toolCalls"))):
+    for call in calls_in(message):
         arguments = as_object(call.get("args"))
         named = [as_object(call.get("resultDisplay")).get("filePath"), *map(arguments.get, _PATH_ARGUMENTS)]
         yield from filter(None, map(as_text, named))
