@@ -1,7 +1,7 @@
 """Adds up tokens, cost and tool calls, with each API call counted once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -64,6 +64,8 @@ def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Total
     """A call that several conversations hold counts for the oldest."""
     totals = Totals()
     seen: dict[str, set[str]] = defaultdict(set)
+    for source, call_ids in _within_session_totals(catalogue, conversations):
+        seen[source] |= call_ids
     for found in sorted(conversations, key=lambda found: (found.copy.started_at or 0, found.id)):
         for (day, model), tally in _tallies(catalogue, found, seen[found.copy.source]).items():
             totals.total.add(tally)
@@ -79,6 +81,21 @@ def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Total
                 tool.failures += 1
                 tool.failing_conversations.add(found.id)
     return totals
+
+
+def _within_session_totals(
+    catalogue: Catalogue, conversations: Sequence[Conversation]
+) -> Iterator[tuple[str, set[str]]]:
+    """By source, the ids of calls that only an earlier copy holds, but that a session's own total includes.
+
+    A call with the session's id stands for the rest of such a total.
+    """
+    current = {(c.copy.source, c.copy.native_id): c for c in conversations if not c.copy.about.generation}
+    for earlier in (found for found in conversations if found.copy.about.generation):
+        if now := current.get((earlier.copy.source, earlier.copy.native_id)):
+            ids = {call.id for call in catalogue.usage_calls(now)}
+            if now.copy.native_id in ids:
+                yield now.copy.source, {call.id for call in catalogue.usage_calls(earlier)} - ids
 
 
 def _tallies(
