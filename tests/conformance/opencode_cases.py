@@ -33,6 +33,13 @@ class OpenCode:
     def run(self, prompt, *options, status=0):
         return self.sandbox.run("opencode", "run", *options, stdin=prompt, status=status)
 
+    def carry_on(self, command, earlier_reply, draft, answer):
+        terminal = self.sandbox.terminal(*command)
+        terminal.wait_for(earlier_reply)
+        if not self.takes_draft:
+            terminal.send(draft)
+        terminal.wait_for(answer.text)
+
 
 def test_each_turn_is_shown_counted_and_undone(opencode, sandbox, model, reread):
     write_files_to_change(sandbox.project)
@@ -113,26 +120,38 @@ def test_continue_opens_the_right_session(opencode, sandbox, model, reread):
         opencode.run(f"Count {word}")
     answer = model.on("And again", Reply("Still seven"))
     command = reread.continue_command(reread.conversations()[0], "And again")
-    terminal = sandbox.terminal(*command)
-    terminal.wait_for("Seven apples")
-    if not opencode.takes_draft:
-        terminal.send("And again")
-    terminal.wait_for(answer.text)
+    opencode.carry_on(command, "Seven apples", "And again", answer)
     assert [prompts(found) for found in reread.conversations()] == [
         ["Count apples", "And again"],
         ["Count pears"],
     ]
 
 
-def test_a_deleted_session_is_kept_and_restore_says_why_it_cannot(opencode, sandbox, model, reread):
-    model.on("Keep me", Reply("Kept"))
-    opencode.run("Keep me")
+def test_a_deleted_session_is_restored_and_resumes(opencode, sandbox, model, reread):
+    (sandbox.project / "dot.png").write_bytes(PIXEL)
+    calls = [
+        opencode.write("list.txt", "beans\n"),
+        opencode.shell("exit 3", "error"),
+        opencode.subagent("Count the jars"),
+    ]
+    model.on("Keep me", Reply("Keeping", calls, "Hm"))
+    model.on("Count the jars", Reply("Nine"), Reply("Kept safe"))
+    answer = model.on("And again", Reply("Still here"))
+    opencode.run("Keep me", "--file", "dot.png")
+    found = reread.conversations()[0]
+    opencode.run_shell(found["native_id"], "echo crumbs")
     reread.cli("index", "--json")
-    (found,) = reread.conversations()
     sandbox.run("opencode", "session", "delete", found["native_id"])
-    assert [prompts(kept) for kept in reread.conversations()] == [["Keep me"]]
-    refusal = sandbox.run("reread", "restore", found["id"], status=1)
-    assert "database" in refusal.stderr
+    sandbox.run("sh", "-c", reread.cli("restore", found["id"]).stdout.rpartition(": ")[2])
+    opencode.carry_on(reread.continue_command(found, "And again"), "Kept safe", "And again", answer)
+    assert "Kept safe" in json.dumps(answer.request)
+    reread.cli("index", "--json")
+    assert [prompts(each) for each in reread.conversations()] == [
+        ["Keep me", "And again"],
+        ["Count the jars"],
+    ]
+    reread.assert_shows(model.served)
+    reread.assert_counts(opencode.recorded(model))
 
 
 def test_the_documented_mcp_setup_connects(opencode, sandbox):

@@ -254,3 +254,31 @@ def test_a_network_path_gives_a_uri_without_a_host():
     )
     assert file_uri(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
     assert file_uri(PurePosixPath("/a?.db")) == "file:///a%3F.db"
+
+
+def test_a_rewound_turn_counts_once_though_it_is_kept(history, cli, connection):
+    session = Session("a", tokens_input=23, tokens_output=10).turn("One", "1").turn("Two", "2")
+    for count in (6, 3):
+        session.messages = session.messages[:count]
+        session.store(connection)
+        cli("index", "--json")
+    assert len(cli("list", "--json")) == 2
+    assert cli("usage", "--json")["total"]["input_tokens"] == 23
+
+
+def test_a_deleted_session_is_restored_as_a_file_to_import(cli, root, connection):
+    Session("a").user("Go").assistant("", tool(command="ls"), "Done").store(connection)
+    cli("index", "--json")
+    connection.executescript("DELETE FROM session_v2; DELETE FROM session_message")
+    file = root / "restored/ses_a.json"
+    assert cli("restore", "ses_a").stdout.endswith(f"/home/demo/garden: opencode session import {file}\n")
+    prompt, reply = json.loads(file.read_bytes())["messages"]
+    assert (prompt["id"], prompt["text"], reply["id"], reply["tokens"]["input"]) == (
+        "msg_a001",
+        "Go",
+        "msg_a002",
+        10,
+    )
+    assert [block["type"] for block in reply["content"]] == ["reasoning", "tool", "text"]
+    cli("undo", "--yes")
+    assert not file.parent.exists()

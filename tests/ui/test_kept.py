@@ -1,4 +1,8 @@
+from contextlib import closing
+
+from tests.builders import opencode2
 from tests.builders.claude_code import Session
+from tests.builders.opencode import open_database
 
 
 def test_the_first_launch_tells_and_a_deleted_chat_is_restored_and_forgotten(home, history, launch):
@@ -32,3 +36,17 @@ def test_the_first_launch_tells_and_a_deleted_chat_is_restored_and_forgotten(hom
     user.answer("Close")
     user.until(lambda: user.titles() == ["Plan the shop"])
     assert not history.keep_rules.is_on()
+
+
+def test_restoring_from_a_database_names_the_command_that_is_left_to_run(home, history, launch):
+    root = home / ".local/share/opencode"
+    with closing(open_database(root)) as connection:
+        opencode2.Session("a").turn("Plan the shop", "A plan").store(connection)
+        user = launch()
+        user.click_button("OK")
+        user.until(lambda: list(history.keep_rules.folder.glob("*/manifest.kept")))
+        connection.executescript("DELETE FROM session_v2; DELETE FROM session_message")
+    user.until(lambda: user.places().get("Kept after deletion") == 1)
+    user.click_button("Restore")
+    assert "opencode session import" in user.answer("Close")
+    assert (root / "restored/ses_a.json").is_file()

@@ -21,3 +21,12 @@ class Resume:
         return (
             [*command, f"{self.prompt_option}={prompt}"] if self.prompt_option else [*command, "--", prompt]
         )
+
+
+@dataclass(frozen=True, slots=True)
+class ImportFile:
+    """A session as JSON that its agent can import."""
+
+    data: bytes
+    # What comes before the file's path.
+    command: tuple[str, ...]

@@ -11,13 +11,14 @@ from typing import ClassVar, Protocol
 
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
-from reread.model.entries import Json, RawRef, ToolCall
+from reread.model.entries import Entry, Json, RawRef, ToolCall
 from reread.model.events import Event, UnknownType
 from reread.model.tree import BranchRule
+from reread.model.usage import UsageCall
 from reread.sources.compactor import Compactor
 from reread.sources.lines import Position, read_records
 from reread.sources.nodes import Node, node_at
-from reread.sources.resuming import Resume
+from reread.sources.resuming import ImportFile, Resume
 
 ORIGINAL, KEPT_COPY, EXPORT = range(3)
 _HEAD_BYTES = 1 << 16
@@ -119,6 +120,8 @@ class Source(ABC):
     acts_remotely: ClassVar[bool] = False
     # True if its `Link` ids are unique the world over, so that two files that share one are related.
     has_unique_records: ClassVar[bool] = False
+    # True if it has an `import_file`.
+    can_import: ClassVar[bool] = False
     # The source that an earlier release gave some of its files to, and that their kept copies still name.
     former_name: ClassVar[str | None] = None
 
@@ -157,6 +160,12 @@ class Source(ABC):
 
     def resume(self, copy: Copy) -> Resume | None:
         """The command that carries the session on, if the agent has one."""
+        return None
+
+    def import_file(
+        self, copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]
+    ) -> ImportFile | None:
+        """Restores a session that was kept from a database, if the agent has a command that imports one."""
         return None
 
     def web_address(self, copy: Copy) -> str | None:

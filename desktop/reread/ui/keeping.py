@@ -6,9 +6,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from reread.model.conversation import Conversation
+from reread.sources.registry import source_named
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner
-from reread.ui.dialogs import Question, ask, finished
+from reread.ui.dialogs import Question, ask, finished, tell
 from reread.ui.formatting import counted
 from reread.ui.reader import Reader
 from reread.ui.session import Session
@@ -53,7 +54,9 @@ class KeepActions(QObject):
         copy = self._reader.conversation.copy if self._reader.conversation else None
         kept = copy.about.kept if copy else None
         self.banner.say(_WHY[kept] if kept else "")
-        self._restore_command.setEnabled(bool(copy and kept and copy.reader == copy.source))
+        source = source_named(copy.source) if copy else None
+        has_a_way = copy and (copy.reader == copy.source or (source and source.can_import))
+        self._restore_command.setEnabled(bool(kept and has_a_way))
         self.banner.links["Restore"].setVisible(self._restore_command.isEnabled())
 
     async def _restore(self) -> None:
@@ -66,6 +69,10 @@ class KeepActions(QObject):
                 return
             await session.perform(lambda: session.history.restore(shelf, found), is_slow=True)
             session.request("refresh")
+            if found.copy.reader != found.copy.source:
+                number, journal = session.own_actions[-1], session.history.activity.journal
+                if record := await session.tasks.read(lambda: journal.record(number)):
+                    await tell(self._window, "One step is left", f"{record.label} to {record.detail}")
 
     async def _forget(self) -> None:
         session, shelf, chosen = self._session, self._session.shelf, self._chosen()

@@ -4,9 +4,12 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
+from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 
 from reread.actions.action import Action, Means, Trace
+from reread.actions.keeping.importing import import_files
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.reading.shelf import Shelf
@@ -24,18 +27,20 @@ def restoring(shelf: Shelf, conversation: Conversation) -> "Restore":
         raise RereadError(
             f"“{conversation.title}” is still in {copy.files[0]}, so there is nothing to restore."
         )
+    family = [
+        found
+        for found in shelf.with_subagents([conversation])
+        if (found.copy.about.kept, found.copy.reader) == (copy.about.kept, copy.reader)
+    ]
+    label = f"Restored “{conversation.title}”"
+    wanted: dict[str, Node | bytes] = {}
     if copy.reader != copy.source:
-        raise RereadError(
-            "This conversation came from a database or a shared file, which Reread never writes to, "
-            "so its copy can only be exported."
-        )
-    wanted: dict[str, Node] = {}
-    for found in shelf.with_subagents([conversation]):
-        if found is conversation or (
-            found.copy.about.kept == copy.about.kept and found.copy.reader == copy.reader
-        ):
-            wanted |= _missing_files(found)
-    return Restore(label=f"Restored “{conversation.title}”", detail=next(iter(wanted)), wanted=wanted)
+        files, last_step = import_files([found.copy for found in family])
+        wanted |= files
+        return Restore(label=label, detail=f"a file for its agent to import. {last_step}", wanted=wanted)
+    for found in family:
+        wanted |= _missing_files(found)
+    return Restore(label=label, detail=next(iter(wanted)), wanted=wanted)
 
 
 def _missing_files(found: Conversation) -> dict[str, Node]:
@@ -62,19 +67,22 @@ def _missing_files(found: Conversation) -> dict[str, Node]:
 class Restore(Action):
     kind = "restore"
     writes_files = True
-    wanted: InitVar[dict[str, Node] | None] = None
+    wanted: InitVar[dict[str, Node | bytes] | None] = None
     # By path, in the order in which they appear: a digest of each file.
     files: dict[str, str] = field(default_factory=dict)
     made_folders: list[str] = field(default_factory=list)
     staged: list[str] = field(default_factory=list)
 
-    def __post_init__(self, wanted: dict[str, Node] | None) -> None:
+    def __post_init__(self, wanted: dict[str, Node | bytes] | None) -> None:
         # The main file comes last, so that the agent never finds half a session.
         self._wanted = dict(reversed((wanted or {}).items()))
 
     def apply(self, means: Means) -> None:
         paths = [Path(path) for path in self._wanted]
-        self.files = {path: node.sha256() for path, node in self._wanted.items()}
+        self.files = {
+            path: sha256(node).hexdigest() if isinstance(node, bytes) else node.sha256()
+            for path, node in self._wanted.items()
+        }
         self.made_folders = sorted(
             {str(parent) for path in paths for parent in path.parents if not parent.exists()}
         )
@@ -83,7 +91,10 @@ class Restore(Action):
         ]
         means.save()
         for staged, node in zip(self.staged, self._wanted.values(), strict=True):
-            with node.open() as stream, written_durably(Path(staged)) as out:
+            with (
+                BytesIO(node) if isinstance(node, bytes) else node.open() as stream,
+                written_durably(Path(staged)) as out,
+            ):
                 shutil.copyfileobj(stream, out)
         for staged, path in zip(self.staged, paths, strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Json, RawRef, ToolCall
+from reread.model.entries import Entry, Json, RawRef, ToolCall
 from reread.model.events import Event
+from reread.model.usage import UsageCall
 from reread.sources.json_values import as_list, as_object
 from reread.sources.nodes import node_at
 from reread.sources.opencode import database, discovery, tables
 from reread.sources.opencode.edits import exact_texts
 from reread.sources.opencode.files import Files
 from reread.sources.opencode.tools import state_of
-from reread.sources.resuming import Resume
+from reread.sources.resuming import ImportFile, Resume
 from reread.sources.source import Head, Listing, Source, Unit
 
 
@@ -22,6 +23,7 @@ class OpenCode(Source):
     name = discovery.SOURCE
     label = "OpenCode"
     colour = "#b08a2e"
+    can_import = True
 
     def usual_folders(self) -> Iterable[Path]:
         """Only the parts with history: the folder also holds credentials, snapshots and work trees."""
@@ -42,6 +44,11 @@ class OpenCode(Source):
         """OpenCode 1 drops `--prompt` when it is given a session."""
         takes_prompt = (copy.about.source_version or "").startswith("2.")
         return Resume("opencode", ("--session",), copy.native_id, "--prompt" if takes_prompt else None)
+
+    def import_file(self, copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]) -> ImportFile:
+        from reread.sources.opencode.importing import import_file
+
+        return import_file(copy, entries, calls)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         from reread.sources.opencode.reader import read_session

@@ -1,0 +1,202 @@
+"""Rebuilds a session from its entries, as the file that OpenCode's own import command takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import orjson
+
+from reread.model.conversation import Copy
+from reread.model.entries import SHELL_COMMAND, Divider, Entry, Json, Message, Notice, Thinking, ToolCall
+from reread.model.usage import Usage, UsageCall
+from reread.sources.json_values import as_object
+from reread.sources.resuming import ImportFile
+
+# The provider is not kept, so OpenCode's window carries on with the default model.
+_PROVIDER = "restored"
+_AGENT = "build"
+
+
+@dataclass
+class _Group:
+    """The entries that become one message."""
+
+    id: str
+    at: int
+    is_reply: bool
+    entries: list[Entry] = field(default_factory=list)
+    model: str = "unknown"
+    usage: Usage = field(default_factory=Usage)
+
+
+def import_file(copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]) -> ImportFile:
+    """For the version of OpenCode that last wrote the session. Entries keep their keys."""
+    said = [entry for entry in entries if entry.active and not isinstance(entry, Notice)]
+    groups = _grouped(said, copy.started_at or 0)
+    _share_usage(groups, calls)
+    info: dict[str, Json] = {
+        "id": copy.native_id,
+        "projectID": "global",
+        "title": copy.title,
+        "time": {"created": copy.started_at or 0, "updated": copy.updated_at or 0},
+    }
+    if copy.about.ties and copy.about.ties[0].relation == "subagent":
+        info["parentID"] = copy.about.ties[0].parent
+    messages: list[Json]
+    if is_typed := any(entry.key.startswith("msg_") for entry in said):
+        info |= _spent(copy.usage) | {"location": {"directory": copy.about.project or "/"}}
+        messages = [_typed_message(group) for group in groups]
+    else:
+        info |= {"slug": "restored", "version": copy.about.source_version or "1.0.0"}
+        messages = _old_messages(copy, groups)
+    command = ("opencode", "session", "import") if is_typed else ("opencode", "import")
+    return ImportFile(orjson.dumps({"info": info, "messages": messages}), command)
+
+
+def _grouped(entries: Sequence[Entry], at: int) -> list[_Group]:
+    groups: list[_Group] = []
+    for entry in entries:
+        name, _, suffix = entry.key.partition("#")
+        last, at = groups[-1] if groups else None, max(at, entry.at or 0)
+        is_reply = isinstance(entry, (Thinking, ToolCall)) or (
+            isinstance(entry, Message) and (entry.role == "assistant" or entry.label == "Summary")
+        )
+        # OpenCode 1's keys do not name the message, which ends with its calls.
+        goes_on = (
+            last
+            and last.is_reply
+            and is_reply
+            and (type(entry) is ToolCall or type(last.entries[-1]) is not ToolCall)
+        )
+        if not (last and (last.id == name or (goes_on and not suffix and not name.startswith("msg_")))):
+            groups.append(_Group(f"msg_{name.partition('_')[2]}", at, is_reply))
+        groups[-1].entries.append(entry)
+        groups[-1].model = getattr(entry, "model", None) or groups[-1].model
+    return groups
+
+
+def _share_usage(groups: list[_Group], calls: Sequence[UsageCall]) -> None:
+    replies = [group for group in groups if group.is_reply]
+    for call in calls if replies else ():
+        reply = next((group for group in replies if group.at >= (call.at or 0)), replies[-1])
+        reply.usage = reply.usage.plus(call.usage)
+
+
+def _spent(usage: Usage) -> dict[str, Json]:
+    cache = {"read": usage.cache_read_tokens or 0, "write": usage.cache_write_tokens or 0}
+    counts = {"input": usage.input_tokens or 0, "output": usage.output_tokens or 0, "reasoning": 0}
+    return {"cost": usage.cost_usd or 0, "tokens": counts | {"cache": cache}}
+
+
+def _typed_message(group: _Group) -> dict[str, Json]:
+    first, last = group.entries[0], group.entries[-1]
+    message: dict[str, Json] = {"id": group.id, "time": {"created": group.at, "completed": group.at}}
+    if group.is_reply:
+        content: list[Json] = []
+        for entry in group.entries:
+            # Empty blocks were not kept, but they count in the keys.
+            index = entry.key.partition("#")[2]
+            content += [{"type": "reasoning", "text": ""}] * (
+                int(index) - len(content) if index.isdecimal() else 0
+            )
+            content.append(_typed_block(entry, group.at))
+        model = {"id": group.model, "providerID": _PROVIDER}
+        return (
+            message
+            | _spent(group.usage)
+            | {"type": "assistant", "agent": _AGENT, "model": model, "content": content}
+        )
+    if isinstance(first, Divider):
+        return message | {
+            "type": "compaction",
+            "status": "completed",
+            "reason": "manual",
+            "summary": first.text,
+        }
+    if isinstance(last, ToolCall):
+        output = {"output": last.text, "cursor": len(last.text), "size": len(last.text), "truncated": False}
+        ending = {"status": "exited", "exit": int(last.status != "done"), "output": output}
+        return message | ending | {"type": "shell", "shellID": f"sh_{group.id}", "command": first.text[1:]}
+    if last is not first:
+        return message | {"type": "skill", "skill": first.text[1:], "name": first.text[1:], "text": last.text}
+    if not (isinstance(first, Message) and first.starts_turn):
+        return message | {"type": "synthetic", "text": first.text}
+    files = [
+        {"data": each.data, "mime": each.media_type, "source": {"type": "inline"}}
+        for each in first.images
+        if each.data
+    ]
+    return message | {"type": "user", "text": first.text, "files": files}
+
+
+def _typed_block(entry: Entry, at: int) -> dict[str, Json]:
+    if not isinstance(entry, ToolCall):
+        return {"type": "reasoning" if isinstance(entry, Thinking) else "text", "text": entry.text}
+    state: dict[str, Json] = {"input": as_object(entry.input), "metadata": {"sessionID": entry.child}}
+    if entry.status == "done":
+        files = [{"type": "file", "uri": url, "mime": mime} for url, mime in _pictures(entry)]
+        state |= {"status": "completed", "content": [{"type": "text", "text": entry.text}, *files]}
+    else:
+        state |= {"status": "error", "error": {"type": "tool.execution", "message": entry.text}}
+    return {
+        "type": "tool",
+        "id": entry.call_id or entry.key,
+        "name": entry.name,
+        "state": state,
+        "time": {"created": entry.at or at},
+    }
+
+
+def _old_messages(copy: Copy, groups: list[_Group]) -> list[Json]:
+    messages, prompt, folder = [], groups[0].id if groups else "", copy.about.project or "/"
+    for group in groups:
+        info: dict[str, Json] = {"id": group.id, "sessionID": copy.native_id, "agent": _AGENT}
+        model, first = {"providerID": _PROVIDER, "modelID": group.model}, group.entries[0]
+        if group.is_reply:
+            info |= model | _spent(group.usage) | {"role": "assistant", "parentID": prompt, "mode": _AGENT}
+            info |= {
+                "time": {"created": group.at, "completed": group.at},
+                "path": {"cwd": folder, "root": folder},
+            }
+            info |= {
+                "finish": "stop",
+                "summary": any(getattr(e, "label", None) == "Summary" for e in group.entries),
+            }
+        else:
+            info |= {"role": "user", "model": model, "time": {"created": group.at}}
+            prompt = group.id
+        parts = [_old_part(entry, group) | {"id": entry.key} for entry in group.entries]
+        parts += [
+            {"id": f"{first.key}_{number}", "type": "file", "url": url, "mime": mime}
+            for number, (url, mime) in enumerate([] if group.is_reply else _pictures(first))
+        ]
+        owners = {"sessionID": copy.native_id, "messageID": group.id}
+        messages.append({"info": info, "parts": [part | owners for part in parts]})
+    return messages
+
+
+def _old_part(entry: Entry, group: _Group) -> dict[str, Json]:
+    time = {"start": entry.at or group.at, "end": entry.at or group.at}
+    if isinstance(entry, Divider):
+        return {"type": "compaction", "auto": entry.reason == "auto"}
+    if isinstance(entry, Thinking):
+        return {"type": "reasoning", "text": entry.text, "time": time}
+    if not isinstance(entry, ToolCall):
+        is_injected = isinstance(entry, Message) and entry.label in ("Context", SHELL_COMMAND)
+        return {"type": "text", "text": entry.text, "synthetic": is_injected}
+    state: dict[str, Json] = {
+        "input": as_object(entry.input),
+        "time": time,
+        "metadata": {"sessionId": entry.child},
+    }
+    if entry.status == "done":
+        state |= {"status": "completed", "output": entry.text, "title": entry.subject}
+    else:
+        state |= {"status": "error", "error": entry.text}
+    return {"type": "tool", "tool": entry.name, "callID": entry.call_id or entry.key, "state": state}
+
+
+def _pictures(entry: Entry) -> list[tuple[str, str]]:
+    """Each one's data URL and media type."""
+    return [
+        (f"data:{each.media_type};base64,{each.data}", each.media_type) for each in entry.images if each.data
+    ]
