@@ -172,3 +172,10 @@ def test_usual_folders(home, monkeypatch, tmp_path):
     ]
     monkeypatch.setenv("OPENCLAW_HOME", str(tmp_path))
     assert tmp_path / ".openclaw" / "agents" in OpenClaw().usual_folders()
+
+
+def test_like_messages_under_another_agents_header_are_not_ours(read, tmp_path):
+    session = Session("s").turn("a", "b")
+    session.records[0] = {"type": "session_start", "id": "s"}
+    (tmp_path / "s.jsonl").write_bytes(session.data)
+    assert (read(tmp_path), read.problems) == ([], [])

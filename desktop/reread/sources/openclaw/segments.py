@@ -71,8 +71,13 @@ def cold_event(value: dict[str, Json]) -> bytes | None:
 def opening_of(values: Iterable[dict[str, Json]]) -> dict[str, Json] | None:
     """The fields of a `Segment` that its first records give, or None if they are not a transcript's."""
     # Lazily, since a growing file is asked again at each scan and its third record may be an image.
-    entries = filter(is_entry, _without_cold_wrapping(islice(values, OPENING_RECORDS)))
-    first = next(entries, None)
+    records = _without_cold_wrapping(islice(values, OPENING_RECORDS))
+    first = next((value for value in records if "type" in value), None)
+    entries = filter(is_entry, records)
+    if first and not is_entry(first):
+        # Other agents write like messages after a header of their own, so ours has to follow.
+        is_foreign = not ("timestamp" in first and "id" in first and ("cwd" in first or "parentId" in first))
+        first = next((value for value in entries if value["type"] == "session" or not is_foreign), None)
     if first is None:
         return None
     header, first = (first, next(entries, {})) if first["type"] == "session" else ({}, first)
