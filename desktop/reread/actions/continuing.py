@@ -1,12 +1,10 @@
 """Hands a conversation back to its agent, with the draft as the next prompt."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
 
 from reread.actions.activity import Activity
 from reread.actions.own_kinds import ClearDraft
+from reread.actions.programs import command_to_paste
 from reread.actions.reverting.projects import Projects
 from reread.actions.terminal import run_in_terminal
 from reread.model.conversation import Conversation
@@ -29,11 +27,7 @@ class Continuing:
             return address
         arguments = resume_of(shelf, conversation).arguments()
         project = copy.about.project
-        if not (project and project.isprintable()):
-            return shlex.join(arguments)
-        if os.name == "nt":
-            return f'cd /d "{project.replace(chr(34), "")}" && {subprocess.list2cmdline(arguments)}'
-        return f"cd -- {shlex.quote(project)} && {shlex.join(arguments)}"
+        return command_to_paste(arguments, project if project and project.isprintable() else None)
 
     def launch(self, shelf: Shelf, conversation: Conversation, draft: str) -> bool:
         """True if the agent was given the draft."""

@@ -8,6 +8,7 @@ import tempfile
 import threading
 from pathlib import Path
 
+from reread.actions.programs import located
 from reread.model.errors import RereadError, reason_of
 
 # Each with what comes before the command. Only those that take it as separate arguments are here.
@@ -40,15 +41,7 @@ rm -r "$here"
 
 
 def run_in_terminal(arguments: list[str], folder: Path) -> None:
-    if (program := shutil.which(arguments[0])) is None:
-        raise RereadError(f"{arguments[0]} is not installed, or is not on the PATH.")
-    if Path(program).suffix.lower() in (".cmd", ".bat") and any(
-        set(each) & set('"%!^&|<>\n') for each in arguments
-    ):
-        raise RereadError(
-            f"{program} is a batch file, which would run parts of this text; paste the draft instead."
-        )
-    command = _in_terminal([os.path.abspath(program), *arguments[1:]], folder)  # noqa: PTH100 (links must stay)
+    command = _in_terminal(located(arguments), folder)
     flags = getattr(subprocess, "CREATE_NEW_CONSOLE", 0)
     quiet = None if flags else subprocess.DEVNULL
     try:

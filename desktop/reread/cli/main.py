@@ -86,7 +86,10 @@ def run() -> None:
     gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would write files and pipes in its old code page.
+            stream.reconfigure(
+                encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     if "_REREAD_COMPLETE" in os.environ:
         from reread.cli.completion import mend_bash
 

@@ -14,6 +14,7 @@ from reread.export.options import SUFFIXES
 from reread.export.readable import MARK
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, reason_of
+from reread.sources.durable import sync_file
 from reread.sources.export import bundle
 from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
 from reread.sources.registry import SOURCES
@@ -69,7 +70,7 @@ def written_atomically(file: Path) -> Iterator[IO[bytes]]:
             with os.fdopen(descriptor, "wb", _WRITE_BUFFER_BYTES) as out:
                 yield out
                 out.flush()
-                os.fsync(descriptor)
+                sync_file(descriptor)
             Path(staged).replace(file)
         finally:
             Path(staged).unlink(missing_ok=True)

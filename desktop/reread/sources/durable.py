@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -22,7 +22,7 @@ def written_durably(file: Path, like: os.stat_result | None = None) -> Iterator[
             if sys.platform != "win32" and (own.st_uid, own.st_gid) != (like.st_uid, like.st_gid):
                 os.fchown(descriptor, like.st_uid, like.st_gid)
             file.chmod(like.st_mode & 0o7777)
-        os.fsync(descriptor)
+        sync_file(descriptor)
 
 
 @contextmanager
@@ -44,11 +44,21 @@ def replace_durably(staged: Path, file: Path) -> None:
     sync_folder(file.parent)
 
 
+def sync_file(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There `fsync` leaves the data in the drive's own cache. Network volumes refuse this.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
 def sync_folder(folder: Path) -> None:
     # Windows cannot open a folder, and has no need to.
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
         finally:
             os.close(descriptor)

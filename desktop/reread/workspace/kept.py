@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from reread.model import times
 from reread.model.errors import RereadError
-from reread.sources.durable import folder_made_durably, replace_durably, written_durably
+from reread.sources.durable import folder_made_durably, replace_durably, sync_file, written_durably
 from reread.sources.kept import MANIFEST, Frame, Manifest, TooNew, name_of, packed, primer_of, unpacked
 from reread.sources.nodes import DiskNode, Unreadable
 from reread.workspace.packer import PARAMETERS, Packer
@@ -57,7 +57,7 @@ class KeptCopies:
             with pack.open("ab") as out:
                 yield Packer(pack, out, self._primer.dictionary())
                 out.flush()
-                os.fsync(out.fileno())
+                sync_file(out.fileno())
         except BaseException:
             with suppress(OSError):
                 os.truncate(pack, size) if earlier else self.erase(name)

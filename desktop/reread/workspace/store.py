@@ -28,7 +28,9 @@ class Store:
             try:
                 if self._version() != len(steps):
                     self._migrate(steps)
-                self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
+                self._connection.executescript(
+                    "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;"
+                )
             except BaseException:
                 self._connection.close()
                 raise

@@ -72,7 +72,8 @@ class IndexStore:
 
     def create(self) -> tantivy.Index:
         shutil.rmtree(self._folder, ignore_errors=True)
-        self._folder.mkdir()
+        # Windows cannot remove the segments that another reader has mapped. No index lists them any more.
+        self._folder.mkdir(exist_ok=True)
         with errors_explained():
             return _ready(tantivy.Index(schema(), str(self._folder)))
 

@@ -1,0 +1,66 @@
+"""Finds an agent's program as the user's own terminal would, and spells commands for their shell."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from reread.model.errors import RereadError
+
+_LOGIN_SHELL_SECONDS = 5
+# The last line of a batch file that npm wrote, which passes all arguments on.
+_NPM_TARGET = re.compile(r'"%~?dp0%?\\([^"]+)"\s+%\*')
+_RUN_BY_BATCH_FILES = set('"%!^&|<>\n')
+_POWERSHELL_QUOTES = re.compile("['\u2018-\u201b]")
+
+
+def located(arguments: list[str]) -> list[str]:
+    """Gives the command with its program's full path, in a form whose arguments no shell reads."""
+    name, *rest = arguments
+    if (found := shutil.which(name) or shutil.which(name, path=_login_path())) is None:
+        raise RereadError(f"{name} is not installed, or is not on the PATH.")
+    program = Path(os.path.abspath(found))  # noqa: PTH100 (links must stay)
+    if program.suffix.lower() not in (".cmd", ".bat"):
+        return [str(program), *rest]
+    if target := _NPM_TARGET.search(program.read_text(errors="replace")):
+        script = program.parent.joinpath(*target[1].split("\\"))
+        if script.suffix.lower() == ".exe":
+            return [str(script), *rest]
+        if node := shutil.which("node", path=program.parent) or shutil.which("node"):
+            return [node, str(script), *rest]
+    if any(_RUN_BY_BATCH_FILES.intersection(each) for each in rest):
+        raise RereadError(
+            f"{program} is a batch file, which would run parts of this text; paste the draft instead."
+        )
+    return [str(program), *rest]
+
+
+def _login_path() -> str:
+    """On macOS, a program started from the Dock lacks the PATH that the user's shell sets up."""
+    if sys.platform == "darwin":
+        with suppress(OSError, subprocess.TimeoutExpired):
+            ask = [os.environ.get("SHELL", "/bin/zsh"), "-l", "-i", "-c", "/usr/bin/printenv PATH"]
+            answer = subprocess.run(ask, input=b"", capture_output=True, timeout=_LOGIN_SHELL_SECONDS)
+            return os.fsdecode(answer.stdout).strip().rpartition("\n")[2]
+    return ""
+
+
+def command_to_paste(arguments: list[str], folder: str | None) -> str:
+    """For PowerShell on Windows, and for a POSIX shell elsewhere."""
+    if sys.platform != "win32":
+        command = shlex.join(arguments)
+        return f"cd -- {shlex.quote(folder)} && {command}" if folder else command
+    command = " ".join(["&", *map(_quoted_for_powershell, arguments)])
+    return (
+        f"Set-Location -LiteralPath {_quoted_for_powershell(folder)}; if ($?) {{ {command} }}"
+        if folder
+        else command
+    )
+
+
+def _quoted_for_powershell(text: str) -> str:
+    return "'" + _POWERSHELL_QUOTES.sub(r"\g<0>\g<0>", text) + "'"
