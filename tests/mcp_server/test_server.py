@@ -1,5 +1,8 @@
 import json
 
+import pytest
+from mcp import MCPError
+
 from reread.export.options import PATTERNS, WORDS
 from reread.library.locks import pages_lock
 from tests.builders import claude_code
@@ -218,3 +221,12 @@ def test_recall_clamps_filters_first_and_writes_nothing(serve, history, tmp_path
     assert (hostile.count("<"), len(hostile.splitlines())) == (2, 3)
     assert server.text("memory_recall", query="zeppelin") == "No relevant memories found."
     assert [each for each, _ in history.recall.fadings(0)] == before
+
+
+def test_a_misspelt_parameter_is_refused(serve):
+    assert "no parameter projekt" in serve().text("sessions_list", fails=True, projekt="shop")
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(serve):
+    with pytest.raises(MCPError, match="no such tool"):
+        serve().text("sessions_delete")

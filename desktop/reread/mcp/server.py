@@ -5,11 +5,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from inspect import getdoc
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+from mcp import MCPError
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 from pydantic import Field
 
 from reread import __version__
@@ -146,9 +148,31 @@ def _within_reach(day: date) -> date:
     return min(max(day, date(1971, 1, 1)), date(2999, 1, 1))
 
 
+class _StrictServer(MCPServer):
+    """Refuses an argument that a tool does not have, since a misspelt filter would let everything through."""
+
+    async def list_tools(self) -> list[Tool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema["additionalProperties"] = False
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        parameters = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}
+        if name not in parameters:
+            raise MCPError(INVALID_PARAMS, f"There is no such tool. The tools are {', '.join(parameters)}.")
+        if unknown := sorted(arguments.keys() - parameters[name].keys()):
+            raise ToolError(
+                f"{name} has no parameter {unknown[0]:.80}. It takes {', '.join(parameters[name])}."
+            )
+        return await super().call_tool(name, arguments, context)
+
+
 def serve(places: Places, project: str | None, *, redacts: bool) -> None:
     """Until the client closes standard input."""
-    server = MCPServer(
+    server = _StrictServer(
         "reread", "Reread", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     # One thread does all the reading, so the event loop stays free and calls never index at once.
