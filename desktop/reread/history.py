@@ -13,6 +13,7 @@ from reread.library.overlaps import stored_overlaps
 from reread.model.conversation import Conversation, Problem
 from reread.model.entries import Json
 from reread.model.errors import file_errors_explained
+from reread.model.families import with_families
 from reread.model.lineage import with_lineage
 from reread.model.merging import merge_copies
 from reread.model.progress import Report, ignore
@@ -189,7 +190,7 @@ class History(Upkeep):
         pause()
         merged = merge_copies(copies)
         pause()
-        conversations = with_lineage(merged, overlaps)
+        conversations = with_families(with_lineage(merged, overlaps))
         pause()
         return conversations
 

@@ -1,3 +1,5 @@
+import os
+
 from tests.builders.claude_code import Session
 
 
@@ -21,3 +23,20 @@ def test_an_incomplete_index_is_admitted(cli, home):
     cli("list")
     assert "not complete" in cli("search", "hello", "--no-refresh").stderr
     assert cli("search", "hello").stderr == ""
+
+
+def test_terminal_codes_are_no_part_of_the_words(run, tmp_path):
+    chat = Session()
+    chat.tool("Bash", "\x1b]0;pytest\x07\x1b[31mFAILED\x1b[0m test_\x1b[1mcart\x1b(B", command="make")
+    run("index", chat.write(tmp_path / "logs"))
+    assert [hit["snippet"] for hit in run("search", '"FAILED test_cart"', "--json")] == ["FAILED test_cart"]
+    assert run("search", "31mFAILED", "--json") == []
+    assert "  FAILED test_cart\n" in run("show", "chat").stdout
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(cli, tmp_path):
+    chat = Session()
+    chat.turn("日本語", "はい")
+    assert (
+        "日本語" in cli("show", chat.write(tmp_path), env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout
+    )

@@ -50,6 +50,8 @@ class ScriptedModel:
         self.served = []
         # Requests that the script has no reply for, such as for a title.
         self.side_replies = []
+        # An error for all of those, since an agent may try a refused request again in other forms.
+        self.refuses = ""
         self._protocol, self._scripts, self._numbers = protocol, {}, count(1)
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -90,7 +92,7 @@ class ScriptedModel:
             place, cue = max(((said.rfind(cue), cue) for cue in self._scripts), default=(-1, ""))
             replies, needs_tools = self._scripts[cue] if place >= 0 else ([], True)
             is_scripted = replies and (self._offers_tools(request) or not needs_tools)
-            reply = replies.pop(0) if is_scripted else Reply(SIDE_ANSWER)
+            reply = replies.pop(0) if is_scripted else Reply(SIDE_ANSWER, error=self.refuses)
             reply.number, reply.request = next(self._numbers), request
             (self.served if is_scripted else self.side_replies).append(reply)
         return reply

@@ -63,3 +63,36 @@ def test_each_call_counts_once_and_unknown_is_never_zero(cli, tmp_path):
     )
     assert report["tools"] == [{"name": "Bash", "calls": 1, "failures": 1}]
     assert "unknown" in cli("usage", "--by", "source").stdout
+
+
+@pytest.mark.parametrize(
+    ("model", "details", "dollars"),
+    [
+        ("claude-opus-4-6", {}, 0.625),
+        ("claude-opus-4-6", {"cache_write_1h_tokens": 100_000}, 1.0),
+        ("claude-opus-4-6", {"web_searches": 3}, 0.655),
+        ("claude-opus-4-6", {"is_fast": True}, 3.75),
+        ("us.anthropic.claude-opus-4-1-20250805-v1:0", {}, 1.875),
+        ("claude-sonnet-4-6", {"is_fast": True}, None),
+        ("deepseek/deepseek-r1:free", {}, None),
+        ("deepseek-r1:8b", {}, None),
+    ],
+)
+def test_an_estimate_follows_what_changes_the_price(model, details, dollars):
+    call = UsageCall("c", model, 1_780_000_000_000, Usage(0, 0, 0, 100_000), **details)
+    assert estimate(call) == pytest.approx(dollars)
+
+
+def test_one_hour_cache_writes_keep_their_price_through_an_export(cli, tmp_path):
+    chat = Session()
+    figures = {
+        "cache_creation_input_tokens": 100_000,
+        "cache_creation": {"ephemeral_1h_input_tokens": 100_000},
+    }
+    chat.reply("Hi", model="claude-opus-4-6")["message"]["usage"] = {
+        "input_tokens": 0,
+        "output_tokens": 0,
+    } | figures
+    cli("export", chat.write(tmp_path), "-o", tmp_path / "out.json")
+    cli("index", tmp_path / "out.json")
+    assert cli("usage", "--json")["total"]["cost_usd"] == 1.0

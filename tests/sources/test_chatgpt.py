@@ -165,7 +165,7 @@ def test_damage_costs_one_notice_each(read, tmp_path):
     file.write_text(file.read_text().replace('"BROKEN"', "{broken}"))
     found, other = read(file)
     assert shown(found, "tone", "active") == [
-        (tone, True) for tone in (None, "unreadable", "unreadable", None, None)
+        (tone, True) for tone in (None, "unreadable", "info", None, None)
     ]
     assert (found["entries"][3]["text"], len(other["entries"])) == ("Cut \ufffd", 2)
 
@@ -192,3 +192,34 @@ def test_a_file_caught_half_written_loses_nothing(history, read, tmp_path, kept)
 def test_other_json_with_a_mapping_is_not_taken(read, tmp_path):
     (tmp_path / "index.json").write_text(json.dumps({"title": "Shop", "mapping": {"a": {"type": "text"}}}))
     assert (read(tmp_path), read.problems) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("mark", "words"),
+    [
+        ('entity|["city","Marlow","a town"]', " Marlow"),
+        ('product_entity|["turn0product1","Teapot"]', " Teapot"),
+        ('products|{"selections":[["turn0product1","Pot"],["turn0product2","Cup"]]}', " Pot, Cup"),
+        ("url|The map|https://example.com/map", " [The map](https://example.com/map)"),
+        ("link_title|The map|turn0search1", " The map"),
+        ('genui|{"math_block_widget":{"content":"a^2"}}', " a^2"),
+        ("later_kind|x", " its alternative"),
+        ("cite|turn0search1", ""),
+    ],
+)
+def test_a_mark_keeps_its_words(read, tmp_path, mark, words):
+    marked = "\ue200" + mark.replace("|", "\ue202") + "\ue201"
+    references = [{"matched_text": marked, "alt": "its alternative"}]
+    chat = Chat().user("u", "Where?").reply("a", f"See {marked}.", content_references=references)
+    assert read(write_export(tmp_path, chat))[0]["entries"][-1]["text"] == f"See{words}."
+
+
+def test_a_research_report_shows_once_after_its_call(read, tmp_path):
+    report = {"id": "r", "content": {"content_type": "text", "parts": ["Thatch lasts."]}}
+    widget = {"chatgpt_sdk": {"widget_state": json.dumps({"report_message": report})}}
+    chat = Chat().user("u", "Research roofs").tool("c", "api_tool.call_tool", "{}", "started", **widget)
+    chat.add("again", "tool", "", author="api_tool.widget_state", **widget).user("v", "Thanks")
+    entries = read(write_export(tmp_path, chat))[0]["entries"]
+    assert [entry.get("text", entry.get("output")) for entry in entries] == [
+        *("Research roofs", "started", "Thatch lasts.", "Thanks")
+    ]

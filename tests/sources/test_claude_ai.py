@@ -98,6 +98,6 @@ def test_damage_costs_one_notice_each(read, tmp_path):
     stored = conversation(*OPENING, 7, last)
     (found,) = read(write_export(tmp_path, conversation(uuid="empty"), stored))
     assert shown(found, "tone", "active") == [
-        (tone, True) for tone in (None, None, "unreadable", "unreadable", None)
+        (tone, True) for tone in (None, None, "unreadable", "info", None)
     ]
     assert found["entries"][2]["text"].startswith("Message 3 of conversation 2 in conversations.json")

@@ -61,7 +61,7 @@ def test_damage_costs_one_notice(chat, read, tmp_path, damage, before):
         7,
         {"content": None},
         {"content": {"a": 1}},
-        {"content": [{"type": "hologram"}]},
+        {"content": [{"type": "text"}]},
         {"content": [3]},
     ],
 )

@@ -60,6 +60,7 @@ FULL = {
     "source": "later-source",
     "title": "All",
     "project": "/p",
+    "folder": "/p/sub",
     "started_at": AT,
     "updated_at": AT,
     "relationship": {"type": "fork", "parent": "later-source:s0"},
@@ -195,7 +196,7 @@ def test_a_newer_version_is_refused(read, write):
 
 def test_an_unknown_entry_costs_one_notice(read, write):
     (found,) = read(write(LEAST | {"entries": [{"key": "z", "kind": "song"}, 7, *LEAST["entries"]]}))
-    assert [entry.get("tone") for entry in found["entries"]] == ["unreadable", "unreadable", None, None]
+    assert [entry.get("tone") for entry in found["entries"]] == ["info", "unreadable", None, None]
     assert (found["entries"][0]["key"], "song" in found["entries"][0]["record"]) == ("z", True)
 
 

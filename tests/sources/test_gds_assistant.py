@@ -189,7 +189,7 @@ def test_a_providers_own_tool_is_a_card(entries):
 def test_unknown_blocks_and_wrong_shapes_keep_their_raw_text(entries):
     found = entries(assistant({"type": "hologram"}, "Hello"), {"role": "user", "content": 7}, user("Bye"))
     assert [entry.get("tone") or entry["text"] for entry in found] == [
-        "unreadable",
+        "info",
         "Hello",
         "unreadable",
         "Bye",

@@ -118,7 +118,7 @@ def test_a_zipped_folder_with_other_file_names_reads_the_same(folder, read, tmp_
     with zipfile.ZipFile(tmp_path / "chat.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         for file in folder.iterdir():
             archive.write(file, names.get(file.name, file.name))
-    assert read(tmp_path / "chat.zip") == [read(folder)[0] | {"project": None}]
+    assert read(tmp_path / "chat.zip") == [read(folder)[0] | {"project": None, "folder": None}]
 
 
 def test_usual_folders_cover_app_data_recent_vaults_and_known_vaults(home, tmp_path, monkeypatch, cli):

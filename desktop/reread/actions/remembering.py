@@ -14,8 +14,9 @@ from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.memory import CATEGORIES, Memory
+from reread.model.projects import project_name
 from reread.reading.desk import Desk
-from reread.reading.shelf import Shelf, project_name
+from reread.reading.shelf import Shelf
 from reread.sources.memory_stores import read_store
 from reread.workspace.margins import storable
 from reread.workspace.memories import Stored, spelled
@@ -57,7 +58,7 @@ class Remembering:
         return Imported(added, len(changes) - added, len(latest) - len(changes), problems, action)
 
     def remember(self, shelf: Shelf, conversation: Conversation, key: str, text: str, category: str) -> int:
-        project = project_name(conversation.copy.about.project)
+        project = project_name(conversation.project)
         metadata = {"source": "manual", "confidence": 1.0}
         with self._activity.journal.transaction():
             subject = self._desk.subject(shelf, conversation)

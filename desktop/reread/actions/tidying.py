@@ -9,9 +9,10 @@ from reread.model import labels, times
 from reread.model.conversation import Conversation, Note
 from reread.model.entries import Json
 from reread.model.errors import RereadError
+from reread.model.projects import project_name
 from reread.reading.desk import Desk
 from reread.reading.folders import Folders
-from reread.reading.shelf import Shelf, project_name
+from reread.reading.shelf import Shelf
 from reread.workspace.margins import storable
 
 _QUOTED_CHARACTERS = 48

@@ -10,11 +10,11 @@ from reread.cli.output import counted, print_json, print_table, progress_line, s
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
-from reread.model.json_form import conversation_json
+from reread.model.json_form import conversation_json, subagents_json
 from reread.model.progress import Report
+from reread.model.projects import project_name
 from reread.reading.folders import checked_path
 from reread.reading.selection import Selection
-from reread.reading.shelf import project_name
 
 
 @click.command()
@@ -126,7 +126,9 @@ def print_conversations(
     )
     warn_of(problems)
     if as_json:
-        print_json([conversation_json(found) | _marks_of(found) for found in conversations])
+        print_json(
+            [conversation_json(found) | subagents_json(found) | _marks_of(found) for found in conversations]
+        )
     elif conversations:
         _print_table(conversations)
     elif selection != Selection():
@@ -157,7 +159,7 @@ def _print_table(conversations: Sequence[Conversation]) -> None:
                 found.id,
                 short_time(found.copy.updated_at),
                 f"{found.copy.message_count:>8,}",
-                project_name(found.copy.about.project)[:24],
+                project_name(found.project)[:24],
                 f"[kept: {kept}] {found.title}" if (kept := found.copy.about.kept) else found.title,
             )
             for found in conversations

@@ -6,12 +6,13 @@ import click
 import orjson
 
 from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
-from reread.cli.output import json_output, say, short_time, warn
+from reread.cli.output import counted, json_output, say, short_time, warn
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.entries import Divider, Entry, ToolCall
 from reread.model.errors import RereadError
-from reread.model.json_form import conversation_json, entry_json, note_json
+from reread.model.json_form import conversation_json, entry_json, note_json, subagents_json
+from reread.model.terminal_codes import without_terminal_codes
 from reread.reading.paging import Page, page_of
 from reread.reading.plain_text import STATUS_LABELS, heading_of
 from reread.reading.shelf import Shelf
@@ -74,12 +75,16 @@ def _entries(transcript: Transcript, page: Page) -> Iterator[tuple[int, Entry]]:
 
 
 def _print_json(transcript: Transcript, page: Page, draft: str) -> None:
-    head = conversation_json(transcript.conversation) | {
-        "notes": [note_json(note) for note in transcript.notes],
-        "draft": draft or None,
-        "total": page.total,
-        "next_cursor": page.next_cursor,
-    }
+    head = (
+        conversation_json(transcript.conversation)
+        | subagents_json(transcript.conversation)
+        | {
+            "notes": [note_json(note) for note in transcript.notes],
+            "draft": draft or None,
+            "total": page.total,
+            "next_cursor": page.next_cursor,
+        }
+    )
     out = json_output()
     out.write(orjson.dumps(head)[:-1])
     write_array(
@@ -91,7 +96,7 @@ def _print_json(transcript: Transcript, page: Page, draft: str) -> None:
 def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
     conversation = transcript.conversation
     say(conversation.title)
-    say(" · ".join(filter(None, (conversation.id, conversation.copy.about.project))))
+    say(" · ".join(filter(None, (conversation.id, conversation.project, _totals_of(conversation)))))
     if not page.next_cursor:
         _say_notes(transcript, None)
     for _, entry in _entries(transcript, page):
@@ -112,6 +117,13 @@ def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
         warn(f"\nOlder entries: --cursor {page.next_cursor}")
 
 
+def _totals_of(conversation: Conversation) -> str:
+    tokens, subagents = conversation.usage_with_subagents.total_tokens, conversation.subagents
+    failures = conversation.copy.failure_count + (subagents.failure_count if subagents else 0)
+    totals = " and ".join(counted(n, unit) for n, unit in ((tokens, "token"), (failures, "error")) if n)
+    return f"{totals}, with {counted(subagents.count, 'subagent')}" if totals and subagents else totals
+
+
 def _say_notes(transcript: Transcript, after_key: str | None) -> None:
     for note in transcript.notes:
         if note.after_key == after_key:
@@ -120,5 +132,5 @@ def _say_notes(transcript: Transcript, after_key: str | None) -> None:
 
 
 def _say_indented(text: str) -> None:
-    if text := text.strip("\n"):
+    if text := without_terminal_codes(text).strip("\n"):
         say("  " + text.replace("\n", "\n  "))

@@ -19,6 +19,7 @@ from reread.sources.registry import source_named
 from reread.sources.source import KEPT_COPY
 
 _TITLE_CHARACTERS = 120
+_MOST_NAMED_TYPES = 5
 _UNTITLED = "Untitled conversation"
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _STATES = """SELECT copies.number, copies.revision, units.number, folder, received, fingerprint IS NOT NULL
@@ -52,6 +53,13 @@ class Catalogue:
                 "SELECT files, problem FROM units WHERE problem IS NOT NULL"
             ):
                 problems.append(Problem(unpack(files)[0], reason))
+            listed = {copy.unit for copy in self.copies()}
+            query = "SELECT number, files, unknown FROM units WHERE unknown IS NOT NULL AND NOT is_partial"
+            for number, files, unknown in connection.execute(query):
+                if number not in listed:
+                    names = ", ".join(sorted(unpack(unknown))[:_MOST_NAMED_TYPES])
+                    reason = f"it gives no conversation, and has records of types that Reread does not know: {names}"
+                    problems.append(Problem(unpack(files)[0], reason))
             problems += [
                 Problem(copy.files[0], reason) for copy, _ in self._all() for reason in copy.problems
             ]
@@ -102,12 +110,13 @@ class Catalogue:
     def usage_calls(self, conversation: Conversation) -> Iterator[UsageCall]:
         """Without those that it copied from its parent."""
         with self._database.reading() as connection:
-            query = """SELECT call, model, at, input, output, cache_read, cache_write, cost, cache_write_1h FROM usage
+            query = """SELECT call, model, at, input, output, cache_read, cache_write, cost,
+                    cache_write_1h, web_searches, is_fast FROM usage
                 WHERE copy = ? AND call NOT IN (SELECT call FROM usage WHERE copy = ?) ORDER BY at, call"""
-            for call, model, at, *figures, for_an_hour in connection.execute(
+            for call, model, at, *figures, for_an_hour, searches, is_fast in connection.execute(
                 query, (conversation.copy.number, conversation.copied_from)
             ):
-                yield UsageCall(call, model, at, Usage(*figures), for_an_hour)
+                yield UsageCall(call, model, at, Usage(*figures), for_an_hour, searches, bool(is_fast))
 
     def tool_calls(self, conversation: Conversation) -> Iterator[tuple[str, bool]]:
         """The name of each call that it did not copy, and whether that failed."""
@@ -165,6 +174,7 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
         entry_count=summary.entry_count,
         message_count=summary.message_count,
         reset_count=summary.reset_count,
+        failure_count=summary.failure_count,
         usage=summary.usage,
         problems=summary.all_problems,
     )

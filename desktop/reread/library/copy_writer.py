@@ -15,21 +15,41 @@ from reread.library.summary import MOST_PROBLEMS, Summary
 from reread.model import limits
 from reread.model.entries import Entry, Json, Notice, ToolCall
 from reread.model.events import FormerKey, Link, Patch
-from reread.model.outline import ABANDONED, KIND_BITS, Mark, call_mark, find_key, mark_of, with_abandoned
+from reread.model.outline import (
+    ABANDONED,
+    KIND_BITS,
+    Mark,
+    call_mark,
+    find_key,
+    is_failure,
+    mark_of,
+    mask_of,
+    with_abandoned,
+)
 from reread.model.tree import NO_PARENT, PREVIOUS, BranchRule, NodeRole, Tree, hash_name
-from reread.model.usage import Usage, UsageCall
+from reread.model.usage import PRICE_DETAILS, Usage, UsageCall
 
 _OPENING_CHARACTERS = 400
 _CALL = INDEXES[ToolCall.kind]
 # Looking a member up in an enum is slow.
 _PLUMBING, _LAST_CONTENT, _RESET = NodeRole.PLUMBING, Mark.EDIT, Mark.RESET
-_FIGURES = ("input", "output", "cache_read", "cache_write", "cost", "cache_write_1h")
+_FAILURES = mask_of(is_failure)
+_FIGURES = (
+    "input",
+    "output",
+    "cache_read",
+    "cache_write",
+    "cost",
+    "cache_write_1h",
+    "web_searches",
+    "is_fast",
+)
 _usage_row = attrgetter(
-    "id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)), "cache_write_1h_tokens"
+    "id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)), *PRICE_DETAILS
 )
 _FIRST_FIGURE = -len(_FIGURES)
 _SAVE_USAGE = (
-    "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+    f"INSERT INTO usage VALUES (?, ?, ?, ?{', ?' * len(_FIGURES)}) ON CONFLICT DO UPDATE SET "
     + ", ".join(
         f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
     )
@@ -84,6 +104,8 @@ class CopyWriter:
                 summary.first_prompt = entry.text[:_OPENING_CHARACTERS]
         elif type(entry) is Notice and entry.tone == "unreadable" and len(summary.problems) < MOST_PROBLEMS:
             summary.problems.append(entry.text)
+        elif type(entry) is Notice and entry.record and entry.tone == "info":
+            summary.has_unknown_text = True
         row = row_of(entry)
         if entry.images:
             row[IMAGES] = self._pages.blobs.stow_images(entry.images)
@@ -113,6 +135,8 @@ class CopyWriter:
             row[indexes["input"]] = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
         if patch.raw:
             row[RAW].append(stored_ref(patch.raw))
+        if patch.fields.get("active") is False:
+            self._marks[position] |= ABANDONED
         if row[0] == ToolCall.kind:
             abandoned = self._marks[position] & ABANDONED
             self._marks[position] = call_mark(row[_CALL["category"]], row[_CALL["status"]]) | abandoned
@@ -156,6 +180,7 @@ class CopyWriter:
         self.summary.entry_count = len(marks)
         self.summary.message_count = marks.count(Mark.PROMPT) + marks.count(Mark.REPLY)
         self.summary.reset_count = marks.count(Mark.RESET)
+        self.summary.failure_count = marks.translate(_FAILURES).count(1)
 
     def save(self, connection: sqlite3.Connection, number: int) -> None:
         self._pages.save(connection, number)

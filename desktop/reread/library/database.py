@@ -62,7 +62,8 @@ CREATE TABLE columns (
 CREATE TABLE usage (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
     call TEXT NOT NULL, model TEXT, at INTEGER,
-    input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, cost REAL, cache_write_1h INTEGER,
+    input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, cost REAL,
+    cache_write_1h INTEGER, web_searches INTEGER, is_fast INTEGER NOT NULL,
     PRIMARY KEY (copy, call)) WITHOUT ROWID;
 CREATE TABLE minutes (
     copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE, minute INTEGER NOT NULL,

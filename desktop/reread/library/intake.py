@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from reread.library.copy_writer import CopyWriter
@@ -29,6 +29,7 @@ from reread.model.usage import UsageCall
 from reread.sources.nodes import why_unread
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
+from reread.sources.worktrees import repository_of
 
 # Rough weights of what is waiting to be saved, and how much of it there may be.
 _EVENT_WEIGHT = 300
@@ -108,7 +109,7 @@ class _Intake:
             elif type(event) is Select:
                 writer = self._select((event.native_id, event.variant))
             elif type(event) is About:
-                writer.summary.about = event
+                writer.summary.about = self._with_repository(event)
             elif type(event) is TitleHint:
                 self._hints.append(event)
             elif type(event) is FormerKey:
@@ -133,6 +134,13 @@ class _Intake:
             yield from self._view.of(self._source.read(self._unit, self._checkpoint))
         except Exception as error:
             self._problem = why_unread(error)
+
+    def _with_repository(self, about: About) -> About:
+        # A received conversation's folder is on another machine.
+        if about.repository or not about.project or self._folder.received:
+            return about
+        repository = repository_of(about.project)
+        return replace(about, repository=repository) if repository else about
 
     def _select(self, name: tuple[str, str]) -> CopyWriter:
         if name not in self._writers:

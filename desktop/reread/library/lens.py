@@ -56,6 +56,7 @@ class View:
             about,
             title=known.title or about.title,
             project=known.project,
+            repository=known.repository or about.repository,
             aliases=known.aliases,
             ties=about.ties or (() if about.first_parent or about.foreign_id else known.ties),
             state=known.state,

@@ -20,9 +20,12 @@ class Summary:
     latest: int | None = None
     # False while there are only notices and dividers.
     has_content: bool = False
+    # True if a notice shows the text of a record of an unknown type.
+    has_unknown_text: bool = False
     entry_count: int = 0
     message_count: int = 0
     reset_count: int = 0
+    failure_count: int = 0
     usage: Usage = field(default_factory=Usage)
     problems: list[str] = field(default_factory=list)
     # The number that stands for each name in the `tools` column; 0 is for other entries.
@@ -42,7 +45,7 @@ class Summary:
     @property
     def is_listed(self) -> bool:
         """A source that gives a start time vouches for the conversation even if it is empty."""
-        return self.has_content or self.about.started_at is not None
+        return self.has_content or self.has_unknown_text or self.about.started_at is not None
 
     @property
     def all_problems(self) -> tuple[str, ...]:

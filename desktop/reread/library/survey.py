@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import nlargest
 from itertools import count, takewhile
 
 from reread.library.database import Database
@@ -13,9 +14,12 @@ from reread.model.conversation import Folder
 from reread.model.entries import Json
 from reread.sources.kept import name_of
 from reread.sources.nodes import IN_ARCHIVE, DiskNode
-from reread.sources.registry import SOURCES
+from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
+from reread.sources.unread_history import unread_history
+
+_NEWEST = 32
 
 
 @dataclass
@@ -28,6 +32,8 @@ class Survey:
     drops_folder: bool = False
     moved: list[tuple[int, Folder]] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
+    # The main files of the units that were written to last.
+    newest_files: list[str] = field(default_factory=list)
 
 
 def survey(
@@ -39,9 +45,15 @@ def survey(
         scan = Scan(SOURCES, dict(links), database.fact("files") or {})
     result = Survey(links=scan.links)
     seen, lens = set(), Lens(keepsakes.forgotten)
+    every: list[Unit] = []
     # What lies in a usual folder is the user's own. Elsewhere the innermost folder decides.
     for folder in sorted(folders, key=lambda folder: (not folder.usual, -len(folder.path))):
-        for unit in scan.units(folder.path):
+        scan.passed_over.clear()
+        units = list(scan.units(folder.path))
+        if owner := source_named(folder.source):
+            scan.problems += unread_history(folder.path, owner, scan.passed_over, has_units=bool(units))
+        every += units
+        for unit in units:
             if (name := name_of(unit.source, unit.key)) in seen or name in keepsakes.forgotten:
                 continue
             seen.add(name)
@@ -50,6 +62,7 @@ def survey(
                 result.tasks.append(_task(unit, folder, size, lens))
             elif home != [folder.path, folder.received]:
                 result.moved.append((number, folder))
+    result.newest_files = [unit.files[0] for unit in nlargest(_NEWEST, every, lambda unit: unit.modified)]
     paths = {folder.path for folder in folders}
     for source, key in _in_unfinished_zips(database, stored, scan, paths):
         if (name := name_of(source, key)) not in keepsakes.forgotten:

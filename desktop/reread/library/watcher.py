@@ -28,6 +28,16 @@ class Watcher:
         self._ignored = tuple(str(path.resolve() / "_")[:-1] for path in ignored)
         self._roots: dict[str, bool] = {}
         self._stop = threading.Event()
+        self._polled: dict[str, tuple[int, int] | None] = {}
+
+    def poll(self, files: Sequence[str]) -> None:
+        """Replaces the files that `grown` looks at. macOS reports no writes to a file that stays open."""
+        self._polled = {file: self._polled.get(file) or _stamp(file) for file in files}
+
+    def grown(self) -> set[str]:
+        """The polled files that have changed since this was last asked."""
+        before, self._polled = self._polled, {file: _stamp(file) for file in self._polled}
+        return {file for file, stamp in self._polled.items() if stamp != before[file]}
 
     def watch(self, paths: Sequence[str]) -> None:
         """Replaces what was watched. A path that does not exist yet is taken up by a later call."""
@@ -80,3 +90,11 @@ class Watcher:
                     if batch or number == 0:
                         self._report(Changes(written, needs_survey=number == 0 or len(written) < len(batch)))
                 return
+
+
+def _stamp(file: str) -> tuple[int, int] | None:
+    try:
+        status = Path(file).stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

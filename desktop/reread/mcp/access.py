@@ -13,11 +13,11 @@ from reread.mcp.capping import Form
 from reread.mcp.screen import Screen, SecretScreen
 from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled
-from reread.model.json_form import conversation_json
+from reread.model.json_form import conversation_json, subagents_json
 from reread.model.progress import Progress
+from reread.model.projects import is_in_project
 from reread.reading.places import Places
 from reread.reading.search import Results
-from reread.reading.selection import is_project
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
 
@@ -46,7 +46,7 @@ class View:
                 found
                 for found in self.everything.own()
                 if not self.everything.is_hidden(found)
-                and (self.project is None or is_project(found.copy.about.project, self.project))
+                and (self.project is None or is_in_project(found, self.project))
             ],
             (),
         )
@@ -64,7 +64,7 @@ class View:
     def head(self, conversation: Conversation) -> Form:
         """As `reread list` spells it, without its links to what is withheld. Not yet redacted."""
         ties = tuple(tie for tie in conversation.ties if not self.is_withheld(tie.parent))
-        form = conversation_json(replace(conversation, ties=ties))
+        form = conversation_json(replace(conversation, ties=ties)) | subagents_json(conversation)
         # A subagent or a copy carries its parent's session id.
         return form if ties == conversation.ties else form | {"source_session_id": None}
 

@@ -13,7 +13,16 @@ MOST_BYTES = 32_000
 # What an agent hands back, or tells things apart by. These are never cut or redacted.
 HANDLES = frozenset(
     (
-        *("id", "native_id", "source", "relationship", "usage", "started_at", "updated_at"),
+        *(
+            "id",
+            "native_id",
+            "source",
+            "relationship",
+            "usage",
+            "usage_with_subagents",
+            "started_at",
+            "updated_at",
+        ),
         *("key", "parent_key", "child", "seq", "kind", "role", "status", "category", "at", "ended_at"),
     )
 )

@@ -110,6 +110,7 @@ def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[
         view.screen.learn(text)
     else:
         text = _matched_text(transcript.uncut(transcript.entry(hit.spot.position)), hit.spot.part, pattern)
+        view.screen.learn(text)
     clean = view.screen.redacted(text)
     offset = min(len(view.screen.redacted(text[: hit.spot.offset])), max(0, len(clean) - 1))
     if hit.kind in (TITLE, NOTE) and pattern and (match := pattern.search(clean)):
@@ -127,8 +128,11 @@ def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[
 
 
 def _matched_text(entry: Entry, part: str, pattern: re.Pattern[str] | None) -> str:
-    text = parts_of(entry).get(part, "")
-    return f"{entry.subject} {entry.text}" if isinstance(entry, ToolCall) and not (text and pattern) else text
+    parts = parts_of(entry)
+    text = parts.get(part, "")
+    return (
+        f"{entry.subject} {parts['text']}" if isinstance(entry, ToolCall) and not (text and pattern) else text
+    )
 
 
 def _entry_form(view: View, transcript: Transcript, position: int) -> Form:

@@ -21,8 +21,8 @@ from reread.model.errors import RereadError
 from reread.model.memory import Memory, MemoryType
 from reread.model.outline import Mark
 from reread.model.progress import Report, ignore
-from reread.reading.selection import is_project
-from reread.reading.shelf import Shelf, project_name
+from reread.model.projects import is_in_project, project_name
+from reread.reading.shelf import Shelf
 from reread.workspace.memories import MemoryTable
 from reread.workspace.settings import Settings
 
@@ -270,8 +270,8 @@ def _all_text(memory: Memory) -> str:
 
 def _is_open(conversation: Conversation, shelf: Shelf, question: Question) -> bool:
     about = conversation.copy.about
-    is_in_project = question.project is None or is_project(about.project, question.project)
-    return is_in_project and not (conversation.copy.received or about.warmup or shelf.is_hidden(conversation))
+    is_wanted = question.project is None or is_in_project(conversation, question.project)
+    return is_wanted and not (conversation.copy.received or about.warmup or shelf.is_hidden(conversation))
 
 
 def _is_wanted(memory: Memory, shelf: Shelf, question: Question) -> bool:

@@ -53,7 +53,10 @@ class About:
     title: str | None = None
     # Used when there is no title, in place of the first prompt.
     opening: str | None = None
+    # The folder in which the session started.
     project: str | None = None
+    # Where that folder is a worktree, and the source says of which repository.
+    repository: str | None = None
     # Earlier ids and other names, without the source's prefix.
     aliases: tuple[str, ...] = ()
     # The links that the source states. The rest follow from the next two, and from shared records.
@@ -108,6 +111,8 @@ class Copy:
     entry_count: int
     message_count: int
     reset_count: int
+    # Failed calls and errors.
+    failure_count: int
     usage: Usage
     problems: tuple[str, ...]
 
@@ -126,6 +131,17 @@ class Copy:
         return (self.native_id, *self.about.aliases)
 
 
+@dataclass(slots=True)
+class SubagentTotals:
+    """Sums over a conversation's subagents, and theirs in turn."""
+
+    count: int = 0
+    usage: Usage = field(default_factory=Usage)
+    failure_count: int = 0
+    # True if one of them, or their caller, has tokens and no recorded cost.
+    lacks_cost: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Conversation:
     id: str
@@ -137,6 +153,9 @@ class Conversation:
     # Without the calls that it copied from its parent, which is the copy numbered `copied_from`.
     usage: Usage = field(default_factory=Usage)
     copied_from: int | None = None
+    # Its project, where that is not the folder in which it started.
+    belongs_to: str | None = None
+    subagents: SubagentTotals | None = None
     # The user's own, as `title` may be.
     tags: tuple[str, ...] = ()
     is_pinned: bool = False
@@ -145,6 +164,14 @@ class Conversation:
     @property
     def copy(self) -> Copy:
         return self.copies[0]
+
+    @property
+    def project(self) -> str | None:
+        return self.belongs_to or self.copy.about.project
+
+    @property
+    def usage_with_subagents(self) -> Usage:
+        return self.usage.plus(self.subagents.usage) if self.subagents else self.usage
 
     @property
     def relation(self) -> RelationType:
@@ -177,3 +204,5 @@ class Folder:
     received: bool = False
     # Found by itself, in an agent's usual place.
     usual: bool = False
+    # For such a folder, the name of that agent's source.
+    source: str = ""

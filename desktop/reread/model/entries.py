@@ -22,7 +22,11 @@ COMPACTION = "compaction"
 COMMAND = "Command"
 SHELL_COMMAND = "Shell command"
 SCHEDULED_TASK = "Scheduled task"
-_TURN_LABELS = (COMMAND, SHELL_COMMAND, SCHEDULED_TASK)
+CHANNEL_MESSAGE = "Channel message"
+# Prompts that an editor sent with text of its own round them.
+HAND_OFF, ATTACHED_SELECTION = "Context hand-off", "Attached selection"
+_TURN_LABELS = (COMMAND, SHELL_COMMAND, SCHEDULED_TASK, CHANNEL_MESSAGE, HAND_OFF, ATTACHED_SELECTION)
+AGENT_MESSAGE = "Agent message"
 
 
 @dataclass(slots=True, unsafe_hash=True)

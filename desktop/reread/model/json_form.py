@@ -7,7 +7,7 @@ from reread.model.changes import FileChange
 from reread.model.conversation import Conversation, Note, Tie
 from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
 from reread.model.times import iso
-from reread.model.usage import UsageCall
+from reread.model.usage import PRICE_DETAILS, UsageCall
 
 EXPORT_FORMAT = "reread.conversation"
 EXPORT_VERSION = 1
@@ -21,7 +21,8 @@ def conversation_json(conversation: Conversation) -> dict[str, Json]:
         "native_id": copy.native_id,
         "source": copy.source,
         "title": conversation.title,
-        "project": about.project,
+        "project": conversation.project,
+        "folder": about.project,
         "started_at": iso(copy.started_at),
         "updated_at": iso(copy.updated_at),
         "relationship": {"type": conversation.relation, "parent": conversation.parent_id},
@@ -40,6 +41,16 @@ def conversation_json(conversation: Conversation) -> dict[str, Json]:
     }
 
 
+def subagents_json(conversation: Conversation) -> dict[str, Json]:
+    """No part of an export, whose subagents stand beside their caller or are left out."""
+    totals = conversation.subagents
+    # A cost that only some of them record is no total.
+    usage = asdict(conversation.usage_with_subagents) | (
+        {"cost_usd": None} if totals and totals.lacks_cost else {}
+    )
+    return {"subagent_count": totals.count if totals else 0, "usage_with_subagents": usage}
+
+
 def note_json(note: Note) -> dict[str, Json]:
     return {"after_key": note.after_key, "kind": note.kind, "text": note.text, "at": iso(note.at)}
 
@@ -56,9 +67,7 @@ def usage_call_json(call: UsageCall) -> dict[str, Json]:
         "cache_write_tokens": usage.cache_write_tokens,
         "cost_usd": usage.cost_usd,
     }
-    return (
-        form | {"cache_write_1h_tokens": call.cache_write_1h_tokens} if call.cache_write_1h_tokens else form
-    )
+    return form | {name: value for name in PRICE_DETAILS if (value := getattr(call, name))}
 
 
 def entry_json(entry: Entry, seq: int) -> dict[str, Json]:

@@ -56,6 +56,10 @@ def call_mark(category: str, status: str) -> int:
     return (_EDIT if category == "edit" else _CALL) | FAILED * (status == "error")
 
 
+def is_failure(mark: int) -> bool:
+    return bool(mark & FAILED) and mark & KIND_BITS != Mark.BLANK
+
+
 def mask_of(test: Callable[[int], bool]) -> bytes:
     """A table for `bytes.translate` that turns each mark into 1 or 0."""
     return bytes(map(test, range(256)))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 _Figure = TypeVar("_Figure", int, float)
+# The fields of a `UsageCall` that serve only to estimate its cost.
+PRICE_DETAILS = ("cache_write_1h_tokens", "web_searches", "is_fast")
 
 
 # Not frozen, for the same reason as entries.
@@ -46,3 +48,6 @@ class UsageCall:
     usage: Usage
     # The part of `cache_write_tokens` that is cached for an hour, which costs more.
     cache_write_1h_tokens: int | None = None
+    # These too change the price.
+    web_searches: int | None = None
+    is_fast: bool = False

@@ -50,7 +50,7 @@ def _is_wanted(conversation: Conversation, query: Query) -> bool:
     tests: dict[str, Callable[[str], bool]] = {
         "source": lambda value: copy.source.startswith(value.replace(" ", "-")),
         "tag": lambda value: value in map(str.casefold, conversation.tags),
-        "project": lambda value: value in (copy.about.project or "").casefold(),
+        "project": lambda value: value in (conversation.project or "").casefold(),
     }
     return all(
         (not query.values(name) or any(map(test, query.values(name))))

@@ -24,14 +24,13 @@ class Desk:
         conversation = replace(conversation, copies=tuple(copies))
         pages = Pages(self._database, conversation.copy.number)
         notes, reverted = self.margins.notes(subjects), self.margins.reverted(subjects)
-        has_subagents = len(shelf.with_subagents([conversation])) > 1
         parent = shelf.by_id.get(conversation.parent_id or "")
         return Transcript(
             conversation,
             pages,
             notes,
             reverted,
-            has_subagents=has_subagents,
+            subagents=shelf.with_subagents([conversation])[1:],
             parent_title=parent.title if parent else None,
         )
 

@@ -1,18 +1,22 @@
 """The calls that changed files, in a conversation and its subagents, and which of them can be undone."""
 
+import math
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from reread.model.changes import FileChange
 from reread.model.conversation import Conversation
-from reread.model.entries import ToolCall
-from reread.model.outline import KIND_BITS, Mark, mask_of
+from reread.model.entries import AGENT_MESSAGE, Message, ToolCall
+from reread.model.outline import KIND_BITS, TURN_STARTS, Mark, mask_of
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
 from reread.sources.registry import source_named
 
 Opener = Callable[[Conversation], Transcript]
 _EDITS = mask_of(lambda mark: mark & KIND_BITS == Mark.EDIT)
+_RUN_OF_MESSAGES = re.compile(b"[%b]+" % bytes([*TURN_STARTS, Mark.INJECTED]))
 _VERBS = {"create": "creation of", "edit": "edit to", "delete": "deletion of", "move": "move to"}
 
 
@@ -95,7 +99,7 @@ def may_have_edits(transcript: Transcript, position: int) -> bool:
 
 
 def edits_of_turn(shelf: Shelf, transcript: Transcript, turn: range, open_it: Opener) -> list[Edit]:
-    """Oldest first. A subagent belongs to the turn that names it, or else to the one that it started in."""
+    """Oldest first. Each task of a subagent belongs to the turn in which it was given."""
     conversation, entries = transcript.conversation, [entry for _, entry in transcript.entries(turn)]
     names = (entry.child for entry in entries if isinstance(entry, ToolCall) and entry.child)
     named = {found.id for name in names if (found := shelf.relative(conversation, name))}
@@ -105,15 +109,32 @@ def edits_of_turn(shelf: Shelf, transcript: Transcript, turn: range, open_it: Op
     def is_within(at: int | None) -> bool:
         return since is not None and at is not None and since <= at and (until is None or at < until)
 
-    helpers = [
-        found
-        for found in shelf.with_subagents([conversation])[1:]
-        if found.id in named or (found.parent_id == conversation.id and is_within(found.copy.started_at))
-    ]
     groups = [[edit for edit in _edits_in(transcript) if edit.position in turn]]
-    for found in shelf.with_subagents(helpers):
-        groups.append(list(_edits_in(open_it(found))))
+    started_here: set[str | None] = set()
+    for found in shelf.with_subagents([conversation])[1:]:
+        if found.id not in named and (found.copy.updated_at or math.inf) < (since or 0):
+            continue
+        subagent = open_it(found)
+        tasks = _task_starts(subagent)
+        is_new = found.parent_id == conversation.id and is_within(found.copy.started_at)
+        is_resumed = any(resumed := [is_within(subagent.entry(position).at) for position in tasks[1:]])
+        if is_new or found.parent_id in started_here or (found.id in named and not is_resumed):
+            started_here.add(found.id)
+        if any(own := [found.id in started_here, *resumed]):
+            groups.append(
+                [edit for edit in _edits_in(subagent) if own[bisect_right(tasks, edit.position) - 1]]
+            )
     return _in_order(groups)
+
+
+def _task_starts(subagent: Transcript) -> list[int]:
+    """The position of each task that a subagent was given, since its caller may come back to it."""
+    starts = [0]
+    for match in _RUN_OF_MESSAGES.finditer(subagent.outline.marks):
+        for position, entry in subagent.entries(range(*match.span())) if match.start() else ():
+            if isinstance(entry, Message) and (entry.starts_turn or entry.label == AGENT_MESSAGE):
+                starts.append(position)
+    return starts
 
 
 def _is_remote(conversation: Conversation) -> bool:

@@ -65,12 +65,12 @@ class Folders:
         return folder
 
     def _usual(self) -> list[Folder]:
-        paths: dict[str, None] = {}
+        sources: dict[str, str] = {}
         for source in SOURCES if self._reads_usual else ():
             for path in source.usual_folders():
                 with suppress(OSError, RuntimeError):
-                    paths[str(path.expanduser().resolve(strict=True))] = None
-        return [Folder(path, usual=True) for path in paths]
+                    sources[str(path.expanduser().resolve(strict=True))] = source.name
+        return [Folder(path, usual=True, source=name) for path, name in sources.items()]
 
 
 def _real(path: str | Path, *, strict: bool = False) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reread.model.entries import Entry, Notice, ToolCall
+from reread.model.terminal_codes import without_terminal_codes
 from reread.reading.plain_text import diff_of, shown_request
 
 NOTE, TITLE = "note", "title"
@@ -23,13 +24,14 @@ class Spot:
 
 def parts_of(entry: Entry) -> dict[str, str]:
     """By name, from top to bottom. The entry must be uncut."""
+    text = without_terminal_codes(entry.text)
     if isinstance(entry, ToolCall):
         request = "" if entry.input in (None, {}) else shown_request(entry)
         subject = "" if request else entry.subject
-        return {"subject": subject, "diff": diff_of(entry.changes)[0], "request": request, "text": entry.text}
+        return {"subject": subject, "diff": diff_of(entry.changes)[0], "request": request, "text": text}
     if isinstance(entry, Notice) and entry.record:
-        return {"text": entry.text, "record": entry.record}
-    return {"text": entry.text}
+        return {"text": text, "record": entry.record}
+    return {"text": text}
 
 
 def matches_in(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:

@@ -15,6 +15,7 @@ from reread.model.entries import (
     Thinking,
     ToolCall,
 )
+from reread.model.terminal_codes import without_terminal_codes
 from reread.sources.json_values import pretty
 
 STATUS_LABELS: dict[Status, str] = {
@@ -30,14 +31,13 @@ STATUS_LABELS: dict[Status, str] = {
 _DIVIDER_LABELS = {SESSION_RESET: "Session reset", COMPACTION: "Context compacted"}
 _CHANGE_LABELS = {"create": "Created", "edit": "Changed", "delete": "Deleted", "move": "Moved"}
 _SPEAKERS = {"user": "You", "assistant": "Assistant", "system": "System"}
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"}
 SAFE_LINK = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 
 
 def displayable(text: str) -> str:
     """Drops terminal colour codes, and shows other control characters as their pictures."""
-    return _TERMINAL_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n").translate(_CONTROL_PICTURES)
+    return without_terminal_codes(text).replace("\r\n", "\n").replace("\r", "\n").translate(_CONTROL_PICTURES)
 
 
 def heading_of(entry: Entry) -> str:

@@ -123,7 +123,7 @@ def _entry_hit(
     part, offset, is_exact = _best_match(parts, pattern, signed)
     text = parts[part]
     if isinstance(entry, ToolCall) and not (text and pattern):
-        text = " ".join([entry.subject, gist(entry.changes) or entry.text[:_NEAR]])
+        text = " ".join([entry.subject, gist(entry.changes) or parts["text"][:_NEAR]])
     score = _score(1 + found.tier + (0 if is_exact else 4), found.score)
     spot, snippet = Spot(found.position, part, offset), snippet_at(text, offset, pattern)
     return Hit(conversation, entry.key, spot, entry.kind, heading_of(entry), entry.at, snippet, score)

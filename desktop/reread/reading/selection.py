@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reread.library.catalogue import Catalogue
 from reread.model.conversation import Conversation, Copy
 from reread.model.labels import has_tag
-from reread.reading.shelf import project_name
+from reread.model.projects import is_in_project
 
 _FOR_EVER = 1 << 60
 
@@ -32,15 +32,11 @@ def select(
         conversation
         for conversation in conversations
         if selection.source in (None, conversation.copy.source)
-        and (selection.project is None or is_project(conversation.copy.about.project, selection.project))
+        and (selection.project is None or is_in_project(conversation, selection.project))
         and (selection.tag is None or has_tag(conversation, selection.tag))
         and (not words or all(word in conversation.title.casefold() for word in words))
         and is_in_range(conversation.copy)
     ]
-
-
-def is_project(project: str | None, wanted: str) -> bool:
-    return project is not None and wanted.rstrip("/\\") in (project.rstrip("/\\"), project_name(project))
 
 
 def _range_test(selection: Selection, catalogue: Catalogue) -> Callable[[Copy], bool]:

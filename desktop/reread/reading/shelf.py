@@ -205,8 +205,3 @@ class Shelf:
                 ordered[conversation.id] = conversation
                 waiting += [child for child in reversed(self.children(conversation)) if child.is_subagent]
         return list(ordered.values())
-
-
-def project_name(project: str | None) -> str:
-    """The last part of a path from any system."""
-    return project.rstrip("/\\").replace("\\", "/").rpartition("/")[2] or project if project else ""

@@ -69,9 +69,7 @@ def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Total
     for found in sorted(conversations, key=lambda found: (found.copy.started_at or 0, found.id)):
         for (day, model), tally in _tallies(catalogue, found, seen[found.copy.source]).items():
             totals.total.add(tally)
-            for name, value in zip(
-                GROUPINGS, (day, model, found.copy.about.project, found.copy.source), strict=True
-            ):
+            for name, value in zip(GROUPINGS, (day, model, found.project, found.copy.source), strict=True):
                 totals.groups[name][value].add(tally)
         for name, has_failed in catalogue.tool_calls(found):
             tool = totals.tools[name[:1].upper() + name[1:] if name.isalpha() else name]

@@ -37,10 +37,11 @@ class Transcript:
         notes: Sequence[Note],
         reverted: Sequence[Reverted],
         *,
-        has_subagents: bool,
+        subagents: Sequence[Conversation],
         parent_title: str | None,
     ) -> None:
-        self.has_subagents, self.parent_title = has_subagents, parent_title
+        self.has_subagents, self.parent_title = bool(subagents), parent_title
+        self.failed_subagents = [found for found in subagents if found.copy.failure_count]
         self.conversation = conversation
         self.is_live = is_live(conversation)
         self.pages = pages

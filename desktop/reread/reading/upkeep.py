@@ -37,14 +37,15 @@ class Upkeep:
         self.indexer.close()
         self._database.close()
 
-    def look_for_changes(self) -> None:
-        """Gives the indexer its work."""
+    def look_for_changes(self) -> list[str]:
+        """Gives the indexer its work, and returns the files that were written to last."""
         folders = self.folders.all() if self._only is None else [Folder(path) for path in self._only]
         known = self.settings.links()
         found = survey(self._database, folders, known, self._keepsakes())
         if self._only is None and (new_links := dict(found.links.items() - known.items())):
             self.settings.add_links(new_links)
         self.indexer.take_on(found)
+        return found.newest_files
 
     def refresh(self, report: Report = ignore, patience: float | None = None) -> None:
         """Brings the library up to date. Raises Busy if another process indexes for over `patience` seconds."""

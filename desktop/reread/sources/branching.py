@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from reread.model.entries import Entry, Message, Thinking, ToolCall
-from reread.model.events import Link
+from reread.model.events import FormerKey, Link, UnknownType
 from reread.model.tree import NodeRole
 
 # The record that first messages hang from, so that an edited first prompt has rivals like any other.
 START = "\0start"
 _TIP = "\0tip"
 _CONTENT = (Message, Thinking, ToolCall)
+StepEvent = Entry | UnknownType | FormerKey
 
 
 @dataclass(slots=True)
@@ -25,13 +26,21 @@ class Step:
     at: int | None = None
     # Its place among its siblings, oldest first, where the order of the steps does not say.
     rank: int = 0
+    unknown: Sequence[UnknownType] = ()
+
+    @staticmethod
+    def of(
+        name: str, parent: str | None, events: Sequence[StepEvent], at: int | None, rank: int = 0
+    ) -> "Step":
+        entries = [event for event in events if isinstance(event, Entry)]
+        return Step(name, parent, entries, at, rank, [each for each in events if type(each) is UnknownType])
 
     def link(self, parent: str) -> Link:
         is_prompt = any(type(entry) is Message and entry.role == "user" for entry in self.entries)
         return Link(self.id, parent, NodeRole.PROMPT if is_prompt else NodeRole.ANSWER)
 
 
-def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry]:
+def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry | UnknownType]:
     """Each branch left behind comes before the live one, which ends at `tip` or else at the newest leaf.
 
     Only the opening is in order of age whatever is live, since copies are matched by their first key.
@@ -55,6 +64,7 @@ def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry]:
     has_content, last_shown, shown_tip = False, START, START
     while waiting:
         step, anchor = waiting.pop()
+        yield from step.unknown
         if step.entries:
             yield step.link(anchor)
             yield from step.entries

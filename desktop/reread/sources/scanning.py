@@ -32,6 +32,8 @@ class Scan:
     problems: list[Problem] = field(default_factory=list)
     # Counts by source and type name.
     unknown: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # Files with content that no source has recognised or claimed.
+    passed_over: list[Node] = field(default_factory=list)
     claimed: set[str] = field(default_factory=set)
     _visited: set[str] = field(default_factory=set)
 
@@ -114,6 +116,7 @@ class Scan:
                 except Exception as error:
                     self.report(folder, why_unread(error))
             waiting += reversed(listing.folders())
+            self.passed_over += listing.unrecognised()
 
     def _enter(self, folder: Node) -> bool:
         real = os.path.realpath(folder.location) if isinstance(folder, DiskNode) else folder.location
@@ -164,6 +167,10 @@ class _Listing:
                 except Exception as error:
                     self.report(node, why_unread(error))
         return folders
+
+    def unrecognised(self) -> list[Node]:
+        files = (node for node in self.children.values() if self._kind(node) is None and node.is_file)
+        return [file for file in files if file.stat.size]
 
     def _kind(self, node: Node) -> str | None:
         if node.name not in self._kinds:

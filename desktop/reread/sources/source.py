@@ -124,6 +124,8 @@ class Source(ABC):
     can_import: ClassVar[bool] = False
     # The source that an earlier release gave some of its files to, and that their kept copies still name.
     former_name: ClassVar[str | None] = None
+    # Matches the end of the path of every file in its usual folders that should hold a conversation.
+    history_files: ClassVar[str] = ""
 
     @property
     def branch_rule(self) -> BranchRule | None:

@@ -14,7 +14,7 @@ _KEPT_RECORD_CHARACTERS = 1 << 16
 # Fields that place or describe a record, in any of the agents' spellings.
 _BOOKKEEPING_FIELD = re.compile(
     r"(?i:(?:.*[_.-])?(?:uu)?ids?|(?:.*[_.-])?(?:sub)?type|kind|role|status|model|provider|slug|cwd|version"
-    r"|entrypoint|git_?branch|signature|encrypted_?content|timestamp|time|.*_at)"
+    r"|key|at|entrypoint|git_?branch|signature|encrypted_?content|timestamp|time|.*_at)"
     r"|.*[a-z](?:Ids?|IDs?|Uuids?|Type|At)"
 )
 _ENCODED_DATA = re.compile(r"data:\S+|[A-Za-z0-9+/=_-]{200,}")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from reread.model.conversation import Folder
-from reread.reading.shelf import project_name
+from reread.model.projects import project_name
 from reread.ui.controls import Banner
 from reread.ui.dialogs import ask, choose_to_open, new_menu
 from reread.ui.listing.sidebar import Sidebar

@@ -7,12 +7,11 @@ from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
 from reread.model.conversation import Conversation
-from reread.model.usage import Usage
-from reread.reading.shelf import project_name
+from reread.model.projects import project_name
 from reread.ui.commands import OVERFLOW, Commands
 from reread.ui.controls import ElidedLabel, arrange, button
 from reread.ui.dialogs import pop_up
-from reread.ui.formatting import dotted, number, short_number, source_label, tooltip
+from reread.ui.formatting import counted, dotted, number, short_number, source_label, tooltip
 from reread.ui.session import Session
 from reread.ui.theme import font
 
@@ -22,12 +21,21 @@ if TYPE_CHECKING:
 _STATES = {"archive-only": "archives only", "deleted": "deleted by the agent"}
 
 
-def usage_lines(usage: Usage) -> list[str]:
+def subagents_text(conversation: Conversation) -> str:
+    return f"with {counted(conversation.subagents.count, 'subagent')}" if conversation.subagents else ""
+
+
+def usage_lines(conversation: Conversation) -> list[str]:
+    """The token counts of the conversation and its subagents, and then the subagents' share."""
+    usage = conversation.usage_with_subagents
     figures = {
         "Input": usage.input_tokens,
         "Output": usage.output_tokens,
         "Cache read": usage.cache_read_tokens,
         "Cache write": usage.cache_write_tokens,
+        "Of these, by subagents": conversation.subagents.usage.total_tokens
+        if conversation.subagents
+        else None,
     }
     return [f"{name}: {number(count)}" for name, count in figures.items() if count is not None]
 
@@ -61,11 +69,11 @@ class Header(QFrame):
 
     def describe(self, conversation: Conversation) -> None:
         copy = conversation.copy
-        tokens = conversation.usage.total_tokens
+        tokens = conversation.usage_with_subagents.total_tokens
         facts = dotted(
             source_label(copy.source),
-            project_name(copy.about.project),
-            "" if tokens is None else f"{short_number(tokens)} tokens",
+            project_name(conversation.project),
+            "" if tokens is None else f"{short_number(tokens)} tokens {subagents_text(conversation)}".strip(),
             conversation.relation if conversation.ties else "",
             _STATES.get(copy.about.state),
             "" if copy.complete else "still reading…",
@@ -86,12 +94,13 @@ class Header(QFrame):
             self._unpriced = None
 
     async def _add_cost(self, conversation: Conversation) -> None:
-        total = (await self._session.tasks.read(lambda: self._session.history.totals([conversation]))).total
+        family = self._session.shelf.with_subagents([conversation])
+        total = (await self._session.tasks.read(lambda: self._session.history.totals(family))).total
         name = "Estimated cost" if total.is_estimate else "Cost"
         self._explain_usage(conversation, f"{name}: {cost_text(total).removeprefix('cost ')}")
 
     def _explain_usage(self, conversation: Conversation, cost: str = "") -> None:
-        lines = (conversation.copy.about.project, *usage_lines(conversation.usage), cost)
+        lines = (conversation.project, *usage_lines(conversation), cost)
         self.facts.setToolTip(tooltip("\n".join(filter(None, lines))))
 
     def say(self, title: str, facts: str, *, has_commands: bool) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from reread.model.conversation import Conversation
 from reread.model.entries import Json, ToolCall
-from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, mask_of
+from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, is_failure, mask_of
 from reread.reading.parts import TITLE
 from reread.reading.relatives import key_in_parent, subagent_of
 from reread.ui.commands import Commands
@@ -18,7 +18,7 @@ from reread.ui.controls import Banner
 from reread.ui.reader import Reader
 from reread.ui.search.find_bar import FindBar
 from reread.ui.session import Session
-from reread.ui.transcript.slots import SHOWN, Slot, is_failure
+from reread.ui.transcript.slots import SHOWN, Slot
 from reread.ui.transcript.spotlight import Spotlight
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class Navigation(QObject):
         reader.leaving.connect(self._remember_place)
         reader.changed.connect(self._hide_bars_if_empty)
         reader.view.requests.open_subagent.connect(self._open_subagent)
+        reader.view.requests.open_conversation.connect(reader.open)
         reader.view.requests.open_parent.connect(lambda: session.tasks.start(self._open_parent()))
         reader.view.requests.switch_branch.connect(self._switch_branch)
         commands.bind({f"show_{name}": partial(self._show_only, name) for name in SHOWN})

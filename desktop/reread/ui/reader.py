@@ -295,4 +295,11 @@ class Reader(QFrame):
 
 def _look(conversation: Conversation) -> object:
     copies = {(copy.number, copy.revision, copy.complete, copy.received) for copy in conversation.copies}
-    return conversation.id, conversation.title, conversation.ties, is_live(conversation), copies
+    return (
+        conversation.id,
+        conversation.title,
+        conversation.ties,
+        conversation.subagents,
+        is_live(conversation),
+        copies,
+    )

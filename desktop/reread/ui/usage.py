@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QRect, QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QVBoxLayout, QWidget
 
-from reread.reading.shelf import project_name
+from reread.model.projects import project_name
 from reread.reading.totals import GROUPINGS, Tally, Totals
 from reread.ui.controls import arrange, button, label
 from reread.ui.dialogs import Question, finished

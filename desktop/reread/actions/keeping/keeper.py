@@ -32,7 +32,7 @@ from reread.workspace.settings import Settings
 
 # Copying stops while the disk still has room for everything else.
 _SPARE_BYTES = 200 << 20
-_OVERLAID = ("source", "project", "aliases", "lineage", "state")
+_OVERLAID = ("source", "project", "folder", "aliases", "lineage", "state")
 
 
 class KeepingStopped(RereadError):

@@ -6,6 +6,8 @@ from functools import cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from reread.model.terminal_codes import without_terminal_codes
+
 # Thai, Chinese, Japanese and Korean: each character is a word, so that any run of them is found as a phrase.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
@@ -24,6 +26,7 @@ def analyzer() -> TextAnalyzer:
 
 def prepared(text: str) -> str:
     """For the analyzer. A tokenizer that did this itself would triple the cost of indexing."""
+    text = without_terminal_codes(text)
     if text.isascii():
         return text
     # Most such text is ASCII but for an arrow or a dash, so the rest is set aside before looking.

@@ -27,7 +27,7 @@ def chat_of(stored: Stored) -> Chat:
         lister, rank = listed.get(name, (None if nodes[name] else "", len(nodes)))
         entries = entries_of(name, part, f"A message of {stored.where}")
         parent = as_text(nodes[name].get("parent")) or lister
-        steps.append(Step(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
+        steps.append(Step.of(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
     _join_results(steps, {name for name, message in messages.items() if role_of(message) == "tool"})
     native_id = as_text(fields.get("conversation_id")) or as_text(fields.get("id"))
     about = About(
@@ -51,7 +51,7 @@ def _join_results(steps: list[Step], results: set[str]) -> None:
         while len(below) == 1 and below[0].id in results:
             follower, below = below[0], children[below[0].id]
             if follower.entries and isinstance(result := follower.entries[0], ToolCall):
-                call, follower.entries = _with_result(call, result), ()
+                call, follower.entries = _with_result(call, result), follower.entries[1:]
         step.entries = [call]
 
 

@@ -1,23 +1,29 @@
 """Turns one node of a conversation into entries."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 
-from reread.model.entries import Category, Entry, Image, Json, Message, Notice, Thinking, ToolCall, block_key
+from reread.model.entries import Category, Image, Json, Message, Notice, Thinking, ToolCall, block_key
 from reread.model.times import parse_time
+from reread.sources.branching import StepEvent
 from reread.sources.calls import subject_of
+from reread.sources.chatgpt.marks import resolved
 from reread.sources.json_stream import Part
 from reread.sources.json_values import as_list, as_object, as_text, parse_json, pretty
+from reread.sources.unknown import unknown_record, unknown_type
 
-_CITATION = re.compile(" ?\ue200[^\ue200\ue201]*\ue201|[\ue203\ue204\ue206]")
+_CONTENT_TYPES = (
+    *("text", "multimodal_text", "code", "execution_output", "citable_code_output", "computer_output"),
+    *("thoughts", "reasoning_recap", "system_error", "user_editable_context", "model_editable_context"),
+    *("tether_quote", "tether_browsing_display", "tether_browsing_code", "sonic_webpage", ""),
+)
 _THINKING = ("thoughts", "reasoning_recap")
 # What the site puts before the model, with the fields that hold it.
 _CONTEXTS = {
     "user_editable_context": ("Custom instructions", ("user_profile", "user_instructions")),
     "model_editable_context": ("Memory", ("model_set_context",)),
 }
-_TEXT_FIELDS = ("text", "content", "result", "summary")
+_TEXT_FIELDS = ("text", "content", "result", "summary", "output_str")
 _FAILURES = ("system_error", "failed_with_in_kernel_exception", "failed")
 # By the part of a tool's name before the dot.
 _CATEGORIES: dict[str, Category] = {
@@ -36,7 +42,7 @@ def role_of(message: dict[str, Json]) -> str:
     return as_text(as_object(message.get("author")).get("role"))
 
 
-def entries_of(key: str, part: Part, where: str) -> list[Entry]:
+def entries_of(key: str, part: Part, where: str) -> list[StepEvent]:
     """A tool's message gives a card of its own, which is later joined with its call's."""
     if isinstance(part.value, dict) and part.value.get("message") is None:
         return []
@@ -46,6 +52,7 @@ def entries_of(key: str, part: Part, where: str) -> list[Entry]:
         return [part.notice(key, where, "it is not a message")]
     kind, metadata = as_text(content.get("content_type")), as_object(message.get("metadata"))
     text, images = _said(content)
+    is_known = kind in _CONTENT_TYPES
     model = as_text(metadata.get("model_slug")) or None
     place: dict[str, Json] = {"key": key, "at": parse_time(message.get("create_time")), "raw": (part.raw,)}
     recipient = as_text(message.get("recipient")) or "all"
@@ -54,36 +61,71 @@ def entries_of(key: str, part: Part, where: str) -> list[Entry]:
         has_failed = (
             kind in _FAILURES or as_object(metadata.get("aggregate_result")).get("status") in _FAILURES
         )
-        output = pretty(content) if text is None else text
+        output = pretty(content) if text is None else text or _search_results(metadata)
+        images += _plots(metadata)
         result = ToolCall(**place, name=name, category=_category(name), text=output, images=images)
-        return [replace(result, status="error" if has_failed else "done")]
+        result = replace(result, status="error" if has_failed else "done")
+        return [result, *_report(metadata, place), *[unknown_type(kind)] * (not is_known)]
     if metadata.get("is_visually_hidden_from_conversation") is True:
-        return []
+        return [*_report(metadata, place)]
+    if not is_known and text is None:
+        return [*unknown_record(kind, content, **place, is_block=True)]
     if kind in _CONTEXTS:
         label, names = _CONTEXTS[kind]
         text = _paragraphs([content.get(name) for name in names])
         return [Message(**place, role="system", label=label, text=text)] if text else []
     if text is None:
-        reason = f'its type "{kind:.40}" is unknown, or it has the wrong shape'
-        return [replace(part.notice(key, where, reason), at=place["at"])]
+        return [replace(part.notice(key, where, "it has the wrong shape"), at=place["at"])]
     if role == "assistant" and recipient != "all":
         arguments = _arguments(text)
         call = ToolCall(**place, name=recipient, category=_category(recipient), input=arguments, model=model)
         return [replace(call, subject=_subject(arguments))]
-    entries: list[Entry] = []
-    if kind in _THINKING and text:
+    entries: list[StepEvent] = []
+    if kind in _FAILURES:
+        entries.append(Notice(**place, tone="error", text=text))
+    elif kind in _THINKING and text:
         entries.append(Thinking(**place, text=text, model=model))
-    elif role == "system" and text:
+    elif (role == "system" or metadata.get("is_user_system_message")) and text:
         entries.append(Message(**place, role="system", label="System", text=text))
     elif role == "user" and (text or images):
-        entries.append(Message(**place, role="user", text=text, images=images))
+        quoted = "".join(f"> {line}\n" for line in as_text(metadata.get("targeted_reply")).splitlines())
+        entries.append(
+            Message(**place, role="user", text=f"{quoted}\n{text}" if quoted else text, images=images)
+        )
     elif text or images:
-        text = _CITATION.sub("", text)
+        text = resolved(text, metadata)
         entries.append(Message(**place, role="assistant", text=text, images=images, model=model))
     attached = (as_text(as_object(item).get("name")) for item in as_list(metadata.get("attachments")))
     if listed := ", ".join(filter(None, attached)):
         entries.append(replace(Notice(**place, text=f"Attached: {listed}"), key=block_key(key, 1)))
-    return entries
+    return [*entries, *_report(metadata, place), *[unknown_type(kind)] * (not is_known)]
+
+
+def _report(metadata: dict[str, Json], place: dict[str, Json]) -> list[Message]:
+    """Deep research keeps its report in the state of the widget that shows it."""
+    state = as_object(metadata.get("chatgpt_sdk")).get("widget_state")
+    report = as_object(
+        as_object(_arguments(state) if isinstance(state, str) else state).get("report_message")
+    )
+    if not (text := _said(as_object(report.get("content")))[0]):
+        return []
+    # Keyed by its own id, so that it shows once where several nodes hold the widget.
+    key = f"report:{as_text(report.get('id')) or place['key']}"
+    text = resolved(text, as_object(report.get("metadata")))
+    return [Message(key=key, at=place["at"], raw=place["raw"], role="assistant", text=text)]
+
+
+def _search_results(metadata: dict[str, Json]) -> str:
+    groups = map(as_object, as_list(metadata.get("search_result_groups")))
+    hits = [as_object(hit) for group in groups for hit in as_list(group.get("entries"))]
+    return _paragraphs(
+        ["\n".join(as_text(hit.get(name)) for name in ("title", "url", "snippet")) for hit in hits]
+    )
+
+
+def _plots(metadata: dict[str, Json]) -> tuple[Image, ...]:
+    outputs = map(as_object, as_list(as_object(metadata.get("aggregate_result")).get("messages")))
+    return tuple(Image(url=url) for output in outputs if (url := as_text(output.get("image_url"))))
 
 
 def _said(content: dict[str, Json]) -> tuple[str | None, tuple[Image, ...]]:

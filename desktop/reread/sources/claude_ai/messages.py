@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from reread.model.entries import Category, Entry, Json, Message, Notice, Role, Thinking, ToolCall, block_key
 from reread.model.times import parse_time
+from reread.sources.branching import StepEvent
 from reread.sources.calls import category_of, subject_of
 from reread.sources.json_stream import Part
 from reread.sources.json_values import as_list, as_object, as_text, pretty
+from reread.sources.unknown import unknown_record
 
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
 _BOOKKEEPING = ("token_budget", "flag")
@@ -22,13 +24,13 @@ _CATEGORIES: dict[str, Category] = {
 }
 
 
-def entries_of(key: str, at: int | None, part: Part, where: str) -> list[Entry]:
+def entries_of(key: str, at: int | None, part: Part, where: str) -> list[StepEvent]:
     message = as_object(part.value)
     role = _ROLES.get(as_text(message.get("sender")))
     if role is None:
         return [part.notice(key, f"M{where[1:]}", "it is not a message")]
     content = message.get("content") or [{"type": "text", "text": message.get("text") or ""}]
-    entries: list[Entry] = []
+    entries: list[StepEvent] = []
     for index, block in enumerate(map(as_object, content if isinstance(content, list) else [content])):
         kind, started_at = as_text(block.get("type")), parse_time(block.get("start_timestamp")) or at
         place: dict[str, Json] = {"key": block_key(key, index), "at": started_at, "raw": (part.raw,)}
@@ -40,9 +42,11 @@ def entries_of(key: str, at: int | None, part: Part, where: str) -> list[Entry]:
             entries.append(_call(block, place))
         elif kind == "tool_result":
             _answer(entries, block, place)
+        elif kind in ("text", "voice_note", "thinking", ""):
+            notice = part.notice(place["key"], f"A block in {where}", "it has the wrong shape")
+            entries.append(replace(notice, at=at))
         elif kind not in _BOOKKEEPING:
-            reason = f'its type "{kind:.40}" is unknown, or it has the wrong shape'
-            entries.append(replace(part.notice(place["key"], f"A block in {where}", reason), at=at))
+            entries += unknown_record(kind, block, **place, is_block=True)
     return [*entries, *_attachments(key, message, {"at": at, "raw": (part.raw,)})]
 
 
@@ -61,7 +65,7 @@ def _call(block: dict[str, Json], place: dict[str, Json]) -> ToolCall:
     )
 
 
-def _answer(entries: list[Entry], block: dict[str, Json], place: dict[str, Json]) -> None:
+def _answer(entries: list[StepEvent], block: dict[str, Json], place: dict[str, Json]) -> None:
     """Gives the result to the first unanswered call with its id or, lacking ids, its name."""
     call_id, name = as_text(block.get("tool_use_id")), block.get("name")
     result: dict[str, Json] = {

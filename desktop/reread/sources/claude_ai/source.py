@@ -34,7 +34,7 @@ class ClaudeAi(SiteExport):
             # Older exports name no parents, and an unknown one stands for the message before.
             parent, at = as_text(message.get("parent_message_uuid")), parse_time(message.get("created_at"))
             entries = entries_of(key, at, part, f"message {number} of {stored.where}")
-            steps.append(Step(key, None if parent == _ROOT else parent, entries, at))
+            steps.append(Step.of(key, None if parent == _ROOT else parent, entries, at))
         fields = stored.fields
         about = About(
             title=as_text(fields.get("name")).strip() or None,

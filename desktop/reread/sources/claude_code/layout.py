@@ -16,6 +16,14 @@ def session_id(file: Node) -> str:
     return file.name.rpartition(".")[0] or file.name
 
 
+def launch_folder(file: Node, first_cwd: str | None) -> str | None:
+    """The folder that Claude Code was started in. After `/clear`, the first line may name one below it."""
+    stored_under = file.parent.name
+    if first_cwd and re.sub("[^A-Za-z0-9]", "-", first_cwd).startswith(f"{stored_under}-"):
+        return first_cwd[: len(stored_under)] if first_cwd[len(stored_under)] in "/\\" else first_cwd
+    return first_cwd
+
+
 def subagent_description(file: Node) -> str | None:
     try:
         meta = parse_json(file.parent.child(f"{session_id(file)}.meta.json").read())

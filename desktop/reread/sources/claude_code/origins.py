@@ -8,7 +8,7 @@ from reread.model.entries import Json
 from reread.sources.json_values import as_object, as_text
 
 _MARKER = re.compile(r"/(resume|continue)(?:\s+(\S+)|\s*$)", re.IGNORECASE)
-_FIELDS = frozenset(("forkedFrom", "forkSessionId", "continuedFromSessionId"))
+_FIELDS = frozenset(("forkedFrom", "forkSessionId", "continuedFromSessionId", "requestSessionId"))
 
 
 @dataclass(slots=True)
@@ -27,6 +27,12 @@ class Origins:
         # The last stamp is that of the latest fork, since a copy keeps its original's.
         if session := as_text(stamp.get("sessionId")):
             self.stated["forkedFrom"] = ["fork", session, "Its copied lines are stamped with forkedFrom."]
+        elif (session := as_text(line.get("requestSessionId"))) and session != line.get("sessionId"):
+            self.stated["request"] = [
+                "fork",
+                session,
+                "Its copied replies name the session that asked for them.",
+            ]
         for name, relation in (("forkSessionId", "fork"), ("continuedFromSessionId", "continuation")):
             if session := as_text(line.get(name)):
                 self.stated.setdefault(name, [relation, session, f"A line names its parent in {name}."])

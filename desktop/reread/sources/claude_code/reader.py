@@ -6,20 +6,31 @@ from dataclasses import dataclass, field
 import orjson
 
 from reread.model.conversation import About, Tie
-from reread.model.entries import Json, Message
+from reread.model.entries import Json, Message, ToolCall
 from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select, TitleHint
-from reread.model.tree import hash_name
-from reread.sources.calls import Pairing
-from reread.sources.claude_code.layout import session_id, subagent_description
-from reread.sources.claude_code.origins import Origins
-from reread.sources.claude_code.thread import Line, Thread
+from reread.model.times import parse_time
+from reread.model.tree import NodeRole, hash_name
+from reread.sources.claude_code import tools
+from reread.sources.claude_code.layout import launch_folder, session_id, subagent_description
+from reread.sources.claude_code.line import Line
+from reread.sources.claude_code.prompt_queue import PromptQueue
+from reread.sources.claude_code.prompts import BACKGROUND_TASK
+from reread.sources.claude_code.record_types import QUIET_LINES
+from reread.sources.claude_code.thread import Thread
+from reread.sources.claude_code.tokens import RunningTotals
 from reread.sources.json_values import as_object, as_text
 from reread.sources.keys import content_key
 from reread.sources.lines import CHECKPOINT_BYTES, Position, Record, read_records, unreadable_notice
 from reread.sources.nodes import Node
+from reread.sources.unknown import unknown_record
 
 _MESSAGES = ("user", "assistant")
 _WARM_UP = "Warmup"
+# Compaction's request is logged as if by a subagent. Its session shows the summary and counts the tokens.
+_REQUEST_LOG = "model-calls"
+# Signs that replies were made in another file: a copy's stamps, and calls that may run a subagent.
+_COPY_STAMPS = frozenset(("forkedFrom", "requestSessionId"))
+_DELEGATING_TOOLS = ("Agent", "Task", "Workflow", "Skill", "SendMessage")
 
 
 @dataclass(slots=True)
@@ -35,16 +46,19 @@ class _State:
     # Calls that start a subagent, by a hash of their prompt: [thread, key, description].
     spawns: dict[str, list[str]] = field(default_factory=dict)
     occurrences: dict[str, int] = field(default_factory=dict)
+    queue: PromptQueue = field(default_factory=PromptQueue)
+    totals: RunningTotals = field(default_factory=RunningTotals)
+    # The repository of the worktree that the session started in.
+    repository: str | None = None
 
     @staticmethod
     def restored(saved: dict[str, Json]) -> "_State":
-        threads = {
-            name: Thread(
-                **thread | {"pairing": Pairing(**thread["pairing"]), "origins": Origins(**thread["origins"])}
-            )
-            for name, thread in saved["threads"].items()
+        fields: dict[str, Json] = {
+            "position": Position(**saved["position"]),
+            "threads": {name: Thread.restored(thread) for name, thread in saved["threads"].items()},
+            "queue": PromptQueue(**saved["queue"]),
+            "totals": RunningTotals(**saved["totals"]),
         }
-        fields: dict[str, Json] = {"position": Position(**saved["position"]), "threads": threads}
         return _State(**saved | fields)
 
 
@@ -79,6 +93,8 @@ class _Reader:
                 stream, file.location, position, may_grow=file.can_grow, is_whole=_is_whole
             ):
                 value = record.value
+                if value.get("agentId") == _REQUEST_LOG:
+                    break
                 if value.get("type") in _MESSAGES:
                     is_sidechain = value.get("isSidechain") is True
                     if state.all_sidechain is None:
@@ -98,7 +114,9 @@ class _Reader:
 
     def _other_line(self, record: Record) -> Iterator[Event]:
         value, state = record.value, self._state
-        kind = value.get("type")
+        kind = as_text(value.get("type"))
+        if kind in QUIET_LINES:
+            return
         if record.damage:
             key = content_key(record.data, state.occurrences)
             where = f"Line {record.line} of {self._file.name}"
@@ -108,10 +126,30 @@ class _Reader:
             state.custom_title = as_text(value.get("customTitle")).strip() or None
         elif kind == "ai-title":
             state.ai_title = as_text(value.get("aiTitle")).strip() or None
-        elif kind == "summary" and (title := as_text(value.get("summary")).strip()):
-            yield TitleHint(as_text(value.get("leafUuid")), title)
+        elif kind == "summary":
+            if title := as_text(value.get("summary")).strip():
+                yield TitleHint(as_text(value.get("leafUuid")), title)
+        elif kind == "queue-operation":
+            state.queue.see_operation(record)
+        elif kind == "worktree-state":
+            if state.threads[self._main].project is None:
+                state.repository = as_text(as_object(value.get("worktreeSession")).get("originalCwd")) or None
         elif kind in ("system", "attachment"):
             yield from self._tree_line(record)
+        else:
+            yield from self._select(self._main)
+            yield from self._session_line(kind, record)
+
+    def _session_line(self, kind: str, record: Record) -> Iterator[Event]:
+        value, state = record.value, self._state
+        if kind == "cost-state":
+            yield from state.totals.unlogged(value)
+        elif kind != "last-prompt":
+            key, at = content_key(record.data, state.occurrences), parse_time(value.get("timestamp"))
+            yield from unknown_record(kind, value, key=key, at=at, raw=(record.raw,))
+        elif value.get("rewound") and (leaf := as_text(value.get("leafUuid"))):
+            # It rivals what was rewound, as the next prompt will if there is one.
+            yield Link(content_key(record.data, state.occurrences), leaf, NodeRole.PROMPT)
 
     def _tree_line(self, record: Record) -> list[Event]:
         value, state = record.value, self._state
@@ -126,6 +164,10 @@ class _Reader:
         thread = state.threads[name]
         thread.note_setting(name, value)
         line = Line(record, line_id, thread, self._file)
+        if line.usage:
+            state.totals.add_reply(line.usage)
+        if name == self._main:
+            self._follow_session(value, line, events)
         events.append(Link(line_id, parent, line.role))
         for call in line.spawns:
             arguments = as_object(call.input)
@@ -133,6 +175,26 @@ class _Reader:
             state.spawns[_prompt_digest(as_text(arguments.get("prompt")))] = spawn
         events += line.events
         return events
+
+    def _follow_session(self, value: dict[str, Json], line: Line, events: list[Event]) -> None:
+        """Tells the queue and the totals of the line, and adds the queued prompts that it answers."""
+        queue, totals, kind = self._state.queue, self._state.totals, value.get("type")
+        if kind == "assistant":
+            if queue.removed:
+                events += queue.take_delivered()
+            if not _COPY_STAMPS.isdisjoint(value) or value.get("sessionId", self._main) != self._main:
+                totals.covers_other_files = True
+        elif kind == "attachment":
+            attachment = as_object(value.get("attachment"))
+            text = tools.result_content(attachment.get("prompt"))[0].strip()
+            queue.see_attachment(as_text(attachment.get("type")), text)
+        for event in line.events:
+            if type(event) is ToolCall:
+                totals.covers_other_files |= event.name in _DELEGATING_TOOLS
+            elif type(event) is Message:
+                totals.covers_other_files |= event.label == BACKGROUND_TASK
+                if event.starts_turn and kind != "attachment":
+                    queue.start_turn()
 
     def _inline_subagent(self, record: Record, line_id: str, parent: str | None, events: list[Event]) -> str:
         """The chain that a sidechain line carries on, or the one that it starts."""
@@ -185,8 +247,9 @@ class _Reader:
                 )
         return About(
             title=title,
-            opening=thread.opening,
-            project=thread.project,
+            opening=thread.opening or thread.unanswered,
+            project=launch_folder(self._file, thread.project),
+            repository=state.repository,
             ties=(Tie("subagent", parent, evidence),) if is_subagent else thread.origins.ties(),
             first_parent=None if is_subagent else thread.origins.first_parent,
             foreign_id=None if is_subagent else foreign_id,

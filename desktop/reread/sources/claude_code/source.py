@@ -11,7 +11,9 @@ from reread.model.events import Event
 from reread.model.rewinds import find_rewinds
 from reread.model.tree import BranchRule
 from reread.sources.claude_code.layout import belongings_of, session_id
+from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.tools import exact_texts
+from reread.sources.json_values import as_object
 from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Source, Unit
@@ -25,7 +27,11 @@ _BOOKKEEPING = {
     "ai-title": "aiTitle",
     "last-prompt": "lastPrompt",
     "permission-mode": "permissionMode",
+    "mode": "sessionId",
+    "cost-state": "sessionId",
+    "worktree-state": "worktreeSession",
 }
+_TREE_LINES = ("user", "assistant", "system", "attachment", "progress")
 
 
 class ClaudeCode(Source):
@@ -33,6 +39,7 @@ class ClaudeCode(Source):
     label = "Claude Code"
     colour = "#d9734e"
     has_unique_records = True
+    history_files = r"/(?:projects/[^/]+/[^/]+|agent-[^/]+)\.jsonl"
 
     @property
     def branch_rule(self) -> BranchRule:
@@ -72,9 +79,18 @@ def _is_ours(record: dict[str, Json]) -> bool:
     kind = record.get("type")
     if not isinstance(kind, str):
         return False
-    if "uuid" in record:
-        return "parentUuid" in record or "sessionId" in record or (kind == "user" and "message" in record)
-    return _BOOKKEEPING.get(kind) in record
+    if "uuid" not in record:
+        return _BOOKKEEPING.get(kind) in record or (
+            "-" in kind and kind in QUIET_LINES and "sessionId" in record
+        )
+    if kind not in _TREE_LINES or _is_qwens(record):
+        return False
+    return "parentUuid" in record or "sessionId" in record or (kind == "user" and "message" in record)
+
+
+def _is_qwens(record: dict[str, Json]) -> bool:
+    """Qwen Code has the same envelope, round Gemini's `parts`."""
+    return "parts" in as_object(record.get("message")) or "systemPayload" in record or "provenance" in record
 
 
 def _written_for(file: Node) -> Json:

@@ -6,13 +6,31 @@ from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_
 from reread.model.entries import Image, Json, Status, ToolCall
 from reread.sources.json_values import as_count, as_list, as_object, as_text, pretty
 
-_DENIALS = ("The user doesn't want to proceed", "The user doesn't want to take this action")
+# Claude Code reports all of these as errors, though the call did not fail.
+_STATUSES_BY_START: dict[str, Status] = {
+    "The user doesn't want to proceed": "denied",
+    "The user doesn't want to take this action": "denied",
+    "[Request interrupted by user": "denied",
+    "Permission for this ": "denied",
+    "[Tool call skipped": "skipped",
+    "<tool_use_error>Sibling tool call errored": "skipped",
+    "<tool_use_error>Cancelled: parallel tool call": "skipped",
+    "[Tool call ": "no_result",
+    "[Agent call interrupted": "no_result",
+}
 
 
 def image_of(block: dict[str, Json]) -> Image:
     source = as_object(block.get("source"))
     data, url = as_text(source.get("data")), as_text(source.get("url"))
     return Image(as_text(source.get("media_type")), data or None, url=url or None)
+
+
+def document_text(block: dict[str, Json]) -> str:
+    """Names an attached document, and gives its text if it is plain."""
+    source = as_object(block.get("source"))
+    text = as_text(source.get("data")) if source.get("type") == "text" else ""
+    return f"[Document: {as_text(block.get('title')) or 'untitled'}]\n{text}".strip()
 
 
 def result_content(content: Json) -> tuple[str, tuple[Image, ...]]:
@@ -23,17 +41,23 @@ def result_content(content: Json) -> tuple[str, tuple[Image, ...]]:
         kind = as_object(block).get("type")
         if kind == "image":
             images.append(image_of(block))
-        elif kind == "text" and isinstance(block.get("text"), str):
+        elif kind in ("text", "advisor_result") and isinstance(block.get("text"), str):
             texts.append(block["text"])
+        elif kind == "document":
+            texts.append(document_text(block))
         else:
             texts.append(block if isinstance(block, str) else pretty(block))
     return "\n".join(texts), tuple(images)
 
 
 def result_status(line: dict[str, Json], block: dict[str, Json], output: str) -> Status:
-    if not block.get("is_error"):
-        return "done"
-    return "denied" if line.get("toolDenialKind") or output.startswith(_DENIALS) else "error"
+    if block.get("is_error"):
+        stated = (status for start, status in _STATUSES_BY_START.items() if output.startswith(start))
+        return next(stated, "denied" if line.get("toolDenialKind") else "error")
+    # A tool that runs on the server reports failure in its content.
+    content, details = as_object(block.get("content")), as_object(line.get("toolUseResult"))
+    has_failed = as_text(content.get("type")).endswith("_error") or content.get("return_code")
+    return "error" if has_failed or details.get("interrupted") is True else "done"
 
 
 def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange, ...]:
@@ -50,6 +74,7 @@ def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange,
 
 def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
     """What was really done, which differs from the proposal if the user changed that."""
+    result = _as_write(result)
     path = as_text(result.get("filePath"))
     if not path:
         return ()
@@ -72,7 +97,7 @@ def creation_told_in(output: str, written: dict[str, Json]) -> dict[str, Json]:
 
 def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
     """The result is trusted over the call, since the user may have changed what was proposed."""
-    results = (as_object(as_object(record).get("toolUseResult")) for record in records)
+    results = (_as_write(as_object(as_object(record).get("toolUseResult"))) for record in records)
     result = next((each for each in results if each.get("filePath") == change.path), None) or as_object(
         call.input
     )
@@ -94,6 +119,14 @@ def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> 
             old += "\n"
         after = after.replace(old, new, -1 if edit.get("replace_all") else 1) if old else new
     return ExactTexts(before, after)
+
+
+def _as_write(result: dict[str, Json]) -> dict[str, Json]:
+    """Spells a notebook edit's result as a Write's, since it also holds the whole file before and after."""
+    if not (result.get("original_file") and result.get("updated_file")):
+        return result
+    names = {"filePath": "notebook_path", "originalFile": "original_file", "content": "updated_file"}
+    return {"type": "update"} | {name: result.get(spelling) for name, spelling in names.items()}
 
 
 def _earlier_text(result: dict[str, Json]) -> str | None:

@@ -27,6 +27,7 @@ class Codex(Source):
     name = "codex"
     label = "Codex"
     colour = "#2f9e83"
+    history_files = r"/rollout-[^/]+\.jsonl(?:\.zst)?"
 
     @property
     def branch_rule(self) -> BranchRule:

@@ -43,7 +43,8 @@ def about(form: Form) -> About:
     return About(
         source=source,
         title=_text(form, "title"),
-        project=_text(form, "project"),
+        project=_text(form, "folder") or _text(form, "project"),
+        repository=_text(form, "project"),
         aliases=tuple(alias.removeprefix(prefix) for alias in _texts(form, "aliases")),
         ties=tuple(tie for tie in ties if tie.relation != "root"),
         started_at=parse_time(form.get("started_at")),
@@ -72,8 +73,15 @@ def usage(form: Form) -> Usage:
 def usage_call(form: Form) -> UsageCall | None:
     if not (call_id := _text(form, "id")):
         return None
-    at, for_an_hour = parse_time(form.get("at")), as_count(form.get("cache_write_1h_tokens"))
-    return UsageCall(call_id, _text(form, "model"), at, usage(form), for_an_hour)
+    return UsageCall(
+        call_id,
+        _text(form, "model"),
+        parse_time(form.get("at")),
+        usage(form),
+        as_count(form.get("cache_write_1h_tokens")),
+        as_count(form.get("web_searches")),
+        form.get("is_fast") is True,
+    )
 
 
 def entry(form: Form, raw: RawRef) -> Entry | None:

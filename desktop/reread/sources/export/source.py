@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from reread.model.conversation import About
-from reread.model.entries import Json
+from reread.model.entries import ENTRY_TYPES, Json
 from reread.model.events import Event, Select
 from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
+from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.export import forms
 from reread.sources.export.bundle import faults_in
@@ -17,6 +18,7 @@ from reread.sources.json_values import as_count, as_object, as_text
 from reread.sources.keys import content_key
 from reread.sources.nodes import Node, Unreadable, node_at
 from reread.sources.source import EXPORT, Head, Listing, Source, Unit
+from reread.sources.unknown import unknown_record
 
 
 class Export(Source):
@@ -87,7 +89,11 @@ def _conversation(stream: JsonStream, where: str, met: Counter[str]) -> Iterator
         else:
             key = as_text(form.get("key")) or content_key(part.data, occurrences)
             place = f"Entry {counts[name]}" if name == "entries" else f'Part of the "{name}"'
-            yield part.notice(key, f"{place} of {where}", "it has an unknown kind or the wrong shape")
+            if name == "entries" and (kind := as_text(form.get("kind"))) and kind not in ENTRY_TYPES:
+                at = parse_time(form.get("at"))
+                yield from unknown_record(kind, form, key=key, at=at, raw=(part.raw,), is_block=True)
+            else:
+                yield part.notice(key, f"{place} of {where}", "it has the wrong shape")
     about = forms.about(fields)
     yield about
     usage = forms.usage(as_object(fields.get("usage")))

@@ -10,13 +10,14 @@ from dataclasses import replace
 import orjson
 
 from reread.model import limits
-from reread.model.entries import Category, Entry, Image, Json, Message, Notice, Role, Status, ToolCall
-from reread.model.events import Patch
+from reread.model.entries import Category, Image, Json, Message, Notice, Role, Status, ToolCall
+from reread.model.events import Event
 from reread.model.times import parse_time
 from reread.sources.calls import Pairing, subject_of
 from reread.sources.json_stream import Part
 from reread.sources.json_values import as_object, as_text, parse_json, pretty
 from reread.sources.keys import content_key
+from reread.sources.unknown import unknown_record
 
 _UNDO_NOTE = "↩ Reverted: "
 _CONTROL_TEXTS = ("__tool_approved__:", "__tool_denied__:")
@@ -39,7 +40,7 @@ class MessageReader:
         self._occurrences: dict[str, int] = {}
         self._pairing = Pairing()
 
-    def message(self, part: Part) -> list[Entry | Patch]:
+    def message(self, part: Part) -> list[Event]:
         self._count += 1
         message = as_object(part.value)
         role, content = _ROLES.get(as_text(message.get("role"))), message.get("content")
@@ -49,7 +50,7 @@ class MessageReader:
         if role == "assistant":
             self._pairing.give_up()
         at = parse_time(message.get("ts"))
-        events: list[Entry | Patch] = []
+        events: list[Event] = []
         for block in content if isinstance(content, list) else [content]:
             for event in self._block(block, role, at, part):
                 last = events[-1] if events else None
@@ -62,7 +63,7 @@ class MessageReader:
     def damaged_field(self, name: str, part: Part) -> Notice:
         return part.notice(self._key("field", name), f'The "{name}" of {self._conversation}', "")
 
-    def _block(self, block: Json, role: Role, at: int | None, part: Part) -> Iterator[Entry | Patch]:
+    def _block(self, block: Json, role: Role, at: int | None, part: Part) -> Iterator[Event]:
         fields = {"type": "text", "text": block} if isinstance(block, str) else as_object(block)
         kind, text, raw = as_text(fields.get("type")), fields.get("text"), (part.raw,)
         if kind == "text" and isinstance(text, str):
@@ -79,10 +80,13 @@ class MessageReader:
             call_id = as_text(fields.get("tool_use_id"))
             event = self._pairing.result(call_id, self._key("result", call_id), _result(fields), part.raw)
             yield replace(event, at=at) if isinstance(event, ToolCall) else event
-        else:
+        elif kind in ("text", "image", ""):
             where = f"A block in message {self._count} of {self._conversation}"
-            reason = f'its type "{kind:.40}" is unknown, or it has the wrong shape'
-            yield replace(part.notice(self._key("block", block), where, reason), at=at)
+            yield replace(part.notice(self._key("block", block), where, "it has the wrong shape"), at=at)
+        else:
+            yield from unknown_record(
+                kind, block, key=self._key("block", block), at=at, raw=raw, is_block=True
+            )
 
     def _call(self, block: dict[str, Json], at: int | None, part: Part) -> ToolCall:
         call_id, stored_name = as_text(block.get("id")), as_text(block.get("name"))
@@ -121,7 +125,9 @@ def _result(block: dict[str, Json]) -> dict[str, Json]:
         text = pretty(value)
     else:
         text = as_text(value) or as_text(stored)
-    return {"text": text, "status": _status(as_object(value), block.get("is_error") is True)}
+    # A tool that runs at the model's provider reports failure in its content.
+    is_error = block.get("is_error") is True or as_text(as_object(stored).get("type")).endswith("_error")
+    return {"text": text, "status": _status(as_object(value), is_error)}
 
 
 def _status(result: dict[str, Json], is_error: bool) -> Status:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from reread.model.entries import Entry, Json, Notice, ToolCall
-from reread.model.events import Patch
+from reread.model.entries import Json, Notice, ToolCall
+from reread.model.events import Event, Patch
 from reread.model.times import parse_time
 from reread.sources.json_values import as_count, as_list, as_object, as_text, parse_json
 from reread.sources.nodes import READ_ERRORS, node_at
@@ -45,7 +45,7 @@ class UndoEvidence:
     # Undo notes and calls to the undo tool, each with the keys of the calls before it.
     _undos: list[tuple[Notice | ToolCall, list[str]]] = field(default_factory=list)
 
-    def see(self, event: Entry | Patch) -> None:
+    def see(self, event: Event) -> None:
         if isinstance(event, Patch):
             if call := self.calls.get(event.key):
                 call.status = event.fields.get("status", call.status)

@@ -30,6 +30,7 @@ class Gemini(Source):
     name = "gemini"
     label = "Gemini CLI"
     colour = "#5b7ff0"
+    history_files = r"/chats/.+\.jsonl?"
 
     @property
     def branch_rule(self) -> BranchRule:

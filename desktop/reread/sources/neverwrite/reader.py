@@ -44,8 +44,7 @@ def read_legacy(plan: Plan) -> Iterator[Event]:
             if number == 1:
                 yield _about(meta, vault, plan)
             where = f"Message {number}" if name == "messages" else f'The "{name}"'
-            if entry := rows.entry(part, f"{where} of {file.name}"):
-                yield entry
+            yield from rows.events(part, f"{where} of {file.name}")
     if number:
         yield replace(_about(meta, vault, plan), total_bytes=file.stat.size, live_bytes=file.stat.size)
 
@@ -171,8 +170,7 @@ def _indexed_rows(
         for number, slot in enumerate(index.slots[done:], done + 1):
             part = loader.load(slot)
             is_whole = is_whole and not part.damage
-            if entry := rows.entry(part, f"Row {number} of {transcript.name}"):
-                yield entry
+            yield from rows.events(part, f"Row {number} of {transcript.name}")
             unsaved_bytes += slot.length
             # A checkpoint's cost follows the number of rows, so they grow rarer in a very long session.
             if unsaved_bytes > max(CHECKPOINT_BYTES, number * 256):
@@ -198,5 +196,4 @@ def _latest_rows(transcript: Node, vault: Vault) -> Iterator[Event]:
     for record in all_records(transcript, may_grow=transcript.can_grow):
         if not is_row(record.value) or latest.get(record.value["id"]) == record.raw.start:
             part = Part(record.value, record.data, record.raw, record.damage)
-            if entry := rows.entry(part, f"Line {record.line} of {transcript.name}"):
-                yield entry
+            yield from rows.events(part, f"Line {record.line} of {transcript.name}")

@@ -1,12 +1,14 @@
 """Turns transcript rows into entries: one for each row that says anything."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from reread.model import limits
 from reread.model.entries import (
+    ATTACHED_SELECTION,
+    HAND_OFF,
     Category,
     Entry,
     Json,
@@ -18,6 +20,7 @@ from reread.model.entries import (
     ToolCall,
     block_key,
 )
+from reread.model.events import UnknownType
 from reread.model.times import parse_time
 from reread.model.tree import hash_name
 from reread.sources.json_stream import Part
@@ -25,6 +28,7 @@ from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.neverwrite.diffs import changes_of
 from reread.sources.neverwrite.folder import is_row
 from reread.sources.neverwrite.places import Vault
+from reread.sources.unknown import unknown_type
 
 Row = dict[str, Json]
 _ENCODED_MENTION = re.compile(r"\[(@📁|@📄|@|📎)\|([^\[\]\n]*)\]")
@@ -49,6 +53,8 @@ _STATUSES: dict[str, Status] = {
     "cancelled": "skipped",
 }
 _ANSWERS: dict[str, Status] = {"decline": "denied", "cancel": "skipped", "skip": "skipped"}
+# A row of any other kind is drawn as text, as NeverWrite does.
+_OTHER_KINDS = ("text", "thinking", "status", "error")
 _STEP_MARKS = {"completed": "[x]", "in_progress": "[~]"}
 
 
@@ -62,7 +68,13 @@ class RowReader:
     # Hashes of the keys given out so far.
     keys: set[int] = field(default_factory=set)
 
-    def entry(self, part: Part, where: str) -> Entry | None:
+    def events(self, part: Part, where: str) -> Iterator[Entry | UnknownType]:
+        if entry := self._entry(part, where):
+            yield entry
+        if not part.damage and is_row(part.value) and part.value["kind"] not in (*_CARDS, *_OTHER_KINDS):
+            yield unknown_type(part.value["kind"])
+
+    def _entry(self, part: Part, where: str) -> Entry | None:
         row = part.value
         if part.damage or not is_row(row):
             key = self._key(as_text(as_object(row).get("id")) or f"damaged:{part.raw.digest:016x}")
@@ -96,9 +108,9 @@ class RowReader:
         if role == "user":
             text = _ENCODED_MENTION.sub(_decoded_mention, text)
             if "Saved transcript:" in text and "New user message:" in text:
-                role, label = "system", "Context hand-off"
+                role, label = "system", HAND_OFF
             elif "<attached_selection" in text:
-                role, label = "system", "Attached selection"
+                role, label = "system", ATTACHED_SELECTION
         attachments = [as_object(attachment) for attachment in as_list(row.get("attachments"))]
         images = tuple(filter(None, map(self.vault.pasted_image, attachments)))
         text = "\n\n".join(filter(str.strip, (text, *(_attachment_line(item, text) for item in attachments))))

@@ -33,6 +33,7 @@ class OpenClaw(Source):
     name = "openclaw"
     label = "OpenClaw"
     colour = "#d6455d"
+    history_files = r"/sessions/[^/.]+\.jsonl"
     spans_files = True
 
     @property

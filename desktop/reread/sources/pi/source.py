@@ -30,6 +30,7 @@ class Pi(Source):
     name = "pi"
     label = "Pi"
     colour = "#b0609e"
+    history_files = r"\.jsonl"
     former_name = "openclaw"
 
     @property

@@ -135,12 +135,12 @@ class _Upkeep:
         if (outside := (folders, history.workspace_stamp())) != self._outside:
             self._outside = outside
             self._survey_soon()
-        written, self._written = self._written, set()
+        written, self._written = self._written | self._watcher.grown(), set()
         if written and not history.look_at(written):
             self._survey_soon()
         is_due = (started := time.monotonic()) >= self._survey_at
         if is_due:
-            history.look_for_changes()
+            self._watcher.poll(history.look_for_changes())
             self._rested_at = started + (time.monotonic() - started) / _SURVEY_SHARE
             self._survey_at = self._rested_at + _RESCAN_SECONDS
         # Even with nothing to read there may be news, since another process may have read it first.

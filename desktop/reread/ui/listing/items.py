@@ -11,7 +11,8 @@ from PySide6.QtGui import QPainter
 from reread.actions.compactable import is_worth_compacting, reclaimable
 from reread.model import times
 from reread.model.conversation import Conversation, Copy
-from reread.reading.shelf import Shelf, project_name
+from reread.model.projects import project_name
+from reread.reading.shelf import Shelf
 from reread.reading.transcript import is_live
 from reread.sources.compactor import size_text
 from reread.ui.formatting import clock, counted, day_name, dotted, source_colour, source_label
@@ -88,7 +89,7 @@ class ConversationItem:
     def _facts(self) -> str:
         copy = self.conversation.copy
         relation = self.conversation.relation if self.conversation.ties else ""
-        project = "" if self.is_nested else project_name(copy.about.project)
+        project = "" if self.is_nested else project_name(self.conversation.project)
         if copy.received and not self.is_nested:
             project = f"from {project_name(copy.folder)}"
         return dotted(relation, project, counted(copy.message_count, "message"), *self.conversation.tags)

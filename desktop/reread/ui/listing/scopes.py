@@ -28,9 +28,8 @@ def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
         *(Scope("tag", tag) for tag in conversation.tags),
     ]
     scopes += {Scope("received" if each.received else "folder", each.folder) for each in conversation.copies}
-    # A subagent may work in a folder of its own, which is no project of the user's.
-    if (project := shelf.callers(conversation)[-1].copy.about.project) and not copy.received:
-        scopes.append(Scope("project", project))
+    if conversation.project and not copy.received:
+        scopes.append(Scope("project", conversation.project))
     if copy.about.kept:
         scopes.append(OFFLINE if copy.about.kept == "offline" else KEPT)
     if conversation.is_pinned:

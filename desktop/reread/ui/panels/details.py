@@ -35,10 +35,11 @@ class DetailsPanel(SectionPanel):
         facts = {
             "ID": conversation.id,
             "Source": dotted(source_label(copy.source), about.source_version),
-            "Project": dotted(about.project, about.git_branch),
+            "Project": dotted(conversation.project, about.git_branch),
+            "Started in": about.project if about.project != conversation.project else None,
             "Started": day_and_clock(copy.started_at),
             "Last active": day_and_clock(copy.updated_at),
-            "Tokens": "\n".join(usage_lines(conversation.usage)),
+            "Tokens": "\n".join(usage_lines(conversation)),
             f"{conversation.relation.capitalize()} of": conversation.parent_id,
             "Also known as": "\n".join(about.aliases),
             "Problems": "\n".join(copy.problems),

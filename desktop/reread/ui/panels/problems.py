@@ -1,6 +1,6 @@
 """What could not be read, and why."""
 
-from reread.reading.shelf import project_name
+from reread.model.projects import project_name
 from reread.ui.formatting import number, tooltip
 from reread.ui.panels.host import SectionPanel, Sections, paragraph
 from reread.ui.session import Session

@@ -17,6 +17,7 @@ class Requests(QObject):
     # With the call that started it.
     open_subagent = Signal(object)
     open_parent = Signal()
+    open_conversation = Signal(object)
     # With the first positions of the branch to leave and the one to show.
     switch_branch = Signal(int, int)
     # With an entry, and the part of its text that is selected, if any.

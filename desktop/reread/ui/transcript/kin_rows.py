@@ -1,26 +1,52 @@
-"""The divider that leads to a conversation's parent, and the switcher between a rewind's branches."""
+"""The row that leads to a conversation's parent and failed subagents, and the switcher between branches."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from reread.model.conversation import Conversation
 from reread.model.outline import ABANDONED
 from reread.ui.controls import Link
-from reread.ui.formatting import dotted
+from reread.ui.formatting import counted, dotted, number
 from reread.ui.painting import Span
 from reread.ui.theme import colours, font
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.row import Row
-from reread.ui.transcript.stack import Line, Rule
+from reread.ui.transcript.stack import Line, Rule, Stack
 
 _TITLE_CHARACTERS = 48
+_MOST_SUBAGENTS = 20
 _VERBS = {"fork": "Forked from", "continuation": "Continues", "subagent": "Subagent of"}
 
 
 class OriginRow(Row):
-    def __init__(self, parent: QWidget, context: Context) -> None:
+    def __init__(self, parent: QWidget, context: Context, failed_subagents: Sequence[Conversation]) -> None:
         super().__init__(parent, context, (0, 4, 0, 2))
+        if failed_subagents:
+            self._add_failures(failed_subagents)
+        if context.transcript.conversation.ties:
+            self._add_origin()
+
+    def _add_failures(self, subagents: Sequence[Conversation]) -> None:
+        count = sum(found.copy.failure_count for found in subagents)
+        words = f"{counted(count, 'error')} in {counted(len(subagents), 'subagent')}"
+        self.setAccessibleName(words)
+        box = self.add(Stack(self, (14, 9, 14, 9), 4, colours().sunken))
+        box.add(Line(box, [Span(words, font(13, 600), colours().text)]))
+        for found in sorted(subagents, key=lambda found: -found.copy.failure_count)[:_MOST_SUBAGENTS]:
+            line = box.add(
+                Line(box, [Span(f"✕ {number(found.copy.failure_count)}", font(12), colours().bad, 6)])
+            )
+            opens = partial(self.context.requests.open_conversation.emit, found)
+            line.add(Link(line, _shortened(found.title), opens, tip="Opens this subagent's errors."))
+        if len(subagents) > _MOST_SUBAGENTS:
+            rest = f"{number(len(subagents) - _MOST_SUBAGENTS)} more are under Lineage"
+            box.add(Line(box, [Span(rest, font(12), colours().muted)]))
+
+    def _add_origin(self) -> None:
+        context = self.context
         tie, title = context.transcript.conversation.ties[0], context.transcript.parent_title
         words = _VERBS[tie.relation] + ("" if title else " a conversation that is not here")
         rule = self.add(
@@ -28,12 +54,18 @@ class OriginRow(Row):
         )
         self.setAccessibleName(f"{words} {title or ''}".strip())
         if title:
-            short = (
-                title if len(title) <= _TITLE_CHARACTERS else f"{title[: _TITLE_CHARACTERS - 1].rstrip()}…"
-            )
             rule.end_with(
-                Link(rule, short, context.requests.open_parent.emit, tip="Goes to where it came from.")
+                Link(
+                    rule,
+                    _shortened(title),
+                    context.requests.open_parent.emit,
+                    tip="Goes to where it came from.",
+                )
             )
+
+
+def _shortened(title: str) -> str:
+    return title if len(title) <= _TITLE_CHARACTERS else f"{title[: _TITLE_CHARACTERS - 1].rstrip()}…"
 
 
 def switcher(row: Row, position: int, rivals: list[int]) -> Line:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollBar
 
-from reread.model.outline import KIND_BITS, TURN_STARTS, Mark, mask_of
+from reread.model.outline import KIND_BITS, TURN_STARTS, Mark, is_failure, mask_of
 from reread.ui.theme import colours
-from reread.ui.transcript.slots import is_failure
 
 _PITCH, _END_MARGIN = 4, 4
 # The entries that each colour marks. Later ones are drawn over earlier ones.

@@ -8,6 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QGuiAppli
 from PySide6.QtWidgets import QWidget
 
 from reread.model.entries import Entry
+from reread.model.terminal_codes import without_terminal_codes
 from reread.ui.dialogs import new_menu
 from reread.ui.keyboard import came_by_keyboard
 from reread.ui.painting import Span, draw_box
@@ -205,7 +206,14 @@ class EntryRow(Row):
             holder.add(Picture(holder, image, self.context))
 
     def _text(self, write: Writer, *, is_prose: bool) -> Content:
-        text, cut, pages = self.entry.text, self.entry.cut, self.context.transcript.pages
+        # Search and Find count their offsets without the codes.
+        text, cut, pages = (
+            without_terminal_codes(self.entry.text),
+            self.entry.cut,
+            self.context.transcript.pages,
+        )
         if cut is None or (digest := cut.text_digest) is None:
             return Content(text, write, is_prose)
-        return Content(text, write, is_prose, lambda: pages.blob(digest).decode(), cut.line_count)
+        return Content(
+            text, write, is_prose, lambda: without_terminal_codes(pages.blob(digest).decode()), cut.line_count
+        )

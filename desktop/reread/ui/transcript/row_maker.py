@@ -37,7 +37,7 @@ class RowMaker:
         """All that the slot's row is made from, so that an update keeps the rows that it does not touch."""
         transcript = self.context.transcript
         if slot == ORIGIN:
-            return transcript.conversation.ties, transcript.parent_title
+            return transcript.conversation.ties, transcript.parent_title, self.slots.failed_subagents
         if slot.part > ENTRY:
             return self.slots.notes.get(slot)
         if (entry := self.pages.get(slot.position)) is None:
@@ -50,7 +50,7 @@ class RowMaker:
     def make(self, parent: QWidget, slot: Slot, spares: list[MessageRow]) -> Row | None:
         """May take one of `spares`, which are emptied rows of the same context."""
         if slot == ORIGIN:
-            return OriginRow(parent, self.context)
+            return OriginRow(parent, self.context, self.slots.failed_subagents)
         if slot.part > ENTRY:
             return NoteRow(parent, self.context, self.slots.notes[slot])
         if (entry := self.pages.get(slot.position)) is None:

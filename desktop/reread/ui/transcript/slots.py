@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from reread.model.outline import ABANDONED, FAILED, KIND_BITS, TURN_STARTS, Mark, mask_of
+from reread.model.outline import ABANDONED, KIND_BITS, TURN_STARTS, Mark, is_failure, mask_of
 from reread.reading.transcript import Transcript
 
 FOLD, ENTRY, FIRST_NOTE = range(3)
@@ -18,7 +18,7 @@ class Slot(NamedTuple):
     part: int = ENTRY
 
 
-# The divider that says where a fork, continuation or subagent came from.
+# The top row, which says where a conversation came from and, among errors, which subagents failed.
 ORIGIN = Slot(-1, FIRST_NOTE)
 
 
@@ -28,10 +28,6 @@ class Fold:
 
     span: range
     kind: Literal["calls", "branch", "copied"]
-
-
-def is_failure(mark: int) -> bool:
-    return bool(mark & FAILED) and mark & KIND_BITS != Mark.BLANK
 
 
 def _is_call(mark: int) -> bool:
@@ -82,7 +78,9 @@ class Slots:
             for position, index, note in sorted(placed)
             if position in span or (position < 0 and span.start == 0)
         }
-        self._note_slots = [*[ORIGIN] * bool(transcript.conversation.ties), *self.notes]
+        self.failed_subagents = transcript.failed_subagents if showing == "errors" else []
+        has_top_row = bool(transcript.conversation.ties or self.failed_subagents)
+        self._note_slots = [*[ORIGIN] * has_top_row, *self.notes]
 
     def is_shown(self, position: int) -> bool:
         """Whether the filter lets it through. It may still be in a closed fold."""

@@ -13,7 +13,7 @@ from reread.export.destination import written_atomically
 from reread.model.changes import gist
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
-from reread.reading.shelf import project_name
+from reread.model.projects import project_name
 from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished
 from reread.ui.formatting import clock, counted, dotted
 from reread.ui.session import Session

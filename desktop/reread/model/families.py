@@ -1,0 +1,35 @@
+"""Completes each conversation with what depends on its relatives: its project, and its subagents' totals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reread.model.conversation import Conversation, SubagentTotals
+from reread.model.projects import projects_of
+
+
+def with_families(conversations: Sequence[Conversation]) -> list[Conversation]:
+    """The conversations must have their lineage, which has no cycles."""
+    projects, totals = projects_of(conversations), _subagent_totals(conversations)
+    return [
+        replace(found, belongs_to=projects.get(found.id), subagents=totals.get(found.id))
+        if found.id in totals or projects.get(found.id) != found.project
+        else found
+        for found in conversations
+    ]
+
+
+def _subagent_totals(conversations: Sequence[Conversation]) -> dict[str, SubagentTotals]:
+    by_id = {found.id: found for found in conversations}
+    totals: dict[str, SubagentTotals] = {}
+    for found in conversations:
+        caller = found
+        while caller.is_subagent and caller.parent_id in by_id:
+            caller = by_id[caller.parent_id]
+            total = totals.setdefault(caller.id, SubagentTotals())
+            total.count += 1
+            total.lacks_cost |= any(
+                u.total_tokens and u.cost_usd is None for u in (found.usage, caller.usage)
+            )
+            total.usage = total.usage.plus(found.usage)
+            total.failure_count += found.copy.failure_count
+    return totals
