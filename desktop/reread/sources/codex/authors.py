@@ -54,6 +54,8 @@ _UNTAGGED_PATTERNS = {label: re.compile(pattern) for label, pattern in _UNTAGGED
 _SHELL = re.compile(r"<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>", re.DOTALL)
 _GOAL = re.compile(r'<codex_internal_context source="user_goal">\s*User set the goal: "(.*)"\n')
 _INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository."
+# No block that starts otherwise matches any of these patterns.
+_SPECIAL_STARTS = ("<", "#", "Warning: ", "Another ", "You were ", "Automation: ", _INIT)
 _SPOKEN = re.compile(r"<realtime_delegation>.*?<input>(.*?)</input>", re.DOTALL)
 _EDITOR_REQUEST = re.compile(r"(.*)^## My request(?: for Codex)?:(.*)", re.DOTALL | re.MULTILINE)
 _TASK = re.compile(r"Message Type: NEW_TASK\nTask name: ([^\n]*)\n.*?Payload:\n?(.*)", re.DOTALL)
@@ -102,6 +104,8 @@ def agent_parts(text: str) -> list[Part]:
 
 def _block_parts(block: str, *, is_marked: bool) -> list[Part]:
     text = block.strip()
+    if not (is_marked or text.startswith(_SPECIAL_STARTS)):
+        return [Part("user", block)]
     if text.startswith(STANDALONE_STARTS):
         return standalone_parts(text)
     if goal := _GOAL.match(text):

@@ -27,7 +27,6 @@ _ARGUMENTS = ("command", "cwd", "query", "action", "path", "prompt", "revised_pr
 class Report:
     call_id: str
     name: str
-    arguments: Json
     failure: Status | None
     text: str
     images: tuple[Image, ...]
@@ -47,23 +46,24 @@ def report_of(fields: dict[str, Json]) -> Report:
     error = result.get("Err") or fields.get("error")
     has_failed = error or result.get("isError") or fields.get("exit_code") or fields.get("success") is False
     status = fields.get("status")
-    content = content_of(result.get("content") or fields.get("content_items") or [])
-    texts = (
-        as_text(fields.get("aggregated_output"))
-        or "\n".join(filter(None, (as_text(fields.get("stdout")), as_text(fields.get("stderr"))))),
-        as_text(error) or as_text(as_object(error).get("message")),
-        *content.texts,
-        pretty(fields["results"]) if fields.get("results") else "",
-    )
+    text = as_text(fields.get("aggregated_output"))
+    images: tuple[Image, ...] = ()
+    if not text or error:
+        text, images = _result_of(fields, result, error)
     return Report(
         call_id=as_text(fields.get("call_id") or fields.get("event_id") or fields.get("id")),
         name=name,
-        arguments=called.get("arguments", {each: fields[each] for each in _ARGUMENTS if fields.get(each)}),
         failure="denied" if status == "declined" else "error" if has_failed or status == "failed" else None,
-        text="\n".join(filter(None, texts)),
-        images=(Image("image/png", given),) if "image" in name and as_text(given) else content.images,
+        text=text,
+        images=(Image("image/png", given),) if "image" in name and as_text(given) else images,
         child=_child_of(fields) if name == "spawn_agent" else "",
     )
+
+
+def arguments_of(fields: dict[str, Json]) -> Json:
+    """What a report says of its call's arguments."""
+    called = as_object(fields.get("invocation")) or fields
+    return called.get("arguments", {name: fields[name] for name in _ARGUMENTS if fields.get(name)})
 
 
 def command_of(arguments: dict[str, Json]) -> str:
@@ -73,6 +73,20 @@ def command_of(arguments: dict[str, Json]) -> str:
     if len(words) == 3 and words[1] in ("-lc", "-c", "-Command"):
         return words[2]
     return "\n".join(words) if words[:1] == ["apply_patch"] else as_text(command) or shlex.join(words)
+
+
+def _result_of(
+    fields: dict[str, Json], result: dict[str, Json], error: Json
+) -> tuple[str, tuple[Image, ...]]:
+    content = content_of(result.get("content") or fields.get("content_items") or [])
+    texts = (
+        as_text(fields.get("aggregated_output")) or as_text(fields.get("stdout")),
+        as_text(fields.get("stderr")),
+        as_text(error) or as_text(as_object(error).get("message")),
+        *content.texts,
+        pretty(fields["results"]) if fields.get("results") else "",
+    )
+    return "\n".join(filter(None, texts)), content.images
 
 
 def _child_of(fields: dict[str, Json]) -> str:

@@ -10,7 +10,7 @@ from reread.sources.calls import Pairing, category_of, subject_of
 from reread.sources.codex.edits import Files, requested_changes
 from reread.sources.codex.line import Line
 from reread.sources.codex.outputs import output_of, parsed
-from reread.sources.codex.reports import Report, command_of, report_of
+from reread.sources.codex.reports import Report, arguments_of, command_of, report_of
 from reread.sources.json_values import as_object, as_text
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
@@ -97,7 +97,10 @@ class Tools:
         if known.get("name") in _SCRIPT_TOOLS and not (failure or self.reports_commands):
             failure = "error" if _PRINTED_FAILURE.search(output.text) else None
         fields = _outcome(known, failure) | {"images": output.images, "ended_at": line.at}
-        fields |= {name: value for name, value in (("text", output.text), ("child", output.child)) if value}
+        if output.text:
+            fields["text"] = output.text
+        if output.child:
+            fields["child"] = output.child
         known["has_output"] = output.session is None
         key, name = line.keys.next("result", call_id), as_text(payload.get("name")) or "Result"
         yield self.pairing.result(call_id, key, fields, line.record.raw, name)
@@ -108,7 +111,7 @@ class Tools:
         if known is None:
             if not _needs_card(report, given):
                 return
-            card = _card(line, "report", report.call_id, report.name, report.arguments)
+            card = _card(line, "report", report.call_id, report.name, arguments_of(given))
             known = self._remember(report.call_id, card.key, card.name)
             known["lacks_call"] = True
             self.reports_commands |= report.name == "exec_command"
@@ -116,16 +119,14 @@ class Tools:
                 card.subject = subject_of(paths)
             yield card
         fields = _outcome(known, report.failure) | {"ended_at": line.at}
-        is_first_success = fields["status"] == "done" and not known.get("has_changes")
-        if is_first_success and (
-            changes := self.files.recorded_changes(as_object(given.get("changes")), report.text)
-        ):
-            fields |= {"changes": changes, "category": "edit"}
-            known["has_changes"] = True
-        if not known.get("has_output"):
-            fields |= {
-                name: value for name, value in (("text", report.text), ("images", report.images)) if value
-            }
+        if "changes" in given and fields["status"] == "done" and not known.get("has_changes"):
+            changes = self.files.recorded_changes(as_object(given["changes"]), report.text)
+            fields |= {"changes": changes, "category": "edit"} if changes else {}
+            known["has_changes"] = bool(changes)
+        if report.text and not known.get("has_output"):
+            fields["text"] = report.text
+        if report.images and not known.get("has_output"):
+            fields["images"] = report.images
         if report.child:
             fields["child"] = report.child
         is_first_record = known.get("lacks_call") and "status" not in known
@@ -155,9 +156,9 @@ def _needs_card(report: Report, given: dict[str, Json]) -> bool:
 def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
     """A failure stands, whichever record told of it. A refusal also looks like an error."""
     failures = (known.get("failure"), failure)
-    status = next((each for each in _FAILURES if each in failures), "done")
-    if status == "done":
-        return {"status": status}
+    if not any(failures):
+        return {"status": "done"}
+    status = next(each for each in _FAILURES if each in failures)
     known["failure"] = status
     return {"status": status, "changes": ()}
 
