@@ -249,8 +249,7 @@ def test_the_usual_folder_gives_projects_subagents_and_a_command(history, home, 
     assert [entry.get("child") for found in exported(history) for entry in found["entries"]].count(
         "helper"
     ) == 1
-    command = ["gemini", "--resume", "chat", "--prompt-interactive", "Go on"]
-    assert resume_of(shelf, helper).arguments("Go on") == command
+    assert resume_of(shelf, helper).arguments("Go on") == ["gemini", "--resume", "chat"]
 
 
 def test_its_home_can_be_moved(history, tmp_path, monkeypatch):

@@ -111,6 +111,7 @@ def test_a_call_that_is_only_a_part_takes_the_next_result_and_is_undone(history,
     assert file.read_text() == "old\n"
 
 
+HOOK = "<hook_context>x</hook_context>"
 SHELL = (
     "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\njam\n```"
 )
@@ -126,6 +127,11 @@ SHELL = (
             [("user", "Go"), ("Hook", "<hook_context>x</hook_context>")],
         ),
         (user("m", "Please continue.", displayContent="Hello"), [("System", "Please continue.")]),
+        (user("m", [response("c1"), {"text": "A file"}]), [("Tool output", "A file")]),
+        (
+            user("m", f"{HOOK}Go{HOOK}", displayContent=f"{HOOK}Go"),
+            [("user", "Go"), ("Hook", f"{HOOK}\n{HOOK}")],
+        ),
         (user("m", "Please continue."), [("user", "Please continue.")]),
         (user("m", "System: Potential loop detected."), [("System", "System: Potential loop detected.")]),
         (
@@ -200,6 +206,12 @@ def test_unknown_types_are_shown_and_counted_once(history, chats, cli):
     report = cli("doctor", "--json")
     assert {each["type"]: each["count"] for each in report["unknown"]} == {"scent": 1, "poll": 1, "$pin": 1}
     assert report["problems"] == []
+
+
+def test_a_tools_image_is_no_prompt(read, chats):
+    result = [response("c1", output="ok"), {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]
+    (found,) = read(write_log(chats, reply("a1", "", call() | {"result": result}), user("r1", result)))
+    assert [(entry["key"], len(entry["images"])) for entry in found["entries"]] == [("a1#2", 1)]
 
 
 def test_qwen_codes_sessions_are_not_claimed(read, chats, tmp_path):

@@ -5,7 +5,7 @@ the thoughts or attached files add `#1`, and the calls count from `#2`.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reread.model.entries import (
     COMPACTION,
@@ -69,6 +69,8 @@ def events_of(key: str, stored: Stored) -> Sequence[Entry | Note]:
     events: list[Entry | Note] = [*_entries(key, stored, known, place)]
     if kind == "user" and message.get("displayContent") and len(events) == 1:
         events.append(FormerKey(block_key(key, 1), key))
+    elif kind == "user" and not (events or unknown) and images_in(parts):
+        events.append(FormerKey(key))
     for number, part in enumerate(unknown, 1):
         is_taken = any(isinstance(event, Entry) and event.key == key for event in events)
         part_key = f"{key}#part-{number}" if is_taken else key
@@ -79,7 +81,8 @@ def events_of(key: str, stored: Stored) -> Sequence[Entry | Note]:
 
 
 def usage_of(name: str, message: dict[str, Json]) -> Iterator[UsageCall]:
-    tokens = as_object(message.get("tokens"))
+    if not (tokens := as_object(message.get("tokens"))):
+        return
     sent, cached, tool, output, thoughts = (
         as_count(tokens.get(figure)) for figure in ("input", "cached", "tool", "output", "thoughts")
     )
@@ -113,6 +116,10 @@ def _entries(
     if message["type"] != "user":
         if text:
             yield Notice(**place, key=key, text=text, tone="error" if message["type"] == "error" else "info")
+    elif parts and "functionResponse" in parts[0]:
+        # What follows a result came from the tool, whose card has the images.
+        if text.strip():
+            yield Message(**place, key=key, role="system", label="Tool output", text=text)
     elif stored.is_summary:
         yield Divider(**place, key=key, divider=COMPACTION, text=text)
     elif stored.is_follow_up:
@@ -140,4 +147,4 @@ def _reply(
     elif text.strip() or images:
         yield Message(**place, key=key, role="assistant", text=text, images=images)
     for index, call in enumerate(calls_in(message), _FIRST_CALL):
-        yield replace(call_of(block_key(key, index), call), **place)
+        yield call_of(block_key(key, index), call, place)

@@ -10,6 +10,8 @@ _KNOWN = _NOT_TEXT | {"text", "thought", "fileData", "executableCode", "codeExec
 
 
 def parts_of(content: Json) -> list[dict[str, Json]]:
+    if type(content) is str:
+        return [{"text": content}] if content else []
     items = content if isinstance(content, list) else [content]
     return [item if isinstance(item, dict) else _text_part(item) for item in items if item]
 
@@ -20,15 +22,14 @@ def _text_part(item: Json) -> dict[str, Json]:
 
 
 def text_in(parts: list[dict[str, Json]]) -> str:
-    return "".join(_text_of(part) for part in parts if not part.get("thought"))
+    return "".join([_text_of(part) for part in parts if not part.get("thought")])
 
 
 def calls_in(message: dict[str, Json]) -> list[dict[str, Json]]:
     """A message that Gemini CLI made up itself has its calls only as parts."""
-    parts = parts_of(message.get("content"))
-    calls = as_list(message.get("toolCalls")) or [
-        part["functionCall"] for part in parts if "functionCall" in part
-    ]
+    calls, content = as_list(message.get("toolCalls")), message.get("content")
+    if not calls and type(content) is not str and message.get("type") == "gemini":
+        calls = [part["functionCall"] for part in parts_of(content) if "functionCall" in part]
     return [as_object(call) for call in calls]
 
 
@@ -37,11 +38,13 @@ def is_unknown(part: dict[str, Json]) -> bool:
 
 
 def images_in(parts: list[dict[str, Json]]) -> tuple[Image, ...]:
-    return tuple(
-        Image(media_type, as_text(blob.get("data")) or None)
-        for blob in (as_object(part.get("inlineData")) for part in parts)
-        if (media_type := as_text(blob.get("mimeType"))).startswith("image/")
-    )
+    images: tuple[Image, ...] = ()
+    for part in parts:
+        if blob := as_object(part.get("inlineData")):
+            media_type = as_text(blob.get("mimeType"))
+            if media_type.startswith("image/"):
+                images += (Image(media_type, as_text(blob.get("data")) or None),)
+    return images
 
 
 def _text_of(part: dict[str, Json]) -> str:

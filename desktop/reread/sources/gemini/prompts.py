@@ -66,9 +66,9 @@ def prompt_entries(
 def _split(sent: str, typed: str) -> tuple[str | None, str, str, str]:
     """The label and text of the message itself, and those of what came with it."""
     own, _, files = sent.partition(REFERENCED_FILES)
-    context = "\n".join(match[0] for match in _CONTEXT.finditer(own))
+    context = "\n".join(match[0] for match in _CONTEXT.finditer(own)) if "_context>" in own else ""
     if context and (rest := _CONTEXT.sub("", own).strip()):
-        own = rest
+        own, typed = rest, _CONTEXT.sub("", typed).strip()
     else:
         context = ""
     opening = own.lstrip()

@@ -115,7 +115,8 @@ class Replay:
         if not isinstance(earlier, Stored) or earlier.value != message:
             if not isinstance(earlier, Stored):
                 stored = self._messages[name] = Stored(message, (raw,), where)
-                self._relate_to_previous(stored)
+                if not rewrites.is_generated(message):
+                    self._relate_to_previous(stored)
             elif is_restated and earlier.value.get("toolCalls"):
                 earlier.value = rewrites.restated(earlier.value, message)
                 # Undo reads a call from the first record, which must therefore have them all.
@@ -139,7 +140,7 @@ class Replay:
         message, previous = stored.value, self._messages.get(self.last or "")
         parts = parts_of(message.get("content"))
         text = text_in(parts)
-        if message.get("type") == "gemini" and text == ACKNOWLEDGEMENT and not rewrites.is_generated(message):
+        if message.get("type") == "gemini" and text == ACKNOWLEDGEMENT:
             self.only_adds = False
             if isinstance(previous, Stored):
                 previous.is_summary = previous.value.get("type") == "user"
@@ -147,7 +148,7 @@ class Replay:
             responses = [part for part in parts if "functionResponse" in part]
             if responses and isinstance(previous, Stored):
                 previous.value = rewrites.answered(previous.value, responses) or previous.value
-            if text:
+            if text and "functionResponse" not in parts[0]:
                 # What Gemini CLI sends to carry a prompt on is stored with that prompt as its display.
                 typed = text_in(parts_of(message.get("displayContent")))
                 digest = xxh3_64_hexdigest((typed or text).encode())

@@ -59,7 +59,9 @@ def restated(message: dict[str, Json], again: dict[str, Json]) -> dict[str, Json
 
 def answered(message: dict[str, Json], responses: list[dict[str, Json]]) -> dict[str, Json] | None:
     """The message with these results given to its calls that have none; None if there are no such calls."""
-    calls, has_changed = [*calls_in(message)], False
+    calls, has_changed = calls_in(message), False
+    if all(call.get("result") for call in calls):
+        return None
     waiting = [as_object(part["functionResponse"]) for part in responses]
     for index, call in enumerate(calls):
         field = "id" if call.get("id") else "name"

@@ -76,7 +76,8 @@ class Gemini(Source):
             )
 
     def resume(self, copy: Copy) -> Resume:
-        return Resume("gemini", ("--resume",), copy.native_id, "--prompt-interactive")
+        # A prompt given with --resume is sent before the history is loaded, and is saved outside the session.
+        return Resume("gemini", ("--resume",), copy.native_id, None)
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(stored_call(call.key, records[0]), change)

@@ -35,7 +35,8 @@ _CREATIONS = ("Successfully created", "Created new file")
 _PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "path")
 
 
-def call_of(key: str, call: dict[str, Json]) -> ToolCall:
+def call_of(key: str, call: dict[str, Json], place: dict[str, Json]) -> ToolCall:
+    """`place` has the fields that it shares with its message."""
     name, arguments = as_text(call.get("name")) or "Unnamed tool", as_object(call.get("args"))
     parts = _result_parts(call)
     output, has_failed = _output(parts)
@@ -44,6 +45,7 @@ def call_of(key: str, call: dict[str, Json]) -> ToolCall:
     category = "agent" if child else _CATEGORIES.get(name) or category_of(name)
     path = next(filter(None, (as_text(arguments.get(each)) for each in _PATH_ARGUMENTS)), "")
     return ToolCall(
+        **place,
         key=key,
         name=name,
         category=category,
