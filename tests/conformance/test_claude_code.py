@@ -161,7 +161,8 @@ def test_an_image_and_an_api_error(claude, sandbox, model, reread):
     (found,) = reread.conversations()
     assert prompts(found) == ["What is this"]
     assert [image["data"] for entry in found["entries"] for image in entry.get("images", ())] == [PIXEL]
-    assert [entry["tone"] for entry in found["entries"] if model.refuses in entry["text"]] == ["error"]
+    (error,) = [entry["text"] for entry in found["entries"] if entry.get("tone") == "error"]
+    assert model.refuses in error
 
 
 def test_a_slash_command_is_a_turn_of_its_own(claude, sandbox, model, reread):

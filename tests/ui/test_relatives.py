@@ -87,3 +87,20 @@ def test_usage_is_plotted_and_a_bar_filters_the_list(home, launch):
     user.until(lambda: user.titles() == ["The other way"])
     user.click_button("✕ Only claude-sonnet")
     user.until(lambda: len(user.titles()) == 3)
+
+
+def test_totals_and_errors_include_subagents_and_lead_to_them(home, launch):
+    chat = Session("shop")
+    chat.turn("Fix the basket", "Fixed")
+    helper = chat.subagent("a1")
+    helper.prompt("Look around")
+    helper.tool("Bash", "No such file", is_error=True, command="cat basket")
+    chat.write(home / ".claude/projects/-shop")
+    helper.write(home / ".claude/projects/-shop/shop/subagents")
+    user = launch()
+    user.open("Fix the basket")
+    assert "26 tokens with 1 subagent" in user.window.reader.header.facts.text()
+    user.press("Ctrl+4")
+    user.click_button("Look around", user.row("1 error in 1 subagent"))
+    user.settle()
+    assert user.row("cat basket")

@@ -100,7 +100,8 @@ def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
     if not page.next_cursor:
         _say_notes(transcript, None)
     for _, entry in _entries(transcript, page):
-        heading = " · ".join(filter(None, (heading_of(entry), short_time(entry.at))))
+        name = heading_of(entry, in_subagent=conversation.is_subagent)
+        heading = " · ".join(filter(None, (name, short_time(entry.at))))
         if isinstance(entry, ToolCall):
             say(f"\n▸ {entry.name} {' '.join(entry.subject.split())} [{STATUS_LABELS[entry.status]}]")
             _say_indented(entry.text)

@@ -40,8 +40,10 @@ def displayable(text: str) -> str:
     return without_terminal_codes(text).replace("\r\n", "\n").replace("\r", "\n").translate(_CONTROL_PICTURES)
 
 
-def heading_of(entry: Entry) -> str:
+def heading_of(entry: Entry, *, in_subagent: bool = False) -> str:
     match entry:
+        case Message(role="user") if in_subagent:
+            return "Task"
         case Message():
             return entry.label or _SPEAKERS[entry.role]
         case Thinking():

@@ -126,7 +126,8 @@ def _entry_hit(
         text = " ".join([entry.subject, gist(entry.changes) or parts["text"][:_NEAR]])
     score = _score(1 + found.tier + (0 if is_exact else 4), found.score)
     spot, snippet = Spot(found.position, part, offset), snippet_at(text, offset, pattern)
-    return Hit(conversation, entry.key, spot, entry.kind, heading_of(entry), entry.at, snippet, score)
+    heading = heading_of(entry, in_subagent=conversation.is_subagent)
+    return Hit(conversation, entry.key, spot, entry.kind, heading, entry.at, snippet, score)
 
 
 def _best_match(

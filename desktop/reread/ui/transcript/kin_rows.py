@@ -35,10 +35,13 @@ class OriginRow(Row):
         self.setAccessibleName(words)
         box = self.add(Stack(self, (14, 9, 14, 9), 4, colours().sunken))
         box.add(Line(box, [Span(words, font(13, 600), colours().text)]))
-        for found in sorted(subagents, key=lambda found: -found.copy.failure_count)[:_MOST_SUBAGENTS]:
-            line = box.add(
-                Line(box, [Span(f"✕ {number(found.copy.failure_count)}", font(12), colours().bad, 6)])
+        worst = sorted(subagents, key=lambda found: -found.copy.failure_count)[:_MOST_SUBAGENTS]
+        for found in worst:
+            # Padded with spaces as wide as a digit, so that the links line up.
+            figure = number(found.copy.failure_count).ljust(
+                len(number(worst[0].copy.failure_count)), "\u2007"
             )
+            line = box.add(Line(box, [Span(f"✕ {figure}", font(12), colours().bad, 6)]))
             opens = partial(self.context.requests.open_conversation.emit, found)
             line.add(Link(line, _shortened(found.title), opens, tip="Opens this subagent's errors."))
         if len(subagents) > _MOST_SUBAGENTS:

@@ -59,10 +59,11 @@ class MessageRow(EntryRow):
             self.offers["Undo this turn"] = partial(requests.revert_turn.emit, entry.key)
         self.margins = (0, 8, 0, 4) if is_prompt else (0, 6, 0, 2)
         body.margins, body.background = (_BUBBLE, colours().bubble) if is_prompt else ((0, 0, 0, 0), None)
-        self._heading.say(_heading(heading_of(entry), dotted(clock(entry.at), entry.model)), entry.at)
+        speaker = heading_of(entry, in_subagent=transcript.conversation.is_subagent)
+        self._heading.say(_heading(speaker, dotted(clock(entry.at), entry.model)), entry.at)
         self._prose = self.add_prose(body, emptied=self._prose)
         self.add_pictures(body)
-        self.setAccessibleName(f"{heading_of(entry)}: {entry.text[:200]}")
+        self.setAccessibleName(f"{speaker}: {entry.text[:200]}")
 
     def empty(self) -> bool:
         """Readies it to be filled again, if it shows only a heading and one block of text."""
