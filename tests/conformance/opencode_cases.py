@@ -90,6 +90,7 @@ def test_errors_commands_compaction_and_rewind(opencode, sandbox, model, reread)
     model.on("Fail now", Reply(error="The scripted model refuses"))
     hanging = model.on("Wait here", Reply(hangs=True))
     model.on("Tidy the shelf", Reply("Tidied"))
+    model.on("only the jars", Reply("Noted"))
     model.on("Regret this", Reply("Regretted"))
     opencode.run("Plan it", "--agent", "plan")
     opencode.run("Fail now", "--continue", "--agent", "build", status=None)
@@ -99,14 +100,18 @@ def test_errors_commands_compaction_and_rewind(opencode, sandbox, model, reread)
     opencode.interrupt(session)
     opencode.run_shell(session, "echo crumbs; exit 4")
     opencode.run_command(session, "tidy", "shelf")
+    opencode.run_command(session, "init", "only the jars")
     opencode.compact(session)
     opencode.run("Regret this", "--continue")
     opencode.rewind_last_prompt(session)
     (found,) = reread.conversations()
-    # OpenCode records a slash command only as the prompt that it expands to.
+    # OpenCode records a user's own slash command only as the prompt that it expands to.
     assert prompts(found) == ["Plan it", "Fail now", "Wait here", "Tidy the shelf"]
     assert prompts(found, active=False) == ["Regret this"]
-    assert (commands(found), dividers(found)) == (["!echo crumbs; exit 4"], ["compaction"])
+    assert (commands(found), dividers(found)) == (
+        ["!echo crumbs; exit 4", "/init only the jars"],
+        ["compaction"],
+    )
     printed = [e.get("status") for e in found["entries"] if "crumbs\n" in e.get("output", e.get("text", ""))]
     assert printed == [opencode.failed_shell_status]
     assert [entry.get("text") for entry in found["entries"]].count("The reply was interrupted.") == 1

@@ -282,3 +282,28 @@ def test_a_deleted_session_is_restored_as_a_file_to_import(cli, root, connection
     assert [block["type"] for block in reply["content"]] == ["reasoning", "tool", "text"]
     cli("undo", "--yes")
     assert not file.parent.exists()
+
+
+def test_a_session_with_nothing_but_unknown_records_is_listed(read, root, connection):
+    for session in (
+        Session("a").user("Go"),
+        Session("b").add("memo", text="Rake"),
+        Session("c"),
+        Session("d"),
+    ):
+        session.store(connection)
+    connection.executescript(
+        "CREATE TABLE remark (session_id, body); INSERT INTO remark VALUES ('ses_c', 'Mulch')"
+    )
+    assert sorted(fields(found, "text") for found in read(root)) == [
+        [("Go",)],
+        [("memo: Rake",)],
+        [("remark: Mulch",)],
+    ]
+
+
+def test_a_built_in_command_shows_as_it_was_typed(read, root, connection):
+    Session("a").user("You are a code reviewer.\n\n---\n\nInput: main\n\n---\n\nLook closely").store(
+        connection
+    )
+    assert fields(read(root)[0], "key", "label", "text") == [("msg_a001", "Command", "/review main")]

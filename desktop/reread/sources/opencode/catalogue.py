@@ -41,6 +41,7 @@ def read_catalogue(location: str, _stamp: str) -> dict[str, Json]:
 def _sessions(connection: Connection, unknown: dict[str, dict[str, str]]) -> dict[str, list[Json]]:
     sessions, present = session_rows(connection), table_names(connection)
     tallies: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    tallies.update((name, []) for name in unknown if name in sessions)
     for table in (name for name in MESSAGE_TABLES if name in present):
         # The remainder keeps a sum of times exact.
         total = f"total({stamp_of(column_names(connection, table))} % 1000000007)"

@@ -118,7 +118,7 @@ def _tree_unit(storage: Node, name: str, file: Node | None) -> Unit | None:
 
 def _database_units(listing: Listing, main: Node) -> dict[str, Unit]:
     found = _catalogue(listing, main)
-    if found["unknown"] and not found["sessions"]:
+    if found["unknown"] and not any(size for _, _, size, _ in found["sessions"].values()):
         listing.report(main, unsupported_layout(found["unknown"]))
     log = main.parent.child(main.name + _LOG)
     locations = (main.location, log.location) if log.is_file else (main.location,)

@@ -8,11 +8,12 @@ import orjson
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from reread.model.conversation import About, Tie
-from reread.model.entries import Entry, Json
+from reread.model.entries import Entry, Json, Message, Notice
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.usage import UsageCall
 from reread.sources.growing import as_json
 from reread.sources.json_values import as_object, as_text
+from reread.sources.opencode.commands import mark_command
 from reread.sources.opencode.messages import announces_shell_command, events_of, shell_command_in
 from reread.sources.opencode.store import Row, Store, Stored
 from reread.sources.opencode.typed_messages import TypedMessages, first_directory
@@ -33,6 +34,14 @@ class _State:
     typed: TypedMessages = field(default_factory=TypedMessages)
     # False once something was given that later records will change or come before.
     can_resume: bool = True
+    # None until there is an entry.
+    has_only_unknown_records: bool | None = None
+
+    def note(self, entry: Entry) -> None:
+        if type(entry) is not Notice:
+            self.has_only_unknown_records = False
+        elif self.has_only_unknown_records is None and entry.tone == "info" and entry.record:
+            self.has_only_unknown_records = True
 
 
 def read_session(store: Store, session_id: str, checkpoint: Json) -> Iterator[Event]:
@@ -104,7 +113,10 @@ def _placed(
     state.is_undone |= is_first_undone
     is_copy = _is_copy(session, message)
     for event in events:
+        if type(event) is Message and event.role == "user":
+            mark_command(event)
         if isinstance(event, Entry):
+            state.note(event)
             event.active = not message.is_left_behind and (not state.is_undone or event.key in kept)
             if is_copy:
                 state.copied_through, state.copied_at = event.key, message.at
@@ -128,6 +140,7 @@ def _outside_messages(
         yield UsageCall(session_id, None, session.time("created"), usage)
     for notice in store.notices():
         state.can_resume = False
+        state.note(notice)
         yield notice
 
 
@@ -148,6 +161,8 @@ def _about(store: Store, session: Row, directory: str, messages: Sequence[Stored
         title=None if _UNTITLED.fullmatch(title) else title or None,
         project=directory or next(filter(None, folders), None),
         ties=tuple(ties),
+        # A start time has it listed, which notices alone would not.
+        started_at=session.time("created") if state.has_only_unknown_records else None,
         source_version=as_text(session.value.get("version")) or None,
         problems=(session.unreadable(session.damage).text,) if session.damage else (),
     )
