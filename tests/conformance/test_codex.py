@@ -51,7 +51,7 @@ def calls(conversation, status):
 
 
 def turns_ended(sandbox):
-    data = b"".join(file.read_bytes() for file in (sandbox.home / ".codex").rglob("rollout-*.jsonl"))
+    data = b"".join(file.read_bytes() for file in (sandbox.home / ".codex/sessions").rglob("rollout-*.jsonl"))
     return data.count(b'"task_complete"') + data.count(b'"turn_aborted"')
 
 
@@ -156,7 +156,7 @@ def test_commands_an_interruption_and_a_compaction(codex, model, reread, sandbox
     take_turn(sandbox, terminal, "/plan Make a plan")
     (found,) = reread.conversations()
     assert prompts(found) == ["Look here", "Take your time", "Make a plan"]
-    assert (commands(found), dividers(found)) == (["echo by hand"], ["compaction"])
+    assert (commands(found), dividers(found)) == (["!echo by hand"], ["compaction"])
     texts = [entry.get("text", "") for entry in found["entries"]]
     for words in ("The reply was interrupted.", summary.text, "Here it is.", "Label every jar"):
         assert sum(words in text for text in texts) == 1, words

@@ -142,7 +142,7 @@ def test_commands_a_failed_request_and_an_interruption(gemini, model, reread, sa
     take_turn(model, terminal, "Carry on", Reply("Carried on"))
     (found,) = reread.conversations()
     assert prompts(found) == ["Stock up", "Try this", "Take your time", "Carry on"]
-    assert commands(found) == ["/label jam", "echo by $((1 + 1)) hands"]
+    assert commands(found) == ["/label jam", "!echo by $((1 + 1)) hands"]
     assert all(entry["active"] for entry in found["entries"])
     reread.assert_shows(model.served)
     reread.assert_counts(model.served)

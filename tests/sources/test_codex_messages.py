@@ -2,6 +2,7 @@
 
 import pytest
 
+from reread.model.entries import HAND_OFF
 from tests.builders.codex import Rollout
 from tests.conftest import exported
 from tests.sources.test_codex import shelf_of, texts
@@ -61,10 +62,14 @@ def test_a_block_that_codex_marks_as_its_own_is_injected_whatever_it_says(only):
     ("text", "expected"),
     [
         (EDITOR, [("user", "Sow them"), ("Editor context", EDITOR.partition("\n\n## My")[0])]),
-        (SHELL, [("Shell command", "ls"), ("Shell output", "beans")]),
+        (SHELL, [("Shell command", "!ls"), ("Shell output", "beans")]),
         (
             '<codex_internal_context source="user_goal">\nUser set the goal: "Weed"\n</x>',
             [("Command", "/goal Weed")],
+        ),
+        (
+            "<codex_delegation>Dig</codex_delegation>",
+            [(HAND_OFF, "<codex_delegation>Dig</codex_delegation>")],
         ),
         ("<heartbeat>Water</heartbeat>", [("Scheduled task", "<heartbeat>Water</heartbeat>")]),
         ("<goal_context>x</goal_context> is what?", [("user", "<goal_context>x</goal_context> is what?")]),
@@ -154,7 +159,7 @@ def test_released_keys_lead_to_the_same_words(history, tmp_path):
         "hb9eb56f8457e295d-1": "Sow them",
         "h78ae2124b32e3ac8-1": "Here.",
         "h29e425a2487f0423-1": "Here.",
-        "h6d6005603d47dbff-1": "ls",
+        "h6d6005603d47dbff-1": "!ls",
     }
     rollout = compacted().message("user", PLUGINS).item("configuration_update").prompt(EDITOR)
     rollout.event("agent_message", message="Here.").message("assistant", CITED).message("user", SHELL)

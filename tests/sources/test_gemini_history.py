@@ -120,7 +120,7 @@ SHELL = (
 @pytest.mark.parametrize(
     ("message", "expected"),
     [
-        (user("m", SHELL), [("Shell command", "ls"), ("Shell output", "jam")]),
+        (user("m", SHELL), [("Shell command", "!ls"), ("Shell output", "jam")]),
         (user("m", "Label it", displayContent="/label"), [("Command", "/label"), ("As sent", "Label it")]),
         (
             user("m", "<hook_context>x</hook_context>\n\nGo"),

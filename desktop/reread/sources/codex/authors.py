@@ -3,10 +3,10 @@
 import re
 from typing import Literal, NamedTuple
 
-from reread.model.entries import COMMAND, SCHEDULED_TASK, SHELL_COMMAND
+from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, SHELL_COMMAND
 
 Voice = Literal["user", "assistant", "system", "thinking"]
-FROM_AGENT, FROM_THREAD, REVIEW = "From another agent", "From another thread", "Review"
+FROM_AGENT, REVIEW = "From another agent", "Review"
 
 
 class Part(NamedTuple):
@@ -33,7 +33,7 @@ _TAGS = {
     "goal_context": "Goal",
     "user_action": REVIEW,
     "heartbeat": SCHEDULED_TASK,
-    "codex_delegation": FROM_THREAD,
+    "codex_delegation": HAND_OFF,
     "agent_message_board_notification": FROM_AGENT,
     "user_verification_notice": "Warning",
     "image_resize_notice": "Warning",
@@ -68,7 +68,7 @@ def standalone_parts(text: str) -> list[Part]:
     """For a block that begins with one of `STANDALONE_STARTS`."""
     if shell := _SHELL.match(text):
         return [
-            Part("system", shell[1].strip(), SHELL_COMMAND),
+            Part("system", f"!{shell[1].strip()}", SHELL_COMMAND),
             Part("system", shell[2].strip(), "Shell output"),
         ]
     return [

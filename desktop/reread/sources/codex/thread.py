@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reread.model.entries import COMMAND, SCHEDULED_TASK, Divider, Entry, Json, Message, Notice
+from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, Divider, Entry, Json, Message, Notice
 from reread.model.events import Event, FormerKey, Link
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.model.usage import UsageCall
 from reread.sources.codex import bookkeeping, reports, tools
-from reread.sources.codex.authors import FROM_AGENT, FROM_THREAD, Part
+from reread.sources.codex.authors import FROM_AGENT, Part
 from reread.sources.codex.compactions import Compactions
 from reread.sources.codex.layout import is_bare_header, time_of
 from reread.sources.codex.line import Keys, Line
@@ -87,9 +87,7 @@ class Thread:
     def _turn_links(self, message: Message) -> Iterator[Link]:
         # Codex counts turns by what it takes for the user's own messages.
         is_sent_command = message.label == COMMAND and not message.text.startswith("/goal")
-        is_counted = (
-            message.role == "user" or is_sent_command or message.label in (SCHEDULED_TASK, FROM_THREAD)
-        )
+        is_counted = message.role == "user" or is_sent_command or message.label in (SCHEDULED_TASK, HAND_OFF)
         if is_counted:
             self.tools.pairing.start_turn()
             self.stems.append(self.tip)

@@ -77,7 +77,7 @@ def _split(sent: str, typed: str) -> tuple[str | None, str, str, str]:
     if _LAST_CHANCE in opening[:300]:
         return "System", sent, "", ""
     if shell := _SHELL.fullmatch(opening):
-        return SHELL_COMMAND, shell[1].replace("\\`", "`"), "Shell output", shell[2].replace("\\`", "`")
+        return SHELL_COMMAND, "!" + shell[1].replace("\\`", "`"), "Shell output", shell[2].replace("\\`", "`")
     if steering := _STEERING.match(opening):
         return None, steering[1], "", ""
     if files:
