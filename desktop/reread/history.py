@@ -24,6 +24,7 @@ from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
 from reread.reading.transcript import Transcript
 from reread.reading.upkeep import Upkeep
+from reread.sources.nodes import IN_ARCHIVE
 from reread.workspace.journal import Journal
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
@@ -220,6 +221,19 @@ class History(Upkeep):
 
     def problems(self) -> list[Problem]:
         return [*self._journal.problems(), *self._catalogue.problems()]
+
+    def skipped(self) -> list[Problem]:
+        """The received files that gave no conversation, whether or not they are among the Problems."""
+        folders = [Path(folder.path) for folder in self.folders.all() if folder.received]
+        read = {file for copy in self._catalogue.copies() for file in copy.files}
+        failed = [
+            problem
+            for problem in self._catalogue.problems()
+            if problem.location not in read
+            and any(map(Path(problem.location.partition(IN_ARCHIVE)[0]).is_relative_to, folders))
+        ]
+        by_path = {each.location: each for each in (*self._catalogue.skipped(), *failed)}
+        return [by_path[path] for path in sorted(by_path)]
 
     def diagnostics(self) -> dict[str, Json]:
         from reread.reading.diagnostics import diagnostics

@@ -85,3 +85,12 @@ def test_a_dry_run_asks_for_no_flag_that_the_real_run_would_not_need(run, vault)
 def test_it_says_when_nothing_is_named_or_found(run, tmp_path):
     assert "give --all" in run("compact", status=2).stderr
     assert "There is no conversation" in run("compact", tmp_path, status=1).stderr
+
+
+def test_a_received_path_is_rewritten_only_after_asking(cli, run, vault):
+    folder = bloated(vault)
+    before = files_of(vault)
+    run("index", "--received", vault)
+    assert "is received history" in cli("compact", folder, status=1, input="n\n").stderr
+    assert files_of(vault) == before
+    assert statuses(run("compact", folder, "--yes", "--json")) == {"links": "compacted"}

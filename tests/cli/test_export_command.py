@@ -33,3 +33,10 @@ def test_an_id_beside_a_path_is_exported_as_it_is_alone(run, chats):
 def test_the_file_written_is_printed(run, chats, tmp_path):
     assert run("export", chats, "-o", "out/").stdout == f"{tmp_path}/out/reread-conversations.json\n"
     assert run("export", chats / ".claude", "-o", "out").stdout == f"{tmp_path}/out/conversation-shop.json\n"
+
+
+def test_an_unknown_ending_is_refused_unless_the_format_is_named(run, chats, tmp_path):
+    assert "no .csv files" in run("export", chats, "-o", "t.csv", status=1).stderr
+    assert not (tmp_path / "t.csv").exists()
+    run("export", chats, "-o", "t.txt", "--format", "json")
+    assert json.loads((tmp_path / "t.txt").read_bytes())["conversations"]

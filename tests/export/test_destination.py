@@ -21,12 +21,13 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def test_a_generated_name_steps_past_other_files_and_replaces_only_an_export(export, tmp_path):
+def test_a_generated_name_steps_past_other_files_and_only_a_named_export_is_replaced(export, tmp_path):
     (tmp_path / "conversation-c1-2.json").write_text('{"conversations": []}')
     before = contents(tmp_path)
     file = export(tmp_path)
-    assert export(tmp_path) == export(file) == file == tmp_path / "conversation-c1-3.json"
+    assert export(file) == file == tmp_path / "conversation-c1-3.json"
     assert contents(tmp_path) == before | {file: file.read_bytes()}
+    assert export(tmp_path) == tmp_path / "conversation-c1-4.json"
     assert json.loads(file.read_bytes())["conversations"][0]["id"] == "gds-assistant:c1"
 
 
@@ -66,12 +67,18 @@ def test_cancelling_leaves_everything_as_it_was(export, tmp_path, name):
     assert contents(tmp_path) == before
 
 
-def test_the_file_appears_only_when_whole_and_is_not_read_before(export, read, tmp_path):
-    file, staged = tmp_path / "out" / "chat.json", []
-    export(file, lambda _progress: staged.extend(file.parent.iterdir()))
-    assert len(staged) == 1 and staged != [file]
-    file.rename(staged[0])
-    assert read(file.parent) == []
+@pytest.mark.parametrize("has_nameless_files", [True, False])
+def test_the_file_appears_only_when_whole_and_a_kill_leaves_no_part(
+    export, tmp_path, monkeypatch, has_nameless_files
+):
+    if not has_nameless_files:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    (file := tmp_path / "out" / "chat.json").parent.mkdir()
+    file.with_name(".abandoned.reread-part").write_text("Half")
+    meanwhile = set()
+    export(file, lambda _progress: meanwhile.update(file.parent.iterdir()))
+    assert file not in meanwhile and len(meanwhile) == (not hasattr(os, "O_TMPFILE"))
+    assert list(file.parent.iterdir()) == [file]
 
 
 @pytest.mark.parametrize(

@@ -37,13 +37,17 @@ def export(history, tmp_path):
     return export
 
 
+PASTED = "- old __init__\n+ new C:\\*.txt\n    # indented"
+
+
 @pytest.fixture
 def hostile(tmp_path):
     session = Session()
     for words in HOSTILE:
         session.turn(words, words)
         session.tool(words, words, command=words)
-    session.prompt([text("A **bold** [link](https://a.example/ok) to main.py"), image()])
+    session.prompt([text(PASTED), image()])
+    session.reply("A **bold** [link](https://a.example/ok) to main.py")
     session.bookkeeping("custom-title", customTitle=HOSTILE[0])
     session.write(tmp_path / "logs")
 
@@ -73,6 +77,10 @@ def test_hostile_text_stays_text(hostile, export, kind):
     assert all(address.startswith(("https://", "//")) for address in found.values("href"))
     assert "https://a.example/ok" in found.values("href") and "strong" in dict(found.tags)
     assert found.text.count(HOSTILE[0]) >= 5
+
+
+def test_a_prompt_shows_as_it_was_typed(hostile, export):
+    assert PASTED in Tags(export("chat", format="html").read_text()).text
 
 
 def test_the_page_runs_nothing_and_prints_its_folded_cards_in_a_browser(hostile, export, tmp_path):
@@ -129,10 +137,8 @@ def test_each_part_can_be_left_out_and_a_range_taken(export, history, tmp_path):
 
 
 @pytest.mark.parametrize("kind", SUFFIXES)
-def test_an_earlier_export_is_replaced_and_another_file_is_not(hostile, export, kind):
-    file = export("chat", format=kind)
-    assert export("chat", format=kind) == file
-    file.write_text("Mine")
+def test_an_export_into_a_folder_replaces_nothing(hostile, export, kind):
+    export("chat", format=kind)
     assert export("chat", format=kind).name == f"conversation-chat-2{SUFFIXES[kind]}"
 
 

@@ -76,7 +76,7 @@ def test_a_huge_call_is_cut_in_its_page_and_whole_on_request(opened):
 def test_a_late_result_reaches_an_old_page_and_leaves_the_others(opened):
     chat = Session()
     chat.reply(tool_use("slow", command="sleep"))
-    chat.lines += long_chat("rest").lines
+    chat.lines += [line | {"sessionId": "chat"} for line in long_chat("rest").lines]
     before = opened(chat).pages
     chat.result("slow", "At last")
     after = opened(chat)

@@ -177,7 +177,7 @@ def rows_of(conversations):
 
 def test_the_lineage_fixtures_give_their_answers(samples, expected, history, tmp_path):
     for number, case in enumerate(expected["relationship_cases"]):
-        (folder := tmp_path / str(number)).mkdir()
+        (folder := tmp_path / f"-case-{number}").mkdir()
         for name in case["files"]:
             # One case is stated for a file that is named after the id in its lines.
             stem = case["must_have"][0]["session"] if "note" in case else name.rpartition("/")[2][:-6]

@@ -40,10 +40,10 @@ def test_keys_never_change(chat, seen):
     ]
 
 
-def test_the_id_is_the_file_name_and_the_project_the_first_cwd(chat, seen):
+def test_the_id_is_the_file_name_and_the_project_the_first_cwd(chat, read, tmp_path):
     chat.prompt("Hello", sessionId="another", gitBranch="main")
     chat.reply("Hi", sessionId="another", cwd="/tmp/elsewhere", gitBranch="fix")
-    found = seen()
+    (found,) = read(chat.write(tmp_path / "-home-demo-shop"))
     assert (found["id"], found["source_session_id"]) == ("claude-code:chat", "another")
     assert (found["project"], found["git_branch"]) == ("/home/demo/shop", "fix")
 

@@ -190,8 +190,8 @@ def test_the_oldest_form_and_damage(read, tmp_path):
     opening = [{"id": "old", "timestamp": "2025-08-01T00:00:00Z"}, {"record_type": "state"}]
     (tmp_path / "a.jsonl").write_bytes(lines(opening) + b"{broken\n" + lines([*odd, said]) + b'{"half')
     (found,) = read(tmp_path)
-    assert (found["id"], texts(found)[-1]) == ("codex:old", "Hello")
-    assert [entry.get("tone") for entry in found["entries"]] == ["unreadable"] * 3 + [None]
+    assert (found["id"], texts(found)[-2]) == ("codex:old", "Hello")
+    assert [entry.get("tone") for entry in found["entries"]] == ["unreadable"] * 3 + [None, "unreadable"]
 
 
 def test_growth_reads_the_same_as_a_cold_start(history, read, tmp_path):

@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from reread.model import limits
 from reread.model.errors import RereadError
 from reread.sources.codex.source import Codex
 from tests.builders import claude_code, gemini, memories, openclaw, opencode
@@ -46,13 +45,6 @@ def test_a_spoilt_zip(read, folder, find, words):
     data[find(data)] = 0xFF
     file.write_bytes(data)
     assert_costs_one_row(read, folder, file, words)
-
-
-def test_bzip2_that_would_be_unpacked_in_one_piece_is_refused(read, folder, monkeypatch):
-    monkeypatch.setattr(limits, "RECORD_BYTES", 1 << 20)
-    with zipfile.ZipFile(folder / "a.zip", "w", zipfile.ZIP_BZIP2) as archive:
-        archive.writestr("zeros.jsonl", bytes(2 << 20))
-    assert_costs_one_row(read, folder, folder / "a.zip", limits.PACKED_TOO_TIGHTLY)
 
 
 def test_a_spoilt_database_schema(read, folder):

@@ -1,5 +1,7 @@
 from PySide6.QtWidgets import QPlainTextEdit
 
+from reread.model.errors import RereadError
+from reread.workspace.margins import Margins
 from tests.builders.openclaw import Session, call
 from tests.ui.test_browsing import write_chats
 
@@ -103,3 +105,38 @@ def test_a_vanished_conversation_is_not_reopened_but_its_draft_stays(launch, age
     app.scope("Drafts")
     app.open("Goes")
     assert app.window.reader.draft.text == "unsent words"
+
+
+def test_a_draft_that_cannot_be_saved_outlasts_a_change_of_conversation(launch, agent, monkeypatch):
+    write_chats(agent, "First", "Second")
+    app = launch()
+    app.open("First")
+
+    def fail(*_arguments):
+        raise RereadError("The disk is full.")
+
+    with monkeypatch.context() as failing:
+        failing.setattr(Margins, "set_draft", fail)
+        app.press("Ctrl+D")
+        app.type("precious")
+        assert "disk is full" in app.answer("Close")
+        app.open("Second")
+        assert app.window.reader.draft.text == ""
+        app.window.close()
+        assert app.dialog().findChild(QPlainTextEdit).toPlainText() == "precious"
+        app.answer("Stay")
+        app.open("First")
+        assert (app.window.reader.draft.text, app.window.closing.is_set()) == ("precious", False)
+        app.open("Second")
+    app.window.close()
+    app.until(app.window.closing.is_set)
+    app = launch()
+    app.open("First")
+    assert app.window.reader.draft.text == "precious"
+
+
+def test_a_prompt_shows_as_it_was_typed(launch, agent):
+    pasted = "- old __init__\n+ new C:\\*.txt\n    # indented"
+    agent.write("s.jsonl", Session("s").turn(pasted, "**Noted**").data)
+    app = launch()
+    assert pasted in app.text_of(app.row("You")) and "*" not in app.text_of(app.row("Assistant"))

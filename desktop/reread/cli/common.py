@@ -22,7 +22,8 @@ from reread.sources.registry import SOURCES
 from reread.sources.source import EXPORT
 
 Command = Callable[..., None]
-_PATIENCE_SECONDS = 0.4
+# A turn lasts about a second.
+_PATIENCE_SECONDS = 30
 _MOST_WARNINGS = 10
 # An exported conversation keeps the source that it came from.
 _SOURCE_NAMES = click.Choice(
@@ -100,13 +101,17 @@ def warn_of(problems: Sequence[Problem]) -> None:
 
 
 def _refresh(history: History, *, with_search: bool) -> None:
+    """Takes turns with any other process that is indexing, since part of an answer would pass for all of it."""
     try:
         with progress_line() as report:
             history.refresh(report, _PATIENCE_SECONDS)
             if with_search:
                 history.refresh_search(report, _PATIENCE_SECONDS)
     except Busy as busy:
-        warn(f"Warning: {busy}")
+        raise RereadError(
+            f"Another Reread process has held the library for {_PATIENCE_SECONDS} seconds; "
+            "end it, or give --no-refresh for what has been read so far."
+        ) from busy
 
 
 def confirm(question: str, flag: str, *, is_given: bool) -> None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
+from reread.actions.compactable import is_taken_by_all, target_of
+from reread.cli.common import confirm, is_path, json_option, opened_history, refresh_option, warn_of
 from reread.cli.output import print_json, progress_line, say, warn
 from reread.history import History
 from reread.model.conversation import Conversation
@@ -26,6 +27,7 @@ _KEYS = ("id", "status", "bytes_before", "bytes_after", "reason", "backup_bytes"
 @click.option("--all", "everything", is_flag=True, help="All that can be, in the library or in the paths.")
 @click.option("--dry-run", is_flag=True, help="Check everything, and write nothing.")
 @click.option("--roll-back", is_flag=True, help="Also roll back interrupted compactions beside these.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before rewriting received files.")
 @json_option
 @refresh_option
 def compact(
@@ -33,6 +35,7 @@ def compact(
     everything: bool,
     dry_run: bool,
     roll_back: bool,
+    yes: bool,
     as_json: bool,
     no_refresh: bool,
 ) -> None:
@@ -57,6 +60,13 @@ def compact(
             outcomes += _unreadable(history, paths, found)
             chosen += _all_of(found) if everything else found
             known += found
+            if received := [
+                each
+                for each in found
+                if target_of(each.copy) and history.folders.is_received(each.copy.files[0])
+            ]:
+                question = f"{received[0].copy.files[0]} is received history. Rewrite it all the same?"
+                confirm(question, "--yes", is_given=yes or dry_run)
         for conversation in {(each.id, each.copy.files[0]): each for each in chosen}.values():
             with progress_line() as report:
                 outcomes.append(history.storage.compact(conversation, report, dry_run=dry_run))
@@ -74,8 +84,6 @@ def compact(
 
 
 def _all_of(conversations: list[Conversation]) -> list[Conversation]:
-    from reread.actions.compactable import is_taken_by_all
-
     return [conversation for conversation in conversations if is_taken_by_all(conversation.copy)]
 
 

@@ -1,5 +1,6 @@
 """`export`."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -40,7 +41,10 @@ def _span(_context: click.Context, _option: click.Parameter, value: str | None) 
 @click.option("--all", "everything", is_flag=True, help="Every conversation in the library, or in the paths.")
 @click.option("--search", "query", metavar="QUERY", help="Only the conversations in which this is found.")
 @click.option(
-    "--format", "kind", type=click.Choice(list(SUFFIXES)), help="By default from OUT's ending, or else json."
+    "--format",
+    "kind",
+    type=click.Choice(list(SUFFIXES)),
+    help="By default from OUT's ending; json for a folder or -.",
 )
 @click.option("--each", is_flag=True, help="One file for each conversation, in the folder OUT.")
 @click.option("--family", is_flag=True, help="Also their parents, forks and continuations.")
@@ -75,6 +79,7 @@ def export(
         raise click.UsageError("OUT is empty; give a file, a folder or -.")
     if out == "-" and flags["each"]:
         raise click.UsageError("--each needs a folder.")
+    options = _options(out, flags)
     paths = [target for target in targets if is_path(target)]
     ids = [target for target in targets if target not in paths]
     with ExitStack() as stack:
@@ -95,18 +100,15 @@ def export(
         if not ids:
             warn_of(history.consistently(history.problems))
         with progress_line() as report:
-            outcome = history.export(
-                choose, json_output() if out == "-" else out, report, _options(out, flags)
-            )
+            outcome = history.export(choose, json_output() if out == "-" else out, report, options)
     _tell(outcome)
 
 
 def _options(out: str, flags: dict[str, Any]) -> Options:
     redacts = bool(flags["redact"] or flags["word"] or flags["pattern"])
     left_out = {*flags["without"], *(["images"] if redacts and not flags["images"] else [])}
-    by_suffix = {suffix: kind for kind, suffix in SUFFIXES.items()}
     return Options(
-        format=flags["kind"] or by_suffix.get(Path(out).suffix.lower(), "json"),
+        format=flags["kind"] or _format_of(out, is_folder=flags["each"]),
         left_out=frozenset(left_out - {"subagents"}),
         related="family" if flags["family"] else "none" if "subagents" in left_out else "subagents",
         has_raw=flags["raw"],
@@ -116,6 +118,18 @@ def _options(out: str, flags: dict[str, Any]) -> Options:
         words=flags["word"],
         patterns=flags["pattern"],
     )
+
+
+def _format_of(out: str, *, is_folder: bool) -> str:
+    suffix = Path(out).suffix.lower()
+    if is_folder or not suffix or out.endswith(("/", os.sep)) or Path(out).is_dir():
+        return "json"
+    kinds = {ending: kind for kind, ending in SUFFIXES.items()} | {".htm": "html", ".markdown": "markdown"}
+    if suffix not in kinds:
+        raise RereadError(
+            f"Reread writes no {suffix} files; end OUT in {', '.join(SUFFIXES.values())}, or give --format."
+        )
+    return kinds[suffix]
 
 
 def _tell(outcome: Outcome) -> None:

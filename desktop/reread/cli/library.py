@@ -32,11 +32,13 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             _keep_copies(history, report)
             history.embed(report)
         shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
-        warn_of(problems)
+        skipped = history.consistently(history.skipped)
+        warn_of([*problems, *(each for each in skipped if each not in problems)])
         count, folders = len(shelf.conversations), len(history.folders.all())
         if as_json:
             listed = [{"location": problem.location, "reason": problem.reason} for problem in problems]
-            print_json({"conversations": count, "folders": folders, "problems": listed})
+            unread = [{"path": each.location, "reason": each.reason} for each in skipped]
+            print_json({"conversations": count, "folders": folders, "problems": listed, "skipped": unread})
         else:
             say(f"{counted(count, 'conversation')} in {counted(folders, 'folder')}.")
 

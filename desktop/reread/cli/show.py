@@ -120,7 +120,7 @@ def _print_text(transcript: Transcript, page: Page, draft: str) -> None:
 
 def _totals_of(conversation: Conversation) -> str:
     tokens, subagents = conversation.usage_with_subagents.total_tokens, conversation.subagents
-    failures = conversation.copy.failure_count + (subagents.failure_count if subagents else 0)
+    failures = conversation.failure_count + (subagents.failure_count if subagents else 0)
     totals = " and ".join(counted(n, unit) for n, unit in ((tokens, "token"), (failures, "error")) if n)
     return f"{totals}, with {counted(subagents.count, 'subagent')}" if totals and subagents else totals
 

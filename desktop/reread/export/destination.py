@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,15 +13,13 @@ from reread.export.options import SUFFIXES
 from reread.export.readable import MARK
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, reason_of
-from reread.sources.durable import sync_file
 from reread.sources.export import bundle
 from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
 from reread.sources.registry import SOURCES
-from reread.sources.scanning import STAGED_SUFFIX
 from reread.sources.source import EXPORT, Head
+from reread.sources.staging import appearing_whole
 
 _NAME_CHARACTERS = 120
-_WRITE_BUFFER_BYTES = 1 << 20
 
 
 def suggested_name(chosen: Sequence[Conversation], kind: str, redact: Callable[[str], str] = str) -> str:
@@ -34,16 +31,14 @@ def suggested_name(chosen: Sequence[Conversation], kind: str, redact: Callable[[
     return f"conversation-{safe}{SUFFIXES[kind]}"
 
 
-def choose_file(
-    out: str, name: str, conversations: Sequence[Conversation], taken: Sequence[Path] = ()
-) -> Path:
-    """`out` is a file, or a folder in which `name` is made free. Only a Reread export is ever replaced."""
+def choose_file(out: str, name: str, conversations: Sequence[Conversation]) -> Path:
+    """`out` is a file, which may replace a Reread export; or a folder, in which `name` is numbered until free."""
     given = Path(os.path.expanduser(out))  # noqa: PTH111 (pathlib raises for an unknown user's home)
     if given.exists() and not given.is_dir() and not given.is_file():
         raise RereadError(f"{out} is not a regular file; choose another name, or - for standard output.")
     path = Path(os.path.realpath(given))
     originals = {file for conversation in conversations for file in conversation.copy.files}
-    originals = {file.partition(IN_ARCHIVE)[0] for file in originals} | set(map(str, taken))
+    originals = {file.partition(IN_ARCHIVE)[0] for file in originals}
     is_folder = path.is_dir() or out.endswith(("/", os.sep))
     for source in SOURCES:
         if objection := source.objection_to_writing_in(path if is_folder else path.parent):
@@ -51,7 +46,7 @@ def choose_file(
     if is_folder:
         first = path / name
         numbered = (first.with_stem(f"{first.stem}-{number}") if number > 1 else first for number in count(1))
-        return next(file for file in numbered if str(file) not in originals and _is_replaceable(file))
+        return next(file for file in numbered if not os.path.lexists(file))
     if str(path) in originals:
         raise RereadError(f"{out} is the file being exported; choose another name.")
     if not _is_replaceable(path):
@@ -65,15 +60,8 @@ def written_atomically(file: Path) -> Iterator[IO[bytes]]:
     try:
         if missing:
             file.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, staged = tempfile.mkstemp(STAGED_SUFFIX, ".", file.parent)
-        try:
-            with os.fdopen(descriptor, "wb", _WRITE_BUFFER_BYTES) as out:
-                yield out
-                out.flush()
-                sync_file(descriptor)
-            Path(staged).replace(file)
-        finally:
-            Path(staged).unlink(missing_ok=True)
+        with appearing_whole(file) as out:
+            yield out
     except OSError as error:
         raise RereadError(f"{file} could not be written: {reason_of(error)}.") from error
     finally:

@@ -91,7 +91,7 @@ class Exporter:
 
     def _write_file(self, out: str, conversations: list[Conversation]) -> None:
         name = suggested_name(conversations, self._options.format, self._text)
-        file = choose_file(out, name, self._conversations, taken=self._outcome.files)
+        file = choose_file(out, name, self._conversations)
         with written_atomically(file) as stream:
             self._write(stream, conversations)
         self._outcome.files.append(file)

@@ -65,6 +65,19 @@ class Catalogue:
             ]
         return sorted(set(problems), key=lambda problem: (problem.location, problem.reason))
 
+    def skipped(self) -> list[Problem]:
+        """The received files that gave no conversation and are no Problem, with the reason."""
+        with self._database.reading() as connection:
+            rows = [Problem(*row) for row in self._database.fact("skipped") or []]
+            listed = {copy.unit for copy in self.copies()}
+            query = """SELECT number, files, is_partial FROM units
+                WHERE received AND fingerprint IS NOT NULL AND problem IS NULL"""
+            for number, files, is_forgotten in connection.execute(query):
+                if number not in listed:
+                    reason = "its conversation was forgotten" if is_forgotten else "it holds no messages"
+                    rows.append(Problem(unpack(files)[0], reason))
+        return rows
+
     def unknown_types(self) -> Counter[tuple[str, str]]:
         """Counts the records and table rows that no reader knows, by source and type name."""
         with self._database.reading() as connection:
@@ -99,6 +112,7 @@ class Catalogue:
                 connection.execute("DELETE FROM copies WHERE number = ?", (number,))
             connection.execute("DELETE FROM facts WHERE name = 'files'")
         self._database.shrink()
+        self._database.erase_other_versions()
 
     def active_between(self, since: int, until: int) -> set[int]:
         """The copies with an entry in that span of time, to the minute."""

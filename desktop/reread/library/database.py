@@ -1,11 +1,12 @@
 """The library's SQLite file, shared by threads and processes."""
 
+import math
 import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,8 +17,10 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 6
+_LAYOUT = 7
 _BUSY_SECONDS = 60
+# Opening a library makes its write-ahead log, which sets its folder's time.
+_UNUSED_SECONDS = 30 * 86_400
 _NOT_DAMAGE = (
     "SQLITE_BUSY",
     "SQLITE_LOCKED",
@@ -136,6 +139,13 @@ class Database:
         self.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def erase_other_versions(self, *, unused_for: float = -math.inf) -> None:
+        """Each installed version of Reread has a library of its own, which it builds again when that is gone."""
+        for folder in self.cache.glob("library-*"):
+            with suppress(OSError):
+                if folder != self.folder and time.time() - folder.stat().st_mtime > unused_for:
+                    shutil.rmtree(folder)
+
     def close(self) -> None:
         """Closes this thread's connection."""
         if connection := self._per_thread.__dict__.pop("connection", None):
@@ -191,8 +201,8 @@ class Database:
         with FileLock(self.cache / "create.lock"):
             if self._identity() is not None:
                 return
-            for outdated in self.cache.glob("library-*"):
-                shutil.rmtree(outdated, ignore_errors=True)
+            self.erase_other_versions(unused_for=_UNUSED_SECONDS)
+            shutil.rmtree(self.folder, ignore_errors=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)
             staged = self.folder / "new.sqlite"
             connection = sqlite3.connect(staged)

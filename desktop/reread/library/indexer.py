@@ -168,6 +168,7 @@ class Indexer:
             # The index keeps a deleted entry's words until some later merge, so it starts again.
             with search_lock(self._database.cache):
                 shutil.rmtree(self._database.search_folder, ignore_errors=True)
+            self._database.erase_other_versions()
         with self._database.writing() as connection:
             for number in self._survey.vanished:
                 unsettle(connection, number)

@@ -26,7 +26,9 @@ from reread.model.events import (
     UnknownType,
 )
 from reread.model.usage import UsageCall
-from reread.sources.nodes import why_unread
+from reread.sources.file_faults import cut_notice, spelling_notices
+from reread.sources.lines import CUT_SHORT
+from reread.sources.nodes import may_pass, node_at, why_unread
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
 from reread.sources.worktrees import repository_of
@@ -35,6 +37,8 @@ from reread.sources.worktrees import repository_of
 _EVENT_WEIGHT = 300
 _SAVE_AT_CHECKPOINT = 16 << 20
 _SAVE_ANYWHERE = 40 << 20
+# No agent leaves a line half written for this long.
+_LONGEST_PAUSE_SECONDS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +84,7 @@ class _Intake:
         self._selected: tuple[str, str] | None = None
         self._hints: list[TitleHint] = []
         self._problem: str | None = None
+        self._must_retry = False
 
     def run(self, deadline: float) -> bool:
         if self._fingerprint == self._unit.fingerprint:
@@ -125,15 +130,44 @@ class _Intake:
             if weight > _SAVE_ANYWHERE:
                 self._save(None, is_finished=False)
                 weight = 0
-        self._save(self._checkpoint if is_at_checkpoint else None, is_finished=True)
+        if self._must_retry and self._number is not None:
+            # What the library has stays, with its checkpoint, and counts as unfinished until the next try.
+            self._note_failure()
+        else:
+            self._save(self._checkpoint if is_at_checkpoint else None, is_finished=not self._must_retry)
         return True
+
+    def _note_failure(self) -> None:
+        with self._database.writing() as connection:
+            update = "UPDATE units SET problem = ?, fingerprint = NULL WHERE number = ? AND revision = ?"
+            connection.execute(update, (self._problem, self._number, self._revision))
 
     def _events(self) -> Iterator[Event]:
         """A reader's failure costs this unit alone, and what it read before is kept."""
         try:
-            yield from self._view.of(self._source.read(self._unit, self._checkpoint))
+            yield from self._view.of(self._with_file_faults(self._source.read(self._unit, self._checkpoint)))
         except Exception as error:
-            self._problem = why_unread(error)
+            self._problem, self._must_retry = why_unread(error), may_pass(error)
+
+    def _with_file_faults(self, events: Iterator[Event]) -> Iterator[Event]:
+        """Ends the last conversation with a notice for each fault of a file that someone has passed on."""
+        yield from events
+        if not self._selected:
+            return
+        folder, file = self._folder, node_at(self._unit.files[0])
+        is_renamed = not (folder.usual or self._source.has_its_agents_name(file))
+        is_sent = folder.received or (folder.is_passing and is_renamed)
+        has_stopped = time.time() - file.stat.modified > _LONGEST_PAUSE_SECONDS
+        notices = [cut_notice(file)] if self._source.writes_lines and (is_sent or has_stopped) else []
+        # A reader that waited for no more has said so itself.
+        notices = (
+            []
+            if any(CUT_SHORT in text for text in self._writers[self._selected].summary.problems)
+            else notices
+        )
+        notices += spelling_notices(file) if folder.received or folder.is_passing or is_renamed else ()
+        # With events after its last checkpoint, the file is read from its start when it changes.
+        yield from filter(None, notices)
 
     def _with_repository(self, about: About) -> About:
         # A received conversation's folder is on another machine.

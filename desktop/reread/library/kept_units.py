@@ -11,7 +11,7 @@ from reread.model.conversation import Folder, Kept, Problem
 from reread.model.errors import reason_of
 from reread.sources.kept import MANIFEST, KeptNode, Manifest, Tree, generation_of
 from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
-from reread.sources.registry import SOURCES
+from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
 
@@ -46,7 +46,7 @@ class _Links(dict[str, str]):
 def units_in(location: str, manifest: Manifest, links: Mapping[str, str]) -> tuple[list[Unit], list[Problem]]:
     """`location` is the manifest's."""
     sources = [source for source in SOURCES if manifest.reader in (source.name, source.former_name)]
-    scan = Scan(sources, _Links(links, location + IN_ARCHIVE[0]))
+    scan = Scan(sources, _Links(links, location + IN_ARCHIVE[0]), unwraps=False)
     return list(scan.walk(KeptNode(Tree(location, manifest)))), scan.problems
 
 
@@ -80,11 +80,13 @@ class KeptSurvey:
         self, file: DiskNode, manifest: Manifest, fate: Kept, fingerprint: str
     ) -> Iterator[tuple[Unit, Lens]]:
         name = file.parent.name
-        only = frozenset(manifest.lost) if fate == "earlier" else None
-        lens = Lens(only=only, overlays=manifest.conversations, kept=fate, generation=generation_of(name))
         units, problems = units_in(file.location, manifest, self._scan.links)
         self._scan.problems += () if units else problems
         for number, unit in enumerate(units):
+            renamed = source.renamed_ids(unit) if (source := source_named(unit.source)) else {}
+            only = frozenset(renamed.get(each, each) for each in manifest.lost) if fate == "earlier" else None
+            overlays = {renamed.get(each, each): form for each, form in manifest.conversations.items()}
+            lens = Lens(only=only, overlays=overlays, kept=fate, generation=generation_of(name))
             yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), lens
 
     def _fate(self, manifest: Manifest) -> Kept:

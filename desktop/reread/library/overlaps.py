@@ -11,7 +11,7 @@ from reread.library.packing import pack, unpack
 from reread.library.pages import Pages
 from reread.model.conversation import Copy
 from reread.model.lineage import Overlap, Overlaps
-from reread.model.outline import KIND_BITS, Mark, find_hash, mask_of
+from reread.model.outline import KIND_BITS, Mark, find_hash, is_failure, mask_of
 from reread.model.tree import hash_name
 from reread.model.usage import Usage
 from reread.sources.registry import source_named
@@ -124,6 +124,9 @@ def _overlap(connection: sqlite3.Connection, copy: Copy, pages: Pages, other: Co
         first_own_at=None if first_own < 0 else pages.entry(first_own).at or 0,
         goes_on=is_own.rfind(1) > is_shared.rfind(1),
         own_usage=Usage(*connection.execute(_OWN_USAGE, (copy.number, other.number)).fetchone()),
+        copied_failures=sum(
+            is_failure(mark) and shared for mark, shared in zip(marks, is_shared, strict=True)
+        ),
         hangs_from=_entry_of_record(connection, copy.about.first_parent, other, theirs),
     )
 

@@ -1,6 +1,7 @@
 """Compares the folders on disk with the library, and says what has to be read or dropped."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import count, takewhile
@@ -13,9 +14,9 @@ from reread.library.packing import unpack
 from reread.model.conversation import Folder
 from reread.model.entries import Json
 from reread.sources.kept import name_of
-from reread.sources.nodes import IN_ARCHIVE, DiskNode
+from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode, node_at
 from reread.sources.registry import SOURCES, source_named
-from reread.sources.scanning import Scan
+from reread.sources.scanning import NOT_OURS, Scan
 from reread.sources.source import Unit
 from reread.sources.unread_history import unread_history
 
@@ -32,6 +33,8 @@ class Survey:
     drops_folder: bool = False
     moved: list[tuple[int, Folder]] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
+    # The forgotten names, with those of files turned into those of the conversations in them.
+    forgotten: frozenset[str] = frozenset()
     # The main files of the units that were written to last.
     newest_files: list[str] = field(default_factory=list)
 
@@ -44,15 +47,20 @@ def survey(
         stored = {(source, key): rest for source, key, *rest in connection.execute(query)}
         scan = Scan(SOURCES, dict(links), database.fact("files") or {})
     result = Survey(links=scan.links)
-    seen, lens = set(), Lens(keepsakes.forgotten)
+    result.forgotten, seen = keepsakes.forgotten, set()
     every: list[Unit] = []
+    skipped: list[list[str]] = []
     # What lies in a usual folder is the user's own. Elsewhere the innermost folder decides.
     for folder in sorted(folders, key=lambda folder: (not folder.usual, -len(folder.path))):
-        scan.passed_over.clear()
+        scan.passed_over, scan.unwraps = [], not folder.usual
         units = list(scan.units(folder.path))
         if owner := source_named(folder.source):
             scan.problems += unread_history(folder.path, owner, scan.passed_over, has_units=bool(units))
+        elif folder.received:
+            skipped += _skipped(scan.passed_over, units)
         every += units
+        result.forgotten = _by_content(result.forgotten, folder, units)
+        lens = Lens(result.forgotten)
         for unit in units:
             if (name := name_of(unit.source, unit.key)) in seen or name in keepsakes.forgotten:
                 continue
@@ -76,10 +84,34 @@ def survey(
         database.set_fact("files", scan.learned)
     problems = [[problem.location, problem.reason] for problem in scan.problems]
     unknown = [[*names, count] for names, count in scan.unknown.items()]
-    for name, rows in (("problems", problems), ("unknown", unknown)):
+    for name, rows in (("problems", problems), ("unknown", unknown), ("skipped", skipped)):
         if rows != (database.fact(name) or []):
             database.set_fact(name, rows)
     return result
+
+
+def _skipped(passed_over: list[str], units: list[Unit]) -> Iterator[list[str]]:
+    """Gives each file that is no part of a conversation, with the reason."""
+    unused = set(passed_over)
+    for unit in units:
+        unused.difference_update(unit.files)
+        if unused and (source := source_named(unit.source)):
+            with suppress(*READ_ERRORS):
+                unused -= {file.location for file in source.belongings([*map(node_at, unit.files)])}
+    for location in sorted(unused):
+        is_empty = (file := DiskNode(location)).is_file and not file.stat.size
+        yield [location, "it is empty" if is_empty else NOT_OURS]
+
+
+def _by_content(forgotten: frozenset[str], folder: Folder, units: list[Unit]) -> frozenset[str]:
+    """Version 0.1.0 forgot a renamed file by its name, which would hide the next file to get that name."""
+    scope = folder.path if folder.received else ""
+    for unit in units if forgotten else ():
+        source = source_named(unit.source)
+        for former, present in source.renamed_ids(unit).items() if source else ():
+            if (stored := name_of(scope, unit.source, former)) in forgotten:
+                forgotten = forgotten - {stored} | {name_of(scope, unit.source, present)}
+    return forgotten
 
 
 def _in_unfinished_zips(
@@ -94,7 +126,7 @@ def _in_unfinished_zips(
             (files,) = connection.execute(
                 "SELECT files FROM units WHERE number = ?", (number,)
             ).fetchone() or [b""]
-            path, is_inside, _ = (unpack(files)[0] if files else "").rpartition(IN_ARCHIVE)
+            path, is_inside, _ = (unpack(files)[0] if files else "").partition(IN_ARCHIVE)
             if (
                 is_inside
                 and (archive := DiskNode(path)).is_file

@@ -153,6 +153,7 @@ class Conversation:
     # Without the calls that it copied from its parent, which is the copy numbered `copied_from`.
     usage: Usage = field(default_factory=Usage)
     copied_from: int | None = None
+    copied_failures: int = 0
     # Its project, where that is not the folder in which it started.
     belongs_to: str | None = None
     subagents: SubagentTotals | None = None
@@ -168,6 +169,10 @@ class Conversation:
     @property
     def project(self) -> str | None:
         return self.belongs_to or self.copy.about.project
+
+    @property
+    def failure_count(self) -> int:
+        return self.copy.failure_count - self.copied_failures
 
     @property
     def usage_with_subagents(self) -> Usage:
@@ -206,3 +211,5 @@ class Folder:
     usual: bool = False
     # For such a folder, the name of that agent's source.
     source: str = ""
+    # True for a path that a command names, which is read once and apart from the library.
+    is_passing: bool = False

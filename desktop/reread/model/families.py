@@ -31,5 +31,5 @@ def _subagent_totals(conversations: Sequence[Conversation]) -> dict[str, Subagen
                 u.total_tokens and u.cost_usd is None for u in (found.usage, caller.usage)
             )
             total.usage = total.usage.plus(found.usage)
-            total.failure_count += found.copy.failure_count
+            total.failure_count += found.failure_count
     return totals

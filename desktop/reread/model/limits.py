@@ -2,6 +2,7 @@
 
 RECORD_BYTES = 128 << 20
 NESTING = 200
+ARCHIVE_LEVELS = 8
 IMAGE_PIXELS = 64_000_000
 # An archive is refused only when it passes both.
 EXPANSION_RATIO = 1000
@@ -11,7 +12,8 @@ RECORD_TOO_LARGE = "the record is over the limit of 128 MiB"
 NESTED_TOO_DEEPLY = "the record is nested past the limit of 200 levels"
 IMAGE_TOO_LARGE = "the image is over the limit of 64 megapixels"
 EXPANDS_TOO_FAR = "the archive expands past the limit of 1,000 times its size and 1 GiB"
-PACKED_TOO_TIGHTLY = "the bzip2 or LZMA data expands past the limit of 1,000 times its size and 128 MiB"
+UNDERSTATES_SIZE = "it expands past the size that the zip states, which is its limit"
+ARCHIVES_TOO_DEEP = "it lies in archives past the limit of 8 levels"
 
 
 def expands_too_far(packed: int, unpacked: int) -> bool:

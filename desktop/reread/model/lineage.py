@@ -24,6 +24,7 @@ class Overlap:
     # Whether it has messages after the last shared entry.
     goes_on: bool
     own_usage: Usage
+    copied_failures: int
     # The other's entry that its first prompt hangs from; empty if that record has none.
     hangs_from: str | None
 
@@ -75,7 +76,13 @@ class _Evidence:
         through = tie.copied_through or overlap.copied_through
         from_key = tie.from_key or overlap.copied_through or overlap.hangs_from or None
         ties = [replace(tie, from_key=from_key, copied_through=through), *ties[1:]]
-        return replace(found, ties=tuple(ties), usage=overlap.own_usage, copied_from=parent.copy.number)
+        return replace(
+            found,
+            ties=tuple(ties),
+            usage=overlap.own_usage,
+            copied_failures=overlap.copied_failures,
+            copied_from=parent.copy.number,
+        )
 
     def _inferred(self, found: Conversation) -> Iterator[Tie]:
         copy = found.copy

@@ -1,5 +1,7 @@
 """Times are Unix milliseconds, or None where a source has none."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache, lru_cache
 from time import time_ns
@@ -9,6 +11,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = 32_503_680_000_000.0
 # As milliseconds, a smaller number would lie in 1970 or 1971.
 _LATEST_SECONDS = _LATEST / 1000
+# The second is PowerShell's spelling.
+_NUMBER = re.compile(r"(\d+\.?\d*)|/Date\((\d+)(?:[+-]\d{4})?\)/")
+_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.]")
+_TWELVE_HOURS = re.compile(r"(?i)\b[ap]m\b")
 
 
 def now() -> int:
@@ -16,18 +22,33 @@ def now() -> int:
 
 
 def parse_time(value: object) -> int | None:
-    """Reads ISO text (UTC unless it says otherwise) or a Unix time in milliseconds or seconds."""
+    """Reads a date as text (UTC unless it says otherwise), or a Unix time in milliseconds or seconds."""
     if isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
-            return parse_time(float(value)) if value.replace(".", "", 1).isdecimal() else None
+            return _parse_other(value)
         value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
     elif not isinstance(value, (int, float)) or isinstance(value, bool):
         return None
     elif value < _LATEST_SECONDS:
         value *= 1000
     return round(value) if 0.0 < value < _LATEST else None
+
+
+def _parse_other(text: str) -> int | None:
+    """Spellings that other tools give to a time, as far as they are not ambiguous."""
+    if number := _NUMBER.fullmatch(text):
+        return parse_time(float(number[1] or number[2]))
+    if (tidied := _YEAR_FIRST.sub(r"\1-\2-", text.strip()).removesuffix(" UTC")) != text:
+        return parse_time(tidied)
+    # Late, because it is slow to load and seldom needed.
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError, OverflowError):
+        # Its parser takes "PM" for a time zone.
+        return None if _TWELVE_HOURS.search(text) else parse_time(parsedate_to_datetime(text).isoformat())
+    return None
 
 
 def iso(at: int | None) -> str | None:

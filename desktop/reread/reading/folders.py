@@ -55,6 +55,11 @@ class Folders:
             return self.add(real, received=True)
         return Folder(real, max(covering, key=lambda folder: len(folder.path)).received)
 
+    def is_received(self, path: str) -> bool:
+        """The innermost folder that holds the path decides."""
+        covering = [folder for folder in self.all() if _is_inside(path, [folder])]
+        return bool(covering) and max(covering, key=lambda folder: len(folder.path)).received
+
     def removable(self, path: str | Path) -> Folder:
         names = {str(_real(path)), str(path)}
         folder = next((folder for folder in self.all() if folder.path in names), None)

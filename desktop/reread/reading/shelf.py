@@ -9,8 +9,10 @@ import orjson
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.errors import RereadError
+from reread.model.identity import is_unique_id
 from reread.model.labels import labelled
 from reread.model.merging import distinct_id, is_continued
+from reread.sources.identity import has_unique_keys, is_known_by_id
 from reread.workspace.margins import Subject
 
 T = TypeVar("T")
@@ -59,7 +61,9 @@ class Shelf:
         self.by_id = {conversation.id: conversation for conversation in conversations}
         self._by_name: dict[str, list[Conversation]] = defaultdict(list)
         self._children: dict[str | None, list[Conversation]] = defaultdict(list)
+        self._by_start: dict[tuple[str, str], list[Conversation]] = defaultdict(list)
         for conversation in conversations:
+            self._by_start[conversation.copy.source, conversation.copy.start].append(conversation)
             self._children[conversation.parent_id].append(conversation)
             for name in {name for copy in conversation.copies for name in copy.names}:
                 self._by_name[name].append(conversation)
@@ -90,24 +94,56 @@ class Shelf:
         return found.id if found else None
 
     def match(self, source: str, native_id: str, scope: str, first_key: str) -> Conversation | None:
-        """Finds a conversation again after a reset, a purge of its archives or a move to another folder."""
-        scored = [
-            (
-                (found.copy.scope == scope, found.copy.start == first_key, not found.copy.about.generation),
-                found,
-            )
+        """Finds a conversation again after a reset, a purge of its archives, or a move or renaming of its file."""
+        is_id_enough = not first_key or is_known_by_id(source, native_id, received=bool(scope))
+        candidates = [
+            found
             for found in self._by_name.get(native_id, ())
-            # A corrected reader may give a file to another source.
-            if found.copy.source == source or found.copy.start == first_key
+            # By its first key even under another source, to which a corrected reader may have given it.
+            if found.copy.start == first_key
+            or (is_id_enough and (found.copy.source, found.copy.scope) == (source, scope))
+        ] or self._renamed(source, native_id, first_key)
+        return max(
+            candidates,
+            key=lambda found: (
+                found.copy.scope == scope,
+                found.copy.start == first_key,
+                not found.copy.about.generation,
+            ),
+            default=None,
+        )
+
+    def _renamed(self, source: str, native_id: str, first_key: str) -> list[Conversation]:
+        """Those with that first key, where one of the two ids was only a file's name. A fork has an id of its own."""
+        return [
+            found
+            for found in (self._by_start.get((source, first_key), ()) if has_unique_keys(source) else ())
+            if not found.copied_through
+            and not (is_unique_id(native_id) and is_unique_id(found.copy.native_id))
         ]
-        likeness, best = max(scored, key=lambda pair: pair[0], default=((), None))
-        return best if any(likeness[:2]) else None
+
+    def received_twins(self, conversation: Conversation) -> list[Conversation]:
+        """The conversation and, if it was received, the same one in other received folders."""
+        copy = conversation.copy
+        return [
+            found
+            for found in self.named(copy.native_id)
+            if found.id == conversation.id
+            or (
+                copy.received
+                and found.copy.received
+                and (found.copy.source, found.copy.start) == (copy.source, copy.start)
+            )
+        ]
 
     def successor(self, earlier: Conversation) -> Conversation | None:
         """The same conversation on this shelf, whatever it is called now."""
         copy = earlier.copy
         matches = (self.match(copy.source, name, copy.scope, copy.start) for name in copy.names)
-        return next((found for found in matches if found and is_continued(copy, found.copy)), None)
+        is_renamable = has_unique_keys(copy.source)
+        return next(
+            (found for found in matches if found and (is_renamable or is_continued(copy, found.copy))), None
+        )
 
     def relative(self, of: Conversation, name: str) -> Conversation | None:
         """The conversation that a transcript names, such as a call's subagent."""

@@ -41,7 +41,7 @@ class Transcript:
         parent_title: str | None,
     ) -> None:
         self.has_subagents, self.parent_title = bool(subagents), parent_title
-        self.failed_subagents = [found for found in subagents if found.copy.failure_count]
+        self.failed_subagents = [found for found in subagents if found.failure_count]
         self.conversation = conversation
         self.is_live = is_live(conversation)
         self.pages = pages

@@ -39,9 +39,15 @@ class Upkeep:
 
     def look_for_changes(self) -> list[str]:
         """Gives the indexer its work, and returns the files that were written to last."""
-        folders = self.folders.all() if self._only is None else [Folder(path) for path in self._only]
+        folders = (
+            self.folders.all()
+            if self._only is None
+            else [Folder(path, is_passing=True) for path in self._only]
+        )
         known = self.settings.links()
-        found = survey(self._database, folders, known, self._keepsakes())
+        found = survey(self._database, folders, known, keepsakes := self._keepsakes())
+        if found.forgotten != keepsakes.forgotten:
+            self.keep_rules.set_forgotten(found.forgotten)
         if self._only is None and (new_links := dict(found.links.items() - known.items())):
             self.settings.add_links(new_links)
         self.indexer.take_on(found)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import TypeVar
 
-from reread.sources.nodes import DiskNode, Node, Unreadable, copied_to_disk, node_at
+from reread.sources.nodes import DiskNode, Node, Unavailable, Unreadable, copied_to_disk, node_at
 
 T = TypeVar("T")
 
@@ -17,6 +17,13 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 _SPOILT_SCHEMA = "the database cannot be read: its schema is damaged"
 _BUSY_SECONDS = 5
 _ATTEMPTS = 5
+_PASSING = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+)
 _NEEDS_WRITE_ACCESS = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
@@ -36,10 +43,11 @@ def query(location: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connect
                 if database_stamp(location) == stamp:
                     raise
     except sqlite3.Error as error:
-        raise Unreadable(f"the database cannot be read: {error}") from error
+        failure = Unavailable if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING else Unreadable
+        raise failure(f"the database cannot be read: {error}") from error
     except UnicodeDecodeError as error:
         raise Unreadable(_SPOILT_SCHEMA) from error
-    raise Unreadable("the database kept changing while it was read")
+    raise Unavailable("the database kept changing while it was read")
 
 
 def database_stamp(location: str) -> str:

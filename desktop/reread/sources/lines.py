@@ -1,6 +1,7 @@
 """The JSON Lines reader: streams records, steps over damage, and resumes where it stopped."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ from reread.sources.nodes import Node
 
 # A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
 CHECKPOINT_BYTES = 4 << 20
+CUT_SHORT = "the file is cut short there, and the rest is missing"
+_NOT_JSON = "it is not valid JSON"
+_LATER_PART = re.compile(rb'[^{].*":')
 _KEPT_RECORD_CHARACTERS = 1 << 16
 _SALVAGE_ATTEMPTS = 200
 _SALVAGE_BYTES = 64 << 20
@@ -121,6 +125,10 @@ def read_records(
             records = _records_in(line, location, start, number, is_whole)
         if may_grow and not is_ended and any(record.damage for record in records):
             return
+        if records and records[-1].damage == _NOT_JSON and not is_ended:
+            records[-1].damage = CUT_SHORT
+        elif records and records[0].damage == _NOT_JSON and number == 1 and _LATER_PART.match(line):
+            records[0].damage = "the start of the file is cut off"
         yield from records[:-1]
         position.offset, position.lines = start + length, position.lines + line_ends
         yield from records[-1:]
@@ -206,7 +214,7 @@ def _salvage(
             yield begin, suffix, {}, "a crash cut it short"
             yield suffix, end, value, None
             return
-    yield begin, end, {}, "it is not valid JSON"
+    yield begin, end, {}, _NOT_JSON
 
 
 def _end_of_first_object(line: bytes, begin: int) -> int | None:

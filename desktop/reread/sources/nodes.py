@@ -1,8 +1,6 @@
-"""One small file-tree interface, so that no source has code for zips."""
+"""One small file-tree interface, so that no source has code for archives."""
 
-import errno
 import hashlib
-import io
 import os
 import shutil
 import stat
@@ -13,8 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import IO, ClassVar
 
@@ -35,8 +32,17 @@ class Unreadable(RereadError):
     """A file or conversation cannot be read. Its text is the reason, for a row in Problems."""
 
 
+class Unavailable(Unreadable):
+    """It cannot be read just now, and is to be tried again."""
+
+
 # All that reading a node can raise. NotImplementedError is a zip's unknown compression method.
 READ_ERRORS = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, LZMAError, Unreadable)
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether the failure was the system's, and not the fault of the file's content."""
+    return isinstance(error, (Unavailable, MemoryError)) or (isinstance(error, OSError) and bool(error.errno))
 
 
 def why_unread(error: Exception) -> str:
@@ -44,15 +50,6 @@ def why_unread(error: Exception) -> str:
     if isinstance(error, READ_ERRORS):
         return reason_of(error)
     return f"Reread failed on it ({type(error).__name__}: {error})"
-
-
-@contextmanager
-def _reading_zip_headers() -> Iterator[None]:
-    """A spoilt name or offset is a ValueError to zipfile."""
-    try:
-        yield
-    except (ValueError, OverflowError) as error:
-        raise Unreadable("the zip is damaged") from error
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +68,11 @@ class Node(ABC):
     can_grow: ClassVar[bool]
     location: str
     name: str
+
+    @property
+    def packed_size(self) -> int:
+        """The size of the file on disk that it lies in."""
+        return self.stat.size
 
     @property
     @abstractmethod
@@ -172,20 +174,6 @@ class DiskNode(Node):
         return DiskNode(os.path.join(self.location, name))  # noqa: PTH118
 
 
-class _Archive:
-    """An open zip. Members are only ever streamed, so their paths are mere names."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        with _reading_zip_headers():
-            self.zip = zipfile.ZipFile(path)
-        members = [member for member in self.zip.infolist() if not member.is_dir()]
-        unpacked = sum(member.file_size for member in members)
-        self.expands_too_far = limits.expands_too_far(Path(path).stat().st_size, unpacked)
-        self.files = {parts_of(member.filename): member for member in members}
-        self.folders = folders_of(self.files)
-
-
 def parts_of(path: str) -> tuple[str, ...]:
     return tuple(part for part in path.replace("\\", "/").split("/") if part)
 
@@ -199,84 +187,27 @@ def folders_of(files: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], set[st
     return folders
 
 
-@lru_cache(maxsize=8)
-def _archive(path: str, _stamp: str) -> _Archive:
-    return _Archive(path)
-
-
-class ZipNode(Node):
-    can_grow = False
-
-    def __init__(self, archive: _Archive, parts: tuple[str, ...]) -> None:
-        self._archive, self._parts = archive, parts
-        self.location = archive.path + IN_ARCHIVE + "/".join(parts)
-        self.name = parts[-1] if parts else Path(archive.path).stem
-
-    @property
-    def parent(self) -> Node:
-        return ZipNode(self._archive, self._parts[:-1])
-
-    @property
-    def is_folder(self) -> bool:
-        return self._parts in self._archive.folders
-
-    @property
-    def is_file(self) -> bool:
-        return self._parts in self._archive.files
-
-    @property
-    def _member(self) -> zipfile.ZipInfo:
-        if not self.is_file:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.location)
-        return self._archive.files[self._parts]
-
-    def children(self) -> list[Node]:
-        return [self._child(name) for name in sorted(self._archive.folders.get(self._parts, ()))]
-
-    def open(self) -> IO[bytes]:
-        member = self._member
-        if member.flag_bits & 1:
-            raise Unreadable("it is encrypted; unpack the zip with its password first")
-        # Many members that each stay under the size limit are as much of a bomb as one that passes it.
-        size = limits.EXPANSION_BYTES + 1 if self._archive.expands_too_far else member.file_size
-        if member.file_size > member.compress_size * limits.EXPANSION_RATIO:
-            if size > limits.EXPANSION_BYTES:
-                raise Unreadable(limits.EXPANDS_TOO_FAR)
-            # With other methods, zipfile unpacks all that it has read in one piece.
-            if member.compress_type != zipfile.ZIP_DEFLATED and size > limits.RECORD_BYTES:
-                raise Unreadable(limits.PACKED_TOO_TIGHTLY)
-        with _reading_zip_headers():
-            return io.BufferedReader(self._archive.zip.open(member), _BUFFER_BYTES)  # type: ignore[type-var]
-
-    def _stat(self) -> Stat:
-        member = self._member
-        year, month = member.date_time[:2]
-        modified = datetime(year, min(max(month, 1), 12), 1, tzinfo=UTC).timestamp()
-        return Stat(member.file_size, modified, f"{member.file_size}:{member.CRC}")
-
-    def _child(self, name: str) -> Node:
-        return ZipNode(self._archive, (*self._parts, name))
-
-
-def open_zip(file: Node) -> Node:
-    return ZipNode(_archive(file.location, file.stat.stamp), ())
-
-
 def node_at(location: str) -> Node:
     """The node whose `location` this is."""
+    node: Node = DiskNode(location)
     split = location.find(IN_ARCHIVE)
-    while split >= 0:
-        file = DiskNode(location[:split])
-        if file.is_file:
-            parts = tuple(part for part in location[split + len(IN_ARCHIVE) :].split("/") if part)
-            # Late, since that module builds on this one.
-            from reread.sources import kept
-
-            if file.name.endswith(kept.MANIFEST):
-                return kept.KeptNode(kept.tree_at(file.location, file.stat.stamp), parts)
-            return ZipNode(_archive(file.location, file.stat.stamp), parts)
+    while split >= 0 and not (file := DiskNode(location[:split])).is_file:
         split = location.find(IN_ARCHIVE, split + 1)
-    return DiskNode(location)
+    if split < 0:
+        return node
+    # Late, since those modules build on this one.
+    from reread.sources import archives, kept
+
+    is_kept = file.name.endswith(kept.MANIFEST)
+    node = (
+        kept.KeptNode(kept.tree_at(file.location, file.stat.stamp))
+        if is_kept
+        else archives.open_archive(file)
+    )
+    for name in filter(None, location[split + len(IN_ARCHIVE) :].split("/")):
+        is_nested = name.endswith("!") and (inner := node._child(name[:-1])).is_file
+        node = archives.open_archive(inner) if is_nested else node._child(name)
+    return node
 
 
 @contextmanager

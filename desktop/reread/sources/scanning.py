@@ -1,22 +1,29 @@
-"""Walks folders and zips, and asks each source for the units in them."""
+"""Walks folders and archives, and asks each source for the units in them."""
 
 import os
+import re
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from reread.model import limits
 from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.model.events import UnknownType
-from reread.sources.nodes import DiskNode, Node, open_zip, why_unread
+from reread.sources.archives import format_of, open_archive
+from reread.sources.growing import as_json
+from reread.sources.nodes import IN_ARCHIVE, DiskNode, Node, Unreadable, may_pass, why_unread
+from reread.sources.resaved import is_array, is_wrapped, session_starts
 from reread.sources.source import Head, Source, Unit
+from reread.sources.staging import STAGED_SUFFIX
 
 NOT_OURS = "it is not in a format that Reread reads"
-# A file that Reread is still writing, or was when it was killed.
-STAGED_SUFFIX = ".reread-part"
 _SKIPPED_FOLDERS = frozenset({".git", ".venv", "node_modules", "__pycache__", "__MACOSX"})
-_ZIP = "zip"
+_ARCHIVE = "archive"
+_SYSTEM_FILES = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|.*-(?:wal|shm)")
 
 
 @dataclass
@@ -32,25 +39,31 @@ class Scan:
     problems: list[Problem] = field(default_factory=list)
     # Counts by source and type name.
     unknown: Counter[tuple[str, str]] = field(default_factory=Counter)
-    # Files with content that no source has recognised or claimed.
-    passed_over: list[Node] = field(default_factory=list)
+    # The locations of files that no source has recognised or claimed.
+    passed_over: list[str] = field(default_factory=list)
+    # False where only an agent writes, so that no file was packed or saved in another form. Zips are read anyway.
+    unwraps: bool = True
     claimed: set[str] = field(default_factory=set)
     _visited: set[str] = field(default_factory=set)
+    _unpacked_bytes: int = 0
 
     def units(self, path: str) -> Iterator[Unit]:
         root = DiskNode(path)
         try:
             if root.is_folder:
                 yield from self.walk(root)
-            elif self.kind_of(root) == _ZIP:
-                yield from self.walk(open_zip(root))
+            elif self.kind_of(root) == _ARCHIVE:
+                units = self.units_in_archive(root)
+                if not units and self.passed_over[-1:] == [path] and not zipfile.is_zipfile(path):
+                    self.report(root, NOT_OURS)
+                yield from units
             else:
                 yield from self._named_file(root)
         except Exception as error:
             self.report(root, why_unread(error))
 
     def kind_of(self, file: Node) -> str | None:
-        """The name of the source that recognises the file, or `zip`."""
+        """The name of the source that recognises the file, or `archive`."""
         kind: str | None = self.remember(file, "kind", lambda: self._sniff(file))
         return kind
 
@@ -69,9 +82,15 @@ class Scan:
 
     def _sniff(self, file: Node) -> str | None:
         head = Head(file)
-        if head.data.startswith(b"PK\3\4"):
-            return _ZIP if isinstance(file, DiskNode) else None
-        return next((source.name for source in self.sources if source.recognises(head)), None)
+        packing = format_of(head.data)
+        # Codex and OpenClaw read their own zstd files.
+        if packing == "zip" or (self.unwraps and (packing not in (None, "zstd") or is_wrapped(head))):
+            return _ARCHIVE
+        owner = next((source for source in self.sources if source.recognises(head)), None)
+        if owner is None:
+            return _ARCHIVE if self.unwraps and (packing or is_array(head)) else None
+        may_be_joined = self.unwraps and owner.writes_lines and not owner.has_its_agents_name(file)
+        return _ARCHIVE if may_be_joined and session_starts(file) else owner.name
 
     def _named_file(self, file: Node) -> Iterator[Unit]:
         kind = self.kind_of(file)
@@ -83,7 +102,7 @@ class Scan:
                 yield from self.walk(folder)
             return
         # The neighbours' troubles are not this file's.
-        aside = Scan(self.sources, self.links, self.remembered, self.learned)
+        aside = Scan(self.sources, self.links, self.remembered, self.learned, unwraps=self.unwraps)
         listing = _Listing(aside, file.parent, file.parent.children())
         units = [
             unit
@@ -115,8 +134,49 @@ class Scan:
                     yield from source.units(listing)
                 except Exception as error:
                     self.report(folder, why_unread(error))
+            for archive in listing.files_of_kind(_ARCHIVE):
+                try:
+                    yield from self.units_in_archive(archive)
+                except Exception as error:
+                    self.report(archive, why_unread(error))
             waiting += reversed(listing.folders())
-            self.passed_over += listing.unrecognised()
+            self.passed_over += (file.location for file in listing.files_of_kind(None))
+
+    def units_in_archive(self, file: Node) -> list[Unit]:
+        """What a file on disk gave is remembered, since listing a compressed one means unpacking it."""
+        if isinstance(file, DiskNode):
+            self._unpacked_bytes = 0
+        found = self.remember(file, "members", partial(self._scan_archive, file))
+        self.problems += (Problem(*each) for each in found["problems"])
+        self.unknown.update({(source, name): count for source, name, count in found["unknown"]})
+        self.passed_over += found["passed_over"] if found["units"] or found["problems"] else [file.location]
+        return [Unit(**each | {"files": tuple(each["files"])}) for each in found["units"]]
+
+    def _scan_archive(self, file: Node) -> dict[str, Json]:
+        inner = Scan(self.sources, self.links, unwraps=self.unwraps, _unpacked_bytes=self._unpacked_bytes)
+        units: list[Unit] = []
+        try:
+            if file.location.count(IN_ARCHIVE) >= limits.ARCHIVE_LEVELS:
+                raise Unreadable(limits.ARCHIVES_TOO_DEEP)
+            # Many archives inside one are as much of a bomb as one that passes the limit.
+            if limits.expands_too_far(file.packed_size, self._unpacked_bytes):
+                raise Unreadable(limits.EXPANDS_TOO_FAR)
+            root = open_archive(file)
+            inner._unpacked_bytes += root.archive.size
+            if root.archive.problem:
+                inner.report(file, root.archive.problem)
+            units += inner.walk(root)
+        except Exception as error:
+            if may_pass(error):
+                raise
+            inner.report(file, why_unread(error))
+        self._unpacked_bytes = inner._unpacked_bytes
+        return {
+            "units": as_json(units),
+            "problems": [[each.location, each.reason] for each in inner.problems],
+            "unknown": [[*names, count] for names, count in inner.unknown.items()],
+            "passed_over": inner.passed_over,
+        }
 
     def _enter(self, folder: Node) -> bool:
         real = os.path.realpath(folder.location) if isinstance(folder, DiskNode) else folder.location
@@ -141,7 +201,15 @@ class _Listing:
         return {node.name: node for node in self._children if node.location not in self._scan.claimed}
 
     def files_of(self, source: Source) -> list[Node]:
-        return [node for node in self.children.values() if self._kind(node) == source.name]
+        return self.files_of_kind(source.name)
+
+    def files_of_kind(self, kind: str | None) -> list[Node]:
+        files = [node for node in self.children.values() if self._kind(node) == kind]
+        return (
+            files
+            if kind
+            else [node for node in files if node.is_file and not _SYSTEM_FILES.fullmatch(node.name)]
+        )
 
     def claim(self, node: Node) -> None:
         self._scan.claimed.add(node.location)
@@ -156,21 +224,10 @@ class _Listing:
         self._scan.unknown[source.name, unknown.name] += unknown.count
 
     def folders(self) -> list[Node]:
-        """Those still to be walked, zips included."""
-        folders = []
-        for node in self.children.values():
-            if node.is_folder and node.name not in _SKIPPED_FOLDERS:
-                folders.append(node)
-            elif self._kind(node) == _ZIP:
-                try:
-                    folders.append(open_zip(node))
-                except Exception as error:
-                    self.report(node, why_unread(error))
-        return folders
-
-    def unrecognised(self) -> list[Node]:
-        files = (node for node in self.children.values() if self._kind(node) is None and node.is_file)
-        return [file for file in files if file.stat.size]
+        """Those still to be walked."""
+        return [
+            node for node in self.children.values() if node.is_folder and node.name not in _SKIPPED_FOLDERS
+        ]
 
     def _kind(self, node: Node) -> str | None:
         if node.name not in self._kinds:

@@ -1,5 +1,6 @@
 """What every source implements, and what it is given while folders are scanned."""
 
+import re
 from abc import ABC, abstractmethod
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
 from reread.model.entries import Entry, Json, RawRef, ToolCall
 from reread.model.events import Event, UnknownType
+from reread.model.identity import is_unique_id
 from reread.model.tree import BranchRule
 from reread.model.usage import UsageCall
 from reread.sources.compactor import Compactor
@@ -124,6 +126,8 @@ class Source(ABC):
     can_import: ClassVar[bool] = False
     # The source that an earlier release gave some of its files to, and that their kept copies still name.
     former_name: ClassVar[str | None] = None
+    # True if it writes JSON Lines, so that files can be joined, or cut inside a line.
+    writes_lines: ClassVar[bool] = False
     # Matches the end of the path of every file in its usual folders that should hold a conversation.
     history_files: ClassVar[str] = ""
 
@@ -155,6 +159,21 @@ class Source(ABC):
     def belongings(self, files: Sequence[Node]) -> Iterable[Node]:
         """What a kept copy needs besides a unit's files, such as images. Never settings or credentials."""
         return ()
+
+    def has_its_agents_name(self, file: Node) -> bool:
+        """Whether the file is named as the agent names its own, rather than as someone saved it."""
+        path = file.location.replace("\\", "/")
+        return is_unique_id(file.name) or bool(
+            self.history_files and re.search(f"{self.history_files}$", path)
+        )
+
+    def renamed_ids(self, unit: Unit) -> dict[str, str]:
+        """The present id for each that an earlier release took from a file's name."""
+        return {}
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        """The id of the session that a JSON Lines record opens, if it does. Files are joined at such records."""
+        return ""
 
     def stands_for_folder(self, file: Node) -> bool:
         """Whether naming this file, such as an index, means all the conversations beside it."""

@@ -1,7 +1,9 @@
 """The box under the transcript. What is typed there is on disk within a moment."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -10,10 +12,12 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 from reread.model.errors import RereadError
 from reread.ui.controls import arrange, button, label
 from reread.ui.dialogs import typed_text
+from reread.ui.formatting import tooltip
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
 
 _SAVE_MILLISECONDS = 250
+_RETRY_MILLISECONDS = 3000
 _MOST_LINES = 8
 
 Save = Callable[[str], object]
@@ -29,7 +33,11 @@ class DraftBox(QFrame):
         self.setObjectName("draft")
         self._tasks = tasks
         self._save: Save | None = None
-        self._saved = ""
+        # What the box's draft belongs to, and the text that it last sent to be saved.
+        self._owner: Hashable = None
+        self._sent = ""
+        # The newest text of each draft, on show or not, until it is known to be on disk.
+        self._unsaved: dict[Hashable, tuple[str, Save]] = {}
         self._is_given_away = False
         self.editor = QPlainTextEdit()
         self.editor.setFont(font(14))
@@ -46,6 +54,8 @@ class DraftBox(QFrame):
         # Not restarted by each key, so steady typing is saved too.
         self._timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._timer.timeout.connect(self.flush)
+        self._retry = QTimer(self, singleShot=True, interval=_RETRY_MILLISECONDS)
+        self._retry.timeout.connect(lambda: tasks.start(self.save_all()))
         self.editor.textChanged.connect(self._edited)
         self.editor.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._fit()
@@ -55,33 +65,57 @@ class DraftBox(QFrame):
         return typed_text(self.editor)
 
     @property
-    def is_saved(self) -> bool:
-        return self.text == self._saved
+    def are_all_saved(self) -> bool:
+        return self.is_saved and not self._unsaved
 
-    def edit(self, text: str, save: Save | None, *, takes_notes: bool = True) -> None:
+    @property
+    def is_saved(self) -> bool:
+        return self.text == self._sent and self._owner not in self._unsaved
+
+    def edit(self, owner: Hashable, text: str, save: Save | None, *, takes_notes: bool = True) -> None:
         """Saves the draft that was there, and shows another. `save` runs on the writing thread."""
         self.flush()
-        self._save, self._saved, self._is_given_away = save, text, False
+        self._owner, self._save, self._sent, self._is_given_away = owner, save, text, False
         self.editor.setPlainText(text)
         self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
         self.note_button.setVisible(takes_notes)
         self._edited()
+
+    def unsaved_text(self, owner: Hashable) -> str | None:
+        return self._unsaved[owner][0] if owner in self._unsaved else None
 
     def give_away(self) -> None:
         """An action has taken the text. Until more is typed, Ctrl+Z undoes that action, which brings it back."""
         self.editor.clear()
         self._is_given_away = True
 
-    def redirect(self, save: Save) -> None:
+    def redirect(self, owner: Hashable, save: Save) -> None:
         """The same draft goes on, for a conversation that is now known by another name."""
-        self._save = save
+        if self._owner in self._unsaved:
+            self._unsaved[owner] = self._unsaved.pop(self._owner)
+        self._owner, self._save = owner, save
 
     def flush(self) -> None:
         self._timer.stop()
         text, save = self.text, self._save
-        if save and text != self._saved:
-            changes_presence, self._saved = bool(text) != bool(self._saved), text
-            self._tasks.start(self._report(self._tasks.write(lambda: save(text)), text, changes_presence))
+        if save and text != self._sent:
+            changes_presence, self._sent = bool(text) != bool(self._sent), text
+            self._unsaved[self._owner] = text, save
+            self._tasks.start(
+                self._report(
+                    self._tasks.write(partial(save, text)), self._unsaved[self._owner], changes_presence
+                )
+            )
+
+    async def save_all(self) -> list[str]:
+        """Tries every draft that is not on disk yet, and gives the texts of those that still are not."""
+        self.flush()
+        saving = [(self._tasks.write(partial(draft[1], draft[0])), draft) for draft in self._unsaved.values()]
+        for future, draft in saving:
+            # The first failure was reported.
+            with suppress(RereadError):
+                await self._report(future, draft, changes_presence=True)
+        return [text for text, _ in self._unsaved.values() if text]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
@@ -95,18 +129,19 @@ class DraftBox(QFrame):
             and event.matches(QKeySequence.StandardKey.Undo)
         )
 
-    async def _report(self, saving: "asyncio.Future[object]", text: str, changes_presence: bool) -> None:
+    async def _report(
+        self, saving: "asyncio.Future[object]", draft: tuple[str, Save], changes_presence: bool
+    ) -> None:
         try:
             await saving
+            self._unsaved = {owner: each for owner, each in self._unsaved.items() if each is not draft}
+            self.status.setToolTip("")
         except RereadError as error:
-            if self._saved == text:
-                # No text equals this, so the next flush tries again.
-                self._saved = "\u2029"
-            self.status.setText("Draft not saved")
-            self.status.setToolTip(str(error))
+            self._retry.start()
+            self.status.setToolTip(tooltip(str(error)))
             raise
-        if text == self.text:
-            self.status.setText("Draft saved" if text else "")
+        finally:
+            self.status.setText(self._state_in_words())
         if changes_presence:
             self.presence_changed.emit()
 
@@ -114,9 +149,14 @@ class DraftBox(QFrame):
         text = self.text
         self._is_given_away &= not text
         self.note_button.setEnabled(bool(text.strip()))
-        self.status.setText("Saving…" if text != self._saved else "Draft saved" if text else "")
-        if text != self._saved and not self._timer.isActive():
+        self.status.setText(self._state_in_words())
+        if text != self._sent and not self._timer.isActive():
             self._timer.start()
+
+    def _state_in_words(self) -> str:
+        if self.is_saved:
+            return "Draft saved" if self._sent else ""
+        return "Draft not saved" if self._retry.isActive() else "Saving…"
 
     def _fit(self) -> None:
         lines = max(round(self.editor.document().size().height()), 1)

@@ -15,15 +15,16 @@ from PySide6.QtGui import (
     QGuiApplication,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QMainWindow, QPlainTextEdit, QSplitter, QWidget
 
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
 from reread.ui import help, keyboard, landing
 from reread.ui.commands import Commands
 from reread.ui.continuing import ContinueActions
-from reread.ui.dialogs import tell
+from reread.ui.dialogs import Question, finished, tell
 from reread.ui.folder_actions import FolderActions, ReceivedBanner
+from reread.ui.formatting import counted
 from reread.ui.keeping import KeepActions
 from reread.ui.listing.browser import Browser
 from reread.ui.listing.items import ConversationItem, ListItem
@@ -307,6 +308,20 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         """The event loop must outlive the window, to finish saving."""
         event.ignore()
+        if self.reader.draft.are_all_saved:
+            self.closing.set()
+        else:
+            self.session.tasks.start(self._close_after_saving(), replacing="close")
+
+    async def _close_after_saving(self) -> None:
+        if unsaved := await self.reader.draft.save_all():
+            heading = f"{counted(len(unsaved), 'draft')} could not be saved"
+            texts = QPlainTextEdit(readOnly=True, plainText="\n\n".join(unsaved))
+            advice = "Reread tries again for as long as it is open. Copy the text somewhere before you quit."
+            question = Question(self, heading, advice, ["Quit anyway"], body=texts, dismissal="Stay")
+            question.make_default("Stay")
+            if not await finished(question):
+                return
         self.closing.set()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

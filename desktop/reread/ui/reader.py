@@ -15,7 +15,7 @@ from reread.reading.shelf import Shelf
 from reread.reading.transcript import is_live
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner, Placeholder, arrange
-from reread.ui.dialogs import edit_text
+from reread.ui.dialogs import edit_text, tell
 from reread.ui.draft_box import DraftBox
 from reread.ui.formatting import dotted, source_label
 from reread.ui.header import Header
@@ -125,7 +125,10 @@ class Reader(QFrame):
             "This conversation is no longer on disk", "Your draft is kept until you empty it."
         )
         self.draft.edit(
-            subject.draft, partial(self._history.desk.save_stray_draft, subject.id), takes_notes=False
+            subject.id,
+            subject.draft,
+            partial(self._history.desk.save_stray_draft, subject.id),
+            takes_notes=False,
         )
         self._show(self.placeholder, has_header=True)
         self.changed.emit()
@@ -137,7 +140,7 @@ class Reader(QFrame):
         self.conversation, self.stray_draft, self.is_opening = None, None, False
         self.view.clear()
         self.warning.say("")
-        self.draft.edit("", None)
+        self.draft.edit(None, "", None)
         self._show(self.placeholder, has_header=False)
         self.changed.emit()
 
@@ -156,6 +159,7 @@ class Reader(QFrame):
         self, shelf: Shelf, conversation: Conversation, copy_number: int | None, place: Json
     ) -> None:
         history, revision = self._history, self._session.revision
+        unsaved = self.draft.unsaved_text(conversation.id)
         try:
             # On the writing thread, so that it comes after a draft that is still being saved.
             state, draft = await self._tasks.write(
@@ -172,7 +176,9 @@ class Reader(QFrame):
         self.flush()
         self._copy_number, self._saved_view = copy_number, state
         self.stray_draft, self.is_opening = None, False
-        self.draft.edit(draft, None)
+        if self.conversation and self.conversation.id == conversation.id and not self.draft.is_saved:
+            unsaved = self.draft.text
+        self.draft.edit(conversation.id, draft if unsaved is None else unsaved, None)
         self._adopt(shelf, prepared, revision)
         self.view.clear()
         self.view.bar.mark_hits([])
@@ -190,7 +196,9 @@ class Reader(QFrame):
             typed = self.draft.text
             stored = await self._tasks.write(lambda: self._history.desk.draft(shelf, conversation))
             if self.draft.text == typed != stored and self.draft.is_saved:
-                self.draft.edit(stored, partial(self._history.desk.save_draft, shelf, conversation))
+                self.draft.edit(
+                    conversation.id, stored, partial(self._history.desk.save_draft, shelf, conversation)
+                )
         prepared = await self._prepare(shelf, conversation, self._copy_number, self.view.state())
         self._adopt(shelf, prepared, revision)
         self.view.update_transcript(prepared)
@@ -216,7 +224,9 @@ class Reader(QFrame):
         self.warning.say(
             "".join(f"Warning: {problem[:300]}" for problem in self.conversation.copy.about.problems[:1])
         )
-        self.draft.redirect(partial(self._history.desk.save_draft, shelf, self.conversation))
+        self.draft.redirect(
+            self.conversation.id, partial(self._history.desk.save_draft, shelf, self.conversation)
+        )
 
     async def _mark_seen(self, shelf: Shelf, conversation: Conversation, *, relists: bool) -> None:
         await self._tasks.write(lambda: self._history.desk.mark_seen(shelf, conversation))
@@ -262,9 +272,13 @@ class Reader(QFrame):
                 self.draft.give_away()
 
     async def _edit_note(self, note: Note) -> None:
-        text = await edit_text(self, "Edit note", note.text)
-        if text and text.strip() and text != note.text:
-            await self._session.perform(lambda: self._history.tidying.edit_note(note, text))
+        text: str | None = note.text
+        while (text := await edit_text(self, "Edit note", text or "")) and text.strip() and text != note.text:
+            try:
+                await self._session.perform(partial(self._history.tidying.edit_note, note, text))
+                return
+            except RereadError as error:
+                await tell(self, "The note could not be saved", str(error))
 
     async def _delete_note(self, note: Note) -> None:
         await self._session.perform(lambda: self._history.tidying.delete_note(note))

@@ -167,7 +167,9 @@ class Session(QObject):
     def _list(self, pause: Callable[[], None]) -> tuple[object, Shelf, list[Problem], list[Folder]]:
         revision, shelf = self.history.workspace_stamp(), self.history.shelf(pause)
         pause()
-        problems = self._keeping_problems + self.history.problems()
+        problems = list(
+            dict.fromkeys([*self._keeping_problems, *self.history.problems(), *self.history.skipped()])
+        )
         pause()
         return revision, shelf, problems, self.history.folders.all()
 

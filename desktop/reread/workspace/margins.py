@@ -50,8 +50,8 @@ class Margins:
 
     def subjects_named(self, conversation: Conversation) -> list[Subject]:
         names = list({name for copy in conversation.copies for name in copy.names})
-        query = f"{_SUBJECTS} WHERE native_id IN {_slots(names)}"
-        return [Subject(*row) for row in self._store.query(query, *names)]
+        query = f"{_SUBJECTS} WHERE first_key = ? OR native_id IN {_slots(names)}"
+        return [Subject(*row) for row in self._store.query(query, conversation.copy.start, *names)]
 
     def subject_for(self, copy: Copy) -> int:
         statement = """INSERT INTO subjects (source, native_id, scope, first_key, title) VALUES (?, ?, ?, ?, ?)

@@ -16,7 +16,7 @@ from reread.reading.desk import Desk
 from reread.reading.keep_rules import KeepRules
 from reread.reading.shelf import Shelf
 from reread.sources.export.source import Export
-from reread.sources.kept import name_of
+from reread.sources.identity import forgotten_name_of
 
 
 class Forgetting:
@@ -35,23 +35,24 @@ class Forgetting:
 
     def forget(self, shelf: Shelf, conversations: Sequence[Conversation]) -> None:
         """With their subagents and earlier generations. Each step can be repeated, and the library's is last."""
-        doomed = shelf.with_subagents([each for found in conversations for each in shelf.generations(found)])
+        chosen = [each for found in conversations for each in shelf.received_twins(found)]
+        doomed = shelf.with_subagents([each for found in chosen for each in shelf.generations(found)])
         copies = [copy for found in doomed for copy in found.copies]
         ids = {found.id for found in doomed}
         with self._keeper.copies.lock, ExitStack() as held:
             self._keeper.copies.erase_from_primer([name for copy in copies for name in copy.names])
             held.enter_context(self._indexer.locked())
             units, members = self._catalogue.units(), by_unit(shelf.conversations)
-            names = {
-                name_of(c.scope, reader, c.native_id) for c in copies for reader in (c.source, Export.name)
-            }
+            names = {forgotten_name_of(c, reader) for c in copies for reader in (c.source, Export.name)}
             touched = [units[number] for number in {copy.unit for copy in copies} if number in units]
             others = {unit: [each for each in members[unit.number] if each.id not in ids] for unit in touched}
             # A unit's name outlives a reset, which gives its conversation a new id.
             names |= {
                 kept_name(unit)
                 for unit in touched
-                if not others[unit] and len(members[unit.number][0].copy.names) > 1
+                if not others[unit]
+                and (copy := members[unit.number][0].copy).about.aliases
+                and not copy.received
             }
             self._rules.set_forgotten(self._rules.keepsakes().forgotten | names)
             for unit in touched:

@@ -22,6 +22,7 @@ from reread.reading.keep_rules import KeepRules
 from reread.sources.databases import SQLITE_MAGIC
 from reread.sources.export.source import Export
 from reread.sources.export.writer import Forms, write_json
+from reread.sources.identity import forgotten_name_of
 from reread.sources.kept import JSON_FILE, KeptFile, Manifest, name_of
 from reread.sources.nodes import READ_ERRORS, Node, Unreadable, node_at
 from reread.sources.registry import source_named
@@ -80,7 +81,7 @@ class Keeper:
     def _keep_if_allowed(self, unit: StoredUnit, members: list[Conversation], folder: Folder) -> bool:
         with self.copies.lock:
             # Asked under the lock, since the user may have changed their mind during a long run.
-            names = {kept_name(unit), *(name_of("", unit.source, each.copy.native_id) for each in members)}
+            names = {kept_name(unit), *(forgotten_name_of(each.copy, unit.source) for each in members)}
             if (
                 not (self._rules.is_on() and self._rules.is_on(folder.path))
                 or names & self._rules.keepsakes().forgotten

@@ -17,7 +17,7 @@ from reread.sources.durable import sync_folder, written_durably
 from reread.sources.kept import KeptNode, Manifest, Tree
 from reread.sources.nodes import IN_ARCHIVE, DiskNode, Node, parts_of
 from reread.sources.registry import SOURCES
-from reread.sources.scanning import STAGED_SUFFIX
+from reread.sources.staging import STAGED_SUFFIX
 
 
 def restoring(shelf: Shelf, conversation: Conversation) -> "Restore":
@@ -87,7 +87,8 @@ class Restore(Action):
             {str(parent) for path in paths for parent in path.parents if not parent.exists()}
         )
         self.staged = [
-            str(_staging_folder(path) / f".{means.id}-{n}{STAGED_SUFFIX}") for n, path in enumerate(paths)
+            str(_staging_folder(path) / f".{os.getpid()}-{means.id}-{n}{STAGED_SUFFIX}")
+            for n, path in enumerate(paths)
         ]
         means.save()
         for staged, node in zip(self.staged, self._wanted.values(), strict=True):

@@ -5,15 +5,43 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reread.sources.json_values import as_object, as_text, parse_json
+from reread.sources.lines import Position, read_records
 from reread.sources.nodes import READ_ERRORS, Node
 
 _SAVED_TO = re.compile(r"Full output saved to: (?:.*[/\\])?(.+)")
 # A workflow's agent lies in <session>/subagents/workflows/<run>/.
 _DEEPEST_SUBAGENT = 4
+_OWN_NAME = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[\w-]+")
+# A path, with a dash for each sign in it.
+_PROJECT_FOLDER = re.compile(r"-|[A-Za-z]--")
 
 
-def session_id(file: Node) -> str:
+def stem_of(file: Node) -> str:
     return file.name.rpartition(".")[0] or file.name
+
+
+def has_its_own_name(file: Node) -> bool:
+    """Whether the file is named and placed as Claude Code left it, so that its name is its id."""
+    stem = stem_of(file)
+    is_in_place = _PROJECT_FOLDER.match(file.parent.name) or file.parent.parent.name == "projects"
+    return bool(_OWN_NAME.fullmatch(stem) or (is_in_place and " " not in stem))
+
+
+def id_in(file: Node) -> str:
+    """The id that the last message states. A resumed session may open with copies of another's lines."""
+    session, agent, is_subagent = "", "", True
+    with file.open() as stream:
+        for record in read_records(
+            stream, "", Position(), may_grow=True, is_whole=lambda line: "uuid" in line
+        ):
+            line = record.value
+            if line.get("type") not in ("user", "assistant") or " " in as_text(line.get("sessionId")):
+                continue
+            if is_subagent or line.get("isSidechain") is not True:
+                is_subagent = line.get("isSidechain") is True
+                session = as_text(line.get("sessionId")) or session
+                agent = as_text(line.get("agentId")) or agent
+    return (agent and f"agent-{agent}" if is_subagent else session) or stem_of(file)
 
 
 def launch_folder(file: Node, first_cwd: str | None) -> str | None:
@@ -26,7 +54,7 @@ def launch_folder(file: Node, first_cwd: str | None) -> str | None:
 
 def subagent_description(file: Node) -> str | None:
     try:
-        meta = parse_json(file.parent.child(f"{session_id(file)}.meta.json").read())
+        meta = parse_json(file.parent.child(f"{stem_of(file)}.meta.json").read())
     except (*READ_ERRORS, ValueError):
         return None
     return as_text(as_object(meta).get("description")) or None
@@ -48,12 +76,12 @@ def persisted_output(file: Node, preview: str) -> str:
 
 
 def belongings_of(file: Node) -> Iterator[Node]:
-    yield file.parent.child(f"{session_id(file)}.meta.json")
+    yield file.parent.child(f"{stem_of(file)}.meta.json")
     session = _session_folder(file)
     outputs = session.child("tool-results")
     if outputs.is_folder and not Path(outputs.location).is_symlink():
         # The folder is the whole session's, so a subagent takes only what it names.
-        named = None if session.name == session_id(file) else file.read()
+        named = None if session.name == stem_of(file) else file.read()
         yield from (each for each in outputs.children() if named is None or each.name.encode() in named)
 
 
@@ -63,4 +91,4 @@ def _session_folder(file: Node) -> Node:
         folder = folder.parent
         if folder.name == "subagents":
             return folder.parent
-    return file.parent.child(session_id(file))
+    return file.parent.child(stem_of(file))

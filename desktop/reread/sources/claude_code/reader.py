@@ -11,7 +11,7 @@ from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select,
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.sources.claude_code import tools
-from reread.sources.claude_code.layout import launch_folder, session_id, subagent_description
+from reread.sources.claude_code.layout import launch_folder, subagent_description
 from reread.sources.claude_code.line import Line
 from reread.sources.claude_code.prompt_queue import PromptQueue
 from reread.sources.claude_code.prompts import BACKGROUND_TASK
@@ -62,14 +62,14 @@ class _State:
         return _State(**saved | fields)
 
 
-def read_session(file: Node, checkpoint: Json) -> Iterator[Event]:
+def read_session(file: Node, session_id: str, checkpoint: Json) -> Iterator[Event]:
     state = _State.restored(checkpoint) if checkpoint else None
-    if state is None or not state.position.holds_for(file):
+    if state is None or session_id not in state.threads or not state.position.holds_for(file):
         yield Restart()
         state = _State()
-    if not (yield from _Reader(file, state).read()):
+    if not (yield from _Reader(file, session_id, state).read()):
         yield Restart()
-        yield from _Reader(file, _State(all_sidechain=False)).read()
+        yield from _Reader(file, session_id, _State(all_sidechain=False)).read()
 
 
 def _is_whole(value: dict[str, Json]) -> bool:
@@ -77,9 +77,9 @@ def _is_whole(value: dict[str, Json]) -> bool:
 
 
 class _Reader:
-    def __init__(self, file: Node, state: _State) -> None:
+    def __init__(self, file: Node, session_id: str, state: _State) -> None:
         self._file, self._state = file, state
-        self._main = self._selected = session_id(file)
+        self._main = self._selected = session_id
         state.threads.setdefault(self._main, Thread())
 
     def read(self) -> Generator[Event, None, bool]:

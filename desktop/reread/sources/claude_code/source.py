@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from reread.model.changes import ExactTexts, FileChange
@@ -10,13 +11,13 @@ from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
 from reread.model.rewinds import find_rewinds
 from reread.model.tree import BranchRule
-from reread.sources.claude_code.layout import belongings_of, session_id
+from reread.sources.claude_code.layout import belongings_of, has_its_own_name, id_in, stem_of
 from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.tools import exact_texts
-from reread.sources.json_values import as_object
-from reread.sources.nodes import READ_ERRORS, Node, node_at
+from reread.sources.json_values import as_object, as_text
+from reread.sources.nodes import READ_ERRORS, DiskNode, Node, node_at
 from reread.sources.resuming import Resume
-from reread.sources.source import Head, Source, Unit
+from reread.sources.source import Head, Listing, Source, Unit
 
 # A file may open with these, or hold nothing else: each type with a field that it always has.
 _BOOKKEEPING = {
@@ -39,6 +40,7 @@ class ClaudeCode(Source):
     label = "Claude Code"
     colour = "#d9734e"
     has_unique_records = True
+    writes_lines = True
     history_files = r"/(?:projects/[^/]+/[^/]+|agent-[^/]+)\.jsonl"
 
     @property
@@ -53,8 +55,27 @@ class ClaudeCode(Source):
     def recognises(self, head: Head) -> bool:
         return any(_is_ours(record) for record in head.records())
 
+    def units(self, listing: Listing) -> Iterator[Unit]:
+        """A unit's plan is its id."""
+        for file in listing.files_of(self):
+            stat = file.stat
+            name = (
+                stem_of(file)
+                if has_its_own_name(file)
+                else listing.remember(file, "id", partial(id_in, file))
+            )
+            yield Unit(self.name, file.location, (file.location,), stat.stamp, stat.modified, stat.size, name)
+
+    def renamed_ids(self, unit: Unit) -> dict[str, str]:
+        stem = stem_of(DiskNode(unit.files[0]))
+        return {} if stem == unit.plan else {stem: unit.plan}
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        is_first = record.get("parentUuid", "") is None and not record.get("logicalParentUuid")
+        return as_text(record.get("sessionId")) if is_first and record.get("isSidechain") is not True else ""
+
     def companions(self, file: Node) -> Iterable[Node]:
-        session = session_id(file)
+        session = stem_of(file) if has_its_own_name(file) else id_in(file)
         for node in file.parent.children():
             is_sibling_agent = node.name.startswith("agent-") and node.name != file.name
             if node.name == session if node.is_folder else is_sibling_agent and _written_for(node) == session:
@@ -72,7 +93,7 @@ class ClaudeCode(Source):
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         from reread.sources.claude_code.reader import read_session
 
-        return read_session(node_at(unit.files[0]), checkpoint)
+        return read_session(node_at(unit.files[0]), unit.plan, checkpoint)
 
 
 def _is_ours(record: dict[str, Json]) -> bool:

@@ -16,6 +16,7 @@ from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.codex import edits, layout
+from reread.sources.json_values import as_object, as_text
 from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
@@ -27,6 +28,7 @@ class Codex(Source):
     name = "codex"
     label = "Codex"
     colour = "#2f9e83"
+    writes_lines = True
     history_files = r"/rollout-[^/]+\.jsonl(?:\.zst)?"
 
     @property
@@ -52,6 +54,13 @@ class Codex(Source):
             if file.name not in twins and (opening := _opening(listing, file)):
                 title = titles.get(opening["id"]) or None
                 yield self._unit(listing, file, opening, title, index if title else None)
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        return (
+            as_text(as_object(record.get("payload")).get("id"))
+            if record.get("type") == "session_meta"
+            else ""
+        )
 
     def resume(self, copy: Copy) -> Resume:
         return Resume("codex", ("resume",), copy.native_id)

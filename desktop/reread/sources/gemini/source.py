@@ -15,6 +15,7 @@ from reread.sources.gemini import layout
 from reread.sources.gemini.messages import stored_call
 from reread.sources.gemini.tools import exact_texts
 from reread.sources.json_stream import JsonStream
+from reread.sources.json_values import as_text
 from reread.sources.nodes import node_at
 from reread.sources.resuming import Resume
 from reread.sources.source import Head, Listing, Source, Unit
@@ -30,6 +31,7 @@ class Gemini(Source):
     name = "gemini"
     label = "Gemini CLI"
     colour = "#5b7ff0"
+    writes_lines = True
     history_files = r"/chats/.+\.jsonl?"
 
     @property
@@ -74,6 +76,9 @@ class Gemini(Source):
                 stat.size,
                 project,
             )
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        return as_text(record.get("sessionId")) if "projectHash" in record else ""
 
     def resume(self, copy: Copy) -> Resume:
         # A prompt given with --resume is sent before the history is loaded, and is saved outside the session.

@@ -14,6 +14,7 @@ from reread.model.events import Event
 from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.growing import as_json
+from reread.sources.json_values import as_text
 from reread.sources.nodes import Node, node_at
 from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Chain, link_chains
@@ -33,6 +34,7 @@ class OpenClaw(Source):
     name = "openclaw"
     label = "OpenClaw"
     colour = "#d6455d"
+    writes_lines = True
     history_files = r"/sessions/[^/.]+\.jsonl"
     spans_files = True
 
@@ -87,6 +89,9 @@ class OpenClaw(Source):
 
         segments = [Segment(**fields) for fields in unit.plan["segments"]]
         return read_chain(Chain(**unit.plan | {"segments": segments}), checkpoint)
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        return as_text(record.get("id")) if record.get("type") == "session" else ""
 
     def resume(self, copy: Copy) -> Resume | None:
         key = next((name for name in copy.names if name.startswith("agent:")), None)

@@ -30,7 +30,8 @@ class Pi(Source):
     name = "pi"
     label = "Pi"
     colour = "#b0609e"
-    history_files = r"\.jsonl"
+    writes_lines = True
+    history_files = r"/(?:sessions|--[^/]*--)/[^/]+\.jsonl"
     former_name = "openclaw"
 
     @property
@@ -52,6 +53,9 @@ class Pi(Source):
         if first["type"] != "session":
             return is_pi_folder(head.file.parent.name)
         return not is_openclaws(head, first["id"])
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        return as_text(record.get("id")) if record.get("type") == "session" else ""
 
     def resume(self, copy: Copy) -> Resume | None:
         """Pi appends to the file that it is given, so only its own will do."""

@@ -39,6 +39,7 @@ _ALIGNMENTS = {
 _TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _GAP, _INDENT = 8, 22
 _MOST_TABLE_CELLS = 1500
+_TYPED_STEP_CHARACTERS = 4000
 _MOST_PARSED_AT_ONCE = 4000
 _PATIENCE_SECONDS = 0.003
 _PRESET = "js-default"
@@ -71,6 +72,22 @@ def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int 
         if index:
             yield False
         yield from writer.write((yield from _parsed(piece, references)))
+
+
+def write_as_typed(block: TextBlock, text: str, colour: str = "text", size: int = 14) -> Steps:
+    """For a prompt, whose signs and spaces are the user's own and not markup."""
+    style, spacing = QTextCharFormat(), QTextBlockFormat()
+    style.setFont(font(grown(size)))
+    style.setForeground(QColor(getattr(colours(), colour)))
+    spacing.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    block.pen.setBlockFormat(spacing)
+    block.pen.setBlockCharFormat(style)
+    block.setTabStopDistance(29)
+    text = displayable(text).strip("\n")
+    for start in range(0, len(text), _TYPED_STEP_CHARACTERS):
+        if start:
+            yield False
+        block.pen.insertText(text[start : start + _TYPED_STEP_CHARACTERS], style)
 
 
 def _parsed(piece: str, references: dict[str, Any]) -> Generator[bool, None, list[Token]]:

@@ -30,17 +30,15 @@ class OriginRow(Row):
             self._add_origin()
 
     def _add_failures(self, subagents: Sequence[Conversation]) -> None:
-        count = sum(found.copy.failure_count for found in subagents)
+        count = sum(found.failure_count for found in subagents)
         words = f"{counted(count, 'error')} in {counted(len(subagents), 'subagent')}"
         self.setAccessibleName(words)
         box = self.add(Stack(self, (14, 9, 14, 9), 4, colours().sunken))
         box.add(Line(box, [Span(words, font(13, 600), colours().text)]))
-        worst = sorted(subagents, key=lambda found: -found.copy.failure_count)[:_MOST_SUBAGENTS]
+        worst = sorted(subagents, key=lambda found: -found.failure_count)[:_MOST_SUBAGENTS]
         for found in worst:
             # Padded with spaces as wide as a digit, so that the links line up.
-            figure = number(found.copy.failure_count).ljust(
-                len(number(worst[0].copy.failure_count)), "\u2007"
-            )
+            figure = number(found.failure_count).ljust(len(number(worst[0].failure_count)), "\u2007")
             line = box.add(Line(box, [Span(f"✕ {figure}", font(12), colours().bad, 6)]))
             opens = partial(self.context.requests.open_conversation.emit, found)
             line.add(Link(line, _shortened(found.title), opens, tip="Opens this subagent's errors."))

@@ -7,14 +7,14 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QEnterEvent, QFocusEvent, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from reread.model.entries import Entry
+from reread.model.entries import Entry, Message
 from reread.model.terminal_codes import without_terminal_codes
 from reread.ui.dialogs import new_menu
 from reread.ui.keyboard import came_by_keyboard
 from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
-from reread.ui.text.markdown import write_markdown
+from reread.ui.text.markdown import write_as_typed, write_markdown
 from reread.ui.theme import colours
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
@@ -187,9 +187,10 @@ class EntryRow(Row):
     ) -> LongText | None:
         if not self.entry.text.strip():
             return None
-        content = self._text(
-            lambda block, text, _line: write_markdown(block, text, colour, size), is_prose=True
+        write = (
+            write_as_typed if isinstance(self.entry, Message) and self.entry.starts_turn else write_markdown
         )
+        content = self._text(lambda block, text, _line: write(block, text, colour, size), is_prose=True)
         return self.add_long_text(to, "text", content, emptied=emptied)
 
     def add_output(
