@@ -6,9 +6,11 @@ import sys
 from contextlib import suppress
 
 import pytest
+from click.testing import CliRunner
 from filelock import FileLock
 
 from reread import __version__
+from reread.cli.main import reread
 from tests.builders.claude_code import Session
 
 ALL = ["openclaw:reap", "gds-assistant:site", "claude-code:agent-a1", "claude-code:shop"]
@@ -126,10 +128,13 @@ def test_what_cannot_be_read_is_a_warning(run, chats):
     assert run("list").stderr.count("Warning: ") == 5
 
 
-def test_list_goes_ahead_while_another_process_indexes(cli, chats, history):
+def test_a_command_fails_rather_than_answer_in_part_while_the_library_is_held(chats, history, monkeypatch):
     history.folders.add(chats, received=False)
+    monkeypatch.setattr("reread.cli.common._PATIENCE_SECONDS", 0.1)
     with FileLock(history.places.cache / "index.lock"):
-        assert "Another Reread process is indexing" in cli("list").stderr
+        result = CliRunner().invoke(reread, ["list"])
+    assert "Another Reread process has held the library" in str(result.exception)
+    assert not result.stdout
 
 
 def test_without_a_display_the_list_is_printed_and_qt_is_never_loaded(cli, chats):

@@ -77,7 +77,8 @@ def test_the_agent_gets_the_draft_only_once_the_launch_has_succeeded(
 def test_a_received_session_or_an_id_like_an_option_is_not_resumed(
     history, launch, tmp_path, name, is_received, reason
 ):
-    project = Project(history, tmp_path / "shop")
+    # Only in the folder that Claude Code names after the project is a file's name its session's ID.
+    project = Project(history, tmp_path / "shop", logs=tmp_path / "-shop")
     project.session.name = name
     project.index(received=is_received)
     user = launch()

@@ -65,7 +65,7 @@ def test_open_search_tag_review_export_and_open_on_a_clean_profile(launch, tmp_p
     user.answer("Cancel")
 
     user = launch(tmp_path / "out.zip", places=Places.under(tmp_path / "clean"))
-    assert (len(user.titles()), user.window.session.problems) == (3, [])
+    assert len(user.titles()) == 3 and not user.window.status.problems.isVisible()
     assert "help@shop.org and [email-2]" in user.text_of(user.row("Assistant"))
 
 

@@ -124,9 +124,10 @@ class Reader(QFrame):
         self.placeholder.say(
             "This conversation is no longer on disk", "Your draft is kept until you empty it."
         )
+        unsaved = self.draft.unsaved_text(subject.id)
         self.draft.edit(
             subject.id,
-            subject.draft,
+            subject.draft if unsaved is None else unsaved,
             partial(self._history.desk.save_stray_draft, subject.id),
             takes_notes=False,
         )

@@ -39,6 +39,8 @@ class Session(QObject):
         self.tasks = Tasks(self._report)
         self.shelf = Shelf([], [])
         self.problems: list[Problem] = []
+        # Received files that gave no conversation, apart from those among the problems.
+        self.skipped: list[Problem] = []
         self.folders: list[Folder] = []
         self.progress: Progress | None = None
         self.indexing_failure: str | None = None
@@ -153,9 +155,8 @@ class Session(QObject):
         try:
             while self._is_stale:
                 self._is_stale, update = False, self._update
-                self.revision, self.shelf, self.problems, self.folders = await self.tasks.read_in_turns(
-                    self._list
-                )
+                listed = await self.tasks.read_in_turns(self._list)
+                self.revision, self.shelf, self.problems, self.skipped, self.folders = listed
                 self.is_up_to_date = (
                     update is not None and update.progress is None and update.serial >= self._serial
                 )
@@ -164,14 +165,16 @@ class Session(QObject):
         finally:
             self._is_loading = False
 
-    def _list(self, pause: Callable[[], None]) -> tuple[object, Shelf, list[Problem], list[Folder]]:
+    def _list(
+        self, pause: Callable[[], None]
+    ) -> tuple[object, Shelf, list[Problem], list[Problem], list[Folder]]:
         revision, shelf = self.history.workspace_stamp(), self.history.shelf(pause)
         pause()
-        problems = list(
-            dict.fromkeys([*self._keeping_problems, *self.history.problems(), *self.history.skipped()])
-        )
+        problems = [*self._keeping_problems, *self.history.problems()]
+        reported = {problem.location for problem in problems}
+        skipped = [file for file in self.history.skipped() if file.location not in reported]
         pause()
-        return revision, shelf, problems, self.history.folders.all()
+        return revision, shelf, problems, skipped, self.history.folders.all()
 
     def _report(self, error: RereadError) -> None:
         if isinstance(error, LibraryDamaged):

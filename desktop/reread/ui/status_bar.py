@@ -44,8 +44,9 @@ class StatusBar(QStatusBar):
         if not self._announcement.isActive():
             count = counted(len(listed(session.shelf, with_warmups=False)), "conversation")
             self.summary.setText(f"{count} in {counted(len(session.folders), 'folder')}")
-        self.problems.relabel(counted(len(session.problems), "problem"))
-        self.problems.setVisible(bool(session.problems))
+        found = (session.problems, "problem"), (session.skipped, "skipped file")
+        self.problems.relabel(", ".join(counted(len(rows), name) for rows, name in found if rows))
+        self.problems.setVisible(bool(session.problems or session.skipped))
         self.bar.setVisible(progress is not None)
         self.activity.setToolTip(tooltip(session.indexing_failure or ""))
         if progress:

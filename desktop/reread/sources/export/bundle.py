@@ -49,10 +49,7 @@ def write_bundle(out: IO[bytes], writers: dict[str, Callable[[Json], None]]) -> 
 
 def faults_in(listing: Listing) -> Iterator[tuple[Node, str]]:
     """What does not match the manifest, if the folder is a bundle, packed or not."""
-    manifest = listing.children.get(_MANIFEST)
-    for name, wanted in (
-        listing.remember(manifest, "bundle", partial(_checksums, manifest)) if manifest else ()
-    ):
+    for name, wanted in _listed(listing):
         try:
             file = listing.folder.child(name)
             if listing.remember(file, "sha256", file.sha256) != wanted:
@@ -62,6 +59,19 @@ def faults_in(listing: Listing) -> Iterator[tuple[Node, str]]:
                 listing.folder,
                 f"{name}, which the bundle's manifest lists, cannot be checked: {reason_of(error)}",
             )
+
+
+def claim_extras(listing: Listing) -> None:
+    """Claims a bundle's manifest and readable page, which repeat its JSON and so are no skipped files."""
+    listed = [name for name, _ in _listed(listing)]
+    for name in [_MANIFEST, *(name for name in listed if name.endswith(".html"))] if listed else ():
+        if file := listing.children.get(name):
+            listing.claim(file)
+
+
+def _listed(listing: Listing) -> list[list[str]]:
+    manifest = listing.children.get(_MANIFEST)
+    return as_list(listing.remember(manifest, "bundle", partial(_checksums, manifest))) if manifest else []
 
 
 def _member(name: str) -> zipfile.ZipInfo:

@@ -12,7 +12,7 @@ from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.export import forms
-from reread.sources.export.bundle import faults_in
+from reread.sources.export.bundle import claim_extras, faults_in
 from reread.sources.json_stream import JsonStream
 from reread.sources.json_values import as_count, as_object, as_text
 from reread.sources.keys import content_key
@@ -35,6 +35,7 @@ class Export(Source):
         faults = list(faults_in(listing))
         for node, reason in faults:
             listing.report(node, reason)
+        claim_extras(listing)
         for unit in super().units(listing):
             own = [reason for node, reason in faults if node.location in unit.files]
             yield replace(unit, fingerprint=unit.fingerprint + "".join(own), plan=own)

@@ -1,11 +1,11 @@
 """Markdown written into a document from markdown-it's tokens, so that no HTML or path is ever interpreted."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import wait
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -39,10 +39,12 @@ _ALIGNMENTS = {
 _TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _GAP, _INDENT = 8, 22
 _MOST_TABLE_CELLS = 1500
-_TYPED_STEP_CHARACTERS = 4000
+# As much as is written in one step, up to the end of a word so that no address is cut.
+_TYPED_PIECE = re.compile(r".{1,4000}\S{0,2000}", re.DOTALL)
 _MOST_PARSED_AT_ONCE = 4000
 _PATIENCE_SECONDS = 0.003
 _PRESET = "js-default"
+_T = TypeVar("_T")
 
 
 @cache
@@ -83,23 +85,38 @@ def write_as_typed(block: TextBlock, text: str, colour: str = "text", size: int 
     block.pen.setBlockFormat(spacing)
     block.pen.setBlockCharFormat(style)
     block.setTabStopDistance(29)
-    text = displayable(text).strip("\n")
-    for start in range(0, len(text), _TYPED_STEP_CHARACTERS):
-        if start:
+    for index, piece in enumerate(_TYPED_PIECE.findall(displayable(text).strip("\n"))):
+        if index:
             yield False
-        block.pen.insertText(text[start : start + _TYPED_STEP_CHARACTERS], style)
+        links = (yield from _from_loader(partial(_links_in, piece))) if "://" in piece else []
+        written = 0
+        for start, end in links:
+            block.pen.insertText(piece[written:start], style)
+            block.pen.insertText(piece[start:end], _link_style(piece[start:end], style))
+            written = end
+        block.pen.insertText(piece[written:], style)
+
+
+def _links_in(text: str) -> list[tuple[int, int]]:
+    finder = _link_parser().linkify
+    found = finder.match(text) or () if finder else ()
+    return [(link.index, link.last_index) for link in found if SAFE_LINK.match(link.raw)]
 
 
 def _parsed(piece: str, references: dict[str, Any]) -> Generator[bool, None, list[Token]]:
     # Finding links compiles patterns, and a long block, such as a pasted log, outlasts a frame.
     if "://" not in piece and len(piece) <= _MOST_PARSED_AT_ONCE:
         return _plain_parser().parse(piece, references)
-    parsing = loader.submit(lambda: _link_parser().parse(piece, references))
+    return (yield from _from_loader(lambda: _link_parser().parse(piece, references)))
+
+
+def _from_loader(work: Callable[[], _T]) -> Generator[bool, None, _T]:
+    running = loader.submit(work)
     # Most are done sooner than another frame would be.
-    wait([parsing], _PATIENCE_SECONDS)
-    while not parsing.done():
+    wait([running], _PATIENCE_SECONDS)
+    while not running.done():
         yield True
-    return parsing.result()
+    return running.result()
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -316,9 +333,15 @@ def _opened(token: Token, outer: QTextCharFormat) -> QTextCharFormat:
     elif token.type == "s_open":
         style.setFontStrikeOut(True)
     elif SAFE_LINK.match(target := str(token.attrs.get("href", ""))):
-        style.setAnchor(True)
-        style.setAnchorHref(target)
-        style.setForeground(QColor(colours().accent))
+        return _link_style(target, outer)
+    return style
+
+
+def _link_style(target: str, outer: QTextCharFormat) -> QTextCharFormat:
+    style = QTextCharFormat(outer)
+    style.setAnchor(True)
+    style.setAnchorHref(target)
+    style.setForeground(QColor(colours().accent))
     return style
 
 
