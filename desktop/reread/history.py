@@ -19,6 +19,7 @@ from reread.model.merging import merge_copies
 from reread.model.progress import Report, ignore
 from reread.reading.desk import Desk
 from reread.reading.folders import checked_path
+from reread.reading.keep_rules import Verify
 from reread.reading.places import Places
 from reread.reading.selection import Selection, select
 from reread.reading.shelf import Shelf
@@ -26,6 +27,7 @@ from reread.reading.transcript import Transcript
 from reread.reading.upkeep import Upkeep
 from reread.sources.nodes import IN_ARCHIVE
 from reread.workspace.journal import Journal
+from reread.workspace.kept_ledger import ledger_of
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
 
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from reread.actions.activity import Activity
     from reread.actions.continuing import Continuing
     from reread.actions.keeping.keeper import Keeper
+    from reread.actions.keeping.schedule import Schedule
     from reread.actions.remembering import Remembering
     from reread.actions.reverting.reverts import Reverts
     from reread.actions.storage import Storage
@@ -121,6 +124,12 @@ class History(Upkeep):
         return Keeper(self._database, self._catalogue, self.keep_rules, self.settings)
 
     @cached_property
+    def schedule(self) -> "Schedule":
+        from reread.actions.keeping.schedule import Schedule
+
+        return Schedule(self.settings, self.places)
+
+    @cached_property
     def remembering(self) -> "Remembering":
         from reread.actions.remembering import Remembering
 
@@ -134,9 +143,15 @@ class History(Upkeep):
 
     # Kept copies
 
-    def keep_copies(self, report: Report = ignore) -> bool:
+    def keep_copies(
+        self, report: Report = ignore, verify: Verify = Verify.NONE, patience: float | None = None
+    ) -> bool:
         """True if the library has to look for changes again. Raises KeepingStopped."""
-        return self.keeper.catch_up(self._conversations, self.folders.all(), report)
+        return self.keeper.catch_up(self._conversations, self.folders.all(), report, verify, patience)
+
+    def verify_copies(self, report: Report = ignore) -> None:
+        """Checks every copy, without looking at the originals. Raises KeepingStopped."""
+        self.keeper.catch_up(self._conversations, None, report, Verify.ALL)
 
     def restore(self, shelf: Shelf, conversation: Conversation) -> int:
         from reread.actions.keeping.restore import restoring
@@ -155,6 +170,8 @@ class History(Upkeep):
             self.keep_rules,
             self.desk,
             self.activity,
+            self.settings,
+            self.places,
         )
         with file_errors_explained():
             Forgetting(*parts).forget(shelf, conversations)
@@ -220,7 +237,10 @@ class History(Upkeep):
             return add_up(self._catalogue, conversations)
 
     def problems(self) -> list[Problem]:
-        return [*self._journal.problems(), *self._catalogue.problems()]
+        problems = self._catalogue.problems()
+        if self._only is None:
+            problems = ledger_of(self.keep_rules.folder).merged_with(problems)
+        return [*self._journal.problems(), *problems]
 
     def skipped(self) -> list[Problem]:
         """The received files that gave no conversation, whether or not they are among the Problems."""

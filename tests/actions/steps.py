@@ -31,6 +31,7 @@ _processes.set_forkserver_preload(
         "pytest",
         "humanize",
         __name__,
+        "reread.actions.keeping.keeper",
         "reread.actions.storage",
         "reread.sources.neverwrite.compacting.compactor",
     ]

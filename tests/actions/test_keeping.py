@@ -132,14 +132,6 @@ def test_a_rewrite_that_loses_entries_starts_a_generation_and_one_that_loses_non
     assert history.totals(shelf.conversations).total.calls == 2
 
 
-def test_a_damaged_copy_is_a_problem_and_does_not_just_vanish(history, chat, logs):
-    (pack,) = history.keep_rules.folder.glob("*/*.zst")
-    pack.write_bytes(pack.read_bytes()[:-9] + bytes(9))
-    shutil.rmtree(logs)
-    index(history)
-    assert [problem.reason for problem in history.problems()] == ["its kept copy is damaged"]
-
-
 def test_a_compaction_replaces_the_copy(history, tmp_path):
     sessions = neverwrite.sessions_of(tmp_path / "vault")
     for _ in range(9):
@@ -261,6 +253,7 @@ def test_copying_stopped_at_any_step_loses_no_generation(history, chat, logs, tm
     saved = shutil.copytree(history.keep_rules.folder, tmp_path / "saved")
     del chat.lines[2:]
     for step in itertools.count(1):
+        history.keeper.copies.erase_all()
         shutil.rmtree(history.keep_rules.folder)
         shutil.copytree(saved, history.keep_rules.folder)
         chat.write(logs)

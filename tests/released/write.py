@@ -10,13 +10,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from unittest.mock import patch
 
 from reread import __version__
 from reread.history import History
 from reread.model.entries import ToolCall
 from reread.reading.places import Places
-from reread.workspace import kept, primer
 
 HERE, HOME = Path(__file__).parent, Path("/home/demo")
 
@@ -45,18 +43,8 @@ def leave_marks():
         return tide.id, edit.key
 
 
-def keep_with_a_primer():
-    """A small one, since the demo is far too short for a real one."""
-    small = patch.multiple(primer, _BYTES=4096, _SAMPLE_BYTES=512, _SCRAP_BYTES=200, _LEAST_TRAINING_BYTES=0)
-    with History(Places.of_user()) as history, small, patch.object(kept, "DONOR_COUNT", 8):
-        history.folders.add(HOME / "history", received=False)
-        history.refresh()
-        history.keep_copies()
-    assert (HOME / "reread/data/kept/primer").exists()
-
-
 def write(folder):
-    keep_with_a_primer()
+    reread("index", HOME / "history")
     reread("memory", "import", HOME / "history/memories.json")
     reread("revert", *leave_marks(), "--yes")
     reread("compact", HOME / "history/neverwrite")

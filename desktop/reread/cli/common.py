@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from reread.cli.keeping import keep_copies, tell_of_keeping
 from reread.cli.output import harmless, progress_line, warn
 from reread.history import History
 from reread.library.locks import Busy
@@ -24,6 +25,8 @@ from reread.sources.source import EXPORT
 Command = Callable[..., None]
 # A turn lasts about a second.
 _PATIENCE_SECONDS = 30
+# Whoever is keeping copies for longer than this will come to the same conversations.
+_KEEPING_PATIENCE_SECONDS = 2
 _MOST_WARNINGS = 10
 # An exported conversation keeps the source that it came from.
 _SOURCE_NAMES = click.Choice(
@@ -79,7 +82,7 @@ def is_path(argument: str) -> bool:
 def opened_history(
     paths: Sequence[str] = (), *, no_refresh: bool = False, with_search: bool = False
 ) -> Iterator[History]:
-    """The user's library brought up to date; or, given paths, those alone."""
+    """The user's library brought up to date, with copies kept; or, given paths, those alone."""
     with History(Places.of_user()) as history:
         if paths:
             with history.of_paths(paths) as apart:
@@ -87,7 +90,8 @@ def opened_history(
                 yield apart
         else:
             if not no_refresh:
-                _refresh(history, with_search=with_search)
+                _refresh(history, with_search=with_search, keeps=True)
+                tell_of_keeping(history)
             yield history
 
 
@@ -100,11 +104,13 @@ def warn_of(problems: Sequence[Problem]) -> None:
         )
 
 
-def _refresh(history: History, *, with_search: bool) -> None:
+def _refresh(history: History, *, with_search: bool, keeps: bool = False) -> None:
     """Takes turns with any other process that is indexing, since part of an answer would pass for all of it."""
     try:
         with progress_line() as report:
             history.refresh(report, _PATIENCE_SECONDS)
+            if keeps:
+                keep_copies(history, report, patience=_KEEPING_PATIENCE_SECONDS)
             if with_search:
                 history.refresh_search(report, _PATIENCE_SECONDS)
     except Busy as busy:

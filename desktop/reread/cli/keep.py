@@ -1,11 +1,15 @@
 """`keep`, `restore` and `forget`."""
 
+import os
+
 import click
 
-from reread.cli.common import confirm, json_option, opened_history
-from reread.cli.output import print_json, say, warn
+from reread.cli.common import confirm, json_option, opened_history, warn_of
+from reread.cli.output import print_json, progress_line, say, warn
+from reread.history import History
 from reread.model.errors import RereadError
 from reread.reading.folders import checked_path
+from reread.reading.keep_rules import Verify
 from reread.sources.compactor import size_text
 
 
@@ -15,9 +19,22 @@ from reread.sources.compactor import size_text
 @click.option(
     "--unforget", is_flag=True, help="Read forgotten conversations again, where their files still exist."
 )
+@click.option("--schedule/--unschedule", "is_scheduled", default=None, help="Set up or remove a daily run.")
+@click.option("--now", is_flag=True, help="Copy what is new and verify every copy, as the daily run does.")
+@click.option("--env", "variables", multiple=True, hidden=True, metavar="NAME=VALUE")
 @json_option
-def keep(folder: str | None, is_on: bool | None, unforget: bool, as_json: bool) -> None:
+def keep(
+    folder: str | None,
+    is_on: bool | None,
+    unforget: bool,
+    is_scheduled: bool | None,
+    now: bool,
+    variables: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Show or set whether copies of your conversations are kept."""
+    # How the daily run is told where the workspace and the agents' folders are.
+    os.environ.update((name, value) for name, _, value in (each.partition("=") for each in variables) if name)
     with opened_history(no_refresh=True) as history:
         rules, own = history.keep_rules, [each.path for each in history.folders.all() if not each.received]
         if folder is not None and (folder := checked_path(folder)) not in own:
@@ -26,15 +43,38 @@ def keep(folder: str | None, is_on: bool | None, unforget: bool, as_json: bool) 
             rules.turn(folder, is_on=is_on)
         if unforget:
             history.remember_forgotten()
-        unkept, size = [path for path in own if not rules.is_on(path)], history.keeper.copies.size()
-        if as_json:
-            print_json({"on": rules.is_on(), "folder": str(rules.folder), "bytes": size, "off_for": unkept})
-        else:
-            say(
-                f"Keeping is {'on' if rules.is_on() else 'off'}. The copies in {rules.folder} take {size_text(size)}."
-            )
-            for path in unkept:
-                say(f"It is off for {path}")
+        if is_scheduled is not None:
+            history.schedule.turn_on() if is_scheduled else history.schedule.turn_off()
+        if now:
+            _keep_now(history)
+        _print_state(history, [path for path in own if not rules.is_on(path)], as_json=as_json)
+
+
+def _keep_now(history: History) -> None:
+    """Unlike in other commands, a stop is a failure, so that the scheduler records it."""
+    with progress_line() as report:
+        history.refresh(report)
+        if history.keep_copies(report, Verify.ALL):
+            history.refresh(report)
+    warn_of(history.consistently(history.problems))
+
+
+def _print_state(history: History, unkept: list[str], *, as_json: bool) -> None:
+    rules, size, scheduler = history.keep_rules, history.keeper.copies.size(), history.schedule.scheduler()
+    if as_json:
+        state = {"on": rules.is_on(), "folder": str(rules.folder), "bytes": size, "off_for": unkept}
+        print_json(state | {"scheduled": scheduler is not None, "scheduler": scheduler})
+        return
+    say(
+        f"Keeping is {'on' if rules.is_on() else 'off'}. The copies in {rules.folder} take {size_text(size)}."
+    )
+    for path in unkept:
+        say(f"It is off for {path}")
+    say(
+        f"A daily run is scheduled with {scheduler}."
+        if scheduler
+        else "No daily run is scheduled; `reread keep --schedule` sets one up."
+    )
 
 
 @click.command()

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import click
 
 from reread.cli.common import json_option, opened_history, refresh_option, selection_options, warn_of
+from reread.cli.keeping import keep_copies, tell_of_keeping
 from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
 from reread.history import History
 from reread.model.conversation import Conversation
-from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, subagents_json
-from reread.model.progress import Report
+from reread.model.progress import ignore
 from reread.model.projects import project_name
 from reread.reading.folders import checked_path
+from reread.reading.keep_rules import Verify
 from reread.reading.selection import Selection
 
 
@@ -28,9 +29,10 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             history.folders.add(path, received=received)
         with progress_line() as report:
             history.refresh(report)
+            keep_copies(history, report, Verify.SOME)
             history.refresh_search(report)
-            _keep_copies(history, report)
             history.embed(report)
+        tell_of_keeping(history)
         shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
         skipped = history.consistently(history.skipped)
         warn_of([*problems, *(each for each in skipped if each not in problems)])
@@ -41,18 +43,6 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             print_json({"conversations": count, "folders": folders, "problems": listed, "skipped": unread})
         else:
             say(f"{counted(count, 'conversation')} in {counted(folders, 'folder')}.")
-
-
-def _keep_copies(history: History, report: Report) -> None:
-    try:
-        if history.keep_copies(report):
-            history.refresh(report)
-            history.refresh_search(report)
-    except RereadError as error:
-        warn(f"Warning: {error}")
-    if history.keep_rules.folder.exists() and (notice := history.keep_rules.notice()):
-        warn(f"{notice}. `reread keep --off` stops that.")
-        history.keep_rules.note_told()
 
 
 @click.command()
@@ -68,8 +58,11 @@ def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
     """List or remove the folders that Reread reads."""
     with opened_history(no_refresh=no_refresh or remove is not None) as history:
         if remove is not None:
+            removed = history.folders.removable(remove)
             history.tidying.remove_folder(remove)
             history.refresh()
+            keep_copies(history, ignore)
+            warn(f"Removed {removed.path}; its files stay. {history.keep_rules.after_removal(removed)}")
         shelf = history.consistently(history.shelf)
         counts = Counter(
             path for found in shelf.conversations for path in {copy.folder for copy in found.copies}
@@ -112,10 +105,12 @@ def list_conversations(paths: tuple[str, ...], as_json: bool, selection: Selecti
 @json_option
 @refresh_option
 def doctor(as_json: bool, no_refresh: bool) -> None:
-    """Print versions, folders, sources and problems, with no conversation text."""
+    """Verify the kept copies, and print versions, folders, sources and problems, with no conversation text."""
     from reread.reading.diagnostics import as_text
 
     with opened_history(no_refresh=no_refresh) as history:
+        with progress_line() as progress:
+            history.verify_copies(progress) if no_refresh else keep_copies(history, progress, Verify.ALL)
         report = history.diagnostics()
     print_json(report) if as_json else say(as_text(report))
 

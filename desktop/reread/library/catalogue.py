@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from reread.library.columns import load_chunks
 from reread.library.database import Database
+from reread.library.forgotten import anonymise_if_empty, drop_scan_facts
 from reread.library.packing import LibraryDamaged, unpack
 from reread.library.summary import Summary
 from reread.model.conversation import Conversation, Copy, Problem
@@ -34,6 +35,7 @@ class StoredUnit(NamedTuple):
     kept_fingerprint: str | None
     # Whether it holds a forgotten conversation besides those listed.
     is_partial: bool
+    folder: str
 
 
 class Catalogue:
@@ -70,12 +72,13 @@ class Catalogue:
         with self._database.reading() as connection:
             rows = [Problem(*row) for row in self._database.fact("skipped") or []]
             listed = {copy.unit for copy in self.copies()}
-            query = """SELECT number, files, is_partial FROM units
+            query = """SELECT number, files, folder, is_partial FROM units
                 WHERE received AND fingerprint IS NOT NULL AND problem IS NULL"""
-            for number, files, is_forgotten in connection.execute(query):
-                if number not in listed:
-                    reason = "its conversation was forgotten" if is_forgotten else "it holds no messages"
-                    rows.append(Problem(unpack(files)[0], reason))
+            for number, files, folder, is_forgotten in connection.execute(query):
+                if number not in listed and is_forgotten:
+                    rows.append(Problem(folder, "a file in it holds only a conversation that was forgotten"))
+                elif number not in listed:
+                    rows.append(Problem(unpack(files)[0], "it holds no messages"))
         return rows
 
     def unknown_types(self) -> Counter[tuple[str, str]]:
@@ -89,30 +92,31 @@ class Catalogue:
 
     def units(self) -> dict[int, StoredUnit]:
         """Those that have been read to the end."""
-        query = """SELECT number, source, key, fingerprint, kept_fingerprint, is_partial FROM units
+        query = """SELECT number, source, key, fingerprint, kept_fingerprint, is_partial, folder FROM units
             WHERE fingerprint IS NOT NULL"""
         with self._database.reading() as connection:
             return {row[0]: StoredUnit(*row) for row in connection.execute(query)}
 
-    def note_kept(self, unit: StoredUnit) -> None:
+    def note_kept(self, fingerprints: dict[int, str]) -> None:
+        """Records, by unit, the state in which each was last copied."""
         with self._database.writing() as connection:
-            connection.execute(
-                "UPDATE units SET kept_fingerprint = ? WHERE number = ?", (unit.fingerprint, unit.number)
-            )
+            rows = [(fingerprint, number) for number, fingerprint in fingerprints.items()]
+            connection.executemany("UPDATE units SET kept_fingerprint = ? WHERE number = ?", rows)
 
     def erase(self, copies: list[int]) -> None:
-        """What else their units hold is read again."""
+        """What else their units hold is read again. Of a unit that holds nothing else, not even the path stays."""
         with self._database.writing() as connection:
-            for number in copies:
-                unit = "(SELECT unit FROM copies WHERE number = ?)"
-                connection.execute(
-                    f"UPDATE units SET fingerprint = NULL, checkpoint = NULL WHERE number = {unit}", (number,)
-                )
-                connection.execute(f"DELETE FROM title_hints WHERE unit = {unit}", (number,))
-                connection.execute("DELETE FROM copies WHERE number = ?", (number,))
-            connection.execute("DELETE FROM facts WHERE name = 'files'")
-        self._database.shrink()
-        self._database.erase_other_versions()
+            delete = "DELETE FROM copies WHERE number = ? RETURNING unit"
+            for unit in {
+                unit for number in copies for (unit,) in connection.execute(delete, (number,)).fetchall()
+            }:
+                if not anonymise_if_empty(connection, unit):
+                    connection.execute(
+                        "UPDATE units SET fingerprint = NULL, checkpoint = NULL WHERE number = ?", (unit,)
+                    )
+                    connection.execute("DELETE FROM title_hints WHERE unit = ?", (unit,))
+            drop_scan_facts(connection)
+        self._database.rewrite()
 
     def active_between(self, since: int, until: int) -> set[int]:
         """The copies with an entry in that span of time, to the minute."""

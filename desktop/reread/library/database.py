@@ -135,6 +135,11 @@ class Database:
         with self._errors_explained():
             self._connection().executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
 
+    def rewrite(self) -> None:
+        """Like `shrink`, but slow and thorough: a page that was once split keeps scraps of the rows that left it."""
+        with self._errors_explained():
+            self._connection().executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
     def erase(self) -> None:
         self.close()
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -9,6 +9,8 @@ from pathlib import PurePath
 
 from reread.library.copy_writer import CopyWriter
 from reread.library.database import Database
+from reread.library.forgotten import anonymise_if_empty
+from reread.library.kept_units import KEPT
 from reread.library.lens import Lens, View
 from reread.library.packing import pack, unpack
 from reread.library.title_hints import unsettle
@@ -201,6 +203,8 @@ class _Intake:
                 writer.save(connection, number or 0)
             hints = [(self._number, hint.record_id, hint.title) for hint in self._hints]
             connection.executemany("REPLACE INTO title_hints VALUES (?, ?, ?)", hints)
+            if is_finished and self._view.has_left_out and not self._unit.key.startswith(KEPT):
+                anonymise_if_empty(connection, self._number)
             unsettle(connection, self._number)
         # Only the selected conversation stays in memory; another is loaded again if it is returned to.
         self._writers = {name: writer for name, writer in self._writers.items() if name == self._selected}

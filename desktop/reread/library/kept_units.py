@@ -1,16 +1,16 @@
 """Brings kept copies into the library, but only those whose originals are gone or have lost entries."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reread.library.lens import Lens
 from reread.model.conversation import Folder, Kept, Problem
 from reread.model.errors import reason_of
-from reread.sources.kept import MANIFEST, KeptNode, Manifest, Tree, generation_of
-from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
+from reread.sources.kept import Manifest, StoredCopy, generation_of
+from reread.sources.kept_folder import copy_path, list_copies, open_copy
+from reread.sources.kept_tree import KeptNode, Tree
+from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
@@ -27,9 +27,7 @@ class Keepsakes:
     forgotten: frozenset[str] = frozenset()
 
     def names(self) -> list[str]:
-        with suppress(FileNotFoundError):
-            return sorted(os.listdir(self.folder)) if self.folder else []  # noqa: PTH208
-        return []
+        return sorted(list_copies(self.folder)) if self.folder else []
 
 
 class _Links(dict[str, str]):
@@ -43,11 +41,11 @@ class _Links(dict[str, str]):
         return self._links.get(name.replace(self._prefix, "")) or super().get(name)
 
 
-def units_in(location: str, manifest: Manifest, links: Mapping[str, str]) -> tuple[list[Unit], list[Problem]]:
-    """`location` is the manifest's."""
+def units_in(copy: StoredCopy, links: Mapping[str, str]) -> tuple[list[Unit], list[Problem]]:
+    location, manifest = str(copy.path), copy.manifest
     sources = [source for source in SOURCES if manifest.reader in (source.name, source.former_name)]
     scan = Scan(sources, _Links(links, location + IN_ARCHIVE[0]), unwraps=False)
-    return list(scan.walk(KeptNode(Tree(location, manifest)))), scan.problems
+    return list(scan.walk(KeptNode(Tree(copy)))), scan.problems
 
 
 class KeptSurvey:
@@ -55,32 +53,28 @@ class KeptSurvey:
         self._keepsakes, self._scan = keepsakes, scan
         self._own = [folder.path for folder in folders if not folder.received]
 
-    def missing(self, present: set[str]) -> Iterator[tuple[DiskNode, Manifest, Kept]]:
+    def missing(self, present: set[str]) -> Iterator[tuple[str, StoredCopy, Kept]]:
         """The copies that stand in for something. Those of a folder that the user has removed lie dormant."""
+        kept = self._keepsakes.folder
         for name in self._keepsakes.names():
-            if (
-                name in present
-                or not (file := DiskNode(f"{self._keepsakes.folder}{os.sep}{name}{os.sep}{MANIFEST}")).is_file
-            ):
+            if name in present or not (path := kept and copy_path(kept, name)):
                 continue
             try:
-                manifest = Manifest.at(file)
+                copy = open_copy(path)
             except READ_ERRORS as error:
-                self._scan.problems.append(Problem(file.location, reason_of(error)))
+                self._scan.problems.append(Problem(str(path), reason_of(error)))
                 continue
-            folder = manifest.folder
+            manifest, folder = copy.manifest, copy.manifest.folder
             if (
                 manifest.is_in_usual_folder
                 or folder in self._own
                 or any(map(Path(folder).is_relative_to, self._own))
             ):
-                yield file, manifest, "earlier" if generation_of(name) else self._fate(manifest)
+                yield name, copy, "earlier" if generation_of(name) else self._fate(manifest)
 
-    def tasks(
-        self, file: DiskNode, manifest: Manifest, fate: Kept, fingerprint: str
-    ) -> Iterator[tuple[Unit, Lens]]:
-        name = file.parent.name
-        units, problems = units_in(file.location, manifest, self._scan.links)
+    def tasks(self, name: str, copy: StoredCopy, fate: Kept, fingerprint: str) -> Iterator[tuple[Unit, Lens]]:
+        manifest = copy.manifest
+        units, problems = units_in(copy, self._scan.links)
         self._scan.problems += () if units else problems
         for number, unit in enumerate(units):
             renamed = source.renamed_ids(unit) if (source := source_named(unit.source)) else {}

@@ -7,12 +7,14 @@ from heapq import nlargest
 from itertools import count, takewhile
 
 from reread.library.database import Database
+from reread.library.forgotten import PrivacyFilter, anonymous_key
 from reread.library.intake import Task
 from reread.library.kept_units import KEPT, Keepsakes, KeptSurvey
 from reread.library.lens import Lens
 from reread.library.packing import unpack
 from reread.model.conversation import Folder
 from reread.model.entries import Json
+from reread.sources.identity import forgotten_unit
 from reread.sources.kept import name_of
 from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode, node_at
 from reread.sources.registry import SOURCES, source_named
@@ -46,10 +48,11 @@ def survey(
         query = "SELECT source, key, number, fingerprint, size, folder, received FROM units"
         stored = {(source, key): rest for source, key, *rest in connection.execute(query)}
         scan = Scan(SOURCES, dict(links), database.fact("files") or {})
-    result = Survey(links=scan.links)
+    result = Survey()
     result.forgotten, seen = keepsakes.forgotten, set()
     every: list[Unit] = []
     skipped: list[list[str]] = []
+    forgotten: dict[str, Unit] = {}
     # What lies in a usual folder is the user's own. Elsewhere the innermost folder decides.
     for folder in sorted(folders, key=lambda folder: (not folder.usual, -len(folder.path))):
         scan.passed_over, scan.unwraps = [], not folder.usual
@@ -62,10 +65,18 @@ def survey(
         result.forgotten = _by_content(result.forgotten, folder, units)
         lens = Lens(result.forgotten)
         for unit in units:
-            if (name := name_of(unit.source, unit.key)) in seen or name in keepsakes.forgotten:
+            name, stored_as = name_of(unit.source, unit.key), (unit.source, unit.key)
+            if stored_as not in stored and (anonymous := (unit.source, anonymous_key(*stored_as))) in stored:
+                forgotten[name], stored_as = unit, anonymous
+            # Until it has been read, a unit that once held a forgotten conversation may hold it still.
+            if name in keepsakes.forgotten or (
+                stored_as not in stored and forgotten_unit(name) in keepsakes.forgotten
+            ):
+                forgotten[name] = unit
+            if name in seen or name in keepsakes.forgotten:
                 continue
             seen.add(name)
-            number, fingerprint, size, *home = stored.pop((unit.source, unit.key), (None, None, 0))
+            number, fingerprint, size, *home = stored.pop(stored_as, (None, None, 0))
             if fingerprint != unit.fingerprint:
                 result.tasks.append(_task(unit, folder, size, lens))
             elif home != [folder.path, folder.received]:
@@ -80,9 +91,12 @@ def survey(
     result.tasks.sort(key=lambda task: -task.unit.modified)
     result.vanished = [number for number, *_ in stored.values()]
     result.drops_folder = any(folder not in paths for *_, folder, _ in stored.values())
-    if scan.learned != scan.remembered:
-        database.set_fact("files", scan.learned)
-    problems = [[problem.location, problem.reason] for problem in scan.problems]
+    others = (unit for unit in every if name_of(unit.source, unit.key) not in forgotten)
+    privacy = PrivacyFilter(keepsakes.forgotten, forgotten.values(), others)
+    result.links = privacy.links(scan.links)
+    if (learned := privacy.facts(scan.learned, scan.remembered)) != scan.remembered:
+        database.set_fact("files", learned)
+    problems = privacy.rows([[problem.location, problem.reason] for problem in scan.problems])
     unknown = [[*names, count] for names, count in scan.unknown.items()]
     for name, rows in (("problems", problems), ("unknown", unknown), ("skipped", skipped)):
         if rows != (database.fact(name) or []):
@@ -140,11 +154,16 @@ def _kept_tasks(
     kept: KeptSurvey, present: set[str], stored: dict[tuple[str, str], list[Json]]
 ) -> Iterator[Task]:
     """Takes the units that still stand out of `stored`."""
-    for file, manifest, fate in kept.missing(present):
-        fingerprint, prefix = f"{fate}:{file.stat.stamp}", f"{KEPT}{file.parent.name}"
+    for name, copy, fate in kept.missing(present):
+        manifest, prefix = copy.manifest, f"{KEPT}{name}"
+        try:
+            fingerprint = f"{fate}:{DiskNode(str(copy.path)).stat.stamp}"
+        except FileNotFoundError:
+            # Another process has just converted or erased it.
+            continue
         keys = list(takewhile(stored.__contains__, ((manifest.reader, f"{prefix}:{n}") for n in count())))
         is_level = {stored.pop(key)[1] for key in keys} == {fingerprint}
-        for unit, lens in () if is_level else kept.tasks(file, manifest, fate, fingerprint):
+        for unit, lens in () if is_level else kept.tasks(name, copy, fate, fingerprint):
             yield _task(unit, Folder(manifest.folder), 0, lens)
 
 
@@ -153,14 +172,16 @@ def survey_files(
 ) -> list[Task] | None:
     """The quick way, for files that were written to. None if one is no part of a known unit."""
     tasks = {}
-    query = "SELECT fingerprint, size, folder, received FROM units WHERE source = ? AND key = ?"
+    query = "SELECT fingerprint, size, folder, received FROM units WHERE source = ? AND key IN (?, ?)"
     for file in files:
         units = [unit for unit in Scan(SOURCES, dict(links)).units(file) if file in unit.files]
         if not units:
             return None
         for unit in units:
             with database.reading() as connection:
-                row = connection.execute(query, (unit.source, unit.key)).fetchone()
+                row = connection.execute(
+                    query, (unit.source, unit.key, anonymous_key(unit.source, unit.key))
+                ).fetchone()
             if row is None:
                 return None
             fingerprint, size, folder, received = row

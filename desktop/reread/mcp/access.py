@@ -1,6 +1,7 @@
 """What one server lets its agent see, and keeping that up to date."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from reread.library.locks import Busy
 from reread.mcp.capping import Form
 from reread.mcp.screen import Screen, SecretScreen
 from reread.model.conversation import Conversation
-from reread.model.errors import Cancelled
+from reread.model.errors import Cancelled, RereadError
 from reread.model.json_form import conversation_json, subagents_json
 from reread.model.progress import Progress
 from reread.model.projects import is_in_project
@@ -25,6 +26,7 @@ _PATIENCE_SECONDS = 0.4
 _FRESH_SECONDS = 3
 # Clients give up on a slow call, so a first indexing is spread over several.
 _INDEXING_SECONDS = 10
+_KEEPING_SECONDS = 3
 _EMBEDDING_SECONDS = 1
 _UNFINISHED = "Reread is still indexing, so something may be missing; `reread index` completes it."
 
@@ -76,6 +78,7 @@ class Access:
         self._history, self._project, self._redacts = History(places), project, redacts
         self._screen = Screen()
         self._rules: list[Sequence[str]] | None = None
+        self._told: set[str] = set()
         self._fresh_until = {False: -math.inf, True: -math.inf}
 
     def close(self) -> None:
@@ -103,6 +106,7 @@ class Access:
 
         try:
             self._history.refresh(stop_when_late, _PATIENCE_SECONDS)
+            self._keep_copies()
             if with_search:
                 self._history.refresh_search(stop_when_late, _PATIENCE_SECONDS)
                 self._history.embed(seconds=_EMBEDDING_SECONDS)
@@ -112,3 +116,29 @@ class Access:
             return _UNFINISHED
         self._fresh_until |= dict.fromkeys((False, with_search), time.monotonic() + _FRESH_SECONDS)
         return None
+
+    def _keep_copies(self) -> None:
+        """What is left when time is up is copied at the next call, and no failure here spoils an answer."""
+        history, deadline = self._history, time.monotonic() + _KEEPING_SECONDS
+
+        def stop_when_late(_progress: Progress) -> None:
+            if time.monotonic() > deadline:
+                raise Cancelled
+
+        try:
+            has_news = history.keep_copies(stop_when_late, patience=_PATIENCE_SECONDS)
+        except Cancelled:
+            has_news = True
+        except RereadError as error:
+            has_news = False
+            self._tell(str(error))
+        if (notice := history.keep_rules.notice()) and history.keep_rules.folder.exists():
+            # It does not count as told, since few read a server's standard error.
+            self._tell(f"{notice}.")
+        if has_news:
+            history.refresh(patience=_PATIENCE_SECONDS)
+
+    def _tell(self, sentence: str) -> None:
+        if sentence not in self._told:
+            self._told.add(sentence)
+            sys.stderr.write(f"{sentence}\n")

@@ -1,11 +1,22 @@
 """What the user has said about keeping copies."""
 
+from enum import Enum, auto
 from pathlib import Path
 
 from reread.library.kept_units import Keepsakes
+from reread.model.conversation import Folder
 from reread.workspace.settings import Settings
 
 _OFF, _OFF_FOLDERS, _FORGOTTEN, _TOLD = "keeping_off", "unkept_folders", "forgotten", "told_of_keeping"
+
+
+class Verify(Enum):
+    """Which copies a pass of keeping reads through, besides those that are still to be converted."""
+
+    NONE = auto()
+    # A bounded share of those that have changed on disk or were last verified a week ago.
+    SOME = auto()
+    ALL = auto()
 
 
 class KeepRules:
@@ -31,6 +42,15 @@ class KeepRules:
         if self._settings.get(_TOLD) or not self.is_on():
             return None
         return f"Reread keeps a compressed copy of your conversations, in case an agent deletes them, in {self.folder}"
+
+    def after_removal(self, folder: Folder) -> str:
+        """Tells what removing the folder does to its kept copies."""
+        if folder.received:
+            return "Reread keeps no copies of received history."
+        return (
+            "Its kept copies are not erased: they are hidden, and come back if you add the folder again."
+            " To erase one, forget its conversation while the folder is there."
+        )
 
     def note_told(self) -> None:
         self._settings.put(_TOLD, True)

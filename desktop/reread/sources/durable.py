@@ -1,12 +1,14 @@
 """Writes that survive a power cut."""
 
 import os
-import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+# With fewer files, syncing each is quicker than waiting for what other programs have written too.
+_MANY_FILES = 16
 
 
 @contextmanager
@@ -25,20 +27,6 @@ def written_durably(file: Path, like: os.stat_result | None = None) -> Iterator[
         sync_file(descriptor)
 
 
-@contextmanager
-def folder_made_durably(staged: Path, folder: Path) -> Iterator[None]:
-    """What is put in `staged` meanwhile appears as `folder`, whole or not at all."""
-    shutil.rmtree(staged, ignore_errors=True)
-    staged.mkdir(mode=0o700)
-    try:
-        yield
-        sync_folder(staged)
-        staged.rename(folder)
-        sync_folder(folder.parent)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
-
-
 def replace_durably(staged: Path, file: Path) -> None:
     staged.replace(file)
     sync_folder(file.parent)
@@ -52,6 +40,19 @@ def sync_file(descriptor: int) -> None:
         # There `fsync` leaves the data in the drive's own cache. Network volumes refuse this.
         with suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+def sync_files(files: Sequence[Path]) -> None:
+    """Makes files on one disk durable, with a single wait for the disk where the system allows that."""
+    for file in files:
+        with file.open("r+b") as stream:
+            if sys.platform == "linux" and len(files) >= _MANY_FILES:
+                import ctypes
+
+                if ctypes.CDLL(None).syncfs(stream.fileno()) == 0:
+                    return
+            # On macOS only the last has to empty the drive's cache.
+            (sync_file if file is files[-1] else os.fsync)(stream.fileno())
 
 
 def sync_folder(folder: Path) -> None:

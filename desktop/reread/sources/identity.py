@@ -28,3 +28,18 @@ def forgotten_name(reader: str, native_id: str, first_key: str, *, received: boo
 
 def forgotten_name_of(copy: Copy, reader: str) -> str:
     return forgotten_name(reader, copy.native_id, copy.first_key, received=copy.received)
+
+
+def forgotten_link(link: str) -> str:
+    """What the workspace stores of a link that named a forgotten conversation, so as not to learn it again."""
+    return name_of("link", link)
+
+
+def forgotten_unit(name: str) -> str:
+    """What the workspace stores of a unit that held only forgotten conversations, so as not to note its path."""
+    return name_of("unit", name)
+
+
+def forgotten_id(native_id: str) -> str:
+    """What the workspace stores of a forgotten id, so as not to note what an agent's index says of it."""
+    return name_of("id", native_id.encode(errors="replace").decode())

@@ -1,44 +1,52 @@
-"""The format of a kept copy, and the file tree that sources read it through.
+"""The format of a kept copy: one file of zstd frames that ends with its manifest, written twice.
 
-A copy is a folder with a manifest and a pack of zstd frames. The tree has each file at its original path, so a
-source finds the layout that it knows. A frame may name a primer, the zstd dictionary that copies share.
-Users' copies outlive releases: fields are only ever added.
+No copy depends on another file. One that holds several conversations also has a spare, which is a second whole
+copy. Users' copies outlive releases: fields are only ever added.
 """
 
-import errno
-import io
-import os
-from bisect import bisect_right
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import accumulate
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import orjson
 import zstandard
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from reread.model.entries import Json
-from reread.sources.nodes import IN_ARCHIVE, DiskNode, Node, Stat, Unreadable, folders_of, parts_of
+from reread.sources.nodes import Unreadable
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
-
-MANIFEST = "manifest.kept"
-VERSION = 1
-# The folder beside the copies that holds the primer.
-PRIMER = "primer"
+VERSION = 2
+SUFFIX, SPARE_SUFFIX = ".kept", ".spare.kept"
 # The one file of a copy that holds Reread's JSON.
 JSON_FILE = "/conversations.json"
 
-# Its offset and length in the pack, and its length unpacked.
-Frame = tuple[int, int, int]
+# A manifest lies in a frame that zstd skips: its magic number and length, then our marker and a checksum.
+_HEADER = struct.Struct("<II8sQ")
+_SKIPPABLE, _MARKER, _MARKER_OFFSET = 0x184D2A50, b"REREADKC", 8
+_SCAN_BYTES = 1 << 16
 
 
 class TooNew(Unreadable):
     """Unlike a damaged copy, it must stay whole for the release that can read it."""
+
+
+class Damaged(Unreadable):
+    def __init__(self, reason: str = "its kept copy is damaged") -> None:
+        super().__init__(reason)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    offset: int
+    length: int
+    # Its length unpacked.
+    size: int
+    # XXH3 of the packed bytes, so that checking a copy does not mean unpacking it.
+    checksum: int = 0
 
 
 @dataclass(slots=True)
@@ -52,7 +60,7 @@ class KeptFile:
 
     @property
     def size(self) -> int:
-        return sum(size for _, _, size in self.frames)
+        return sum(frame.size for frame in self.frames)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,24 +71,33 @@ class Manifest:
     folder: str
     is_in_usual_folder: bool
     device: int
-    # Of the original, when it was copied.
+    # The location of the main file or database that was copied.
+    original: str
+    # Of the original, when it was copied. Empty if one of its files could not be read.
     fingerprint: str
-    pack: str
     files: list[KeptFile]
     # By native id, in an export's spelling: what other files said of each conversation, such as its title.
     conversations: dict[str, Json]
     # In an earlier generation: the conversations that have lost entries since.
     lost: list[str] = field(default_factory=list)
 
+    @property
+    def needs_spare(self) -> bool:
+        return len(self.conversations) > 1
+
+    @property
+    def frames(self) -> list[Frame]:
+        return [frame for file in self.files for frame in file.frames]
+
     @staticmethod
-    def at(file: Node) -> "Manifest":
-        try:
-            fields = orjson.loads(file.read())
-            if fields["version"] > VERSION:
-                raise TooNew("this kept copy is from a newer Reread; upgrade to open it")
-            return Manifest(**fields | {"files": [KeptFile(**each) for each in fields["files"]]})
-        except (ValueError, TypeError, KeyError) as error:
-            raise Unreadable("this kept copy's manifest is damaged") from error
+    def from_json(form: Json) -> "Manifest":
+        if form["version"] > VERSION:
+            raise TooNew("this kept copy is from a newer Reread; upgrade to open it")
+        files = [
+            KeptFile(**each | {"frames": [Frame(**f) for f in each["frames"]]}) for each in form["files"]
+        ]
+        known = {each.name: form[each.name] for each in fields(Manifest)}
+        return replace(Manifest(**known), files=files)
 
 
 def name_of(*parts: str) -> str:
@@ -93,120 +110,114 @@ def generation_of(name: str) -> str:
     return name.partition("-")[2]
 
 
-def primer_files(folder: Path, number: int) -> list[Path]:
-    """It is stored twice, since so many copies need it."""
-    return [folder / f"{number}.zst", folder / f"{number}.spare.zst"]
+class StoredCopy(ABC):
+    """A kept copy on disk, in the format of any release."""
+
+    # The file that holds its manifest.
+    path: Path
+    manifest: Manifest
+
+    @abstractmethod
+    def packed(self, frame: Frame) -> bytes:
+        """Gives the frame as zstd data that needs no dictionary. Raises Damaged."""
+
+    @abstractmethod
+    def raw(self, frame: Frame) -> bytes:
+        """Gives whatever lies in the frame's place, unchecked."""
+
+    @abstractmethod
+    def is_intact(self) -> bool:
+        """Reads all of it, and says whether it is in today's format with no byte wrong."""
+
+    def unpacked(self, frame: Frame) -> bytes:
+        return zstandard.decompress(self.packed(frame))
 
 
-@lru_cache(maxsize=1)
-def load_primer(folder: Path, number: int) -> zstandard.ZstdCompressionDict:
-    for file in primer_files(folder, number):
-        with suppress(OSError, zstandard.ZstdError):
-            return zstandard.ZstdCompressionDict(zstandard.decompress(file.read_bytes()))
-    raise Unreadable(f"its kept copy needs {folder}, which is missing or damaged")
+class CopyFile(StoredCopy):
+    """Reads from the spare whatever is damaged or missing in the main file."""
+
+    def __init__(self, path: Path) -> None:
+        name = path.name.partition(".")[0]
+        self.path, self._files = path, [path.with_name(name + end) for end in (SUFFIX, SPARE_SUFFIX)]
+        for file in self._files:
+            with suppress(FileNotFoundError, Damaged), file.open("rb") as stream:
+                self._payload = _last_manifest(stream)
+                self.manifest = Manifest.from_json(orjson.loads(zstandard.decompress(self._payload)))
+                return
+        raise Damaged
+
+    def packed(self, frame: Frame) -> bytes:
+        failure: Exception = Damaged()
+        for file in self._files:
+            try:
+                if xxh3_64_intdigest(data := read_frame(file, frame)) == frame.checksum:
+                    return data
+            except OSError as error:
+                failure = error
+        raise failure
+
+    def raw(self, frame: Frame) -> bytes:
+        return read_frame(self.path, frame)
+
+    def is_intact(self) -> bool:
+        main, spare = self._files
+        if self.manifest.needs_spare:
+            return self._is_file_intact(main) and self._is_file_intact(spare)
+        return self._is_file_intact(main) and not spare.exists()
+
+    def _is_file_intact(self, file: Path) -> bool:
+        try:
+            with file.open("rb") as stream:
+                start = stream.seek(max(0, stream.seek(0, 2) - 2 * (_HEADER.size + len(self._payload))))
+                if stream.read() != _trailer(self._payload, start):
+                    return False
+            return all(xxh3_64_intdigest(read_frame(file, f)) == f.checksum for f in self.manifest.frames)
+        except OSError:
+            return False
 
 
-def packed(pack: Path, frame: Frame) -> bytes:
-    with pack.open("rb") as stream:
-        stream.seek(frame[0])
-        return stream.read(frame[1])
+def read_frame(file: Path, frame: Frame) -> bytes:
+    """Gives nothing if the file is missing."""
+    with suppress(FileNotFoundError), file.open("rb") as stream:
+        stream.seek(frame.offset)
+        return stream.read(frame.length)
+    return b""
 
 
-def primer_of(pack: Path, data: bytes) -> zstandard.ZstdCompressionDict | None:
-    """The one that this frame of the pack needs, if any."""
-    with suppress(zstandard.ZstdError):
-        if number := zstandard.get_frame_parameters(data).dict_id:
-            return load_primer(pack.parent.with_name(PRIMER), number)
-    return None
+def write_manifest(out: IO[bytes], manifest: Manifest) -> None:
+    out.write(_trailer(zstandard.compress(orjson.dumps(manifest)), out.tell()))
 
 
-def unpacked(pack: Path, frame: Frame) -> bytes:
-    data = packed(pack, frame)
-    try:
-        return zstandard.ZstdDecompressor(primer_of(pack, data)).decompress(data)
-    except zstandard.ZstdError as error:
-        raise Unreadable("its kept copy is damaged") from error
+def _trailer(payload: bytes, offset: int) -> bytes:
+    first = _record(payload, offset)
+    return first + _record(payload, offset + len(first))
 
 
-class _Frames(io.RawIOBase):
-    def __init__(self, pack: Path, frames: list[Frame]) -> None:
-        self._pack, self._frames, self._position = pack, frames, 0
-        self._starts = [0, *accumulate(size for _, _, size in frames)]
-        self._held = -1, b""
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = offset + (0, self._position, self._starts[-1])[whence]
-        return self._position
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        index = bisect_right(self._starts, self._position) - 1
-        if index >= len(self._frames):
-            return 0
-        if self._held[0] != index:
-            self._held = index, unpacked(self._pack, self._frames[index])
-        view, start = memoryview(buffer), self._position - self._starts[index]
-        data = self._held[1][start : start + len(view)]
-        view[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+def _record(payload: bytes, offset: int) -> bytes:
+    # The checksum covers the offset, so a kept copy among the kept files is never taken for this one.
+    length = _HEADER.size - _MARKER_OFFSET + len(payload)
+    return _HEADER.pack(_SKIPPABLE, length, _MARKER, xxh3_64_intdigest(payload, seed=offset)) + payload
 
 
-class Tree:
-    def __init__(self, location: str, manifest: Manifest) -> None:
-        """`location` is the manifest's."""
-        self.location, self.pack = location, Path(location).with_name(manifest.pack)
-        self.files = {parts_of(file.path): file for file in manifest.files}
-
-    @cached_property
-    def folders(self) -> dict[tuple[str, ...], set[str]]:
-        return folders_of(self.files)
-
-
-@lru_cache(maxsize=8)
-def tree_at(location: str, _stamp: str) -> Tree:
-    return Tree(location, Manifest.at(DiskNode(location)))
+def _last_manifest(stream: IO[bytes]) -> bytes:
+    """Passes over a damaged one, and over whatever an interrupted append left behind."""
+    size = stream.seek(0, 2)
+    for offset in _records_backwards(stream, size):
+        stream.seek(offset)
+        header = stream.read(_HEADER.size)
+        end = offset + _MARKER_OFFSET + int.from_bytes(header[4:8], "little")
+        if offset + _HEADER.size < end <= size:
+            payload = stream.read(end - stream.tell())
+            if header + payload == _record(payload, offset):
+                return payload
+    raise Damaged
 
 
-class KeptNode(Node):
-    can_grow = False
-
-    def __init__(self, tree: Tree, parts: tuple[str, ...] = ()) -> None:
-        self._tree, self._parts = tree, parts
-        self.location = tree.location + IN_ARCHIVE + "/".join(parts)
-        self.name = parts[-1] if parts else ""
-
-    @property
-    def parent(self) -> Node:
-        return KeptNode(self._tree, self._parts[:-1])
-
-    @property
-    def is_folder(self) -> bool:
-        return self._parts in self._tree.folders
-
-    @property
-    def is_file(self) -> bool:
-        return self._parts in self._tree.files
-
-    @property
-    def _file(self) -> KeptFile:
-        if not self.is_file:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.location)
-        return self._tree.files[self._parts]
-
-    def children(self) -> list[Node]:
-        return [self._child(name) for name in sorted(self._tree.folders.get(self._parts, ()))]
-
-    def open(self) -> IO[bytes]:
-        return io.BufferedReader(_Frames(self._tree.pack, self._file.frames), 1 << 18)
-
-    def _stat(self) -> Stat:
-        return Stat(self._file.size, 0, self._file.stamp)
-
-    def _child(self, name: str) -> Node:
-        return KeptNode(self._tree, (*self._parts, name))
+def _records_backwards(stream: IO[bytes], size: int) -> Iterator[int]:
+    for end in range(size, 0, -_SCAN_BYTES):
+        start = stream.seek(max(0, end - _SCAN_BYTES))
+        chunk = stream.read(end - start + len(_MARKER) - 1)
+        while (found := chunk.rfind(_MARKER)) >= 0:
+            chunk = chunk[:found]
+            if start + found >= _MARKER_OFFSET:
+                yield start + found - _MARKER_OFFSET

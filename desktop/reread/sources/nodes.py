@@ -196,11 +196,11 @@ def node_at(location: str) -> Node:
     if split < 0:
         return node
     # Late, since those modules build on this one.
-    from reread.sources import archives, kept
+    from reread.sources import archives, kept_folder, kept_tree
 
-    is_kept = file.name.endswith(kept.MANIFEST)
+    is_kept = kept_folder.is_copy(file.name)
     node = (
-        kept.KeptNode(kept.tree_at(file.location, file.stat.stamp))
+        kept_tree.KeptNode(kept_tree.tree_at(file.location, file.stat.stamp))
         if is_kept
         else archives.open_archive(file)
     )

@@ -130,6 +130,8 @@ class Source(ABC):
     writes_lines: ClassVar[bool] = False
     # Matches the end of the path of every file in its usual folders that should hold a conversation.
     history_files: ClassVar[str] = ""
+    # The environment variables that move its usual folders.
+    folder_variables: ClassVar[tuple[str, ...]] = ()
 
     @property
     def branch_rule(self) -> BranchRule | None:

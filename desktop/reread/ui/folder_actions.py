@@ -64,9 +64,9 @@ class FolderActions(QObject):
         )
 
     async def _remove(self, path: str) -> None:
-        explanation = (
-            "Its conversations are erased from Reread's library. The files stay, and so do kept copies."
-        )
+        folder = await self._session.tasks.read(lambda: self._folders.removable(path))
+        copies = self._session.history.keep_rules.after_removal(folder)
+        explanation = f"Its conversations are erased from Reread's library. The files stay.\n\n{copies}"
         if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
             await self._session.perform(lambda: self._session.history.tidying.remove_folder(path))
             self._session.request("refresh")

@@ -9,11 +9,12 @@ from PySide6.QtGui import QGuiApplication
 from reread.launch import Launch
 from reread.model.entries import Json
 from reread.ui import landing, theme
+from reread.workspace.settings import WINDOW_STATE
 
 if TYPE_CHECKING:
     from reread.ui.main_window import MainWindow
 
-SETTING = "window"
+SETTING = WINDOW_STATE
 _SIZE = QSize(1440, 900)
 # Room for a title bar and borders, whose size is not known before the window is shown.
 _FRAME = QSize(16, 48)

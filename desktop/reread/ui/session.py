@@ -136,7 +136,8 @@ class Session(QObject):
         if isinstance(update, KeepUpdate):
             folder = str(self.history.keep_rules.folder)
             self._keeping_problems = [Problem(folder, update.failure)] if update.failure else []
-            self.announced.emit(update.failure or "Copies are being kept again.")
+            if update.is_news:
+                self.announced.emit(update.failure or "Copies are being kept again.")
             self.reload()
             return
         if isinstance(update, SearchUpdate):

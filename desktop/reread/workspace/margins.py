@@ -66,7 +66,8 @@ class Margins:
         with self._store.transaction():
             for table, column in (("notes", "subject"), ("reverts", "subject"), ("subjects", "id")):
                 self._store.query(f"DELETE FROM {table} WHERE {column} IN {_slots(subjects)}", *subjects)
-        # The log would keep the erased pages.
+        # Pages that were once split keep scraps of the rows that left them, and the log keeps whole pages.
+        self._store.query("VACUUM")
         self._store.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def draft(self, subjects: Sequence[int]) -> str:

@@ -1,83 +1,129 @@
 """Compresses files into the frames of a kept copy."""
 
 import io
-import shutil
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-import zstandard
+from xxhash import xxh3_64_intdigest
 
-from reread.sources.kept import Frame, KeptFile, unpacked
+from reread.sources.durable import sync_file
+from reread.sources.kept import Damaged, Frame, KeptFile, Manifest, StoredCopy, write_manifest
+from reread.sources.kept_compression import FRAME_BYTES, compressor
 from reread.sources.lines import sample_digest
-from reread.sources.nodes import Node
+from reread.sources.nodes import READ_ERRORS, Node, Unreadable, why_unread
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-# Agents repeat whole files far apart, so long frames pack a quarter better than short ones.
-_FRAME_LOG = 25
-_FRAME_BYTES = 1 << _FRAME_LOG
 # A last frame smaller than this is packed again with what has been appended.
 _SMALL_FRAME_BYTES = 1 << 20
-PARAMETERS = zstandard.ZstdCompressionParameters.from_level(
-    7,
-    window_log=_FRAME_LOG,
-    enable_ldm=True,
-    write_checksum=True,
-    write_content_size=True,
-    write_dict_id=True,
-)
+_READ_BYTES = 1 << 20
+
+
+class OriginalUnreadable(Unreadable):
+    """The file to be copied cannot be read, which is no fault of the copy or its disk."""
+
+
+def is_continuation(file: Node, kept: KeptFile) -> bool:
+    """Whether the file is as it was kept, or has only been appended to."""
+    try:
+        stat = file.stat
+        return kept.stamp == stat.stamp or (
+            file.can_grow
+            and (kept.identity == stat.identity and kept.size < stat.size)
+            and sample_digest(file, kept.size) == kept.digest
+        )
+    except READ_ERRORS:
+        return False
 
 
 class Packer(io.RawIOBase):
-    """Packs what is written to it, until `finish`."""
+    """Writes one copy. It takes what it can from `earlier`, and leaves that in place if `out` is the same file."""
 
-    def __init__(self, pack: Path, out: IO[bytes], primer: zstandard.ZstdCompressionDict | None) -> None:
-        self.pack, self._out = pack, out
-        self._compressor = zstandard.ZstdCompressor(dict_data=primer, compression_params=PARAMETERS)
+    def __init__(self, path: Path, out: IO[bytes], earlier: StoredCopy | None) -> None:
+        self.path, self._out, self._earlier = path, out, earlier
+        self._is_appending = earlier is not None and earlier.path == path
         self._waiting = bytearray()
         self._frames: list[Frame] = []
+        # Once it is sealed.
+        self.manifest: Manifest | None = None
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: "ReadableBuffer") -> int:
         self._waiting += data
-        if len(self._waiting) >= _FRAME_BYTES:
+        if len(self._waiting) >= FRAME_BYTES:
             self._pack_waiting()
         return len(memoryview(data))
 
     def finish(self) -> list[Frame]:
+        """Ends the file that has been written to it, and gives its frames."""
         self._pack_waiting()
-        self._out.flush()
         frames, self._frames = self._frames, []
         return frames
 
-    def take(self, file: Node, earlier: KeptFile | None) -> tuple[KeptFile, bool]:
-        """Copies only what is new. Also says whether all the earlier bytes are still there."""
-        stat = file.stat
-        if earlier and earlier.stamp == stat.stamp:
-            return earlier, True
-        has_grown = bool(
-            earlier
-            and file.can_grow
-            and (earlier.identity == stat.identity and earlier.size < stat.size)
-            and sample_digest(file, earlier.size) == earlier.digest
-        )
-        frames = list(earlier.frames) if earlier and has_grown else []
-        with file.open() as stream:
-            if earlier and has_grown:
-                stream.seek(earlier.size)
-            if frames and frames[-1][2] < _SMALL_FRAME_BYTES:
-                self.write(unpacked(self.pack, frames.pop()))
-            shutil.copyfileobj(stream, self, 1 << 20)
-        kept = KeptFile(file.location, frames + self.finish(), stat.stamp, stat.identity)
+    def take(self, file: Node, start: KeptFile | None) -> KeptFile:
+        """Copies what the file has beyond `start`, which it must continue. Raises OriginalUnreadable."""
+        if start and start.stamp == file.stat.stamp:
+            return self.carry(start)
+        self._waiting.clear()
+        self._frames = []
+        if start and self._earlier:
+            frames = list(start.frames)
+            if frames and frames[-1].size < _SMALL_FRAME_BYTES:
+                self._waiting += self._earlier.unpacked(frames.pop())
+            self._frames = self.carry(replace(start, frames=frames)).frames
+        for chunk in _chunks(file, start.size if start else 0):
+            self.write(chunk)
+        kept = KeptFile(file.location, self.finish(), file.stat.stamp, file.stat.identity)
         kept.digest = sample_digest(file, kept.size) if file.can_grow else 0
-        return kept, has_grown or earlier is None
+        return kept
+
+    def carry(self, file: KeptFile, *, with_damage: bool = False) -> KeptFile:
+        """Takes a file over from the earlier copy. A damaged frame raises Damaged, or is taken over as damaged."""
+        assert self._earlier
+        if self._is_appending:
+            return replace(file, frames=list(file.frames))
+        frames = []
+        for frame in file.frames:
+            try:
+                frames.append(self._add_frame(self._earlier.packed(frame), frame.size))
+            except Damaged:
+                if not with_damage:
+                    raise
+                frames.append(replace(self._add_frame(self._earlier.raw(frame), frame.size), checksum=0))
+        return replace(file, frames=frames)
+
+    def seal(self, manifest: Manifest) -> None:
+        """Ends the copy with its manifest. A copy that is never sealed is discarded."""
+        if self._is_appending:
+            # Otherwise a power cut could leave the new manifest without its frames.
+            self._out.flush()
+            sync_file(self._out.fileno())
+        write_manifest(self._out, manifest)
+        self._out.flush()
+        self.manifest = manifest
 
     def _pack_waiting(self) -> None:
         if self._waiting:
-            packed = self._compressor.compress(self._waiting)
-            self._frames.append((self._out.tell(), len(packed), len(self._waiting)))
-            self._out.write(packed)
+            self._frames.append(self._add_frame(compressor().compress(self._waiting), len(self._waiting)))
             self._waiting.clear()
+
+    def _add_frame(self, data: bytes, size: int) -> Frame:
+        frame = Frame(self._out.tell(), len(data), size, xxh3_64_intdigest(data))
+        self._out.write(data)
+        return frame
+
+
+def _chunks(file: Node, start: int) -> Iterator[bytes]:
+    try:
+        with file.open() as stream:
+            if start:
+                stream.seek(start)
+            while chunk := stream.read(_READ_BYTES):
+                yield chunk
+    except READ_ERRORS as error:
+        raise OriginalUnreadable(why_unread(error)) from error

@@ -6,6 +6,8 @@ from reread.model.conversation import Folder
 from reread.model.entries import Json
 from reread.workspace.store import Store
 
+WINDOW_STATE = "window"
+
 
 class Settings:
     def __init__(self, store: Store) -> None:
@@ -35,3 +37,8 @@ class Settings:
         with self._store.transaction():
             for name, value in links.items():
                 self._store.query("REPLACE INTO links VALUES (?, ?)", name, value)
+
+    def remove_links(self, names: list[str]) -> None:
+        with self._store.transaction():
+            for name in names:
+                self._store.query("DELETE FROM links WHERE name = ?", name)

@@ -1,8 +1,9 @@
 """Erases conversations from all that Reread holds. It is the one thing that cannot be undone."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import replace
 
 from reread.actions.activity import Activity
@@ -11,12 +12,23 @@ from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.indexer import Indexer
 from reread.library.locks import search_lock
-from reread.model.conversation import Conversation
+from reread.model.conversation import Conversation, Copy
 from reread.reading.desk import Desk
 from reread.reading.keep_rules import KeepRules
+from reread.reading.places import Places
 from reread.reading.shelf import Shelf
 from reread.sources.export.source import Export
-from reread.sources.identity import forgotten_name_of
+from reread.sources.identity import (
+    forgotten_id,
+    forgotten_link,
+    forgotten_name,
+    forgotten_name_of,
+    forgotten_unit,
+)
+from reread.sources.kept_folder import list_copies
+from reread.sources.nodes import IN_ARCHIVE, Unreadable
+from reread.workspace.kept import Batch
+from reread.workspace.settings import WINDOW_STATE, Settings
 
 
 class Forgetting:
@@ -29,9 +41,12 @@ class Forgetting:
         rules: KeepRules,
         desk: Desk,
         activity: Activity,
+        settings: Settings,
+        places: Places,
     ) -> None:
         self._database, self._catalogue, self._indexer, self._keeper = database, catalogue, indexer, keeper
         self._rules, self._desk, self._activity = rules, desk, activity
+        self._settings, self._places = settings, places
 
     def forget(self, shelf: Shelf, conversations: Sequence[Conversation]) -> None:
         """With their subagents and earlier generations. Each step can be repeated, and the library's is last."""
@@ -39,43 +54,112 @@ class Forgetting:
         doomed = shelf.with_subagents([each for found in chosen for each in shelf.generations(found)])
         copies = [copy for found in doomed for copy in found.copies]
         ids = {found.id for found in doomed}
-        with self._keeper.copies.lock, ExitStack() as held:
-            self._keeper.copies.erase_from_primer([name for copy in copies for name in copy.names])
-            held.enter_context(self._indexer.locked())
-            units, members = self._catalogue.units(), by_unit(shelf.conversations)
-            names = {forgotten_name_of(c, reader) for c in copies for reader in (c.source, Export.name)}
-            touched = [units[number] for number in {copy.unit for copy in copies} if number in units]
-            others = {unit: [each for each in members[unit.number] if each.id not in ids] for unit in touched}
-            # A unit's name outlives a reset, which gives its conversation a new id.
-            names |= {
-                kept_name(unit)
-                for unit in touched
-                if not others[unit]
-                and (copy := members[unit.number][0].copy).about.aliases
-                and not copy.received
-            }
-            self._rules.set_forgotten(self._rules.keepsakes().forgotten | names)
-            for unit in touched:
-                self._erase_copy(kept_name(unit), others[unit])
-            subjects = [subject for found in doomed for subject in self._desk.subjects(shelf, found)]
-            self._activity.erase(subjects, [file for copy in copies for file in copy.files])
-            with search_lock(self._database.cache):
-                # The index keeps a deleted entry's words until some later merge, so it starts again.
-                shutil.rmtree(self._database.search_folder, ignore_errors=True)
-                self._catalogue.erase([copy.number for copy in copies])
+        with self._keeper.copies.lock:
+            # That dictionary is made of pieces of conversations.
+            self._keeper.convert_all()
+            with self._indexer.locked():
+                units = self._catalogue.units()
+                names = {number: kept_name(unit) for number, unit in units.items()}
+                others: dict[str, list[Conversation]] = defaultdict(list)
+                for number, members in by_unit(shelf.conversations).items():
+                    others[names.get(number, "")] += (each for each in members if each.id not in ids)
+                touched = {names[copy.unit] for copy in copies if copy.unit in names}
+                # A unit's name outlives a reset, which gives its conversation a new id.
+                whole_units = {
+                    names[copy.unit]
+                    for copy in copies
+                    if copy.unit in names
+                    and copy.about.aliases
+                    and not (copy.received or others[names[copy.unit]])
+                }
+                links = self._links_of(copies)
+                hashes = {
+                    *map(forgotten_link, links),
+                    *(forgotten_unit(name) for name in touched if not others[name]),
+                }
+                self._rules.set_forgotten(
+                    self._rules.keepsakes().forgotten | _names_of(copies) | whole_units | hashes
+                )
+                self._erase_copies(touched, others, {name for copy in copies for name in copy.names})
+                self._erase_from_settings(copies, links, shelf, ids)
+                subjects = [subject for found in doomed for subject in self._desk.subjects(shelf, found)]
+                self._activity.erase(subjects, [file for copy in copies for file in copy.files])
+                self._erase_leftovers()
+                with search_lock(self._database.cache):
+                    # The index keeps a deleted entry's words until some later merge, so it starts again.
+                    shutil.rmtree(self._database.search_folder, ignore_errors=True)
+                    self._catalogue.erase([copy.number for copy in copies])
 
-    def _erase_copy(self, name: str, others: list[Conversation]) -> None:
+    def _links_of(self, copies: Sequence[Copy]) -> list[str]:
+        ends = tuple(f":{name}" for copy in copies for name in copy.names)
+        return [link for link in self._settings.links() if link.endswith(ends)]
+
+    def _erase_copies(self, touched: set[str], others: dict[str, list[Conversation]], ids: set[str]) -> None:
+        """Takes in the other generations of those copies, which hold more than is listed of them."""
+        copies, families = self._keeper.copies, {name.partition("-")[0] for name in touched}
+        names = touched | {name for name in list_copies(copies.folder) if name.partition("-")[0] in families}
+        with copies.batch() as batch:
+            for name in names:
+                self._erase_copy(batch, name, others[name], None if name in touched else ids)
+        copies.ledger.set_failures(
+            {name: each for name, each in copies.ledger.failures().items() if name not in names}
+        )
+        copies.ledger.rewrite()
+
+    def _erase_copy(
+        self, batch: Batch, name: str, others: list[Conversation], only_with: set[str] | None
+    ) -> None:
         """Whatever else the copy holds is kept as JSON."""
-        copies = self._keeper.copies
-        if others and (manifest := copies.manifest(name)):
-            with copies.packing(name, manifest) as packer:
-                files = self._keeper.as_json(packer, others)
-            left = {each.copy.native_id for each in others}
-            overlays = {
-                native_id: form for native_id, form in manifest.conversations.items() if native_id in left
-            }
-            copies.commit(
-                name, replace(manifest, reader=Export.name, files=files, conversations=overlays), repacks=True
+        copy = None
+        with suppress(Unreadable):
+            copy = self._keeper.copies.open(name)
+        if copy and only_with and only_with.isdisjoint(copy.manifest.conversations):
+            return
+        if not (copy and others):
+            batch.erase([name])
+            return
+        left = {each.copy.native_id for each in others}
+        overlays = {each: form for each, form in copy.manifest.conversations.items() if each in left}
+        with batch.packing(name, None) as packer:
+            files = self._keeper.copier.as_json(packer, others)
+            lost = sorted(left) if copy.manifest.lost else []
+            packer.seal(
+                replace(copy.manifest, reader=Export.name, files=files, conversations=overlays, lost=lost)
             )
-        else:
-            copies.erase(name)
+
+    def _erase_from_settings(
+        self, copies: Sequence[Copy], links: list[str], shelf: Shelf, ids: set[str]
+    ) -> None:
+        self._settings.remove_links(links)
+        # A file that was added on its own is among the folders.
+        alone = {file.partition(IN_ARCHIVE)[0] for copy in copies for file in copy.files}
+        alone -= {
+            copy.folder for found in shelf.conversations if found.id not in ids for copy in found.copies
+        }
+        for path in alone & {copy.folder for copy in copies}:
+            self._settings.remove_folder(path)
+            if not self._rules.is_on(path):
+                self._rules.turn(path, is_on=True)
+        state = self._settings.get(WINDOW_STATE) or {}
+        if any(copy.native_id in (state.get("conversation") or ()) for copy in copies):
+            self._settings.put(WINDOW_STATE, {key: state[key] for key in state if key != "conversation"})
+
+    def _erase_leftovers(self) -> None:
+        """Removes whole what may quote any conversation: logs, migration backups and other versions' libraries."""
+        data, log = self._places.data, self._places.log
+        for file in (*log.parent.glob(f"{log.name}*"), *data.glob("workspace-v*.backup.sqlite*")):
+            file.unlink(missing_ok=True)
+        for folder in self._database.cache.glob("library-*"):
+            if folder != self._database.folder:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _names_of(copies: Sequence[Copy]) -> set[str]:
+    """With the sessions before each reset, which stand alone once the links between them are erased."""
+    names = {forgotten_name_of(copy, reader) for copy in copies for reader in (copy.source, Export.name)}
+    names |= {forgotten_id(name) for copy in copies for name in copy.names}
+    return names | {
+        forgotten_name(copy.source, alias, copy.first_key, received=copy.received)
+        for copy in copies
+        for alias in copy.about.aliases
+    }

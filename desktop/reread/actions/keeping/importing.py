@@ -13,8 +13,9 @@ from reread.model.entries import Entry
 from reread.model.errors import RereadError
 from reread.model.events import Select
 from reread.model.usage import UsageCall
-from reread.sources.kept import Manifest
-from reread.sources.nodes import IN_ARCHIVE, DiskNode
+from reread.sources.kept import StoredCopy
+from reread.sources.kept_folder import open_copy
+from reread.sources.nodes import IN_ARCHIVE
 from reread.sources.registry import source_named
 
 
@@ -24,14 +25,14 @@ def import_files(copies: Sequence[Copy]) -> tuple[dict[str, bytes], str]:
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     for copy in copies:
         location = copy.files[0].partition(IN_ARCHIVE)[0]
-        manifest, source = Manifest.at(DiskNode(location)), source_named(copy.source)
-        file = source.import_file(copy, *_contents(copy, location, manifest)) if source else None
+        stored, source = open_copy(Path(location)), source_named(copy.source)
+        file = source.import_file(copy, *_contents(copy, stored)) if source else None
         if file is None:
             raise RereadError(
                 "This conversation came from a database or a shared file, which Reread never writes to, "
                 "and its agent cannot import one, so the copy can only be exported."
             )
-        folder = Path(manifest.folder)
+        folder = Path(stored.manifest.folder)
         name = re.sub(r"[^\w-]", "_", copy.native_id)
         path = str((folder if folder.is_dir() else folder.parent) / "restored" / f"{name}.json")
         if Path(path).exists():
@@ -41,11 +42,11 @@ def import_files(copies: Sequence[Copy]) -> tuple[dict[str, bytes], str]:
     return files, f"To finish, run in {copies[0].about.project or 'the project'}: {' && '.join(commands)}"
 
 
-def _contents(copy: Copy, location: str, manifest: Manifest) -> tuple[list[Entry], list[UsageCall]]:
+def _contents(copy: Copy, stored: StoredCopy) -> tuple[list[Entry], list[UsageCall]]:
     entries: list[Entry] = []
     calls: list[UsageCall] = []
     is_wanted = False
-    for unit in units_in(location, manifest, {})[0]:
+    for unit in units_in(stored, {})[0]:
         reader = source_named(unit.source)
         for event in reader.read(unit, None) if reader else ():
             if isinstance(event, Select):

@@ -1,39 +1,48 @@
-"""Copies what the library has read, so that it outlives the agent's clean-up."""
+"""Copies what the library has read, so that it outlives the agent's clean-up, and keeps those copies sound."""
 
-import io
 import shutil
-from collections import defaultdict
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
-from reread.library.blobs import Outdated, uncut, with_image_data
+from filelock import Timeout
+
+from reread.actions.keeping.comparing import lost_between
+from reread.actions.keeping.copier import Copier, Job
+from reread.actions.keeping.verifier import Verifier, is_write_failure
+from reread.library.blobs import Outdated
 from reread.library.catalogue import Catalogue, StoredUnit
 from reread.library.database import Database
-from reread.library.kept_units import KEPT, units_in
-from reread.library.pages import Pages
+from reread.library.kept_units import KEPT
+from reread.library.packing import LibraryDamaged
 from reread.model.conversation import Conversation, Folder
-from reread.model.entries import Message, Thinking, ToolCall
 from reread.model.errors import RereadError, reason_of
-from reread.model.events import FormerKey, Select
-from reread.model.json_form import conversation_json, entry_json, usage_call_json
 from reread.model.progress import Progress, Report
-from reread.reading.keep_rules import KeepRules
-from reread.sources.databases import SQLITE_MAGIC
-from reread.sources.export.source import Export
-from reread.sources.export.writer import Forms, write_json
+from reread.reading.keep_rules import KeepRules, Verify
 from reread.sources.identity import forgotten_name_of
-from reread.sources.kept import JSON_FILE, KeptFile, Manifest, name_of
-from reread.sources.nodes import READ_ERRORS, Node, Unreadable, node_at
-from reread.sources.registry import source_named
+from reread.sources.kept import name_of
+from reread.sources.kept_folder import list_copies
+from reread.sources.kept_v1 import DICTIONARY_FOLDER
+from reread.sources.nodes import Unreadable
+from reread.sources.registry import SOURCES
 from reread.sources.source import ORIGINAL
-from reread.workspace.kept import KeptCopies
-from reread.workspace.packer import Packer
+from reread.workspace.kept import Batch, KeptCopies
 from reread.workspace.settings import Settings
 
+T = TypeVar("T")
 # Copying stops while the disk still has room for everything else.
 _SPARE_BYTES = 200 << 20
-_OVERLAID = ("source", "project", "folder", "aliases", "lineage", "state")
+_BATCH_SECONDS = 1.0
+_MOST_CHECKS_IN_BATCH = 5000
+# Goes before the fingerprint of a unit that was found to hold no conversation.
+_EMPTY = "empty:"
+_KEPT_SOURCES = frozenset(source.name for source in SOURCES if source.rank == ORIGINAL)
 
 
 class KeepingStopped(RereadError):
@@ -43,163 +52,159 @@ class KeepingStopped(RereadError):
         )
 
 
+@dataclass(slots=True)
+class _Pass:
+    report: Report
+    # How long to wait for another process that is keeping copies; for ever if negative.
+    patience: float
+    has_news: bool = False
+
+
 class Keeper:
     def __init__(
         self, database: Database, catalogue: Catalogue, rules: KeepRules, settings: Settings
     ) -> None:
         self._database, self._catalogue, self._rules, self._settings = database, catalogue, rules, settings
         self.copies = KeptCopies(rules.folder)
+        self.copier = Copier(self.copies, database, catalogue, settings)
+        self._verifier = Verifier(self.copies, settings)
 
     def catch_up(
-        self, listed: Callable[[], Sequence[Conversation]], folders: Sequence[Folder], report: Report
+        self,
+        listed: Callable[[], Sequence[Conversation]],
+        folders: Sequence[Folder] | None,
+        report: Report,
+        verify: Verify,
+        patience: float | None = None,
     ) -> bool:
-        """True if the library has to look again. Raises KeepingStopped."""
-        if not self._rules.is_on():
-            return False
-        with self._database.reading():
-            units, conversations = self._catalogue.units(), listed()
-        own, names = (
-            {each.path: each for each in folders if not each.received},
-            set(self._rules.keepsakes().names()),
-        )
-        waiting = [
-            (units[number], members)
-            for number, members in by_unit(conversations).items()
-            if number in units and members[0].copy.rank == ORIGINAL and members[0].copy.folder in own
-            if units[number].kept_fingerprint != units[number].fingerprint
-            or kept_name(units[number]) not in names
-        ]
-        has_news = False
+        """Verifies, then copies what is new or damaged in `folders`, if given. True if the library has to look again.
+
+        Leaves the work to another process that is at it for over `patience` seconds. Raises KeepingStopped.
+        """
+        run = _Pass(report, -1 if patience is None else patience)
         try:
-            for done, (unit, members) in enumerate(waiting):
-                report(Progress("Keeping copies", done, len(waiting)))
-                has_news |= self._keep_if_allowed(unit, members, own[members[0].copy.folder])
-            return self._drop_moved(conversations) or has_news
+            self._verify(run, verify)
+            if folders is None:
+                return run.has_news
+            is_on = self._rules.is_on()
+            own = [each for each in folders if is_on and not each.received and self._rules.is_on(each.path)]
+            self._copy(run, listed, {each.path: each for each in own})
+        except Timeout:
+            pass
         except OSError as error:
             raise KeepingStopped(self.copies.folder, reason_of(error)) from error
+        return run.has_news
 
-    def _keep_if_allowed(self, unit: StoredUnit, members: list[Conversation], folder: Folder) -> bool:
+    def convert_all(self) -> None:
+        """Leaves no copy that needs the zstd dictionary of 0.1.0, not even a damaged one, and erases that."""
+        self._verify(_Pass(lambda _progress: None, -1), Verify.NONE)
         with self.copies.lock:
-            # Asked under the lock, since the user may have changed their mind during a long run.
-            names = {kept_name(unit), *(forgotten_name_of(each.copy, unit.source) for each in members)}
-            if (
-                not (self._rules.is_on() and self._rules.is_on(folder.path))
-                or names & self._rules.keepsakes().forgotten
-            ):
-                return False
-            if shutil.disk_usage(self.copies.folder.parent).free < _SPARE_BYTES:
+            if (self.copies.folder / DICTIONARY_FOLDER).exists():
+                folders = [name for name, is_folder in list_copies(self.copies.folder).items() if is_folder]
+                with self.copies.batch() as batch:
+                    for name in folders:
+                        with suppress(Unreadable):
+                            if copy := self.copies.open(name):
+                                batch.rewrite(name, copy, with_damage=True)
+            self.copies.erase_dictionary()
+
+    def _verify(self, run: _Pass, verify: Verify) -> None:
+        folder = self.copies.folder
+        names = self._verifier.due(list_copies(folder), verify)
+        queue = deque(names)
+        while queue:
+            run.report(Progress("Checking copies", len(names) - len(queue), len(names)))
+            with self.copies.lock.acquire(run.patience), self.copies.batch() as batch:
+                rows = self.copies.ledger.rows(list(islice(queue, _MOST_CHECKS_IN_BATCH)))
+                for name in islice(_for_a_while(queue), _MOST_CHECKS_IN_BATCH):
+                    run.has_news |= self._verifier.check(batch, name, rows.get(name))
+        if (folder / DICTIONARY_FOLDER).exists():
+            with self.copies.lock.acquire(run.patience):
+                if not any(list_copies(folder).values()):
+                    self.copies.erase_dictionary()
+
+    def _copy(self, run: _Pass, listed: Callable[[], Sequence[Conversation]], own: dict[str, Folder]) -> None:
+        ledger = self.copies.ledger
+        damaged = ledger.damaged().keys()
+        on_disk = list_copies(self.copies.folder)
+        sound = {name: fingerprint for name, fingerprint in ledger.fingerprints().items() if name in on_disk}
+        with self._database.reading():
+            units = self._catalogue.units()
+            waiting = [unit for unit in units.values() if unit.folder in own and _is_waiting(unit, sound)]
+            conversations = listed() if waiting else []
+        members = by_unit(conversations)
+        if empty := {
+            unit.number: _EMPTY + unit.fingerprint for unit in waiting if unit.number not in members
+        }:
+            self._catalogue.note_kept(empty)
+        jobs = [
+            Job(name := kept_name(unit), unit, members[unit.number], own[unit.folder], name in damaged)
+            for unit in waiting
+            if unit.number in members
+        ]
+        queue = deque(jobs)
+        while queue:
+            run.report(Progress("Keeping copies", len(jobs) - len(queue), len(jobs)))
+            with self.copies.lock.acquire(run.patience):
+                with self.copies.batch() as batch:
+                    done = self._copy_some(batch, queue)
+                self._catalogue.note_kept({job.unit.number: job.unit.fingerprint for job in done})
+        run.has_news |= any(job.has_new_generation for job in jobs)
+        if jobs or ledger.failures():
+            with self.copies.lock.acquire(run.patience):
+                forgotten = self._rules.keepsakes().forgotten
+                failed = [job for job in jobs if job.failures and not _is_forgotten(job, forgotten)]
+                ledger.set_failures({job.name: job.failures for job in failed})
+                run.has_news |= self._drop_moved(conversations, units)
+
+    def _copy_some(self, batch: Batch, queue: deque[Job]) -> list[Job]:
+        """Works through the queue for one batch, and gives the jobs that are done."""
+        # Asked under the lock, since the user may have changed their mind during a long run.
+        forgotten, is_on = self._rules.keepsakes().forgotten, cache(self._rules.is_on)
+        done = []
+        for job in _for_a_while(queue):
+            if not (is_on() and is_on(job.folder.path)) or _is_forgotten(job, forgotten):
+                continue
+            if shutil.disk_usage(self.copies.folder).free < _SPARE_BYTES:
                 raise KeepingStopped(self.copies.folder, "the disk is nearly full")
             try:
-                has_lost = self._keep(unit, members, folder)
-            except (FileNotFoundError, Outdated, Unreadable):
-                # It has changed again, or is in Problems. The next pass sees to it.
-                return False
-            self._catalogue.note_kept(unit)
-            return has_lost
-
-    def _keep(self, unit: StoredUnit, members: list[Conversation], folder: Folder) -> bool:
-        name = kept_name(unit)
-        earlier = self._readable_manifest(name)
-        if earlier and (earlier.fingerprint, earlier.folder) == (unit.fingerprint, folder.path):
-            return False
-        files = [node_at(location) for location in members[0].copy.files]
-        is_json = unit.is_partial or any(map(_is_database, files))
-        with self.copies.packing(name, earlier) as packer:
-            kept, is_appended = (
-                (self.as_json(packer, members), False) if is_json else _as_bytes(packer, unit, files, earlier)
-            )
-            manifest = Manifest(
-                reader=Export.name if is_json else unit.source,
-                folder=folder.path,
-                is_in_usual_folder=folder.usual,
-                device=Path(folder.path).stat().st_dev,
-                fingerprint=unit.fingerprint,
-                pack=packer.pack.name,
-                files=kept,
-                conversations={each.copy.native_id: _overlay(each) for each in members},
-            )
-        lost = self._lost((name, earlier), (name, manifest)) if earlier and not is_appended else []
-        if earlier and lost:
-            self.copies.set_aside(name, replace(earlier, lost=lost))
-        self.copies.commit(name, manifest)
-        return bool(lost)
-
-    def as_json(self, packer: Packer, members: Sequence[Conversation]) -> list[KeptFile]:
-        """Without the user's notes and titles, which stay in the workspace."""
-
-        def forms(found: Conversation) -> Forms:
-            pages = Pages(self._database, found.copy.number)
-            entries = (
-                entry_json(with_image_data(uncut(entry, pages.blob), pages.blob), position + 1)
-                for position, entry in pages.entries(range(len(pages.outline)))
-            )
-            return Forms(
-                conversation_json(found), entries, map(usage_call_json, self._catalogue.usage_calls(found))
-            )
-
-        out = io.BufferedWriter(packer)
-        write_json(out, map(forms, members))
-        out.detach()
-        return [KeptFile(JSON_FILE, packer.finish())]
-
-    def _readable_manifest(self, name: str) -> Manifest | None:
-        """A damaged copy, or one from a later release, is put aside untouched."""
-        try:
-            manifest = self.copies.manifest(name)
-            if manifest is None or self.copies.has_its_parts(name, manifest):
-                return manifest
-        except Unreadable:
-            pass
-        self.copies.abandon(name)
-        return None
-
-    def _lost(self, old: tuple[str, Manifest], new: tuple[str, Manifest]) -> list[str]:
-        """The conversations that have entries in the old copy which the new one lacks."""
-        # A reset renames a conversation, so the name counts only where there are several.
-        is_shared = max(len(manifest.conversations) for _, manifest in (old, new)) > 1
-        left = {(name * is_shared, key) for name, key in self._keys(*new, with_former=True)}
-        return sorted({name for name, key in self._keys(*old) if (name * is_shared, key) not in left})
-
-    def _keys(self, name: str, manifest: Manifest, *, with_former: bool = False) -> Iterator[tuple[str, str]]:
-        selected = ""
-        with self.copies.readable(name, manifest) as location:
-            for unit in units_in(location, manifest, self._settings.links())[0]:
-                source = source_named(unit.source)
-                try:
-                    for event in source.read(unit, None) if source else ():
-                        if isinstance(event, Select):
-                            selected = event.native_id
-                        elif isinstance(event, (Message, Thinking, ToolCall)):
-                            yield selected, event.key
-                        elif with_former and isinstance(event, FormerKey):
-                            yield selected, event.former
-                except READ_ERRORS:
-                    continue
-
-    def _drop_moved(self, conversations: Sequence[Conversation]) -> bool:
-        """A file that was only moved has a copy under its new name. The old one goes, unless it holds more."""
-        units, has_changed = self._catalogue.units(), False
-        for found in conversations:
-            if found.copy.rank != ORIGINAL or not (
-                stale := [c for c in found.copies if c.about.kept == "deleted"]
-            ):
+                self.copier.copy(batch, job)
+            except (FileNotFoundError, Outdated):
+                # It has changed again, and the next pass sees to it.
                 continue
-            for old in (
-                units[copy.unit] for copy in stale if copy.unit in units and found.copy.unit in units
-            ):
-                names = kept_name(old), kept_name(units[found.copy.unit])
-                with self.copies.lock:
-                    before, after = map(self.copies.manifest, names)
-                    if before and after:
-                        if lost := self._lost((names[0], before), (names[1], after)):
-                            self.copies.set_aside(names[0], replace(before, lost=lost))
-                        self.copies.erase(names[0])
+            except Exception as error:
+                if is_write_failure(error) or isinstance(error, LibraryDamaged):
+                    raise
+                job.fail(job.members[0].copy.files[0], error)
+            done += [] if job.failures else [job]
+        return done
+
+    def _drop_moved(self, conversations: Sequence[Conversation], units: dict[int, StoredUnit]) -> bool:
+        """A file that was only moved has a copy under its new name. The old one goes, unless it holds more."""
+        moves = {
+            kept_name(units[copy.unit]): kept_name(units[found.copy.unit])
+            for found in conversations
+            if found.copy.rank == ORIGINAL and found.copy.unit in units
+            for copy in found.copies
+            if copy.about.kept == "deleted" and copy.unit in units
+        }
+        if not moves:
+            return False
+        has_changed, links = False, self._settings.links()
+        with self.copies.batch() as batch:
+            for old, new in moves.items():
+                with suppress(Unreadable):
+                    before, after = map(self.copies.open, (old, new))
+                    if old != new and before and after and after.manifest.fingerprint and after.is_intact():
+                        if lost := lost_between(before, after, links):
+                            batch.set_aside(old, before, lost)
+                        batch.erase([old])
                         has_changed = True
         return has_changed
 
 
 def kept_name(unit: StoredUnit) -> str:
-    """The copy that the unit has, or is."""
+    """Gives the name of the unit's kept copy, or of the copy that the unit is read from."""
     return unit.key.split(":")[1] if unit.key.startswith(KEPT) else name_of(unit.source, unit.key)
 
 
@@ -212,28 +217,23 @@ def by_unit(conversations: Sequence[Conversation]) -> dict[int, list[Conversatio
     return members
 
 
-def _as_bytes(
-    packer: Packer, unit: StoredUnit, files: list[Node], earlier: Manifest | None
-) -> tuple[list[KeptFile], bool]:
-    """Also says whether the earlier copy has only been added to."""
-    source = source_named(unit.source)
-    assert source
-    extras = [
-        each for each in source.belongings(files) if each.is_file and not Path(each.location).is_symlink()
-    ]
-    before = {file.path: file for file in earlier.files} if earlier else {}
-    taken = [
-        packer.take(file, before.pop(path, None))
-        for path, file in {f.location: f for f in (*files, *extras)}.items()
-    ]
-    return [kept for kept, _ in taken], not before and all(is_whole for _, is_whole in taken)
+def _is_waiting(unit: StoredUnit, sound: dict[str, str]) -> bool:
+    if unit.source not in _KEPT_SOURCES or unit.key.startswith(KEPT):
+        return False
+    if unit.kept_fingerprint == unit.fingerprint:
+        return sound.get(kept_name(unit)) != unit.fingerprint
+    return unit.kept_fingerprint != _EMPTY + unit.fingerprint
 
 
-def _is_database(file: Node) -> bool:
-    with file.open() as stream:
-        return stream.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+def _is_forgotten(job: Job, forgotten: frozenset[str]) -> bool:
+    names = (forgotten_name_of(each.copy, job.unit.source) for each in job.members)
+    return bool(forgotten) and not forgotten.isdisjoint([job.name, *names])
 
 
-def _overlay(found: Conversation) -> dict[str, object]:
-    form = conversation_json(found)
-    return {name: form[name] for name in _OVERLAID} | {"title": found.title if found.copy.is_titled else None}
+def _for_a_while(queue: deque[T]) -> Iterator[T]:
+    """Takes items from the queue until it is time to let another process have the lock."""
+    deadline = time.monotonic() + _BATCH_SECONDS
+    while queue:
+        yield queue.popleft()
+        if time.monotonic() > deadline:
+            return

@@ -14,7 +14,8 @@ from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.reading.shelf import Shelf
 from reread.sources.durable import sync_folder, written_durably
-from reread.sources.kept import KeptNode, Manifest, Tree
+from reread.sources.kept_folder import open_copy
+from reread.sources.kept_tree import KeptNode, Tree
 from reread.sources.nodes import IN_ARCHIVE, DiskNode, Node, parts_of
 from reread.sources.registry import SOURCES
 from reread.sources.staging import STAGED_SUFFIX
@@ -46,8 +47,8 @@ def restoring(shelf: Shelf, conversation: Conversation) -> "Restore":
 def _missing_files(found: Conversation) -> dict[str, Node]:
     """By original path, the main one first."""
     location = found.copy.files[0].partition(IN_ARCHIVE)[0]
-    manifest = Manifest.at(DiskNode(location))
-    tree = Tree(location, manifest)
+    tree = Tree(open_copy(Path(location)))
+    manifest = tree.copy.manifest
     nodes = {file.path: KeptNode(tree, parts_of(file.path)) for file in manifest.files}
     for path, node in nodes.items():
         if IN_ARCHIVE in path:

@@ -38,6 +38,7 @@ _TREE_LINES = ("user", "assistant", "system", "attachment", "progress")
 class ClaudeCode(Source):
     name = "claude-code"
     label = "Claude Code"
+    folder_variables = ("CLAUDE_CONFIG_DIR",)
     colour = "#d9734e"
     has_unique_records = True
     writes_lines = True

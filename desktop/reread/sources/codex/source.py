@@ -27,6 +27,7 @@ _SKIP_BYTES = 1 << 20
 class Codex(Source):
     name = "codex"
     label = "Codex"
+    folder_variables = ("CODEX_HOME",)
     colour = "#2f9e83"
     writes_lines = True
     history_files = r"/rollout-[^/]+\.jsonl(?:\.zst)?"

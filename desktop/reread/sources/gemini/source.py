@@ -30,6 +30,7 @@ _QWEN_FOLDER = re.compile(r"[/\\]\.qwen[/\\]")
 class Gemini(Source):
     name = "gemini"
     label = "Gemini CLI"
+    folder_variables = ("GEMINI_CLI_HOME",)
     colour = "#5b7ff0"
     writes_lines = True
     history_files = r"/chats/.+\.jsonl?"

@@ -41,6 +41,7 @@ class _Session:
 class NeverWrite(Source):
     name = "neverwrite"
     label = "NeverWrite"
+    folder_variables = ("NEVERWRITE_APP_DATA_DIR",)
     colour = "#8b5fd6"
     spans_files = True
 

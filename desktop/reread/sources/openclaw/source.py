@@ -33,6 +33,7 @@ _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
 class OpenClaw(Source):
     name = "openclaw"
     label = "OpenClaw"
+    folder_variables = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "CLAWDBOT_STATE_DIR")
     colour = "#d6455d"
     writes_lines = True
     history_files = r"/sessions/[^/.]+\.jsonl"

@@ -22,6 +22,7 @@ from reread.sources.source import Head, Listing, Source, Unit
 class OpenCode(Source):
     name = discovery.SOURCE
     label = "OpenCode"
+    folder_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
     colour = "#b08a2e"
     can_import = True
 

@@ -29,6 +29,7 @@ class _Resume(Resume):
 class Pi(Source):
     name = "pi"
     label = "Pi"
+    folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
     colour = "#b0609e"
     writes_lines = True
     history_files = r"/(?:sessions|--[^/]*--)/[^/]+\.jsonl"

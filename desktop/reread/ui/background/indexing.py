@@ -15,6 +15,7 @@ from reread.library.watcher import Changes, Watcher
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.reading.error_log import log_error
+from reread.reading.keep_rules import Verify
 from reread.reading.places import Places
 from reread.ui.background.process import Pipe
 
@@ -25,6 +26,7 @@ _SURVEY_SHARE = 0.2
 _RETRY_SECONDS = 10
 # A live session is copied again at most this often.
 _KEEP_SECONDS = 5
+_VERIFY_SECONDS = 600
 _EMBED_SECONDS = 30
 
 
@@ -56,6 +58,8 @@ class SearchUpdate:
 class KeepUpdate:
     # Why copying has stopped, if it has.
     failure: str | None
+    # Whether copying has stopped or started again, and not only the Problems have changed.
+    is_news: bool
 
 
 def keep_indexed(pipe: Pipe, places: Places) -> None:
@@ -71,7 +75,7 @@ def keep_indexed(pipe: Pipe, places: Places) -> None:
 
 
 class _Upkeep:
-    """Its own thread reads files into pages. The search index and the kept copies follow on others."""
+    """Its own thread reads files into pages. The search index, kept copies and vectors follow on others."""
 
     def __init__(self, history: History, pipe: Pipe) -> None:
         self._history, self._pipe = history, pipe
@@ -83,10 +87,18 @@ class _Upkeep:
         self._outside: object = None
         # In `time.monotonic()`: when the next survey is due, and the earliest that a change may bring it forward to.
         self._survey_at = self._rested_at = 0.0
-        self._pages_changed, self._search_is_level = threading.Event(), threading.Event()
+        # Each wakes the thread that follows the pages with that work.
+        self._search_is_due, self._keeping_is_due, self._embedding_is_due = (
+            threading.Event() for _ in range(3)
+        )
 
     def run(self) -> None:
-        for work in (self._relay_requests, self._follow_with_search, self._follow_with_copies):
+        for work in (
+            self._relay_requests,
+            self._follow_with_search,
+            self._follow_with_copies,
+            self._follow_with_vectors,
+        ):
             threading.Thread(target=work, daemon=True).start()
         while self._take_messages():
             try:
@@ -150,7 +162,8 @@ class _Upkeep:
             self._pipe.send(Update(self._serial, indexer.progress if indexer.has_work else None))
             if not indexer.has_work:
                 self._browsable_serial = self._serial
-                self._pages_changed.set()
+                self._search_is_due.set()
+                self._keeping_is_due.set()
 
     def _relay_requests(self) -> None:
         with suppress(EOFError, OSError):
@@ -159,13 +172,13 @@ class _Upkeep:
         self._inbox.put(None)
 
     def _follow_with_search(self) -> None:
-        while self._pages_changed.wait():
-            self._pages_changed.clear()
+        while self._search_is_due.wait():
+            self._search_is_due.clear()
             try:
                 report = partial(self._report_search, self._browsable_serial)
                 self._history.make_searchable(report)
                 report(None)
-                self._search_is_level.set()
+                self._embedding_is_due.set()
             except LibraryDamaged:
                 self._inbox.put(Request("rebuild"))
             except (RereadError, OSError) as error:
@@ -175,21 +188,38 @@ class _Upkeep:
         self._inbox.put(SearchUpdate(serial, progress))
 
     def _follow_with_copies(self) -> None:
-        failure = None
-        while self._search_is_level.wait():
-            self._search_is_level.clear()
-            before, failure = failure, None
+        history, failure, problems, verify_at = self._history, None, None, 0.0
+        while self._keeping_is_due.wait():
+            self._keeping_is_due.clear()
+            before, failure, verify = (failure, problems), None, Verify.NONE
+            if time.monotonic() >= verify_at:
+                verify, verify_at = Verify.SOME, time.monotonic() + _VERIFY_SECONDS
             try:
-                if self._history.keep_copies():
+                if history.keep_copies(verify=verify):
                     self._inbox.put(Request("refresh"))
-                # In turns, so that new lines are still copied while a year is being embedded.
-                if self._history.embed(seconds=_EMBED_SECONDS):
-                    self._search_is_level.set()
+                problems = history.keeper.copies.ledger.merged_with([])
             except LibraryDamaged:
                 self._inbox.put(Request("rebuild"))
             except RereadError as error:
                 failure = str(error)
-            if failure != before:
-                self._inbox.put(KeepUpdate(failure))
+            if (failure, problems) != before:
+                self._inbox.put(KeepUpdate(failure, is_news=failure != before[0]))
+            return_freed_memory()
+            time.sleep(_KEEP_SECONDS)
+
+    def _follow_with_vectors(self) -> None:
+        failure = None
+        while self._embedding_is_due.wait():
+            self._embedding_is_due.clear()
+            before, failure = failure, None
+            try:
+                # In turns, so that what is new is embedded while a year is still waiting.
+                if self._history.embed(seconds=_EMBED_SECONDS):
+                    self._embedding_is_due.set()
+            except LibraryDamaged:
+                self._inbox.put(Request("rebuild"))
+            except RereadError as error:
+                if (failure := str(error)) != before:
+                    self._inbox.put(Update(self._serial, None, failure))
             return_freed_memory()
             time.sleep(_KEEP_SECONDS)

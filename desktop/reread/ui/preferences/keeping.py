@@ -1,7 +1,11 @@
-"""Whether copies are kept, and of which folders."""
+"""Whether copies are kept, of which folders, and by a daily run."""
 
 from functools import partial
 
+from PySide6.QtWidgets import QCheckBox
+from shiboken6 import isValid
+
+from reread.model.errors import RereadError
 from reread.ui.controls import Link
 from reread.ui.preferences.page import Page
 
@@ -23,6 +27,7 @@ class KeepingPage(Page):
         self.explain(
             f"They stay readable after an agent deletes them. Turning this off erases none. They are in {rules.folder}"
         )
+        await self._add_daily_run()
         if paths:
             self.add_heading("From these folders")
         for path, is_on in zip(paths, states[1:], strict=True):
@@ -38,6 +43,28 @@ class KeepingPage(Page):
                 lambda: self.session.tasks.start(self._unforget()),
             )
             self.column.addWidget(again)
+
+    async def _add_daily_run(self) -> None:
+        is_on = await self.session.tasks.read(lambda: bool(self.session.history.schedule.scheduler()))
+        switch = self.add_switch(
+            "Also copy once a day, while Reread is closed", lambda _is_on: None, is_on=is_on
+        )
+        switch.clicked.connect(lambda: self.session.tasks.start(self._schedule(switch)))
+        self.explain("The system's own scheduler does it, so nothing is missed in a month without Reread.")
+
+    async def _schedule(self, switch: QCheckBox) -> None:
+        schedule, is_on = self.session.history.schedule, switch.isChecked()
+        switch.setEnabled(False)
+        try:
+            await self.session.tasks.read(schedule.turn_on if is_on else schedule.turn_off)
+        except RereadError:
+            is_on = not is_on
+            raise
+        finally:
+            # Preferences may have been closed meanwhile.
+            if isValid(switch):
+                switch.setChecked(is_on)
+                switch.setEnabled(True)
 
     def _turn(self, folder: str | None, is_on: bool) -> None:
         self.session.tasks.write_soon(partial(self.session.history.keep_rules.turn, folder, is_on=is_on))
