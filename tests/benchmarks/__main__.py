@@ -9,6 +9,7 @@ from tests.benchmarks import (
     compaction_rows,
     export_rows,
     indexing_rows,
+    keeping_rows,
     recall_rows,
     search_rows,
     window_rows,
@@ -18,7 +19,15 @@ from tests.benchmarks.table import Failure, describe_machine, markdown
 
 ROWS = {
     row.name: row
-    for module in (indexing_rows, search_rows, window_rows, compaction_rows, export_rows, recall_rows)
+    for module in (
+        indexing_rows,
+        search_rows,
+        window_rows,
+        compaction_rows,
+        export_rows,
+        keeping_rows,
+        recall_rows,
+    )
     for row in module.ROWS
 }
 
@@ -26,7 +35,7 @@ ROWS = {
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument(
-        "--corpora", type=Path, metavar="DIR", help="holds year, giant and tenth; made if missing"
+        "--corpora", type=Path, metavar="DIR", help="holds the large corpora; made if missing"
     )
     parser.add_argument(
         "--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="NAME", help=", ".join(ROWS)

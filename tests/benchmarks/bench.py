@@ -17,7 +17,7 @@ from tests.benchmarks.peer import Peer
 from tests.benchmarks.table import Failure
 from tests.benchmarks.truth import check_library, truth_of
 
-_KEPT = ("year", "giant", "tenth")
+_KEPT = ("year", "giant", "tenth", "crowd", "crowd-tenth")
 _COMPLETE_COPIES = (
     "SELECT count(*) FROM copies JOIN units ON unit = units.number WHERE fingerprint IS NOT NULL"
 )

@@ -20,12 +20,17 @@ class Shape:
     sessions: int
     answer_bytes: int = 700
     most_calls: int = 12
+    # Whether the sessions are all of about one size. Otherwise a few hold most of the bytes.
+    is_even: bool = False
 
 
 SHAPES = {
     "year": Shape(1000, 2000),
     "giant": Shape(500, 1),
     "tenth": Shape(100, 200),
+    # A session ends with the turn that takes it past its share, which brings these to about 10 kB each.
+    "crowd": Shape(60, 20_000, answer_bytes=300, most_calls=1, is_even=True),
+    "crowd-tenth": Shape(6, 2000, answer_bytes=300, most_calls=1, is_even=True),
     "essays": Shape(1, 1, answer_bytes=20_000, most_calls=1),
     "small": Shape(0.2, 1),
 }
@@ -137,7 +142,7 @@ class _Chat(Session):
 def write_corpus(folder, shape):
     """`truth.json` comes last, so it also says that the corpus is whole."""
     material = _Material(random.Random(0))
-    shares = [material.chance.expovariate(1) ** 2 for _ in range(shape.sessions)]
+    shares = [1 if shape.is_even else material.chance.expovariate(1) ** 2 for _ in range(shape.sessions)]
     total, truth = sum(shares), {}
     for share in shares:
         chat = _Chat(material, shape)

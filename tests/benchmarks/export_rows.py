@@ -1,9 +1,8 @@
-"""Rows about exports and kept copies."""
+"""Rows about exports."""
 
 from operator import itemgetter
 
-from tests.benchmarks.processes import size_of
-from tests.benchmarks.table import Result, Row, amount, at_most
+from tests.benchmarks.table import Row, amount, at_most
 from tests.benchmarks.truth import check_export
 
 _ROUNDS = 3
@@ -29,13 +28,4 @@ def _export_once(bench, flags):
     return run.seconds / floor, run, floor
 
 
-def kept_size(bench):
-    kept, source = (
-        size_of(bench.checked_home("year") / "data/kept"),
-        size_of(bench.corpus("year") / "projects"),
-    )
-    result = f"{amount(kept, 'MB')} (1/{source / kept:.2f} of the source)"
-    yield Result("Kept copies of year", result, "1/6 of the source", 6 * kept <= source)
-
-
-ROWS = (Row("export", ("giant",), export), Row("kept-size", ("year",), kept_size))
+ROWS = (Row("export", ("giant",), export),)
