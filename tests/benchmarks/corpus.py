@@ -29,8 +29,8 @@ SHAPES = {
     "giant": Shape(500, 1),
     "tenth": Shape(100, 200),
     # A session ends with the turn that takes it past its share, which brings these to about 10 kB each.
-    "crowd": Shape(60, 20_000, answer_bytes=300, most_calls=1, is_even=True),
-    "crowd-tenth": Shape(6, 2000, answer_bytes=300, most_calls=1, is_even=True),
+    "crowd": Shape(80, 20_000, answer_bytes=300, most_calls=1, is_even=True),
+    "crowd-tenth": Shape(8, 2000, answer_bytes=300, most_calls=1, is_even=True),
     "essays": Shape(1, 1, answer_bytes=20_000, most_calls=1),
     "small": Shape(0.2, 1),
 }

@@ -1,8 +1,13 @@
+import sys
 from contextlib import closing
 
+import pytest
+
+from reread.library.locks import search_lock
 from tests.builders import opencode2
 from tests.builders.claude_code import Session
 from tests.builders.opencode import open_database
+from tests.cli.test_keep import STAND_INS
 
 
 def test_the_first_launch_tells_and_a_deleted_chat_is_restored_and_forgotten(home, history, launch):
@@ -50,3 +55,29 @@ def test_restoring_from_a_database_names_the_command_that_is_left_to_run(home, h
     user.click_button("Restore")
     assert "opencode session import" in user.answer("Close")
     assert (root / "restored/ses_a.json").is_file()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The stand-in is for cron.")
+def test_preferences_schedule_the_daily_run(history, launch, tmp_path, monkeypatch):
+    (tmp_path / "crontab").write_text(f"#!/bin/sh\n{STAND_INS['crontab']}\n")
+    (tmp_path / "crontab").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    user = launch()
+    user.click_button("Change…")
+    user.until(lambda: user.button("Also copy once a day"))
+    switch = user.button("Also copy once a day")
+    for scheduler in ("cron", None):
+        switch.click()
+        user.until(lambda wanted=scheduler: history.schedule.scheduler() == wanted and switch.isEnabled())
+        assert switch.isChecked() == bool(scheduler)
+    user.answer("Close")
+
+
+def test_copies_are_kept_while_the_search_index_is_held_up(home, history, launch):
+    session = Session()
+    session.turn("Plan the shop", "A plan")
+    session.write(home / ".claude/projects/-shop")
+    history.refresh()
+    with search_lock(history.places.cache):
+        launch().until(lambda: list(history.keep_rules.folder.glob("*.kept")))
+        assert not history.is_all_searchable()

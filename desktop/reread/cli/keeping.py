@@ -1,10 +1,13 @@
-"""The step by which every command that reads the user's folders keeps what it read."""
+"""The steps by which every command that reads the user's folders keeps what it read."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Event
 
 from reread.cli.output import warn
 from reread.history import History
 from reread.library.packing import LibraryDamaged
 from reread.model.errors import Cancelled, RereadError
-from reread.model.progress import Report
+from reread.model.progress import Progress, Report
 from reread.reading.keep_rules import Verify
 
 
@@ -25,6 +28,41 @@ def keep_copies(
         has_news = False
     if has_news:
         history.refresh(report)
+
+
+def keep_while_indexing_words(history: History, report: Report) -> None:
+    """Makes the copies on a second thread, since neither they nor the search index need the other."""
+    is_interrupted, is_search_done = Event(), Event()
+
+    def report_keeping(progress: Progress) -> None:
+        if is_interrupted.is_set():
+            raise Cancelled
+        if is_search_done.is_set():
+            report(progress)
+
+    with ThreadPoolExecutor(1, "keeping") as thread:
+        keeping = thread.submit(history.keep_copies, report_keeping, Verify.SOME)
+        try:
+            history.refresh_search(report)
+            is_search_done.set()
+            wait([keeping])
+        except KeyboardInterrupt:
+            is_interrupted.set()
+            raise
+    if keeping.exception():
+        # Again, on the one thread that may rebuild the library, and with the failure explained.
+        keep_copies(history, report, Verify.SOME)
+    elif keeping.result():
+        history.refresh(report)
+    history.refresh_search(report)
+
+
+def verify_copies(history: History, report: Report) -> None:
+    """Without looking at the originals. A failure is only a warning."""
+    try:
+        history.verify_copies(report)
+    except RereadError as error:
+        warn(f"Warning: {error}")
 
 
 def tell_of_keeping(history: History) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from reread.cli.common import json_option, opened_history, refresh_option, selection_options, warn_of
-from reread.cli.keeping import keep_copies, tell_of_keeping
+from reread.cli.keeping import keep_copies, keep_while_indexing_words, tell_of_keeping, verify_copies
 from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
 from reread.history import History
 from reread.model.conversation import Conversation
@@ -29,8 +29,7 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             history.folders.add(path, received=received)
         with progress_line() as report:
             history.refresh(report)
-            keep_copies(history, report, Verify.SOME)
-            history.refresh_search(report)
+            keep_while_indexing_words(history, report)
             history.embed(report)
         tell_of_keeping(history)
         shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
@@ -110,7 +109,7 @@ def doctor(as_json: bool, no_refresh: bool) -> None:
 
     with opened_history(no_refresh=no_refresh) as history:
         with progress_line() as progress:
-            history.verify_copies(progress) if no_refresh else keep_copies(history, progress, Verify.ALL)
+            verify_copies(history, progress) if no_refresh else keep_copies(history, progress, Verify.ALL)
         report = history.diagnostics()
     print_json(report) if as_json else say(as_text(report))
 

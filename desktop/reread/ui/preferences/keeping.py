@@ -25,7 +25,8 @@ class KeepingPage(Page):
             "Keep a copy of my conversations", partial(self._turn, None), is_on=states[0]
         )
         self.explain(
-            f"They stay readable after an agent deletes them. Turning this off erases none. They are in {rules.folder}"
+            "They stay readable after an agent deletes them. Turning this off erases none.\n"
+            f"They are in {rules.folder}"
         )
         await self._add_daily_run()
         if paths:
@@ -46,6 +47,7 @@ class KeepingPage(Page):
 
     async def _add_daily_run(self) -> None:
         is_on = await self.session.tasks.read(lambda: bool(self.session.history.schedule.scheduler()))
+        self.column.addSpacing(8)
         switch = self.add_switch(
             "Also copy once a day, while Reread is closed", lambda _is_on: None, is_on=is_on
         )
