@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from reread.history import History
-from reread.reading.places import Places
+from reread.places import Places
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile(
@@ -76,10 +76,10 @@ def history(home):
 
 def exported(history):
     """Every conversation in the library, as the export spells it."""
-    if not history.shelf().conversations:
+    if not history.snapshot().conversations:
         return []
     out = io.BytesIO()
-    history.export(lambda shelf: shelf.conversations, out)
+    history.export(lambda snapshot: snapshot.conversations, out)
     return json.loads(out.getvalue())["conversations"]
 
 

@@ -15,7 +15,7 @@ from typing import Literal
 import orjson
 from filelock import FileLock, Timeout
 
-from reread.reading.places import Places
+from reread.places import Places
 
 _PATIENCE_SECONDS = 10
 _POLL_SECONDS = 0.02

@@ -9,6 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self
 
+from reread.conversations.folders import checked_path
+from reread.conversations.selection import Selection, select
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.transcript import Transcript
+from reread.features.annotations import Annotations
+from reread.features.keeping import Verify, ledger_of
+from reread.files.nodes import IN_ARCHIVE
 from reread.library.overlaps import stored_overlaps
 from reread.model.conversation import Conversation, Problem
 from reread.model.entries import Json
@@ -17,47 +24,36 @@ from reread.model.families import with_families
 from reread.model.lineage import with_lineage
 from reread.model.merging import merge_copies
 from reread.model.progress import Report, ignore
-from reread.reading.desk import Desk
-from reread.reading.folders import checked_path
-from reread.reading.keep_rules import Verify
-from reread.reading.places import Places
-from reread.reading.selection import Selection, select
-from reread.reading.shelf import Shelf
-from reread.reading.transcript import Transcript
-from reread.reading.upkeep import Upkeep
-from reread.sources.nodes import IN_ARCHIVE
+from reread.places import Places
+from reread.sync.library import LibrarySync
 from reread.workspace.journal import Journal
-from reread.workspace.kept_ledger import ledger_of
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
 
 if TYPE_CHECKING:
-    from reread.actions.activity import Activity
-    from reread.actions.continuing import Continuing
-    from reread.actions.keeping.keeper import Keeper
-    from reread.actions.keeping.schedule import Schedule
-    from reread.actions.remembering import Remembering
-    from reread.actions.reverting.reverts import Reverts
-    from reread.actions.storage import Storage
-    from reread.actions.tidying import Tidying
-    from reread.export.exporter import Exporter
-    from reread.export.options import Options, Outcome
-    from reread.memory.recall import Recall
-    from reread.reading.search import Results, Search
-    from reread.reading.totals import Totals
-    from reread.redaction.findings import Finding
+    from reread.features.activity import Activity
+    from reread.features.annotations import AnnotationEditor
+    from reread.features.compaction import Storage
+    from reread.features.export import Exporter, Options, Outcome
+    from reread.features.keeping import Keeper, Schedule
+    from reread.features.memory import MemoryEditor, Recall
+    from reread.features.redaction import Finding
+    from reread.features.resuming import Resumer
+    from reread.features.reverts import Reverts
+    from reread.features.search import Results, Search
+    from reread.features.usage import Totals
 
-Chooser = Callable[[Shelf], Sequence[Conversation]]
+Chooser = Callable[[Snapshot], Sequence[Conversation]]
 
 
-class History(Upkeep):
+class History(LibrarySync):
     def __init__(self, places: Places, only: Sequence[str] | None = None) -> None:
         """With `only`, reads just those paths instead of the user's folders."""
         self._store = Store(places.data)
         super().__init__(places, Settings(self._store), only)
         self._journal = Journal(self._store)
-        self.desk = Desk(self._database, self._store)
-        self._margins = self.desk.margins
+        self.annotations = Annotations(self._database, self._store)
+        self._annotation_store = self.annotations.annotation_store
 
     def __enter__(self) -> Self:
         return self
@@ -83,63 +79,69 @@ class History(Upkeep):
 
     @cached_property
     def _search(self) -> "Search":
-        from reread.reading.search import Search
+        from reread.features.search import Search
 
         return Search(self._database)
 
     @cached_property
     def activity(self) -> "Activity":
-        from reread.actions.activity import Activity
+        from reread.action_kinds import KINDS
+        from reread.features.activity import Activity
 
-        return Activity(self._journal, self._margins, self.settings)
+        return Activity(self._journal, self._annotation_store, self.settings, KINDS)
 
     @cached_property
     def storage(self) -> "Storage":
-        from reread.actions.storage import Storage
+        from reread.features.compaction import Storage
 
         return Storage(self.activity)
 
     @cached_property
-    def tidying(self) -> "Tidying":
-        from reread.actions.tidying import Tidying
+    def annotation_editor(self) -> "AnnotationEditor":
+        from reread.features.annotations import AnnotationEditor
 
-        return Tidying(self.activity, self.desk, self.folders)
+        return AnnotationEditor(self.activity, self.annotations)
 
     @cached_property
     def reverts(self) -> "Reverts":
-        from reread.actions.reverting.reverts import Reverts
+        from reread.features.reverts import Reverts
 
-        return Reverts(self.activity, self.desk, self.settings)
+        return Reverts(self.activity, self.annotations, self.settings)
 
     @cached_property
-    def continuing(self) -> "Continuing":
-        from reread.actions.continuing import Continuing
+    def resumer(self) -> "Resumer":
+        from reread.features.resuming import Resumer
 
-        return Continuing(self.activity, self.desk, self.settings)
+        return Resumer(self.activity, self.annotations, self.settings)
 
     @cached_property
     def keeper(self) -> "Keeper":
-        from reread.actions.keeping.keeper import Keeper
+        from reread.features.keeping import Keeper
 
         return Keeper(self._database, self._catalogue, self.keep_rules, self.settings)
 
     @cached_property
     def schedule(self) -> "Schedule":
-        from reread.actions.keeping.schedule import Schedule
+        from reread.features.keeping import Schedule
 
         return Schedule(self.settings, self.places)
 
     @cached_property
-    def remembering(self) -> "Remembering":
-        from reread.actions.remembering import Remembering
+    def memory_editor(self) -> "MemoryEditor":
+        from reread.features.memory import MemoryEditor
 
-        return Remembering(self.activity, self.desk)
+        return MemoryEditor(self.activity, self.annotations)
 
     @cached_property
     def recall(self) -> "Recall":
-        from reread.memory.recall import Recall
+        from reread.features.memory import Recall
 
-        return Recall(self._database, self._margins.memories, self.settings, self.places.data)
+        return Recall(self._database, self._annotation_store.memories, self.settings, self.places.data)
+
+    def remove_folder(self, path: str | Path) -> int:
+        from reread.features.folders import remove_folder
+
+        return remove_folder(self.activity, self.folders, path)
 
     # Kept copies
 
@@ -153,14 +155,14 @@ class History(Upkeep):
         """Checks every copy, without looking at the originals. Raises KeepingStopped."""
         self.keeper.catch_up(self._conversations, None, report, Verify.ALL)
 
-    def restore(self, shelf: Shelf, conversation: Conversation) -> int:
-        from reread.actions.keeping.restore import restoring
+    def restore(self, snapshot: Snapshot, conversation: Conversation) -> int:
+        from reread.features.keeping import restoring
 
         with file_errors_explained():
-            return self.activity.perform(restoring(shelf, conversation))
+            return self.activity.perform(restoring(snapshot, conversation))
 
-    def forget(self, shelf: Shelf, conversations: Sequence[Conversation]) -> None:
-        from reread.actions.keeping.forget import Forgetting
+    def forget(self, snapshot: Snapshot, conversations: Sequence[Conversation]) -> None:
+        from reread.features.keeping import ConversationEraser
 
         parts = (
             self._database,
@@ -168,13 +170,13 @@ class History(Upkeep):
             self.indexer,
             self.keeper,
             self.keep_rules,
-            self.desk,
+            self.annotations,
             self.activity,
             self.settings,
             self.places,
         )
         with file_errors_explained():
-            Forgetting(*parts).forget(shelf, conversations)
+            ConversationEraser(*parts).forget(snapshot, conversations)
 
     def remember_forgotten(self) -> None:
         """Reads again those whose originals are still there."""
@@ -185,7 +187,9 @@ class History(Upkeep):
 
     def embed(self, report: Report = ignore, seconds: float = math.inf) -> int:
         """For recall by meaning, if that is on. Gives the number of conversations that are still waiting."""
-        return self.recall.embed(self.shelf(), report, seconds) if self.settings.get("embedding_model") else 0
+        return (
+            self.recall.embed(self.snapshot(), report, seconds) if self.settings.get("embedding_model") else 0
+        )
 
     def workspace_stamp(self) -> object:
         """Changes when another process has done something that the window should show."""
@@ -193,14 +197,19 @@ class History(Upkeep):
 
     def finish_reading(self, ids: Sequence[str], report: Report = ignore) -> None:
         """Waits for those of these conversations that are only partly read, so that none is exported cut."""
-        shelf = self.consistently(self.shelf)
-        if not all(found.copy.complete for found in shelf.with_subagents([shelf.find(name) for name in ids])):
+        snapshot = self.consistently(self.snapshot)
+        if not all(
+            conversation.copy.complete
+            for conversation in snapshot.with_subagents([snapshot.find(name) for name in ids])
+        ):
             self.refresh(report)
 
     # Reading
 
-    def shelf(self, pause: Callable[[], None] = lambda: None) -> Shelf:
-        return Shelf(self._conversations(pause), self._margins.subjects(), self.settings.get("created"))
+    def snapshot(self, pause: Callable[[], None] = lambda: None) -> Snapshot:
+        return Snapshot(
+            self._conversations(pause), self._annotation_store.subjects(), self.settings.get("created")
+        )
 
     def _conversations(self, pause: Callable[[], None] = lambda: None) -> list[Conversation]:
         with self._database.reading():
@@ -217,21 +226,23 @@ class History(Upkeep):
 
     def search(
         self,
-        shelf: Shelf,
+        snapshot: Snapshot,
         text: str,
         limit: int,
         passed_over: Container[str] = (),
         pause: Callable[[], None] = lambda: None,
     ) -> "Results":
-        notes = shelf.by_conversation(self._margins.all_notes())
-        return self._search.run(shelf, notes, text, limit, passed_over, pause)
+        notes = snapshot.by_conversation(self._annotation_store.all_notes())
+        return self._search.run(snapshot, notes, text, limit, passed_over, pause)
 
-    def conversations_with(self, shelf: Shelf, text: str) -> list[Conversation]:
+    def conversations_with(self, snapshot: Snapshot, text: str) -> list[Conversation]:
         """Every one in which the search finds anything."""
-        return self._search.conversations(shelf, shelf.by_conversation(self._margins.all_notes()), text)
+        return self._search.conversations(
+            snapshot, snapshot.by_conversation(self._annotation_store.all_notes()), text
+        )
 
     def totals(self, conversations: Sequence[Conversation]) -> "Totals":
-        from reread.reading.totals import add_up
+        from reread.features.usage import add_up
 
         with self._database.reading():
             return add_up(self._catalogue, conversations)
@@ -256,20 +267,22 @@ class History(Upkeep):
         return [by_path[path] for path in sorted(by_path)]
 
     def diagnostics(self) -> dict[str, Json]:
-        from reread.reading.diagnostics import diagnostics
+        from reread.conversations.diagnostics import diagnostics
 
         return self.consistently(
             lambda: diagnostics(
                 self.places,
                 self.folders.all(),
-                self.shelf(),
+                self.snapshot(),
                 self.problems(),
                 self._catalogue.unknown_types(),
             )
         )
 
-    def open(self, shelf: Shelf, conversation: Conversation, copy_number: int | None = None) -> Transcript:
-        return self.desk.open(shelf, conversation, copy_number)
+    def open(
+        self, snapshot: Snapshot, conversation: Conversation, copy_number: int | None = None
+    ) -> Transcript:
+        return self.annotations.open(snapshot, conversation, copy_number)
 
     def recover_actions(self) -> bool:
         """Settles what a crash interrupted and clears expired backups. True if there was an interruption."""
@@ -291,10 +304,9 @@ class History(Upkeep):
         return self.consistently(lambda: self._exporter(choose, options, report).findings())
 
     def _exporter(self, choose: Chooser, options: "Options | None", report: Report) -> "Exporter":
-        from reread.export.exporter import Exporter
-        from reread.export.options import PATTERNS, WORDS, Options
+        from reread.features.export import PATTERNS, WORDS, Exporter, Options
 
-        shelf, options = self.shelf(), options or Options()
+        snapshot, options = self.snapshot(), options or Options()
         words, patterns = (self.settings.get(name) or () for name in (WORDS, PATTERNS))
         options = replace(options, words=(*words, *options.words), patterns=(*patterns, *options.patterns))
-        return Exporter(self.desk, self._catalogue, shelf, choose(shelf), options, report)
+        return Exporter(self.annotations, self._catalogue, snapshot, choose(snapshot), options, report)

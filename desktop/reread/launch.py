@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reread.handover import Inbox
-from reread.reading.places import Places
+from reread.places import Places
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,3 +16,7 @@ class Launch:
     theme: str | None = None
     # Where later launches leave their requests, if this is the window that answers them.
     inbox: Inbox | None = None
+
+
+# The setting that holds the window's open state.
+WINDOW_STATE = "window"

@@ -27,7 +27,7 @@ async def indexing(stage):
     await stage.painted(window.isVisible)
     with stage.stalls() as stalls:
         listed_at = await stage.painted(lambda: any(window.browser.table.items()))
-        await stage.until(lambda: window.session.is_searchable and window.is_settled(), _CALM_SECONDS)
+        await stage.until(lambda: window.app_state.is_searchable and window.is_settled(), _CALM_SECONDS)
     return {"listed_at": listed_at, "stalls": stalls}
 
 
@@ -98,12 +98,12 @@ async def idling(stage):
 async def exporting(stage):
     """The Export command, from just after its file dialog."""
     # Late, so that they do not weigh on the other scenes.
-    from reread.export.options import Options
+    from reread.features.export.options import Options
     from reread.ui.export.flow import ExportFlow
 
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
-    flow = ExportFlow(window, window.session, [conversation], window.reader.view)
+    flow = ExportFlow(window, window.app_state, [conversation], window.reader.view)
     writing = asyncio.ensure_future(flow._write(Options(), out))
     while not writing.done():
         await asyncio.sleep(_CALM_SECONDS)
@@ -116,7 +116,7 @@ async def exporting(stage):
 
 async def _at_rest(stage):
     conversation = await _opened(stage)
-    await stage.until(lambda: stage.window.session.is_searchable, _CALM_SECONDS)
+    await stage.until(lambda: stage.window.app_state.is_searchable, _CALM_SECONDS)
     return conversation
 
 

@@ -18,21 +18,21 @@ def search(bench, corpus="year"):
     )
     peer = bench.peer(corpus)
     with history_in(bench.checked_home(corpus)) as history:
-        shelf = history.shelf()
+        snapshot = history.snapshot()
         for name, asked, route, factor in (
             ("rare word", in_prompts, DIALOGUE, 2),
             ("`the`", [("the", None)] * _REPEATS, DIALOGUE, 50),
             ("word in tool output", in_output, TOOL_OUTPUT, 50),
         ):
-            ours = median(_our_seconds(history, shelf, *each) for each in asked)
+            ours = median(_our_seconds(history, snapshot, *each) for each in asked)
             theirs = peer and median(_peer_seconds(peer, route, asked))
             yield against_peer(f"Search of {corpus} with 20 snippets: {name}", ours, theirs, factor, "ms")
 
 
-def _our_seconds(history, shelf, word, session):
+def _our_seconds(history, snapshot, word, session):
     """`session` is the only one that has the word, or None if all have."""
     started = time.monotonic()
-    hits = history.search(shelf, word, _SNIPPETS).hits
+    hits = history.search(snapshot, word, _SNIPPETS).hits
     seconds = time.monotonic() - started
     found = [hit.conversation.copy.native_id for hit in hits if hit.snippet.marks]
     if (found != [session]) if session else (len(found) != _SNIPPETS):

@@ -74,7 +74,7 @@ async def soaking(stage):
         **{name: window.commands[name].trigger for name in _COMMANDS},
     }
     await stage.transcript_painted()
-    await stage.until(lambda: window.session.is_searchable, 0.1)
+    await stage.until(lambda: window.app_state.is_searchable, 0.1)
     samples, at_rest, stalls = [], [], []
     # The second half repeats the first half's moves, so what it adds is not a font's or a lexer's first use.
     for seed in (0, 1, 0, 1):

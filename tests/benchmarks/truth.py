@@ -5,7 +5,7 @@ import re
 
 from reread.history import History
 from reread.model.outline import Mark
-from reread.reading.places import Places
+from reread.places import Places
 from tests.benchmarks.table import Failure
 
 _EXPORTED_CALL = re.compile(rb'"kind": ?"tool_call"')
@@ -22,20 +22,20 @@ def history_in(home):
 def check_library(home, corpus):
     truth = truth_of(corpus)
     with history_in(home) as history:
-        shelf = history.shelf()
-        names = sorted(found.copy.native_id for found in shelf.conversations)
+        snapshot = history.snapshot()
+        names = sorted(found.copy.native_id for found in snapshot.conversations)
         if names != sorted(truth):
             raise Failure(
                 f"The {len(names)} conversations of {corpus.name} are not the {len(truth)} expected."
             )
         if problems := history.problems():
             raise Failure(f"{problems[0].location}: {problems[0].reason}")
-        for found in shelf.conversations:
-            transcript, expected = history.open(shelf, found), truth[found.copy.native_id]
+        for found in snapshot.conversations:
+            transcript, expected = history.open(snapshot, found), truth[found.copy.native_id]
             facts = _facts(transcript)
             if facts != expected:
                 raise Failure(f"{found.id} in {corpus.name} has {facts}, not {expected}.")
-            _check_planted_words(history, shelf, transcript, expected)
+            _check_planted_words(history, snapshot, transcript, expected)
 
 
 def check_export(file, corpus):
@@ -46,14 +46,14 @@ def check_export(file, corpus):
         raise Failure(f"The export of {corpus.name} has {calls} tool calls, not {expected}.")
 
 
-def _check_planted_words(history, shelf, transcript, truth):
+def _check_planted_words(history, snapshot, transcript, truth):
     """`_facts` has shown that these entries hold the words, without asking the index."""
     for word, mark in ((truth["prompt_word"], Mark.PROMPT), (truth["output_word"], Mark.CALL)):
         position = _marks(transcript).index(mark)
         expected = [(transcript.conversation.id, position, transcript.entry(position).key, True)]
         first = [
             (hit.conversation.id, hit.spot.position, hit.key, word in hit.snippet.text)
-            for hit in history.search(shelf, word, 1).hits
+            for hit in history.search(snapshot, word, 1).hits
         ]
         if first != expected:
             raise Failure(f"The first hit for {word} is {first}, not {expected}.")

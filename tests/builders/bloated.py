@@ -16,4 +16,4 @@ def shelved(history, folder, session_id="links"):
     """The conversation, once the folder has been added and read."""
     history.folders.add(folder, received=False)
     history.refresh()
-    return history.shelf().find(f"neverwrite:{session_id}")
+    return history.snapshot().find(f"neverwrite:{session_id}")

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from tests.actions.neverwrite_check import Blocked, files_of, start_up
 from tests.builders import neverwrite as nw
 from tests.builders.bloated import bloated
+from tests.features.compaction.neverwrite_check import Blocked, files_of, start_up
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from xml.etree import ElementTree
 import pytest
 
 import reread.sources
-from reread.actions.keeping import schedule, schedulers
+from reread.features.keeping import schedule, schedulers
 from reread.history import History
 from reread.mcp.access import Access
 from reread.model.errors import RereadError
-from reread.reading.places import Places
+from reread.places import Places
 from tests.builders.claude_code import Session
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="The stand-ins are shell scripts.")

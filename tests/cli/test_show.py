@@ -84,11 +84,11 @@ def test_a_cursor_is_refused_after_a_rewrite(run, tmp_path):
 
 def test_notes_and_the_draft_are_shown_and_only_notes_are_exported(run, chats, history):
     run("index", chats)
-    shelf = history.shelf()
-    chat = shelf.find("reap")
-    history.tidying.save_note(shelf, chat, "At the top", None)
-    history.tidying.save_note(shelf, chat, "Ask again", "reap-1")
-    history.desk.save_draft(shelf, chat, "Unsent")
+    snapshot = history.snapshot()
+    chat = snapshot.find("reap")
+    history.annotation_editor.save_note(snapshot, chat, "At the top", None)
+    history.annotation_editor.save_note(snapshot, chat, "Ask again", "reap-1")
+    history.annotations.save_draft(snapshot, chat, "Unsent")
     indented = [line.strip() for line in run("show", "reap").stdout.splitlines() if line.startswith("  ")]
     assert indented == ["At the top", "Ripe?", "Ask again", "Soon", "Unsent"]
     assert run("show", "reap", "--json")["draft"] == "Unsent"

@@ -1,4 +1,4 @@
-from tests.actions.projects import POEM, Project
+from tests.features.reverts.projects import POEM, Project
 
 
 def test_revert_asks_and_undo_takes_it_back(cli, history, tmp_path):

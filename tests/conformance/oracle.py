@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from reread.features.resuming.commands import resume_of
 from reread.history import History
-from reread.reading.places import Places
-from reread.reading.resumes import resume_of
+from reread.places import Places
 
 _MCP_DOC = Path(__file__).resolve().parents[2] / "docs" / "mcp.md"
 
@@ -52,8 +52,8 @@ class Reader:
         """The arguments that Continue runs in a terminal."""
         with History(Places.of_user()) as history:
             history.refresh()
-            shelf = history.shelf()
-            return resume_of(shelf, shelf.find(conversation["id"])).arguments(draft)
+            snapshot = history.snapshot()
+            return resume_of(snapshot, snapshot.find(conversation["id"])).arguments(draft)
 
 
 def own_entries(conversation):

@@ -23,8 +23,8 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     history.keep_rules.note_told()
 
     def opened_cards():
-        shelf = history.shelf()
-        return (history.desk.view_state(shelf, shelf.find("newer")) or {}).get("entries")
+        snapshot = history.snapshot()
+        return (history.annotations.view_state(snapshot, snapshot.find("newer")) or {}).get("entries")
 
     window = desktop.start()
     desktop.focus("Check the disk")

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from reread.handover import Inbox, Request
-from reread.reading.places import Places
+from reread.places import Places
 from tests.builders.openclaw import Agent, Session
 from tests.e2e.conftest import eventually
 

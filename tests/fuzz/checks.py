@@ -10,13 +10,13 @@ from pathlib import Path
 
 import jsonschema
 
+from reread.features.memory.stores import read_store
+from reread.features.search import queries
+from reread.features.search.syntax import parse_query
+from reread.files.nodes import READ_ERRORS
 from reread.history import History
-from reread.library.search import queries
 from reread.model.errors import RereadError
-from reread.model.query import parse_query
-from reread.reading.places import Places
-from reread.sources.memory_stores import read_store
-from reread.sources.nodes import READ_ERRORS
+from reread.places import Places
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
 
@@ -45,8 +45,8 @@ def export_of(folder):
     with _empty_history(folder) as history:
         history.refresh()
         _none_is_our_fault(history.problems())
-        if history.shelf().conversations:
-            history.export(lambda shelf: shelf.conversations, out)
+        if history.snapshot().conversations:
+            history.export(lambda snapshot: snapshot.conversations, out)
     return out.getvalue()
 
 
@@ -66,8 +66,8 @@ def library_copes(folder):
     """Whatever was read can be stored, and exports as the schema says."""
     if folder.name == "memories":
         with _empty_history() as history, suppress(RereadError):
-            history.remembering.import_from(folder / "memories.json")
-            history.recall.fadings(1_780_000_000_000)
+            history.memory_editor.import_from(folder / "memories.json")
+            history.recall.decays(1_780_000_000_000)
     elif data := export_of(folder):
         document = json.loads(data)
         _validator().validate(document)

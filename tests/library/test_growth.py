@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reread.history import History
-from reread.library import indexer, intake, page_writer
-from reread.reading.places import Places
+from reread.library import indexer, page_writer
+from reread.library import ingest as intake
+from reread.places import Places
 from reread.sources.claude_code import reader
 from tests.builders.claude_code import Session, encoded, image, shown, tool_use
 from tests.conftest import exported

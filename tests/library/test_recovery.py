@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reread.history import History
-from reread.reading.places import Places
+from reread.places import Places
 from tests.builders import openclaw
 from tests.builders.claude_code import Session
 from tests.conftest import exported
@@ -44,8 +44,8 @@ with History(Places.of_user()) as history:
 def contents(history, words=("word", "Output", "is:error")):
     history.refresh()
     history.refresh_search()
-    shelf = history.shelf()
-    hits = [history.search(shelf, word, 100_000).hits for word in words]
+    snapshot = history.snapshot()
+    hits = [history.search(snapshot, word, 100_000).hits for word in words]
     places = [sorted((hit.conversation.id, hit.key, hit.spot.position) for hit in each) for each in hits]
     return exported(history), places
 

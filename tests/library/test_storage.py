@@ -11,9 +11,9 @@ import pytest
 
 from reread.history import History
 from reread.library import indexer
-from reread.library.blobs import Outdated
-from reread.library.locks import Busy, is_pages_lock_awaited, pages_lock
-from reread.reading.places import Places
+from reread.library.locks import is_pages_lock_awaited, pages_lock
+from reread.model.errors import Busy, Outdated
+from reread.places import Places
 from tests.builders.claude_code import Session, image, shown, tool_use
 from tests.conftest import exported
 
@@ -25,8 +25,8 @@ def opened(history, tmp_path):
     def opened(chat):
         chat.write(tmp_path)
         history.refresh()
-        shelf = history.shelf()
-        return history.open(shelf, shelf.find(chat.name))
+        snapshot = history.snapshot()
+        return history.open(snapshot, snapshot.find(chat.name))
 
     return opened
 
@@ -111,7 +111,7 @@ def test_a_damaged_library_is_rebuilt(history, opened, damage):
     with History(history.places) as again:
         again.refresh()
         file = again.export(
-            lambda shelf: shelf.conversations, str(history.places.data.parent / "out.json")
+            lambda snapshot: snapshot.conversations, str(history.places.data.parent / "out.json")
         ).files[0]
         assert b"Answer 99" in file.read_bytes() and exported(again) == before
 
@@ -139,7 +139,7 @@ def test_workers_keep_the_lock_between_batches_until_it_is_asked_for(history, tm
 
     def count_in_turn():
         with pages_lock(cache):
-            return len(history.shelf().conversations)
+            return len(history.snapshot().conversations)
 
     with ThreadPoolExecutor(1) as other:
         counted = other.submit(count_in_turn)
@@ -147,15 +147,15 @@ def test_workers_keep_the_lock_between_batches_until_it_is_asked_for(history, tm
             time.sleep(0.05)
         while history.indexer.has_work:
             history.indexer.run_batch()
-    assert 0 < counted.result() < len(history.shelf().conversations) == 40
+    assert 0 < counted.result() < len(history.snapshot().conversations) == 40
 
 
 def test_a_second_indexer_is_told_that_the_first_is_busy(history, tmp_path):
     long_chat().write(tmp_path)
     history.folders.add(tmp_path, received=False)
     with History(Places.of_user()) as other:
-        other.shelf()
+        other.snapshot()
         with other.indexer.locked(), pytest.raises(Busy):
             history.refresh(patience=0.02)
     history.refresh(patience=0.02)
-    assert len(history.shelf().conversations) == 1
+    assert len(history.snapshot().conversations) == 1

@@ -9,8 +9,8 @@ import time
 
 import pytest
 
+from reread.files.nodes import DiskNode
 from reread.library.database import Database
-from reread.sources.nodes import DiskNode
 from tests.builders.claude_code import Session
 from tests.conftest import exported
 
@@ -51,7 +51,7 @@ def test_a_passing_read_error_is_tried_again(history, tmp_path, monkeypatch, was
         failing.setattr(DiskNode, "open", fail)
         history.indexer.run_batch()
     assert [problem.reason for problem in history.problems()] == ["Input/output error"]
-    assert [found.copy.complete for found in history.shelf().conversations] == [False] * was_read_before
+    assert [found.copy.complete for found in history.snapshot().conversations] == [False] * was_read_before
     history.refresh()
     assert (len(exported(history)[0]["entries"]), history.problems()) == (4, [])
 
@@ -64,5 +64,5 @@ def test_another_versions_library_stays_while_in_use_but_not_past_a_forget(histo
     history.folders.add(write(tmp_path, "chat"), received=False)
     history.refresh()
     assert set(cache.glob("library-*")) == {cache / "library-9.0.0-1", Database(cache).folder}
-    history.forget(history.shelf(), history.shelf().conversations)
+    history.forget(history.snapshot(), history.snapshot().conversations)
     assert set(cache.glob("library-*")) == {Database(cache).folder}

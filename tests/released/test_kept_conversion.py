@@ -8,16 +8,16 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from reread.features.keeping.rules import Verify
+from reread.files.kept.folder import copy_path, list_copies, open_copy
+from reread.files.kept.format import name_of
+from reread.files.kept.version_1 import zstd_dictionary
 from reread.history import History
-from reread.reading.keep_rules import Verify
-from reread.reading.places import Places
-from reread.sources.kept import name_of
-from reread.sources.kept_folder import copy_path, list_copies, open_copy
-from reread.sources.kept_v1 import zstd_dictionary
-from tests.actions.steps import stop_at
-from tests.actions.test_keeping import fates, index, keep
+from reread.places import Places
 from tests.builders.claude_code import Session
 from tests.conftest import exported
+from tests.features.keeping.test_keeping import fates, index, keep
+from tests.features.steps import stop_at
 from tests.released.test_released import as_exported, contents, lost
 
 RELEASE = Path(__file__).parent / "0.1.0"
@@ -98,9 +98,9 @@ def test_a_lost_dictionary_is_reported_for_each_copy_until_it_is_put_back(histor
 
 def test_forgetting_erases_the_dictionary_at_once(history, kept):
     history.refresh()
-    shelf = history.shelf()
-    egg = next(found for found in shelf.conversations if found.title.startswith("Nobody can crack"))
-    history.forget(shelf, [egg])
+    snapshot = history.snapshot()
+    egg = next(found for found in snapshot.conversations if found.title.startswith("Nobody can crack"))
+    history.forget(snapshot, [egg])
     assert {file.suffix for file in kept.iterdir()} == {".kept"}
     history.refresh()
     rest = {name: form for name, form in as_exported(RELEASE).items() if name != egg.id}

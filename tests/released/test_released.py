@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reread.history import History
-from reread.reading.places import Places
+from reread.places import Places
 
 EGG = "Nobody can crack half an egg"
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/workspace.zip"))

@@ -14,7 +14,7 @@ from pathlib import Path
 from reread import __version__
 from reread.history import History
 from reread.model.entries import ToolCall
-from reread.reading.places import Places
+from reread.places import Places
 
 HERE, HOME = Path(__file__).parent, Path("/home/demo")
 
@@ -26,18 +26,20 @@ def reread(*arguments):
 def leave_marks():
     """Gives the ID and key of an edit."""
     with History(Places.of_user()) as history:
-        shelf, tidying = history.shelf(), history.tidying
-        tide = next(found for found in shelf.conversations if found.title.startswith("Yesterday's tide"))
-        egg = next(found for found in shelf.conversations if found.title.startswith("Nobody can crack"))
-        tidying.rename(shelf, [tide], "Tides, renamed")
-        tidying.tag(shelf, [tide], "潮")
-        tidying.pin(shelf, [tide], is_on=True)
-        tidying.hide(shelf, [egg], is_on=True)
-        tidying.save_note(shelf, tide, "A note, café", tide.copy.first_key)
-        history.desk.save_draft(shelf, tide, "A draft\nof two lines 🌊")
-        history.remembering.remember(shelf, tide, tide.copy.first_key, "Tides turn by the day", "patterns")
+        snapshot, annotation_editor = history.snapshot(), history.annotation_editor
+        tide = next(found for found in snapshot.conversations if found.title.startswith("Yesterday's tide"))
+        egg = next(found for found in snapshot.conversations if found.title.startswith("Nobody can crack"))
+        annotation_editor.rename(snapshot, [tide], "Tides, renamed")
+        annotation_editor.tag(snapshot, [tide], "潮")
+        annotation_editor.pin(snapshot, [tide], is_on=True)
+        annotation_editor.hide(snapshot, [egg], is_on=True)
+        annotation_editor.save_note(snapshot, tide, "A note, café", tide.copy.first_key)
+        history.annotations.save_draft(snapshot, tide, "A draft\nof two lines 🌊")
+        history.memory_editor.remember(
+            snapshot, tide, tide.copy.first_key, "Tides turn by the day", "patterns"
+        )
         history.settings.put("redaction_words", ["harbour"])
-        transcript = history.open(shelf, tide)
+        transcript = history.open(snapshot, tide)
         entries = dict(transcript.entries(transcript.span(include_archived=False))).values()
         edit = next(each for each in entries if isinstance(each, ToolCall) and each.changes)
         return tide.id, edit.key

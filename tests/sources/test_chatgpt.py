@@ -28,8 +28,8 @@ def opening(name="chat"):
 
 
 def rivals(history, key):
-    shelf = history.shelf()
-    outline = history.open(shelf, shelf.find("chat")).outline
+    snapshot = history.snapshot()
+    outline = history.open(snapshot, snapshot.find("chat")).outline
     return outline.rivals(outline.position(key))
 
 
@@ -130,7 +130,7 @@ def test_images_come_from_the_export(history, tmp_path, is_zipped):
         [data, None],
         [data],
     ]
-    files = history.shelf().find("chat").copy.files
+    files = history.snapshot().find("chat").copy.files
     assert [name.rpartition(".")[2] for name in files] == ["json", "png", "dat"]
 
 
@@ -145,10 +145,10 @@ def test_a_chat_branched_from_another_is_its_fork(history, tmp_path):
     branch = opening("branch").user("u2", "Else", branching_from_conversation_id="a/b")
     write_export(tmp_path, opening("a/b"), branch)
     indexed(history, tmp_path)
-    shelf = history.shelf()
-    found = shelf.find("branch")
+    snapshot = history.snapshot()
+    found = snapshot.find("branch")
     assert (found.relation, found.parent_id, found.copied_through) == ("fork", "chatgpt:a/b", "a1")
-    assert ChatGpt().web_address(shelf.find("a/b").copy) == "https://chatgpt.com/c/a%2Fb"
+    assert ChatGpt().web_address(snapshot.find("a/b").copy) == "https://chatgpt.com/c/a%2Fb"
 
 
 @pytest.mark.parametrize(("name", "parent"), [("u2", "gone"), ("u1", "a2"), ("u2", "u2")])

@@ -88,7 +88,7 @@ def test_a_later_zip_wins_and_personal_details_stay_out(history, tmp_path):
     (found,) = exported(history)
     assert (found["id"], found["title"]) == ("claude-ai:a b", "Renamed")
     assert shown(found, "key", "active") == [("u1", False), ("a1", False), ("u2", True)]
-    copy = history.shelf().conversations[0].copy
+    copy = history.snapshot().conversations[0].copy
     assert copy.files == (f"{tmp_path / 'in' / 'data.zip'}!/conversations.json",)
     assert ClaudeAi().web_address(copy) == "https://claude.ai/chat/a%20b"
 

@@ -189,4 +189,4 @@ def test_memory_does_not_follow_the_size_of_progress_lines(chat, history, tmp_pa
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 5 << 20
-    assert history.shelf().find("chat").copy.entry_count == 4
+    assert history.snapshot().find("chat").copy.entry_count == 4

@@ -5,10 +5,10 @@ import pytest
 from reread.model.errors import RereadError
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
-from tests.actions.projects import revert
 from tests.builders.codex import Rollout, uuid_at
 from tests.builders.openclaw import START, lines, packed
 from tests.conftest import exported
+from tests.features.reverts.projects import revert
 
 DIFF = "@@ -1,2 +1,2 @@\n-sow beans\n+sow peas\n water\n"
 
@@ -34,7 +34,7 @@ def calls(conversation, *names):
 def shelf_of(history, folder):
     history.folders.add(folder, received=False)
     history.refresh()
-    return history.shelf()
+    return history.snapshot()
 
 
 def test_the_usual_folders_titles_and_resuming(history, home):
@@ -45,8 +45,8 @@ def test_the_usual_folders_titles_and_resuming(history, home):
         home / ".codex/archived_sessions"
     )
     history.refresh()
-    archived, found = history.shelf().conversations
-    assert (archived.title, found.title, found.copy.about.git_branch) == ("Peas", "Beans", "main")
+    archived, found = history.snapshot().conversations
+    assert (archived.title, found.title, found.copy.metadata.git_branch) == ("Peas", "Beans", "main")
     assert found.copy.files == (str(file.resolve()), str(index.resolve()))
     assert source_named("codex").resume(found.copy).arguments("Go") == ["codex", "resume", rollout.id, "Go"]
 
@@ -135,7 +135,11 @@ def test_a_fork_folds_and_does_not_count_what_it_copied(history, read, tmp_path,
     assert alone["usage"]["output_tokens"] == (5 if has_turn_ids else 15)
     found = shelf_of(history, tmp_path).find(fork.id)
     assert (found.relation, found.parent_id, found.usage.output_tokens) == ("fork", f"codex:{parent.id}", 5)
-    assert found.ties[0].copied_through == found.ties[0].from_key == original["entries"][-1]["key"]
+    assert (
+        found.parent_links[0].copied_through
+        == found.parent_links[0].from_key
+        == original["entries"][-1]["key"]
+    )
 
 
 def test_like_threads_have_calls_of_their_own(only):
@@ -177,9 +181,9 @@ def test_a_compressed_rollout_reads_the_same_and_keeps_its_raw_records(history, 
     file.with_suffix(".jsonl.tmp").write_bytes(rollout.data)
     assert [unit.files for unit in Scan(SOURCES).units(str(tmp_path))] == [(str(file),)]
     file.unlink()
-    shelf = shelf_of(history, tmp_path)
+    snapshot = shelf_of(history, tmp_path)
     assert exported(history) == plain
-    transcript = history.open(shelf, shelf.find(rollout.id))
+    transcript = history.open(snapshot, snapshot.find(rollout.id))
     ((_, prompt),) = transcript.entries(range(1))
     assert [json.loads(data) for data in transcript.raw_records(prompt)] == rollout.records[3:5]
 

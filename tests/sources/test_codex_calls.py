@@ -3,9 +3,9 @@
 import pytest
 
 from reread.model.errors import RereadError
-from tests.actions.projects import revert
 from tests.builders.codex import Rollout
 from tests.conftest import exported
+from tests.features.reverts.projects import revert
 from tests.sources.test_codex import DIFF, calls, shelf_of
 
 RUNNING = "Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n"

@@ -164,6 +164,6 @@ def test_released_keys_lead_to_the_same_words(history, tmp_path):
     rollout = compacted().message("user", PLUGINS).item("configuration_update").prompt(EDITOR)
     rollout.event("agent_message", message="Here.").message("assistant", CITED).message("user", SHELL)
     rollout.write(tmp_path)
-    shelf = shelf_of(history, tmp_path)
-    transcript = history.open(shelf, shelf.find(rollout.id))
+    snapshot = shelf_of(history, tmp_path)
+    transcript = history.open(snapshot, snapshot.find(rollout.id))
     assert {key: transcript.entry(transcript.outline.position(key)).text for key in released} == released

@@ -1,7 +1,7 @@
 import json
 from collections import Counter
 
-from reread.model.conversation import About
+from reread.model.conversation import Metadata
 from reread.model.entries import ToolCall
 from reread.model.events import Patch
 from reread.sources.registry import SOURCES, source_named
@@ -16,14 +16,17 @@ def rows_of(file):
     """From the reader itself, since a file with only a header is not listed."""
     (unit,) = Scan(SOURCES).units(str(file))
     events, session = list(source_named("codex").read(unit, None)), unit.plan["id"]
-    about = [event for event in events if isinstance(event, About)][-1]
+    metadata = [event for event in events if isinstance(event, Metadata)][-1]
     own = {
         "session": session,
-        "source_session": about.source_session_id,
-        "source_version": about.source_version,
+        "source_session": metadata.source_session_id,
+        "source_version": metadata.source_version,
     }
     yield own | {"type": "root", "related": None}
-    yield from (own | {"type": tie.relation, "related": tie.parent} for tie in about.ties)
+    yield from (
+        own | {"type": parent_link.relation, "related": parent_link.parent}
+        for parent_link in metadata.parent_links
+    )
     cards = {event.key: event for event in events if isinstance(event, ToolCall)}
     for event in events:
         if isinstance(event, Patch) and (child := event.fields.get("child")):

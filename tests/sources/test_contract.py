@@ -223,9 +223,9 @@ def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, cli, s
     assert one_of_each.keys() == WRITERS.keys() - {"export"}
     for name in one_of_each.values():
         assert cli("show", name, "--include-archived", "--json")["entries"]
-    shelf = history.shelf()
-    for conversation in shelf.conversations:
-        transcript = history.open(shelf, conversation)
+    snapshot = history.snapshot()
+    for conversation in snapshot.conversations:
+        transcript = history.open(snapshot, conversation)
         for _, entry in transcript.entries(range(len(transcript.outline))):
             assert not entry.raw or transcript.raw_record(transcript.whole(entry))
     after = state()

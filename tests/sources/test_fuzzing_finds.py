@@ -83,7 +83,7 @@ def test_a_gemini_part_of_the_wrong_shape_is_shown_as_stored(read, tmp_path):
 
 def test_a_memory_nested_too_deeply_is_left_out(history, tmp_path):
     rows = (memories.memory("a", "One"), memories.memory("b", "Two", extra=json.loads(DEEP)))
-    result = history.remembering.import_from(memories.write_export(tmp_path / "m.json", *rows))
+    result = history.memory_editor.import_from(memories.write_export(tmp_path / "m.json", *rows))
     assert result.added == 1 and "limit of 200 levels" in result.problems[0]
 
 
@@ -91,4 +91,4 @@ def test_a_memory_export_that_is_not_json_says_where(history, tmp_path):
     file = memories.write_export(tmp_path / "m.json", memories.memory("a", "One"))
     file.write_text(file.read_text().replace('"One"', '"One",'))
     with pytest.raises(RereadError, match=r"not valid JSON .*line 7"):
-        history.remembering.import_from(file)
+        history.memory_editor.import_from(file)

@@ -5,13 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reread.features.resuming.commands import resume_of
 from reread.model.errors import RereadError
 from reread.model.events import Checkpoint, Restart
-from reread.reading.resumes import resume_of
 from reread.sources.gemini.source import Gemini
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
-from tests.actions.projects import revert
 from tests.builders.gemini import (
     ACKNOWLEDGEMENT,
     TOUCH,
@@ -25,6 +24,7 @@ from tests.builders.gemini import (
     write_log,
 )
 from tests.conftest import exported
+from tests.features.reverts.projects import revert
 
 TOKENS = {"input": 100, "cached": 60, "output": 20, "thoughts": 10, "tool": 5, "total": 135}
 OPENING = (user("u1", "Hello"), reply("a1", "Hi"))
@@ -238,9 +238,9 @@ def test_the_usual_folder_gives_projects_subagents_and_a_command(history, home, 
             json.dumps({"projects": {"/srv/other": "other", "/srv/shop": "shop"}})
         )
     history.refresh()
-    shelf = history.shelf()
-    helper = shelf.find("helper")
-    assert (helper.relation, helper.parent_id, helper.copy.about.project) == (
+    snapshot = history.snapshot()
+    helper = snapshot.find("helper")
+    assert (helper.relation, helper.parent_id, helper.copy.metadata.project) == (
         "subagent",
         "gemini:chat",
         "/srv/shop",
@@ -249,7 +249,7 @@ def test_the_usual_folder_gives_projects_subagents_and_a_command(history, home, 
     assert [entry.get("child") for found in exported(history) for entry in found["entries"]].count(
         "helper"
     ) == 1
-    assert resume_of(shelf, helper).arguments("Go on") == ["gemini", "--resume", "chat"]
+    assert resume_of(snapshot, helper).arguments("Go on") == ["gemini", "--resume", "chat"]
 
 
 def test_its_home_can_be_moved(history, tmp_path, monkeypatch):

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reread.files.nodes import DiskNode
 from reread.history import History
 from reread.model import limits
 from reread.model.events import Checkpoint, Restart
-from reread.reading.places import Places
+from reread.places import Places
 from reread.sources.neverwrite.folder import open_folder
 from reread.sources.neverwrite.source import NeverWrite
-from reread.sources.nodes import DiskNode
 from reread.sources.scanning import Scan
 from tests.builders.neverwrite import (
     START,
@@ -73,7 +73,7 @@ def test_every_sample_matches_its_expected_values(samples, history):
     with history.of_paths([str(root)]) as apart:
         apart.refresh()
         assert apart.problems() == []
-        copies = {found.copy.native_id: found.copy for found in apart.shelf().conversations}
+        copies = {found.copy.native_id: found.copy for found in apart.snapshot().conversations}
         forms = {form["native_id"]: form for form in exported(apart)}
     assert copies.keys() == {wanted["id"] for wanted in expected}
     for wanted in expected:
@@ -81,7 +81,7 @@ def test_every_sample_matches_its_expected_values(samples, history):
         assert form["title"] == wanted["title"]
         assert [entry["key"] for entry in form["entries"]] == wanted["message_ids"]
         assert copy.entry_count == wanted["visible_message_count"]
-        assert (copy.about.live_bytes, copy.about.total_bytes) == (
+        assert (copy.metadata.live_bytes, copy.metadata.total_bytes) == (
             wanted["live_bytes"],
             wanted["total_bytes"],
         )

@@ -7,9 +7,9 @@ import pytest
 from reread.model.errors import RereadError
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
-from tests.actions.projects import revert
 from tests.builders.opencode import Session, open_database, tool
 from tests.conftest import exported
+from tests.features.reverts.projects import revert
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def fields(conversation, *names):
 def test_the_usual_folder_is_read_and_resumed(history, save):
     save(Session("a").turn("Hello", "Hi").turn("Again", "Yes"))
     history.refresh()
-    (found,), (listed,) = exported(history), history.shelf().conversations
+    (found,), (listed,) = exported(history), history.snapshot().conversations
     assert (found["id"], found["title"], found["project"]) == ("opencode:ses_a", "Hello", "/home/demo/garden")
     assert fields(found, "key") == [(f"prt_a00{number}a",) for number in range(1, 5)]
     assert list(found["usage"].values()) == [20, 10, 200, 0, 0.5]
@@ -85,10 +85,10 @@ def test_subagents_and_forks(history, root, connection):
         session.store(connection)
     history.folders.add(root, received=False)
     history.refresh()
-    fork, child = map(history.shelf().find, ("ses_b", "ses_c"))
+    fork, child = map(history.snapshot().find, ("ses_b", "ses_c"))
     assert (child.relation, fork.relation) == ("subagent", "fork")
     assert child.parent_id == fork.parent_id == "opencode:ses_a"
-    assert (fork.ties[0].copied_through, fork.usage.output_tokens) == ("prt_b002a", 5)
+    assert (fork.parent_links[0].copied_through, fork.usage.output_tokens) == ("prt_b002a", 5)
 
 
 def test_every_change_reads_the_same_as_a_cold_start(history, read, root, save):

@@ -6,12 +6,12 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
-from reread.sources.databases import file_uri
+from reread.files.databases import file_uri
 from reread.sources.registry import source_named
-from tests.actions.projects import revert
 from tests.builders import opencode
 from tests.builders.opencode2 import Session, tool
 from tests.conftest import exported
+from tests.features.reverts.projects import revert
 from tests.sources.test_opencode import fields
 
 
@@ -42,8 +42,8 @@ def shown(conversation):
 def test_the_usual_folder_is_read_and_resumed_with_the_draft(history, save):
     save(Session("a").turn("Hello", "Hi"))
     history.refresh()
-    (found,) = history.shelf().conversations
-    assert (found.id, found.title, found.copy.about.project) == (
+    (found,) = history.snapshot().conversations
+    assert (found.id, found.title, found.copy.metadata.project) == (
         "opencode:ses_a",
         "Hello",
         "/home/demo/garden",
@@ -132,7 +132,7 @@ def test_tokens_include_reasoning_summaries_and_titles_but_no_copies(history, sa
     save(parent)
     save(fork.turn("Two", "2"))
     history.refresh()
-    first, second = map(history.shelf().find, ("ses_a", "ses_b"))
+    first, second = map(history.snapshot().find, ("ses_a", "ses_b"))
     assert (first.usage.input_tokens, first.usage.output_tokens, first.usage.cost_usd) == (37, 15, 1.5)
     assert (second.relation, second.parent_id, second.usage.input_tokens) == ("fork", first.id, 10)
 

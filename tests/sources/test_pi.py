@@ -5,10 +5,10 @@ import pytest
 
 from reread.sources.pi.source import Pi
 from reread.sources.registry import source_named
-from tests.actions.projects import revert
 from tests.builders.openclaw import lines, text
 from tests.builders.pi import Session, call, write
 from tests.conftest import exported
+from tests.features.reverts.projects import revert
 
 
 def shown(conversation):
@@ -19,8 +19,8 @@ def test_the_usual_folder_is_read_and_resumed(history, home, monkeypatch):
     monkeypatch.setenv("PI_CODING_AGENT_DIR", str(home / "pi"))
     file = write(home / "pi/sessions", Session("a").turn("Hello", "Hi").add("session_info", name="Beans"))
     history.refresh()
-    (found,) = history.shelf().conversations
-    assert (found.id, found.title, found.copy.about.project) == ("pi:a", "Beans", "/home/demo/garden")
+    (found,) = history.snapshot().conversations
+    assert (found.id, found.title, found.copy.metadata.project) == ("pi:a", "Beans", "/home/demo/garden")
     resume = source_named("pi").resume(found.copy)
     command = ["pi", "--session", str(file.resolve())]
     assert [resume.arguments(prompt) for prompt in ("Go", "- one", "@me")] == [
@@ -70,7 +70,7 @@ def test_a_copy_that_was_kept_as_openclaws_is_listed_once(history, tmp_path, mon
         released.setattr(Pi, "recognises", lambda *_: False)
         history.refresh()
         history.keep_copies()
-    assert [found.id for found in history.shelf().conversations] == ["openclaw:a"]
+    assert [found.id for found in history.snapshot().conversations] == ["openclaw:a"]
     file.unlink() if is_deleted else file.write_bytes(file.read_bytes() + b"\n")
     history.refresh()
     assert [(found["id"], len(found["entries"])) for found in exported(history)] == [("pi:a", 2)]
@@ -86,7 +86,7 @@ def test_a_folder_of_the_users_choice_is_found(history, home, monkeypatch, by_se
     else:
         monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(home / "chats"))
     history.refresh()
-    assert [found.id for found in history.shelf().conversations] == ["pi:a"]
+    assert [found.id for found in history.snapshot().conversations] == ["pi:a"]
 
 
 def test_usage_counts_on_every_record_and_released_keys_stay(history, tmp_path):
@@ -98,9 +98,9 @@ def test_usage_counts_on_every_record_and_released_keys_stay(history, tmp_path):
     session.add("compaction", usage=usage).add("branch_summary", summary="Tried", usage=usage)
     history.folders.add(write(tmp_path, session.message("custom", "Shown", display=True)), received=False)
     history.refresh()
-    (found,) = history.shelf().conversations
+    (found,) = history.snapshot().conversations
     assert (found.usage.input_tokens, found.usage.cost_usd, history.problems()) == (4010, 4.25, [])
-    outline = history.open(history.shelf(), found).outline
+    outline = history.open(history.snapshot(), found).outline
     assert [outline.position(f"a-{number}") for number in (2, 4, 5, 6, 7, 8, 9)] == [1, 1, 1, 1, 2, 3, 4]
 
 
@@ -166,8 +166,12 @@ def test_a_fork_counts_only_its_own_calls_with_or_without_its_parent(history, re
     assert (alone["relationship"]["parent"], alone["usage"]["output_tokens"]) == ("pi:a", 5)
     history.folders.add(tmp_path, received=False)
     history.refresh()
-    found = history.shelf().find("b")
-    assert (found.relation, found.ties[0].copied_through, found.usage.cost_usd) == ("fork", "a-2", 0.25)
+    found = history.snapshot().find("b")
+    assert (found.relation, found.parent_links[0].copied_through, found.usage.cost_usd) == (
+        "fork",
+        "a-2",
+        0.25,
+    )
 
 
 def test_a_file_without_ids_has_frozen_keys_and_survives_damage(read, tmp_path):

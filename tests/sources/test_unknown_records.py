@@ -66,7 +66,7 @@ def test_an_unknown_type_is_counted_and_its_text_is_found(history, tmp_path, cas
         [{"source": source, "type": "hologram", "count": 1}],
         [],
     )
-    (hit,) = history.search(history.shelf(), "zebra", 5).hits
+    (hit,) = history.search(history.snapshot(), "zebra", 5).hits
     assert hit.snippet.text.removeprefix("hologram: ") == "A zebra crossing"
 
 
@@ -82,7 +82,7 @@ def test_counts_follow_a_file_that_grows_or_is_rewritten_and_never_hold_content(
 
     assert counts({"type": "tick"}) == {"tick": 1}
     assert counts({"type": "tick"}, {"type": "tick"}, {"type": "my secret"}) == {"tick": 2, "(unnamed)": 1}
-    assert history.shelf().conversations[0].copy.entry_count == 2
+    assert history.snapshot().conversations[0].copy.entry_count == 2
     assert counts() == {}
 
 
@@ -117,5 +117,5 @@ def test_a_session_with_nothing_but_unknown_records_is_listed_or_a_problem(histo
         (tmp_path / f"{name}.jsonl").write_bytes(encoded({"type": "ai-title", "aiTitle": name}, record))
     history.folders.add(tmp_path, received=False)
     history.refresh()
-    assert [found.title for found in history.shelf().conversations] == ["wordy"]
+    assert [found.title for found in history.snapshot().conversations] == ["wordy"]
     assert [problem.reason.rpartition(": ")[2] for problem in history.problems()] == ["tick"]

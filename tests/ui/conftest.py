@@ -3,14 +3,14 @@ import asyncio
 import pytest
 import qasync
 
+from reread.background_sync import keep_indexed
 from reread.history import History
 from reread.launch import Launch
-from reread.reading.places import Places
+from reread.places import Places
 from reread.ui import theme
-from reread.ui.background.indexing import keep_indexed
+from reread.ui.app_state import AppState
 from reread.ui.background.process import Child
 from reread.ui.main_window import MainWindow
-from reread.ui.session import Session
 from tests.builders.openclaw import Agent
 from tests.ui.driver import PATIENCE, Driver
 
@@ -55,7 +55,7 @@ def launch(qt_loop, qtbot):
         history = History(request.places)
         opened = [history.folders.open(path) for path in request.paths]
         indexing = Child(keep_indexed, request.places)
-        window = MainWindow(Session(history, indexing), request)
+        window = MainWindow(AppState(history, indexing), request)
         running.append((window, indexing, history))
         run(window.start(opened))
         if not history.settings.get("window"):

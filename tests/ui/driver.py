@@ -137,7 +137,7 @@ class Driver:
 
     def search(self, text):
         """Gives the hits, once the index is complete."""
-        self.until(lambda: self.window.session.is_searchable)
+        self.until(lambda: self.window.app_state.is_searchable)
         self.press("Ctrl+K")
         self.type(text)
         self.settle()

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QGuiApplication
 from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
-from reread.model.palette import DARK, LIGHT
-from reread.reading.demo import demo_places
+from reread.demo import demo_places
+from reread.palette import DARK, LIGHT
 from reread.ui.commands import MENUS, Command
 from reread.ui.transcript.slots import Slot
 from tests.builders.claude_code import Session

@@ -5,8 +5,8 @@ from PySide6.QtCore import QDate, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from reread.demo import demo_places
 from reread.model import times
-from reread.reading.demo import demo_places
 from reread.ui import theme
 from tests.builders.openclaw import Agent, Session
 
@@ -35,7 +35,7 @@ def test_the_demo_has_every_source_and_hides_its_warm_up_agent(launch, agent):
         app = launch(places=places)
         assert app.places().keys() >= {"OpenClaw", "Claude Code", "NeverWrite", "gds-assistant"}
         assert not {"Private", "Warmup"} & set(app.titles())
-        assert not app.window.session.problems
+        assert not app.window.app_state.problems
         app.menu("View", "Warm-up agents")
         app.window.browser.filter_bar.title.setText("Warm")
         app.settle()
@@ -59,7 +59,7 @@ def test_a_dropped_zip_is_received_until_one_click_says_otherwise(launch, agent,
     assert app.titles() == ["From a customer"] and app.places()["ticket.zip"] == 1
     app.click_button("Mark as mine")
     app.until(lambda: not app.window.banner.isVisible())
-    assert [folder.received for folder in app.window.session.folders] == [False, False]
+    assert [folder.received for folder in app.window.app_state.folders] == [False, False]
 
 
 def test_removing_a_received_folder_takes_its_conversations_away(launch, tmp_path):

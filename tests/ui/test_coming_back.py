@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QPlainTextEdit
 
 from reread.model.errors import RereadError
-from reread.workspace.margins import Margins
+from reread.workspace.annotation_store import AnnotationStore
 from tests.builders.openclaw import Session, call
 from tests.ui.test_browsing import write_chats
 
@@ -116,7 +116,7 @@ def test_a_draft_that_cannot_be_saved_outlasts_a_change_of_conversation(launch, 
         raise RereadError("The disk is full.")
 
     with monkeypatch.context() as failing:
-        failing.setattr(Margins, "set_draft", fail)
+        failing.setattr(AnnotationStore, "set_draft", fail)
         app.press("Ctrl+D")
         app.type("precious")
         assert "disk is full" in app.answer("Close")

@@ -3,13 +3,13 @@ from filelock import FileLock
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar
 
-from reread.reading.demo import demo_places
+from reread.demo import demo_places
 from reread.ui.dialogs import Question
 from reread.ui.storage.dialog import StorageDialog
-from tests.actions.neverwrite_check import files_of, start_up
 from tests.builders import neverwrite as nw
 from tests.builders import openclaw
 from tests.builders.bloated import bloated
+from tests.features.compaction.neverwrite_check import files_of, start_up
 
 
 @pytest.fixture

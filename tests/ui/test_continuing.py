@@ -5,7 +5,7 @@ import sys
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from tests.actions.projects import Project
+from tests.features.reverts.projects import Project
 
 DRAFT = "Go on; $(touch x) `id` 'and' --help"
 

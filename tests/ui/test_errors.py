@@ -4,7 +4,7 @@ import threading
 from PySide6.QtGui import QGuiApplication
 from shiboken6 import isValid
 
-from reread.reading.error_log import log_error
+from reread.error_log import log_error
 from reread.ui.errors import ErrorNotice
 from tests.builders.claude_code import Session
 
@@ -18,7 +18,7 @@ def test_an_unexpected_error_is_logged_and_told_and_the_draft_is_safe(
     user = launch()
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    notice = ErrorNotice(user.window.session, user.window.reader)
+    notice = ErrorNotice(user.window.app_state, user.window.reader)
     qt_loop.call_soon(notice.catch_everything)
     user.press("Ctrl+D")
     user.type("Half a thought")
@@ -29,14 +29,14 @@ def test_an_unexpected_error_is_logged_and_told_and_the_draft_is_safe(
     user.until(lambda: "unexpected ZeroDivisionError" in user.words(notice.banner))
     user.settle()
     assert "in _copy" in history.places.log.read_text()
-    assert history.desk.draft(history.shelf(), history.shelf().find("chat")) == "Half a thought"
+    assert history.annotations.draft(history.snapshot(), history.snapshot().find("chat")) == "Half a thought"
 
 
 def test_a_thread_that_fails_after_the_window_has_gone_is_logged(history, launch, qt_loop, monkeypatch):
     user = launch()
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    notice = ErrorNotice(user.window.session, user.window.reader)
+    notice = ErrorNotice(user.window.app_state, user.window.reader)
     qt_loop.call_soon(notice.catch_everything)
     user.settle()
     launch.quit()

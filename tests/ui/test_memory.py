@@ -35,7 +35,7 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
     ]
     assert "stale" in panel.table.items()[1].describe()
 
-    user.until(lambda: user.window.session.is_searchable)
+    user.until(lambda: user.window.app_state.is_searchable)
     user.type("Do we prefer tabs?")
     user.until(
         lambda: "Intent: preference · boosts knowledge" in user.words(panel) and len(panel.table.items()) == 3

@@ -1,7 +1,7 @@
 import pytest
 
 from reread.library.locks import search_lock
-from reread.reading.places import Places
+from reread.places import Places
 from tests.builders import claude_code
 from tests.builders.openclaw import Session, call
 

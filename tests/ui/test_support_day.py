@@ -6,7 +6,7 @@ import zipfile
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from reread.reading.places import Places
+from reread.places import Places
 from reread.ui.export.review import Review
 from tests.builders.claude_code import Session
 

@@ -18,7 +18,7 @@ from reread.ui.listing.items import ConversationItem
 from reread.ui.text.block import TextBlock
 from reread.ui.transcript.pictures import Picture
 from reread.ui.transcript.slots import ENTRY, Slots
-from reread.ui.transcript.stack import Line, Rule
+from reread.ui.transcript.stack import LinkLine, Rule
 from tests.builders.openclaw import Session, call, text
 
 
@@ -264,7 +264,7 @@ def test_rows_are_the_same_walking_down_and_up_whatever_is_folded():
             notes=notes,
             copied_count=rng.randint(0, len(marks)) * rng.randint(0, 1),
             is_live=False,
-            conversation=SimpleNamespace(ties=()),
+            conversation=SimpleNamespace(parent_links=()),
         )
         slots = Slots(transcript, range(len(marks)), showing="everything")
         everything_open = rng.random() < 0.5
@@ -298,7 +298,7 @@ def test_pointing_at_a_heading_spells_out_its_time(launch, agent):
     session.turn("When was this?", "Just now")
     agent.live(session)
     app = launch()
-    heading = app.row("When was this?").findChild(Line)
+    heading = app.row("When was this?").findChild(LinkLine)
     at = QPoint(5, 5)
     QApplication.sendEvent(heading, QHelpEvent(QEvent.Type.ToolTip, at, heading.mapToGlobal(at)))
     assert str(times.local(app.view.transcript.entry(0).at).year) in QToolTip.text()

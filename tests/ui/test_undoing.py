@@ -5,8 +5,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel
 
-from reread.reading.demo import demo_places
-from tests.actions.projects import POEM, Project
+from reread.demo import demo_places
+from tests.features.reverts.projects import POEM, Project
 
 
 @pytest.fixture
@@ -41,9 +41,9 @@ def test_undo_on_a_card_asks_shows_and_is_itself_undone(project, launch):
 
 def test_activity_lists_each_action_once_and_in_order_as_it_grows(project, launch, history):
     user = opened(project, launch)
-    shelf, panel = history.shelf(), user.window.panels
+    snapshot, panel = history.snapshot(), user.window.panels
     for number in range(30):
-        history.tidying.rename(shelf, shelf.conversations, f"Name {number}")
+        history.annotation_editor.rename(snapshot, snapshot.conversations, f"Name {number}")
 
     def listed():
         user.settle()
@@ -114,11 +114,13 @@ def test_rename_tag_pin_and_hide(project, launch):
 
 def test_every_edit_in_the_demo_project_can_be_undone(launch):
     with demo_places() as places:
-        history = launch(places=places).window.session.history
-        shelf = history.shelf()
-        edits = [edit for found in shelf.top_level() for edit in history.reverts.edits(shelf, found)]
+        history = launch(places=places).window.app_state.history
+        snapshot = history.snapshot()
+        edits = [edit for found in snapshot.top_level() for edit in history.reverts.edits(snapshot, found)]
         possible = sorted((edit for edit in edits if edit.can_be_undone), key=lambda edit: -edit.call.at)
         for edit in possible:
-            history.reverts.apply(shelf, history.reverts.plan_call(shelf, edit.conversation, edit.call.key))
+            history.reverts.apply(
+                snapshot, history.reverts.plan_call(snapshot, edit.conversation, edit.call.key)
+            )
         assert len(history.activity.records()) == len(possible) > 3
         launch.quit()

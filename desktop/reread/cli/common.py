@@ -12,15 +12,13 @@ import click
 
 from reread.cli.keeping import keep_copies, tell_of_keeping
 from reread.cli.output import harmless, progress_line, warn
+from reread.conversations.selection import Selection
+from reread.conversations.source_info import source_names
 from reread.history import History
-from reread.library.locks import Busy
 from reread.model import times
 from reread.model.conversation import Problem
-from reread.model.errors import Cancelled, RereadError
-from reread.reading.places import Places
-from reread.reading.selection import Selection
-from reread.sources.registry import SOURCES
-from reread.sources.source import EXPORT
+from reread.model.errors import Busy, Cancelled, RereadError
+from reread.places import Places
 
 Command = Callable[..., None]
 # A turn lasts about a second.
@@ -28,10 +26,7 @@ _PATIENCE_SECONDS = 30
 # Whoever is keeping copies for longer than this will come to the same conversations.
 _KEEPING_PATIENCE_SECONDS = 2
 _MOST_WARNINGS = 10
-# An exported conversation keeps the source that it came from.
-_SOURCE_NAMES = click.Choice(
-    sorted(each.name for each in SOURCES if each.rank != EXPORT), case_sensitive=False
-)
+_SOURCE_NAMES = click.Choice(source_names(), case_sensitive=False)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 refresh_option = click.option("--no-refresh", is_flag=True, help="Use the library as it is.")

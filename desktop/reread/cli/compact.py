@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reread.actions.compactable import is_taken_by_all, target_of
 from reread.cli.common import confirm, is_path, json_option, opened_history, refresh_option, warn_of
 from reread.cli.output import print_json, progress_line, say, warn
+from reread.features.compaction import is_taken_by_all, target_of
 from reread.history import History
+from reread.model.actions import BACKUP_DAYS
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
-from reread.sources.compactor import size_text
-from reread.workspace.journal import BACKUP_DAYS
+from reread.model.sizes import size_text
 
 if TYPE_CHECKING:
-    from reread.actions.storage import Outcome
+    from reread.features.compaction import Outcome
 
 _KEYS = ("id", "status", "bytes_before", "bytes_after", "reason", "backup_bytes", "net_bytes_freed")
 
@@ -50,13 +50,13 @@ def compact(
     with ExitStack() as stack:
         if ids or not paths:
             history = stack.enter_context(opened_history(no_refresh=no_refresh))
-            shelf = history.consistently(history.shelf)
-            chosen += [shelf.find(name) for name in ids]
-            known += shelf.conversations
+            snapshot = history.consistently(history.snapshot)
+            chosen += [snapshot.find(name) for name in ids]
+            known += snapshot.conversations
             chosen += _all_of(known) if everything and not paths else []
         if paths:
             history = stack.enter_context(opened_history(paths))
-            found = history.consistently(history.shelf).conversations
+            found = history.consistently(history.snapshot).conversations
             outcomes += _unreadable(history, paths, found)
             chosen += _all_of(found) if everything else found
             known += found
@@ -89,7 +89,7 @@ def _all_of(conversations: list[Conversation]) -> list[Conversation]:
 
 def _unreadable(history: History, paths: list[str], found: list[Conversation]) -> list["Outcome"]:
     """Paths too damaged to yield a conversation are refusals, under their location."""
-    from reread.actions.storage import Outcome
+    from reread.features.compaction import Outcome
 
     problems = history.consistently(history.problems)
     if found:

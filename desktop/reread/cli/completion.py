@@ -9,7 +9,7 @@ from click.shell_completion import BashComplete, CompletionItem, add_completion_
 from reread.cli.output import harmless
 from reread.history import History
 from reread.model.errors import RereadError
-from reread.reading.places import Places
+from reread.places import Places
 
 # An ID comes from a transcript, and bash would put it on the command line unquoted.
 _SAFE_IN_A_SHELL = re.compile(r"\w[\w.:~@+/-]*")
@@ -43,7 +43,7 @@ def _titles_by_name(start: str) -> dict[str, str]:
     places, titles = Places.of_user(), {}
     if places.cache.is_dir():
         with suppress(RereadError, OSError), History(places) as history:
-            titles = {each.id: each.title for each in history.shelf().conversations}
+            titles = {each.id: each.title for each in history.snapshot().conversations}
     whole = {name: title for name, title in titles.items() if name.startswith(start)}
     bare = ((name.partition(":")[2], title) for name, title in titles.items())
     return whole or {name: title for name, title in bare if name.startswith(start)}

@@ -12,11 +12,11 @@ import click
 
 from reread.cli.common import is_path, opened_history, refresh_option, selection_options, warn_of
 from reread.cli.output import counted, json_output, progress_line, say, warn
-from reread.export.options import PARTS, SUFFIXES, Options, Outcome
+from reread.conversations.selection import Selection
+from reread.conversations.snapshot import Snapshot
+from reread.features.export import PARTS, SUFFIXES, Options, Outcome
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
-from reread.reading.selection import Selection
-from reread.reading.shelf import Shelf
 
 
 def _span(_context: click.Context, _option: click.Parameter, value: str | None) -> range | None:
@@ -91,10 +91,10 @@ def export(
         if query:
             history.refresh_search()
 
-        def choose(shelf: Shelf) -> Sequence[Conversation]:
-            named = [shelf.find(name) for name in ids]
-            chosen = history.select(named if named and not everything else shelf.conversations, selection)
-            hit = {found.id for found in history.conversations_with(shelf, query)} if query else None
+        def choose(snapshot: Snapshot) -> Sequence[Conversation]:
+            named = [snapshot.find(name) for name in ids]
+            chosen = history.select(named if named and not everything else snapshot.conversations, selection)
+            hit = {found.id for found in history.conversations_with(snapshot, query)} if query else None
             return [found for found in chosen if hit is None or found.id in hit]
 
         if not ids:
@@ -155,7 +155,7 @@ def _as_path(ids: Sequence[str], *, no_refresh: bool) -> Iterator[str]:
     """Paths are read apart from the library, so conversations named beside them join them as an export."""
     with tempfile.TemporaryDirectory(prefix="reread-") as folder:
         with opened_history(no_refresh=no_refresh) as history:
-            outcome = history.export(lambda shelf: [shelf.find(name) for name in ids], folder)
+            outcome = history.export(lambda snapshot: [snapshot.find(name) for name in ids], folder)
         if outcome.failures:
             raise RereadError(outcome.failures[0])
         yield folder

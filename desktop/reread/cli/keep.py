@@ -6,11 +6,11 @@ import click
 
 from reread.cli.common import confirm, json_option, opened_history, warn_of
 from reread.cli.output import print_json, progress_line, say, warn
+from reread.conversations.folders import checked_path
+from reread.features.keeping import Verify
 from reread.history import History
 from reread.model.errors import RereadError
-from reread.reading.folders import checked_path
-from reread.reading.keep_rules import Verify
-from reread.sources.compactor import size_text
+from reread.model.sizes import size_text
 
 
 @click.command()
@@ -83,12 +83,13 @@ def restore(target: str) -> None:
     """Put a kept conversation's files back in its agent's folder."""
     with opened_history() as history:
         history.activity.recover()
-        shelf = history.consistently(history.shelf)
-        found = shelf.find(target)
-        record = history.activity.journal.record(history.restore(shelf, found))
-        if found.copy.about.kept == "offline":
+        snapshot = history.consistently(history.snapshot)
+        conversation = snapshot.find(target)
+        record = history.activity.journal.record(history.restore(snapshot, conversation))
+        if conversation.copy.metadata.kept == "offline":
             warn(
-                f"Warning: {found.copy.folder} was not there and has been made; if it was only offline, `reread undo`."
+                f"Warning: {conversation.copy.folder} was not there and has been made;"
+                " if it was only offline, `reread undo`."
             )
         assert record
         say(f"{record.label} to {record.detail}")
@@ -100,10 +101,10 @@ def restore(target: str) -> None:
 def forget(target: str, yes: bool) -> None:
     """Erase a conversation from all that Reread holds, and never read it again. The agent's files stay."""
     with opened_history() as history:
-        shelf = history.consistently(history.shelf)
-        found = shelf.find(target)
+        snapshot = history.consistently(history.snapshot)
+        found = snapshot.find(target)
         question = f"Erase Reread's copies of “{found.title}”, with your notes on it? This cannot be undone."
         confirm(question, "--yes", is_given=yes)
-        history.forget(shelf, [found])
+        history.forget(snapshot, [found])
         history.refresh()
         say(f"Forgot {found.id}.")

@@ -4,11 +4,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
 from reread.cli.output import warn
+from reread.features.keeping import Verify
 from reread.history import History
-from reread.library.packing import LibraryDamaged
-from reread.model.errors import Cancelled, RereadError
+from reread.model.errors import Cancelled, LibraryDamaged, RereadError
 from reread.model.progress import Progress, Report
-from reread.reading.keep_rules import Verify
 
 
 def keep_copies(
@@ -67,6 +66,6 @@ def verify_copies(history: History, report: Report) -> None:
 
 def tell_of_keeping(history: History) -> None:
     """Says once, on standard error, that copies are kept."""
-    if (notice := history.keep_rules.notice()) and history.keep_rules.keepsakes().names():
+    if (notice := history.keep_rules.notice()) and history.keep_rules.kept_state().names():
         warn(f"{notice}. `reread keep --off` stops that; `reread keep --schedule` also does it daily.")
         history.keep_rules.note_told()

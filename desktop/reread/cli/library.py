@@ -8,14 +8,14 @@ import click
 from reread.cli.common import json_option, opened_history, refresh_option, selection_options, warn_of
 from reread.cli.keeping import keep_copies, keep_while_indexing_words, tell_of_keeping, verify_copies
 from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
+from reread.conversations.folders import checked_path
+from reread.conversations.selection import Selection
+from reread.features.keeping import Verify
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.json_form import conversation_json, subagents_json
 from reread.model.progress import ignore
 from reread.model.projects import project_name
-from reread.reading.folders import checked_path
-from reread.reading.keep_rules import Verify
-from reread.reading.selection import Selection
 
 
 @click.command()
@@ -32,10 +32,10 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
             keep_while_indexing_words(history, report)
             history.embed(report)
         tell_of_keeping(history)
-        shelf, problems = history.consistently(lambda: (history.shelf(), history.problems()))
+        snapshot, problems = history.consistently(lambda: (history.snapshot(), history.problems()))
         skipped = history.consistently(history.skipped)
         warn_of([*problems, *(each for each in skipped if each not in problems)])
-        count, folders = len(shelf.conversations), len(history.folders.all())
+        count, folders = len(snapshot.conversations), len(history.folders.all())
         if as_json:
             listed = [{"location": problem.location, "reason": problem.reason} for problem in problems]
             unread = [{"path": each.location, "reason": each.reason} for each in skipped]
@@ -58,13 +58,15 @@ def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
     with opened_history(no_refresh=no_refresh or remove is not None) as history:
         if remove is not None:
             removed = history.folders.removable(remove)
-            history.tidying.remove_folder(remove)
+            history.remove_folder(remove)
             history.refresh()
             keep_copies(history, ignore)
             warn(f"Removed {removed.path}; its files stay. {history.keep_rules.after_removal(removed)}")
-        shelf = history.consistently(history.shelf)
+        snapshot = history.consistently(history.snapshot)
         counts = Counter(
-            path for found in shelf.conversations for path in {copy.folder for copy in found.copies}
+            path
+            for conversation in snapshot.conversations
+            for path in {copy.folder for copy in conversation.copies}
         )
         rows = [
             {
@@ -105,7 +107,7 @@ def list_conversations(paths: tuple[str, ...], as_json: bool, selection: Selecti
 @refresh_option
 def doctor(as_json: bool, no_refresh: bool) -> None:
     """Verify the kept copies, and print versions, folders, sources and problems, with no conversation text."""
-    from reread.reading.diagnostics import as_text
+    from reread.conversations.diagnostics import as_text
 
     with opened_history(no_refresh=no_refresh) as history:
         with progress_line() as progress:
@@ -118,17 +120,22 @@ def print_conversations(
     history: History, selection: Selection, *, as_json: bool, is_of_paths: bool = False
 ) -> None:
     conversations, problems = history.consistently(
-        lambda: (history.select(history.shelf().conversations, selection), history.problems())
+        lambda: (history.select(history.snapshot().conversations, selection), history.problems())
     )
     warn_of(problems)
     if as_json:
         print_json(
-            [conversation_json(found) | subagents_json(found) | _marks_of(found) for found in conversations]
+            [
+                conversation_json(conversation) | subagents_json(conversation) | _marks_of(conversation)
+                for conversation in conversations
+            ]
         )
     elif conversations:
         _print_table(conversations)
     elif selection != Selection():
-        sources = ", ".join(sorted({found.copy.source for found in history.shelf().conversations}))
+        sources = ", ".join(
+            sorted({conversation.copy.source for conversation in history.snapshot().conversations})
+        )
         advice = f" The sources here are: {sources}." if selection.source and sources else ""
         warn(f"No conversation passes the filters.{advice}")
     elif is_of_paths:
@@ -137,13 +144,13 @@ def print_conversations(
         warn("No conversations were found. Add a folder with `reread index PATH`, or try `reread --demo`.")
 
 
-def _marks_of(found: Conversation) -> dict[str, object]:
+def _marks_of(conversation: Conversation) -> dict[str, object]:
     return {
-        "received": found.copy.received,
-        "tags": found.tags,
-        "pinned": found.is_pinned,
-        "hidden": found.is_hidden,
-        "kept": found.copy.about.kept,
+        "received": conversation.copy.received,
+        "tags": conversation.tags,
+        "pinned": conversation.is_pinned,
+        "hidden": conversation.is_hidden,
+        "kept": conversation.copy.metadata.kept,
     }
 
 
@@ -152,12 +159,14 @@ def _print_table(conversations: Sequence[Conversation]) -> None:
         ("ID", "UPDATED", "MESSAGES", "PROJECT", "TITLE"),
         (
             (
-                found.id,
-                short_time(found.copy.updated_at),
-                f"{found.copy.message_count:>8,}",
-                project_name(found.project)[:24],
-                f"[kept: {kept}] {found.title}" if (kept := found.copy.about.kept) else found.title,
+                conversation.id,
+                short_time(conversation.copy.updated_at),
+                f"{conversation.copy.message_count:>8,}",
+                project_name(conversation.project)[:24],
+                f"[kept: {kept}] {conversation.title}"
+                if (kept := conversation.copy.metadata.kept)
+                else conversation.title,
             )
-            for found in conversations
+            for conversation in conversations
         ),
     )

@@ -106,8 +106,8 @@ def run() -> None:
     except OSError as error:
         warn(f"{error.filename or 'A file'} cannot be used: {reason_of(error)}.")
     except Exception as error:
-        from reread.reading.error_log import log_error
-        from reread.reading.places import Places
+        from reread.error_log import log_error
+        from reread.places import Places
 
         warn(log_error(Places.of_user(), error))
     sys.exit(1)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from reread.library.heap import share_one_heap
-from reread.model.extras import needing
-from reread.reading.places import Places
+from reread.extras import needing
+from reread.places import Places
+from reread.processes import share_one_heap
 
 
 @click.command()

@@ -6,14 +6,12 @@ import click
 
 from reread.cli.common import Moment, confirm, json_option, opened_history, refresh_option
 from reread.cli.output import counted, print_json, print_table, progress_line, say, warn
-from reread.memory import decay, models
-from reread.memory.recall import Question, origin_of
+from reread.features.memory import CONSENT, DECAY_SETTING, MODEL, Decay, Question, origin_of, usual_store
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.memory import CATEGORIES, Memory
-from reread.sources.memory_stores import usual_store
 
 _EMBEDDING_SECONDS = 2
 _now_option = click.option("--now", type=Moment(times.start_of_day), help="Reckon as at this time.")
@@ -32,7 +30,7 @@ def import_memories(path: Path | None, as_json: bool) -> None:
     if (path := path or usual_store()) is None:
         raise RereadError("There is no memory-lancedb-pro folder in its usual place; give a PATH.")
     with opened_history(no_refresh=True) as history:
-        result = history.remembering.import_from(path)
+        result = history.memory_editor.import_from(path)
     for problem in result.problems:
         warn(f"Warning: {problem}")
     if as_json:
@@ -55,9 +53,9 @@ def list_memories(as_json: bool, now: int | None) -> None:
     """List memories, newest first, with how each is fading."""
     now = now or times.now()
     with opened_history(no_refresh=True) as history:
-        shelf, rows = history.consistently(history.shelf), history.recall.fadings(now)
+        snapshot, rows = history.consistently(history.snapshot), history.recall.decays(now)
     if as_json:
-        print_json([_json(each, fading, origin_of(each, shelf), now) for each, fading in rows])
+        print_json([_json(each, fading, origin_of(each, snapshot), now) for each, fading in rows])
     elif rows:
         cells = (
             (
@@ -97,12 +95,12 @@ def recall(
     text = " ".join(words).encode(errors="replace").decode()
     question = Question(text, limit, memory_type, scope, category, now=now or times.now())
     with opened_history(no_refresh=no_refresh, with_search=True) as history:
-        shelf = history.consistently(history.shelf)
-        if waiting := history.recall.embed(shelf, seconds=0 if no_refresh else _EMBEDDING_SECONDS):
+        snapshot = history.consistently(history.snapshot)
+        if waiting := history.recall.embed(snapshot, seconds=0 if no_refresh else _EMBEDDING_SECONDS):
             warn(
                 f"Warning: {counted(waiting, 'conversation')} still go by keywords; `reread index` embeds them."
             )
-        answer = history.recall.ask(shelf, question)
+        answer = history.recall.ask(snapshot, question)
     intent = answer.intent
     if answer.warning:
         warn(f"Warning: {answer.warning}")
@@ -141,7 +139,7 @@ def recall(
 
 
 @memory.command()
-@click.option("--download", is_flag=True, help=f"Fetch {models.MODEL} from Hugging Face, after asking.")
+@click.option("--download", is_flag=True, help=f"Fetch {MODEL} from Hugging Face, after asking.")
 @click.option("--folder", type=click.Path(path_type=Path), help="Use the model in this folder.")
 @click.option("--off", is_flag=True, help="Go back to keywords alone.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
@@ -151,14 +149,14 @@ def model(download: bool, folder: Path | None, off: bool, yes: bool) -> None:
         chosen = history.recall.models
         if download:
             chosen.require_extra()
-            confirm(models.CONSENT, "--yes", is_given=yes)
+            confirm(CONSENT, "--yes", is_given=yes)
             chosen.download()
         elif folder or off:
             chosen.use(None if off else folder)
         say(history.recall.state())
         if download or folder:
             with progress_line() as report:
-                history.recall.embed(history.shelf(), report)
+                history.recall.embed(history.snapshot(), report)
 
 
 @memory.command("decay")
@@ -172,11 +170,11 @@ def set_decay(**given: float | None) -> None:
         multipliers = history.recall.multipliers() | {
             name: value for name, value in given.items() if value and value > 0
         }
-        history.settings.put(decay.SETTING, multipliers)
+        history.settings.put(DECAY_SETTING, multipliers)
     say(", ".join(f"{name} ×{value:g}" for name, value in multipliers.items()))
 
 
-def _json(each: Memory, fading: decay.Fading, origin: Conversation | None, now: int) -> dict[str, Json]:
+def _json(each: Memory, fading: Decay, origin: Conversation | None, now: int) -> dict[str, Json]:
     return {
         "id": each.id,
         "text": each.text,

@@ -4,7 +4,7 @@ import click
 
 from reread.cli.common import json_option, opened_history, refresh_option
 from reread.cli.output import print_json, print_table, warn
-from reread.model.query import parse_query
+from reread.features.search import parse_query
 from reread.model.times import iso
 
 # Long enough to outwait a window that is adding one live line.
@@ -23,7 +23,7 @@ def search(words: tuple[str, ...], as_json: bool, limit: int, no_refresh: bool) 
     after: and before:. The last word may be the start of one.
     """
     with opened_history(no_refresh=no_refresh, with_search=True) as history:
-        results = history.consistently(lambda: history.search(history.shelf(), " ".join(words), limit))
+        results = history.consistently(lambda: history.search(history.snapshot(), " ".join(words), limit))
         if not history.is_all_searchable():
             warn(
                 "Warning: the search index is not complete, so hits may be missing; `reread index` completes it."

@@ -7,17 +7,17 @@ import orjson
 
 from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
 from reread.cli.output import counted, json_output, say, short_time, warn
+from reread.conversations.paging import Page, page_of
+from reread.conversations.plain_text import STATUS_LABELS, heading_of
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.transcript import Transcript
+from reread.files.json_writer import write_array
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.entries import Divider, Entry, ToolCall
 from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, entry_json, note_json, subagents_json
 from reread.model.terminal_codes import without_terminal_codes
-from reread.reading.paging import Page, page_of
-from reread.reading.plain_text import STATUS_LABELS, heading_of
-from reread.reading.shelf import Shelf
-from reread.reading.transcript import Transcript
-from reread.sources.export.writer import write_array
 
 
 @click.command()
@@ -40,22 +40,22 @@ def show(
     with opened_history(paths, no_refresh=no_refresh) as history:
 
         def run() -> None:
-            shelf = history.shelf()
-            conversation = _only_one(history, shelf, target) if paths else shelf.find(target)
-            transcript = history.open(shelf, conversation)
+            snapshot = history.snapshot()
+            conversation = _only_one(history, snapshot, target) if paths else snapshot.find(target)
+            transcript = history.open(snapshot, conversation)
             page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
             # Damage must show itself before anything is printed, because then this runs again.
             for _ in _entries(transcript, page):
                 pass
             (_print_json if as_json else _print_text)(
-                transcript, page, history.desk.draft(shelf, conversation)
+                transcript, page, history.annotations.draft(snapshot, conversation)
             )
 
         history.consistently(run)
 
 
-def _only_one(history: History, shelf: Shelf, path: str) -> Conversation:
-    found = shelf.top_level()
+def _only_one(history: History, snapshot: Snapshot, path: str) -> Conversation:
+    found = snapshot.top_level()
     if not found and (problems := history.problems()):
         raise RereadError(f"{problems[0].location} cannot be read: {problems[0].reason.removesuffix('.')}.")
     if not found:

@@ -2,16 +2,15 @@
 
 import click
 
-from reread.actions.reverting.plans import Blocked, Plan
-from reread.actions.reverting.projects import ProjectMissing, name_of
 from reread.cli.common import confirm, json_option, opened_history, refresh_option
 from reread.cli.output import print_json, print_table, say, short_time, warn
+from reread.conversations.plain_text import patch_of
+from reread.conversations.snapshot import Snapshot
+from reread.features.reverts import Blocked, Plan, ProjectMissing, name_of
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.times import iso
-from reread.reading.plain_text import patch_of
-from reread.reading.shelf import Shelf
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before writing files.")
 
@@ -43,11 +42,11 @@ def revert(
     with opened_history(no_refresh=no_refresh) as history:
         if not dry_run:
             history.activity.recover()
-        shelf = history.consistently(history.shelf)
-        conversation = shelf.find(target)
+        snapshot = history.consistently(history.snapshot)
+        conversation = snapshot.find(target)
         if project is not None:
-            history.reverts.projects.point_to(name_of(shelf.callers(conversation)[-1]), project)
-        plan = _plan(history, shelf, conversation, key, is_turn=turn, with_later=with_later)
+            history.reverts.projects.point_to(name_of(snapshot.callers(conversation)[-1]), project)
+        plan = _plan(history, snapshot, conversation, key, is_turn=turn, with_later=with_later)
         say(patch_of([rewrite.change for rewrite in plan.rewrites]).rstrip("\n"))
         for caveat in filter(None, (*plan.edits.values(), *plan.caveats)):
             warn(caveat)
@@ -57,15 +56,23 @@ def revert(
         for root in plan.broad_roots:
             question = f"The project folder is {root}, which holds far more than a project. Write there?"
             confirm(question, "--allow-home", is_given=allow_home)
-        number = history.reverts.apply(shelf, plan, allows_broad_root=True)
+        number = history.reverts.apply(snapshot, plan, allows_broad_root=True)
         warn(f"Reverted. `reread undo {number}` brings it back.")
 
 
 def _plan(
-    history: History, shelf: Shelf, conversation: Conversation, key: str, *, is_turn: bool, with_later: bool
+    history: History,
+    snapshot: Snapshot,
+    conversation: Conversation,
+    key: str,
+    *,
+    is_turn: bool,
+    with_later: bool,
 ) -> Plan:
     try:
-        return (history.reverts.plan_turn if is_turn else history.reverts.plan_call)(shelf, conversation, key)
+        return (history.reverts.plan_turn if is_turn else history.reverts.plan_call)(
+            snapshot, conversation, key
+        )
     except ProjectMissing as missing:
         raise RereadError(f"{str(missing).removesuffix('.')}; say where it is with --project.") from None
     except Blocked as blocked:

@@ -6,8 +6,8 @@ import click
 
 from reread.cli.common import json_option, opened_history, refresh_option
 from reread.cli.output import print_json, print_table, warn
+from reread.features.usage import GROUPINGS, Tally
 from reread.model.entries import Json
-from reread.reading.totals import GROUPINGS, Tally
 
 
 @click.command()
@@ -17,7 +17,7 @@ from reread.reading.totals import GROUPINGS, Tally
 def usage(grouping: str, as_json: bool, no_refresh: bool) -> None:
     """Add up the tokens and cost of your own conversations, with each API call counted once."""
     with opened_history(no_refresh=no_refresh) as history:
-        totals = history.consistently(lambda: history.totals(history.shelf().own()))
+        totals = history.consistently(lambda: history.totals(history.snapshot().own()))
     rows = totals.rows(grouping)
     if as_json:
         tools = sorted(totals.tools.items(), key=lambda pair: (-pair[1].calls, pair[0]))

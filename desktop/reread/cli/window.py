@@ -13,12 +13,12 @@ import click
 from reread.cli.common import opened_history, refresh_option
 from reread.cli.library import print_conversations
 from reread.cli.output import progress_line, warn
+from reread.conversations.folders import checked_path
+from reread.conversations.selection import Selection
 from reread.handover import Inbox, Request
 from reread.history import History
 from reread.launch import Launch
-from reread.reading.folders import checked_path
-from reread.reading.places import Places
-from reread.reading.selection import Selection
+from reread.places import Places
 
 _screenshot_option = click.option(
     "--screenshot", type=click.Path(dir_okay=False, path_type=Path), help="Save the window as a PNG and exit."
@@ -39,7 +39,7 @@ def view(paths: tuple[str, ...], demo: bool, screenshot: Path | None, theme: str
         real = [checked_path(path) for path in paths]
         places = Places.of_user()
         if demo:
-            from reread.reading.demo import demo_places
+            from reread.demo import demo_places
 
             places = stack.enter_context(demo_places())
         if screenshot or _has_display():
@@ -59,12 +59,12 @@ def open_conversation(
 ) -> None:
     """Open the window on one conversation."""
     with opened_history(no_refresh=True) as history:
-        shelf = history.consistently(history.shelf)
+        snapshot = history.consistently(history.snapshot)
     # The window catches up by itself, so only a name that may not be indexed yet has to wait.
-    if conversation not in shelf.by_id:
+    if conversation not in snapshot.by_id:
         with opened_history(no_refresh=no_refresh) as history:
-            shelf = history.consistently(history.shelf)
-    found = shelf.find(conversation)
+            snapshot = history.consistently(history.snapshot)
+    found = snapshot.find(conversation)
     if screenshot or _has_display():
         launch = Launch(Places.of_user(), conversation=found.id, screenshot=screenshot, theme=theme)
         (_run_window if screenshot else _use_one_window)(launch)

@@ -13,17 +13,12 @@ from reread.library.packing import compress, expand
 from reread.library.rows import changes_of, entry_of, row_of
 from reread.model.changes import FileChange
 from reread.model.entries import Cut, Entry, Image, Json, ToolCall
-from reread.model.errors import RereadError
+from reread.model.errors import Outdated
 
 LARGEST_ROW_BYTES = 128 << 10
 _PREVIEW_CHARACTERS = 12_000
 _PREVIEW_HUNK_LINES = 60
 _PREVIEW_CHANGES = 50
-
-
-class Outdated(RereadError):
-    def __init__(self) -> None:
-        super().__init__("The conversation changed while it was being read; try again.")
 
 
 def load_blob(connection: sqlite3.Connection, digest: str) -> bytes:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from reread.library.columns import load_chunks
 from reread.library.database import Database
 from reread.library.forgotten import anonymise_if_empty, drop_scan_facts
-from reread.library.packing import LibraryDamaged, unpack
+from reread.library.packing import unpack
 from reread.library.summary import Summary
 from reread.model.conversation import Conversation, Copy, Problem
 from reread.model.entries import Json
+from reread.model.errors import LibraryDamaged
 from reread.model.outline import FAILED, find_key
 from reread.model.usage import Usage, UsageCall
 from reread.sources.registry import source_named
@@ -168,27 +169,27 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
     summary, source = Summary.restored(unpack(packed)), source_named(reader)
     if source is None:
         raise LibraryDamaged("The library is damaged: it names an unknown source.")
-    about = summary.about
+    metadata = summary.metadata
     copy = Copy(
         number=number,
         revision=revision,
         reader=reader,
         unit=unit,
-        rank=KEPT_COPY if about.kept else source.rank,
+        rank=KEPT_COPY if metadata.kept else source.rank,
         files=tuple(unpack(files)),
         folder=folder,
         received=bool(received),
         complete=bool(complete),
-        source=about.source or reader,
+        source=metadata.source or reader,
         native_id=native_id,
-        about=about,
-        title=_one_line(about.title or hinted_title or about.opening or summary.first_prompt or "")
+        metadata=metadata,
+        title=_one_line(metadata.title or hinted_title or metadata.opening or summary.first_prompt or "")
         or _UNTITLED,
-        is_titled=bool(about.title or hinted_title),
+        is_titled=bool(metadata.title or hinted_title),
         first_key=summary.first_key,
         first_answer=summary.first_answer,
-        started_at=about.started_at or summary.earliest,
-        updated_at=about.updated_at or summary.latest,
+        started_at=metadata.started_at or summary.earliest,
+        updated_at=metadata.updated_at or summary.latest,
         entry_count=summary.entry_count,
         message_count=summary.message_count,
         reset_count=summary.reset_count,

@@ -10,7 +10,7 @@ from reread.library.database import Database
 from reread.library.packing import pack, unpack
 from reread.library.page_writer import PageWriter
 from reread.library.rows import IMAGES, INDEXES, RAW, row_of, stored_ref
-from reread.library.seen import Seen
+from reread.library.seen_hashes import SeenHashes
 from reread.library.summary import MOST_PROBLEMS, Summary
 from reread.model import limits
 from reread.model.entries import Entry, Json, Notice, ToolCall
@@ -73,8 +73,8 @@ class CopyWriter:
         if number is not None:
             self._load(database, number)
         self._pages = PageWriter(database, number, len(self._keys))
-        self._seen_keys = Seen(self._keys)
-        self._seen_nodes = Seen(self._tree.ids, self._tree.roles)
+        self._seen_keys = SeenHashes(self._keys)
+        self._seen_nodes = SeenHashes(self._tree.ids, self._tree.roles)
         self._recent: dict[str, int] = {}
         self._new_times: list[int] = []
         self._usage: list[tuple[Json, ...]] = []

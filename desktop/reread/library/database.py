@@ -12,12 +12,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from reread import __version__
-from reread.library.packing import LibraryDamaged, pack, unpack
+from reread.library.packing import pack, unpack
 from reread.model.entries import Json
-from reread.model.errors import RereadError
+from reread.model.errors import LibraryDamaged, RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 7
+_LAYOUT = 8
 _BUSY_SECONDS = 60
 # Opening a library makes its write-ahead log, which sets its folder's time.
 _UNUSED_SECONDS = 30 * 86_400

@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from reread.files.kept.format import name_of
+from reread.files.locations import node_at
+from reread.files.nodes import IN_ARCHIVE, READ_ERRORS
 from reread.library.packing import pack
 from reread.model.entries import Json
 from reread.sources.identity import forgotten_id, forgotten_link
-from reread.sources.kept import name_of
-from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, node_at
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
 

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack
 
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
-from reread.library.intake import Task, take_in
+from reread.library.ingest import Task, ingest
 from reread.library.locks import is_pages_lock_awaited, pages_lock, search_lock
 from reread.library.overlaps import compare, has_uncompared
 from reread.library.survey import Survey
@@ -125,7 +125,7 @@ class Indexer:
     def _read_here(self, deadline: float) -> None:
         while self._queue:
             task = self._queue.popleft()
-            self._finish(task, take_in(self._database, task, deadline))
+            self._finish(task, ingest(self._database, task, deadline))
             if time.time() > deadline:
                 return
 
@@ -137,7 +137,7 @@ class Indexer:
         try:
             while True:
                 while self._queue and len(running) < _TASKS_PER_WORKER * workers.WORKER_COUNT:
-                    future = pool.submit(workers.take_in_worker, cache, self._queue[0], self._deadline())
+                    future = pool.submit(workers.ingest_in_worker, cache, self._queue[0], self._deadline())
                     running[future] = self._queue.popleft()
                 if not running or (has_waited and time.time() > deadline):
                     return

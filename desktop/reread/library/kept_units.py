@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reread.library.lens import Lens
+from reread.files.kept.folder import copy_path, list_copies, open_copy
+from reread.files.kept.format import Manifest, StoredCopy, generation_of
+from reread.files.kept.tree import KeptNode, Tree
+from reread.files.nodes import IN_ARCHIVE, READ_ERRORS
+from reread.library.ingest_options import IngestOptions
 from reread.model.conversation import Folder, Kept, Problem
 from reread.model.errors import reason_of
-from reread.sources.kept import Manifest, StoredCopy, generation_of
-from reread.sources.kept_folder import copy_path, list_copies, open_copy
-from reread.sources.kept_tree import KeptNode, Tree
-from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
 from reread.sources.source import Unit
@@ -19,7 +19,7 @@ KEPT = "kept:"
 
 
 @dataclass(frozen=True, slots=True)
-class Keepsakes:
+class KeptState:
     """What the workspace adds to a survey, and takes out of it."""
 
     folder: Path | None = None
@@ -49,14 +49,14 @@ def units_in(copy: StoredCopy, links: Mapping[str, str]) -> tuple[list[Unit], li
 
 
 class KeptSurvey:
-    def __init__(self, keepsakes: Keepsakes, folders: Sequence[Folder], scan: Scan) -> None:
-        self._keepsakes, self._scan = keepsakes, scan
+    def __init__(self, kept_state: KeptState, folders: Sequence[Folder], scan: Scan) -> None:
+        self._kept_state, self._scan = kept_state, scan
         self._own = [folder.path for folder in folders if not folder.received]
 
     def missing(self, present: set[str]) -> Iterator[tuple[str, StoredCopy, Kept]]:
         """The copies that stand in for something. Those of a folder that the user has removed lie dormant."""
-        kept = self._keepsakes.folder
-        for name in self._keepsakes.names():
+        kept = self._kept_state.folder
+        for name in self._kept_state.names():
             if name in present or not (path := kept and copy_path(kept, name)):
                 continue
             try:
@@ -72,7 +72,9 @@ class KeptSurvey:
             ):
                 yield name, copy, "earlier" if generation_of(name) else self._fate(manifest)
 
-    def tasks(self, name: str, copy: StoredCopy, fate: Kept, fingerprint: str) -> Iterator[tuple[Unit, Lens]]:
+    def tasks(
+        self, name: str, copy: StoredCopy, fate: Kept, fingerprint: str
+    ) -> Iterator[tuple[Unit, IngestOptions]]:
         manifest = copy.manifest
         units, problems = units_in(copy, self._scan.links)
         self._scan.problems += () if units else problems
@@ -80,8 +82,10 @@ class KeptSurvey:
             renamed = source.renamed_ids(unit) if (source := source_named(unit.source)) else {}
             only = frozenset(renamed.get(each, each) for each in manifest.lost) if fate == "earlier" else None
             overlays = {renamed.get(each, each): form for each, form in manifest.conversations.items()}
-            lens = Lens(only=only, overlays=overlays, kept=fate, generation=generation_of(name))
-            yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), lens
+            ingest_options = IngestOptions(
+                only=only, overlays=overlays, kept=fate, generation=generation_of(name)
+            )
+            yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), ingest_options
 
     def _fate(self, manifest: Manifest) -> Kept:
         folder, main = Path(manifest.folder), Path(manifest.files[0].path)

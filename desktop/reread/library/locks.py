@@ -6,14 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from reread.model.errors import RereadError
+from reread.model.errors import Busy
 
 _POLL_SECONDS = 0.01
-
-
-class Busy(RereadError):
-    def __init__(self) -> None:
-        super().__init__("Another Reread process is indexing, so the library may be out of date.")
 
 
 def pages_lock(cache: Path, patience: float | None = None) -> AbstractContextManager[None]:

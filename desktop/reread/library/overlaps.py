@@ -46,7 +46,9 @@ def compare(database: Database, copies: Sequence[Copy]) -> None:
         changed: dict[int, str | None] = dict(connection.execute(_CHANGED).fetchall())
         # An export states all its links, and an earlier generation is nobody's parent.
         by_number = {
-            copy.number: copy for copy in copies if copy.reader == copy.source and not copy.about.generation
+            copy.number: copy
+            for copy in copies
+            if copy.reader == copy.source and not copy.metadata.generation
         }
         known = [
             (by_number[one], by_number[other])
@@ -75,15 +77,15 @@ def compare(database: Database, copies: Sequence[Copy]) -> None:
 def _stated(copies: list[Copy]) -> Iterator[Pair]:
     wanted: dict[str | None, list[Copy]] = defaultdict(list)
     for copy in copies:
-        for tie in copy.about.ties:
-            if tie.relation != "subagent" or tie.copied_through:
-                wanted[tie.parent].append(copy)
+        for parent_link in copy.metadata.parent_links:
+            if parent_link.relation != "subagent" or parent_link.copied_through:
+                wanted[parent_link.parent].append(copy)
     return ((child, copy) for copy in copies for name in copy.names for child in wanted.get(name, ()))
 
 
 def _probes(copy: Copy) -> list[int]:
     """The records that tie it to whichever other copy holds them."""
-    source, first_parent = source_named(copy.source), copy.about.first_parent
+    source, first_parent = source_named(copy.source), copy.metadata.first_parent
     if source is None or not source.has_unique_records:
         return []
     return [probe for probe in (copy.first_answer, first_parent and hash_name(first_parent)) if probe]
@@ -127,7 +129,7 @@ def _overlap(connection: sqlite3.Connection, copy: Copy, pages: Pages, other: Co
         copied_failures=sum(
             is_failure(mark) and shared for mark, shared in zip(marks, is_shared, strict=True)
         ),
-        hangs_from=_entry_of_record(connection, copy.about.first_parent, other, theirs),
+        hangs_from=_entry_of_record(connection, copy.metadata.first_parent, other, theirs),
     )
 
 

@@ -6,14 +6,10 @@ import orjson
 import zstandard
 
 from reread.model.entries import Json
-from reread.model.errors import RereadError
+from reread.model.errors import LibraryDamaged
 
 _LEVEL = 1
 _per_thread = threading.local()
-
-
-class LibraryDamaged(RereadError):
-    """The cache cannot be trusted, and is to be rebuilt."""
 
 
 def compress(data: bytes) -> bytes:

@@ -7,8 +7,9 @@ import orjson
 
 from reread.library.blobs import LARGEST_ROW_BYTES, NewBlobs, load_blob, uncut
 from reread.library.database import Database
-from reread.library.packing import LibraryDamaged, compress, unpack
+from reread.library.packing import compress, unpack
 from reread.library.rows import CUT, Row, entry_of, row_of
+from reread.model.errors import LibraryDamaged
 
 PAGE_ENTRIES = 64
 _PAGE_BYTES = 256 << 10

@@ -5,12 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reread.library.blobs import Outdated, load_blob
+from reread.library.blobs import load_blob
 from reread.library.columns import load_chunks
 from reread.library.database import Database
-from reread.library.packing import LibraryDamaged, expand, unpack
+from reread.library.packing import expand, unpack
 from reread.library.rows import KEY, Row, entry_of
 from reread.model.entries import Entry
+from reread.model.errors import LibraryDamaged, Outdated
 from reread.model.outline import ABANDONED, Outline, with_abandoned
 from reread.model.tree import hash_name
 

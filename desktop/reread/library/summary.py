@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from reread.model.conversation import About, Note, Tie
+from reread.model.conversation import Metadata, Note, ParentLink
 from reread.model.entries import Json
 from reread.model.usage import Usage
 
@@ -11,7 +11,7 @@ MOST_PROBLEMS = 100
 
 @dataclass(slots=True)
 class Summary:
-    about: About = field(default_factory=About)
+    metadata: Metadata = field(default_factory=Metadata)
     first_key: str = ""
     # The hash of its first answer's record, by which a file that copied it is found.
     first_answer: int = 0
@@ -35,18 +35,20 @@ class Summary:
 
     @staticmethod
     def restored(saved: dict[str, Json]) -> "Summary":
-        about = saved["about"]
-        about["aliases"], about["problems"] = tuple(about["aliases"]), tuple(about["problems"])
-        about["notes"] = tuple(Note(**note) for note in about["notes"])
-        about["ties"] = tuple(Tie(**tie) for tie in about["ties"])
-        saved["about"], saved["usage"] = About(**about), Usage(**saved["usage"])
+        metadata = saved["metadata"]
+        metadata["aliases"], metadata["problems"] = tuple(metadata["aliases"]), tuple(metadata["problems"])
+        metadata["notes"] = tuple(Note(**note) for note in metadata["notes"])
+        metadata["parent_links"] = tuple(
+            ParentLink(**parent_link) for parent_link in metadata["parent_links"]
+        )
+        saved["metadata"], saved["usage"] = Metadata(**metadata), Usage(**saved["usage"])
         return Summary(**saved)
 
     @property
     def is_listed(self) -> bool:
         """A source that gives a start time vouches for the conversation even if it is empty."""
-        return self.has_content or self.has_unknown_text or self.about.started_at is not None
+        return self.has_content or self.has_unknown_text or self.metadata.started_at is not None
 
     @property
     def all_problems(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.about.problems, *self.problems)))
+        return tuple(dict.fromkeys((*self.metadata.problems, *self.problems)))

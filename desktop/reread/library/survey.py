@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import count, takewhile
 
+from reread.files.kept.format import name_of
+from reread.files.locations import node_at
+from reread.files.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
 from reread.library.database import Database
 from reread.library.forgotten import PrivacyFilter, anonymous_key
-from reread.library.intake import Task
-from reread.library.kept_units import KEPT, Keepsakes, KeptSurvey
-from reread.library.lens import Lens
+from reread.library.ingest import Task
+from reread.library.ingest_options import IngestOptions
+from reread.library.kept_units import KEPT, KeptState, KeptSurvey
 from reread.library.packing import unpack
 from reread.model.conversation import Folder
 from reread.model.entries import Json
 from reread.sources.identity import forgotten_unit
-from reread.sources.kept import name_of
-from reread.sources.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode, node_at
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import NOT_OURS, Scan
 from reread.sources.source import Unit
@@ -42,14 +43,14 @@ class Survey:
 
 
 def survey(
-    database: Database, folders: Sequence[Folder], links: dict[str, str], keepsakes: Keepsakes
+    database: Database, folders: Sequence[Folder], links: dict[str, str], kept_state: KeptState
 ) -> Survey:
     with database.reading() as connection:
         query = "SELECT source, key, number, fingerprint, size, folder, received FROM units"
         stored = {(source, key): rest for source, key, *rest in connection.execute(query)}
         scan = Scan(SOURCES, dict(links), database.fact("files") or {})
     result = Survey()
-    result.forgotten, seen = keepsakes.forgotten, set()
+    result.forgotten, seen = kept_state.forgotten, set()
     every: list[Unit] = []
     skipped: list[list[str]] = []
     forgotten: dict[str, Unit] = {}
@@ -63,36 +64,36 @@ def survey(
             skipped += _skipped(scan.passed_over, units)
         every += units
         result.forgotten = _by_content(result.forgotten, folder, units)
-        lens = Lens(result.forgotten)
+        ingest_options = IngestOptions(result.forgotten)
         for unit in units:
             name, stored_as = name_of(unit.source, unit.key), (unit.source, unit.key)
             if stored_as not in stored and (anonymous := (unit.source, anonymous_key(*stored_as))) in stored:
                 forgotten[name], stored_as = unit, anonymous
             # Until it has been read, a unit that once held a forgotten conversation may hold it still.
-            if name in keepsakes.forgotten or (
-                stored_as not in stored and forgotten_unit(name) in keepsakes.forgotten
+            if name in kept_state.forgotten or (
+                stored_as not in stored and forgotten_unit(name) in kept_state.forgotten
             ):
                 forgotten[name] = unit
-            if name in seen or name in keepsakes.forgotten:
+            if name in seen or name in kept_state.forgotten:
                 continue
             seen.add(name)
             number, fingerprint, size, *home = stored.pop(stored_as, (None, None, 0))
             if fingerprint != unit.fingerprint:
-                result.tasks.append(_task(unit, folder, size, lens))
+                result.tasks.append(_task(unit, folder, size, ingest_options))
             elif home != [folder.path, folder.received]:
                 result.moved.append((number, folder))
     result.newest_files = [unit.files[0] for unit in nlargest(_NEWEST, every, lambda unit: unit.modified)]
     paths = {folder.path for folder in folders}
     for source, key in _in_unfinished_zips(database, stored, scan, paths):
-        if (name := name_of(source, key)) not in keepsakes.forgotten:
+        if (name := name_of(source, key)) not in kept_state.forgotten:
             seen.add(name)
             del stored[source, key]
-    result.tasks += _kept_tasks(KeptSurvey(keepsakes, folders, scan), seen, stored)
+    result.tasks += _kept_tasks(KeptSurvey(kept_state, folders, scan), seen, stored)
     result.tasks.sort(key=lambda task: -task.unit.modified)
     result.vanished = [number for number, *_ in stored.values()]
     result.drops_folder = any(folder not in paths for *_, folder, _ in stored.values())
     others = (unit for unit in every if name_of(unit.source, unit.key) not in forgotten)
-    privacy = PrivacyFilter(keepsakes.forgotten, forgotten.values(), others)
+    privacy = PrivacyFilter(kept_state.forgotten, forgotten.values(), others)
     result.links = privacy.links(scan.links)
     if (learned := privacy.facts(scan.learned, scan.remembered)) != scan.remembered:
         database.set_fact("files", learned)
@@ -163,12 +164,12 @@ def _kept_tasks(
             continue
         keys = list(takewhile(stored.__contains__, ((manifest.reader, f"{prefix}:{n}") for n in count())))
         is_level = {stored.pop(key)[1] for key in keys} == {fingerprint}
-        for unit, lens in () if is_level else kept.tasks(name, copy, fate, fingerprint):
-            yield _task(unit, Folder(manifest.folder), 0, lens)
+        for unit, ingest_options in () if is_level else kept.tasks(name, copy, fate, fingerprint):
+            yield _task(unit, Folder(manifest.folder), 0, ingest_options)
 
 
 def survey_files(
-    database: Database, files: Collection[str], links: dict[str, str], keepsakes: Keepsakes
+    database: Database, files: Collection[str], links: dict[str, str], kept_state: KeptState
 ) -> list[Task] | None:
     """The quick way, for files that were written to. None if one is no part of a known unit."""
     tasks = {}
@@ -187,10 +188,10 @@ def survey_files(
             fingerprint, size, folder, received = row
             if fingerprint != unit.fingerprint:
                 tasks[unit.source, unit.key] = _task(
-                    unit, Folder(folder, bool(received)), size, Lens(keepsakes.forgotten)
+                    unit, Folder(folder, bool(received)), size, IngestOptions(kept_state.forgotten)
                 )
     return list(tasks.values())
 
 
-def _task(unit: Unit, folder: Folder, size_read: int, lens: Lens) -> Task:
-    return Task(unit, folder, unit.size - size_read if unit.size > size_read else unit.size, lens)
+def _task(unit: Unit, folder: Folder, size_read: int, ingest_options: IngestOptions) -> Task:
+    return Task(unit, folder, unit.size - size_read if unit.size > size_read else unit.size, ingest_options)

@@ -7,20 +7,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from reread.export.options import PATTERNS, WORDS
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.transcript import Transcript
+from reread.features.export import PATTERNS, WORDS
+from reread.features.search import Results
 from reread.history import History
-from reread.library.locks import Busy
 from reread.mcp.capping import Form
 from reread.mcp.screen import Screen, SecretScreen
 from reread.model.conversation import Conversation
-from reread.model.errors import Cancelled, RereadError
+from reread.model.errors import Busy, Cancelled, RereadError
 from reread.model.json_form import conversation_json, subagents_json
 from reread.model.progress import Progress
 from reread.model.projects import is_in_project
-from reread.reading.places import Places
-from reread.reading.search import Results
-from reread.reading.shelf import Shelf
-from reread.reading.transcript import Transcript
+from reread.places import Places
 
 _PATIENCE_SECONDS = 0.4
 _FRESH_SECONDS = 3
@@ -36,14 +35,14 @@ class View:
 
     def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
         self.history, self.project, self.screen, self.warning = history, project, screen, warning
-        self.everything = history.shelf()
-        if project and not (warning or self.shelf.conversations):
+        self.everything = history.snapshot()
+        if project and not (warning or self.snapshot.conversations):
             self.warning = f"This server is confined to the project {project}, which has no conversations."
 
     @cached_property
-    def shelf(self) -> Shelf:
+    def snapshot(self) -> Snapshot:
         """Only what the agent may see, so that no lookup or error can name the rest."""
-        return Shelf(
+        return Snapshot(
             [
                 found
                 for found in self.everything.own()
@@ -54,21 +53,27 @@ class View:
         )
 
     def is_withheld(self, conversation_id: str | None) -> bool:
-        return conversation_id in self.everything.by_id and conversation_id not in self.shelf.by_id
+        return conversation_id in self.everything.by_id and conversation_id not in self.snapshot.by_id
 
     def open(self, conversation: Conversation) -> Transcript:
         return self.history.open(self.everything, conversation)
 
     def search(self, query: str, limit: int) -> Results:
-        withheld = self.everything.by_id.keys() - self.shelf.by_id.keys()
+        withheld = self.everything.by_id.keys() - self.snapshot.by_id.keys()
         return self.history.search(self.everything, query, limit, withheld)
 
     def head(self, conversation: Conversation) -> Form:
         """As `reread list` spells it, without its links to what is withheld. Not yet redacted."""
-        ties = tuple(tie for tie in conversation.ties if not self.is_withheld(tie.parent))
-        form = conversation_json(replace(conversation, ties=ties)) | subagents_json(conversation)
+        parent_links = tuple(
+            parent_link
+            for parent_link in conversation.parent_links
+            if not self.is_withheld(parent_link.parent)
+        )
+        form = conversation_json(replace(conversation, parent_links=parent_links)) | subagents_json(
+            conversation
+        )
         # A subagent or a copy carries its parent's session id.
-        return form if ties == conversation.ties else form | {"source_session_id": None}
+        return form if parent_links == conversation.parent_links else form | {"source_session_id": None}
 
 
 class Access:

@@ -1,8 +1,8 @@
 """The reply of `memory_recall`, in the shape that memory-lancedb-pro gives it."""
 
+from reread.features.memory import Hit, Question
 from reread.mcp.access import View
 from reread.mcp.capping import MOST_BYTES
-from reread.memory.recall import Hit, Question
 from reread.model.conversation import Conversation
 from reread.model.memory import Memory
 from reread.model.outline import Mark

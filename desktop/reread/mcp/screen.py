@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from reread.conversations.transcript import Transcript
+from reread.features.redaction import Replacer, Scanner
 from reread.mcp.capping import HANDLES, Form
 from reread.model.entries import Json
 from reread.model.json_form import entry_json
 from reread.model.outline import TURN_STARTS
-from reread.reading.transcript import Transcript
-from reread.redaction.replacer import Replacer
-from reread.redaction.scanner import Scanner
 
 # A password may be given away in one entry and stand bare in another, so an entry's neighbours are read too.
 # All of a very long conversation would take too long.

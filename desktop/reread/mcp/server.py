@@ -15,14 +15,14 @@ from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, Tool,
 from pydantic import Field
 
 from reread import __version__
+from reread.conversations.selection import Selection
+from reread.features.memory import Question
 from reread.mcp import recalling, sessions
 from reread.mcp.access import Access, View
 from reread.mcp.capping import clamped
-from reread.memory.recall import Question
 from reread.model import times
 from reread.model.errors import RereadError, file_errors_explained
-from reread.reading.places import Places
-from reread.reading.selection import Selection
+from reread.places import Places
 
 _INSTRUCTIONS = (
     "The user's past conversations with AI agents, and their saved memories. Ask memory_recall in a whole "

@@ -6,6 +6,10 @@ from collections.abc import Sequence
 
 import orjson
 
+from reread.conversations.paging import page_of
+from reread.conversations.selection import Selection
+from reread.conversations.transcript import Transcript
+from reread.features.search import NOTE, TITLE, Hit, parse_query, parts_of, snippet_at
 from reread.mcp.access import View
 from reread.mcp.capping import MOST_BYTES, Form, as_many_as_fit, fitted
 from reread.mcp.screen import SecretScreen
@@ -13,14 +17,7 @@ from reread.model.conversation import Conversation
 from reread.model.entries import Entry, ToolCall
 from reread.model.errors import RereadError
 from reread.model.json_form import entry_json, note_json
-from reread.model.query import parse_query
 from reread.model.times import iso
-from reread.reading.paging import page_of
-from reread.reading.parts import NOTE, TITLE, parts_of
-from reread.reading.search import Hit
-from reread.reading.selection import Selection
-from reread.reading.snippets import snippet_at
-from reread.reading.transcript import Transcript
 
 _ITEM_BYTES, _HEAD_BYTES = 4000, 3000
 _LISTED = ("id", "source", "title", "project", "started_at", "updated_at", "relationship", "git_branch")
@@ -29,10 +26,14 @@ _MOST_AFTER = 5
 
 
 def listing(view: View, selection: Selection, limit: int, offset: int, *, with_subagents: bool) -> str:
-    among = [found for found in view.shelf.conversations if with_subagents or not found.is_subagent]
+    among = [
+        conversation
+        for conversation in view.snapshot.conversations
+        if with_subagents or not conversation.is_subagent
+    ]
     chosen = view.history.select(among, selection)
     wanted = chosen[offset : offset + limit]
-    forms = [_listed(view, found) for found in wanted]
+    forms = [_listed(view, conversation) for conversation in wanted]
     rows = as_many_as_fit(fitted(view.screen.form(form), _ITEM_BYTES) for form in forms)
     end = offset + len(rows)
     reply = {"sessions": rows, "total": len(chosen), "next_offset": end if end < len(chosen) else None}
@@ -60,7 +61,7 @@ def search(view: View, query: str, limit: int) -> str:
 def history(
     view: View, name: str, limit: int, cursor: str | None, around: str | None, *, include_archived: bool
 ) -> str:
-    transcript, screen = view.open(view.shelf.find(name)), view.screen
+    transcript, screen = view.open(view.snapshot.find(name)), view.screen
     if around and not cursor:
         cursor, include_archived = _cursor_around(transcript, around, limit), True
     page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)

@@ -30,7 +30,7 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
-class Tie:
+class ParentLink:
     """What one conversation is to another."""
 
     relation: RelationType
@@ -45,7 +45,7 @@ class Tie:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class About:
+class Metadata:
     """What a reader knows of a conversation besides its entries."""
 
     # Set only by a container of other sources' conversations, such as an export.
@@ -60,7 +60,7 @@ class About:
     # Earlier ids and other names, without the source's prefix.
     aliases: tuple[str, ...] = ()
     # The links that the source states. The rest follow from the next two, and from shared records.
-    ties: tuple[Tie, ...] = ()
+    parent_links: tuple[ParentLink, ...] = ()
     # The record that the first prompt hangs from, which may lie in another file.
     first_parent: str | None = None
     # The session that its records name, if that is not the conversation itself.
@@ -100,7 +100,7 @@ class Copy:
     complete: bool
     source: str
     native_id: str
-    about: About
+    metadata: Metadata
     title: str
     # False if the title is only the start of the first prompt.
     is_titled: bool
@@ -124,11 +124,11 @@ class Copy:
     @property
     def start(self) -> str:
         """Tells apart the conversations that share an id, an earlier generation among them."""
-        return f"{self.first_key}@{self.about.generation}" if self.about.generation else self.first_key
+        return f"{self.first_key}@{self.metadata.generation}" if self.metadata.generation else self.first_key
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.native_id, *self.about.aliases)
+        return (self.native_id, *self.metadata.aliases)
 
 
 @dataclass(slots=True)
@@ -149,7 +149,7 @@ class Conversation:
     # The best first.
     copies: tuple[Copy, ...]
     # The most specific first; none for a root.
-    ties: tuple[Tie, ...] = ()
+    parent_links: tuple[ParentLink, ...] = ()
     # Without the calls that it copied from its parent, which is the copy numbered `copied_from`.
     usage: Usage = field(default_factory=Usage)
     copied_from: int | None = None
@@ -168,7 +168,7 @@ class Conversation:
 
     @property
     def project(self) -> str | None:
-        return self.belongs_to or self.copy.about.project
+        return self.belongs_to or self.copy.metadata.project
 
     @property
     def failure_count(self) -> int:
@@ -180,15 +180,15 @@ class Conversation:
 
     @property
     def relation(self) -> RelationType:
-        return self.ties[0].relation if self.ties else "root"
+        return self.parent_links[0].relation if self.parent_links else "root"
 
     @property
     def parent_id(self) -> str | None:
-        return self.ties[0].parent if self.ties else None
+        return self.parent_links[0].parent if self.parent_links else None
 
     @property
     def copied_through(self) -> str | None:
-        return self.ties[0].copied_through if self.ties else None
+        return self.parent_links[0].copied_through if self.parent_links else None
 
     @property
     def is_subagent(self) -> bool:
@@ -213,3 +213,19 @@ class Folder:
     source: str = ""
     # True for a path that a command names, which is read once and apart from the library.
     is_passing: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationRef:
+    """A conversation as it was known when the user left something on it."""
+
+    id: int
+    source: str
+    native_id: str
+    scope: str
+    first_key: str
+    title: str
+    draft: str
+    seen: int | None
+    # JSON, if there are any.
+    labels: str | None

@@ -24,3 +24,17 @@ def file_errors_explained() -> Iterator[None]:
         yield
     except OSError as error:
         raise RereadError(f"{error.filename or 'A file'} cannot be used: {reason_of(error)}.") from error
+
+
+class Outdated(RereadError):
+    def __init__(self) -> None:
+        super().__init__("The conversation changed while it was being read; try again.")
+
+
+class Busy(RereadError):
+    def __init__(self) -> None:
+        super().__init__("Another Reread process is indexing, so the library may be out of date.")
+
+
+class LibraryDamaged(RereadError):
+    """The cache cannot be trusted, and is to be rebuilt."""

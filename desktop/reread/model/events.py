@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reread.model.conversation import About
+from reread.model.conversation import Metadata
 from reread.model.entries import Entry, Json, RawRef
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
@@ -72,10 +72,10 @@ class Restart:
     """Forget all that came before, in this reading and earlier ones: the unit is read from its start."""
 
 
-# `About` replaces the previous one whole. An entry whose key has been seen is dropped, as is a repeated link.
+# `Metadata` replaces the previous one whole. An entry whose key has been seen is dropped, as is a repeated link.
 Event = (
     Entry
-    | About
+    | Metadata
     | UsageCall
     | Select
     | Link

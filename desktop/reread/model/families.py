@@ -11,25 +11,25 @@ def with_families(conversations: Sequence[Conversation]) -> list[Conversation]:
     """The conversations must have their lineage, which has no cycles."""
     projects, totals = projects_of(conversations), _subagent_totals(conversations)
     return [
-        replace(found, belongs_to=projects.get(found.id), subagents=totals.get(found.id))
-        if found.id in totals or projects.get(found.id) != found.project
-        else found
-        for found in conversations
+        replace(conversation, belongs_to=projects.get(conversation.id), subagents=totals.get(conversation.id))
+        if conversation.id in totals or projects.get(conversation.id) != conversation.project
+        else conversation
+        for conversation in conversations
     ]
 
 
 def _subagent_totals(conversations: Sequence[Conversation]) -> dict[str, SubagentTotals]:
-    by_id = {found.id: found for found in conversations}
+    by_id = {conversation.id: conversation for conversation in conversations}
     totals: dict[str, SubagentTotals] = {}
-    for found in conversations:
-        caller = found
+    for conversation in conversations:
+        caller = conversation
         while caller.is_subagent and caller.parent_id in by_id:
             caller = by_id[caller.parent_id]
             total = totals.setdefault(caller.id, SubagentTotals())
             total.count += 1
             total.lacks_cost |= any(
-                u.total_tokens and u.cost_usd is None for u in (found.usage, caller.usage)
+                u.total_tokens and u.cost_usd is None for u in (conversation.usage, caller.usage)
             )
-            total.usage = total.usage.plus(found.usage)
-            total.failure_count += found.failure_count
+            total.usage = total.usage.plus(conversation.usage)
+            total.failure_count += conversation.failure_count
     return totals

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from operator import itemgetter
 
 from reread.model.changes import FileChange
-from reread.model.conversation import Conversation, Note, Tie
+from reread.model.conversation import Conversation, Note, ParentLink
 from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
 from reread.model.times import iso
 from reread.model.usage import PRICE_DETAILS, UsageCall
@@ -15,29 +15,29 @@ _has_value = itemgetter(1)
 
 
 def conversation_json(conversation: Conversation) -> dict[str, Json]:
-    copy, about = conversation.copy, conversation.copy.about
+    copy, metadata = conversation.copy, conversation.copy.metadata
     return {
         "id": conversation.id,
         "native_id": copy.native_id,
         "source": copy.source,
         "title": conversation.title,
         "project": conversation.project,
-        "folder": about.project,
+        "folder": metadata.project,
         "started_at": iso(copy.started_at),
         "updated_at": iso(copy.updated_at),
         "relationship": {"type": conversation.relation, "parent": conversation.parent_id},
-        "lineage": [_tie_json(tie) for tie in conversation.ties],
+        "lineage": [_tie_json(parent_link) for parent_link in conversation.parent_links],
         "usage": asdict(conversation.usage),
-        "aliases": [f"{copy.source}:{alias}" for alias in about.aliases],
-        "source_version": about.source_version,
-        "source_session_id": about.source_session_id,
-        "git_branch": about.git_branch,
-        "state": about.state,
-        "warmup": about.warmup,
+        "aliases": [f"{copy.source}:{alias}" for alias in metadata.aliases],
+        "source_version": metadata.source_version,
+        "source_session_id": metadata.source_session_id,
+        "git_branch": metadata.git_branch,
+        "state": metadata.state,
+        "warmup": metadata.warmup,
         "message_count": copy.message_count,
         "reset_count": copy.reset_count,
         "problems": list(copy.problems),
-        "redacted": about.redacted,
+        "redacted": metadata.redacted,
     }
 
 
@@ -116,13 +116,13 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
     return form
 
 
-def _tie_json(tie: Tie) -> dict[str, Json]:
+def _tie_json(parent_link: ParentLink) -> dict[str, Json]:
     return {
-        "type": tie.relation,
-        "parent": tie.parent,
-        "evidence": tie.evidence,
-        "from_key": tie.from_key,
-        "copied_through": tie.copied_through,
+        "type": parent_link.relation,
+        "parent": parent_link.parent,
+        "evidence": parent_link.evidence,
+        "from_key": parent_link.from_key,
+        "copied_through": parent_link.copied_through,
     }
 
 

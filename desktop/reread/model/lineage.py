@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os.path import commonprefix
 
-from reread.model.conversation import Conversation, Copy, Tie
+from reread.model.conversation import Conversation, Copy, ParentLink
 from reread.model.usage import Usage
 
 _MOST_SPECIFIC_FIRST = ("subagent", "fork", "continuation")
@@ -35,81 +35,102 @@ Overlaps = Mapping[int, Mapping[int, Overlap]]
 
 def with_lineage(conversations: Sequence[Conversation], overlaps: Overlaps) -> list[Conversation]:
     evidence = _Evidence(conversations, overlaps)
-    ties = {found.id: evidence.ties_of(found) for found in conversations}
-    _break_cycles(ties)
-    return [evidence.completed(found, ties[found.id]) if ties[found.id] else found for found in conversations]
+    parent_links = {conversation.id: evidence.links_of(conversation) for conversation in conversations}
+    _break_cycles(parent_links)
+    return [
+        evidence.completed(conversation, parent_links[conversation.id])
+        if parent_links[conversation.id]
+        else conversation
+        for conversation in conversations
+    ]
 
 
 class _Evidence:
     def __init__(self, conversations: Sequence[Conversation], overlaps: Overlaps) -> None:
         self._overlaps = overlaps
-        self._by_id = {found.id: found for found in conversations}
-        self._by_number = {found.copy.number: found for found in conversations}
+        self._by_id = {conversation.id: conversation for conversation in conversations}
+        self._by_number = {conversation.copy.number: conversation for conversation in conversations}
         self._by_name: dict[tuple[str, str, str], list[Conversation]] = defaultdict(list)
         self._by_foreign_id: dict[tuple[str, str, str], set[str]] = defaultdict(set)
-        for found in conversations:
-            copy = found.copy
-            for name in () if copy.about.generation else copy.names:
-                self._by_name[copy.scope, copy.source, name].append(found)
-            if copy.about.foreign_id and not copy.about.generation:
-                self._by_foreign_id[copy.scope, copy.source, copy.about.foreign_id].add(found.id)
+        for conversation in conversations:
+            copy = conversation.copy
+            for name in () if copy.metadata.generation else copy.names:
+                self._by_name[copy.scope, copy.source, name].append(conversation)
+            if copy.metadata.foreign_id and not copy.metadata.generation:
+                self._by_foreign_id[copy.scope, copy.source, copy.metadata.foreign_id].add(conversation.id)
 
-    def ties_of(self, found: Conversation) -> list[Tie]:
-        copy = found.copy
-        ties = [replace(tie, parent=tie.parent and self._id_of(copy, tie.parent)) for tie in copy.about.ties]
-        if not _is_subagent(copy) and (copy.number in self._overlaps or copy.about.foreign_id):
-            ties += self._inferred(found)
-        distinct: dict[tuple[str, str | None], Tie] = {}
-        for tie in ties:
-            distinct.setdefault((tie.relation, tie.parent), tie)
+    def links_of(self, conversation: Conversation) -> list[ParentLink]:
+        copy = conversation.copy
+        parent_links = [
+            replace(parent_link, parent=parent_link.parent and self._id_of(copy, parent_link.parent))
+            for parent_link in copy.metadata.parent_links
+        ]
+        if not _is_subagent(copy) and (copy.number in self._overlaps or copy.metadata.foreign_id):
+            parent_links += self._inferred(conversation)
+        distinct: dict[tuple[str, str | None], ParentLink] = {}
+        for parent_link in parent_links:
+            distinct.setdefault((parent_link.relation, parent_link.parent), parent_link)
         return sorted(
-            (tie for tie in distinct.values() if tie.parent != found.id),
-            key=lambda tie: (_MOST_SPECIFIC_FIRST.index(tie.relation), tie.parent not in self._by_id),
+            (parent_link for parent_link in distinct.values() if parent_link.parent != conversation.id),
+            key=lambda parent_link: (
+                _MOST_SPECIFIC_FIRST.index(parent_link.relation),
+                parent_link.parent not in self._by_id,
+            ),
         )
 
-    def completed(self, found: Conversation, ties: list[Tie]) -> Conversation:
+    def completed(self, conversation: Conversation, parent_links: list[ParentLink]) -> Conversation:
         """Says where it left its parent, and takes what it copied out of its usage."""
-        tie, parent = ties[0], self._by_id.get(ties[0].parent or "")
-        overlap = self._overlaps.get(found.copy.number, {}).get(parent.copy.number) if parent else None
+        parent_link, parent = parent_links[0], self._by_id.get(parent_links[0].parent or "")
+        overlap = self._overlaps.get(conversation.copy.number, {}).get(parent.copy.number) if parent else None
         if parent is None or overlap is None:
-            return replace(found, ties=tuple(ties))
-        through = tie.copied_through or overlap.copied_through
-        from_key = tie.from_key or overlap.copied_through or overlap.hangs_from or None
-        ties = [replace(tie, from_key=from_key, copied_through=through), *ties[1:]]
+            return replace(conversation, parent_links=tuple(parent_links))
+        through = parent_link.copied_through or overlap.copied_through
+        from_key = parent_link.from_key or overlap.copied_through or overlap.hangs_from or None
+        parent_links = [replace(parent_link, from_key=from_key, copied_through=through), *parent_links[1:]]
         return replace(
-            found,
-            ties=tuple(ties),
+            conversation,
+            parent_links=tuple(parent_links),
             usage=overlap.own_usage,
             copied_failures=overlap.copied_failures,
             copied_from=parent.copy.number,
         )
 
-    def _inferred(self, found: Conversation) -> Iterator[Tie]:
-        copy = found.copy
+    def _inferred(self, conversation: Conversation) -> Iterator[ParentLink]:
+        copy = conversation.copy
         others = [
             (other, overlap)
             for number, overlap in self._overlaps.get(copy.number, {}).items()
             if (other := self._by_number.get(number)) and not _is_subagent(other.copy)
         ]
-        earlier = [pair for pair in others if pair[1].shared and self._is_parent(pair[0], found)]
+        earlier = [pair for pair in others if pair[1].shared and self._is_parent(pair[0], conversation)]
         holders = sorted((other for other, overlap in others if overlap.hangs_from is not None), key=_by_age)
-        stated = {self._id_of(copy, tie.parent) for tie in copy.about.ties if tie.parent}
+        stated = {
+            self._id_of(copy, parent_link.parent)
+            for parent_link in copy.metadata.parent_links
+            if parent_link.parent
+        }
         if earlier and not stated & {other.id for other, _ in earlier}:
             parent, overlap = min(
                 earlier,
-                key=lambda pair: (-pair[1].shared, not _names(copy, pair[0]), self._rank(pair[0], found)),
+                key=lambda pair: (
+                    -pair[1].shared,
+                    not _names(copy, pair[0]),
+                    self._rank(pair[0], conversation),
+                ),
             )
             goes_on = self._overlaps[parent.copy.number][copy.number].goes_on
             evidence = f"It repeats {overlap.shared:,} of its parent's entries."
-            yield Tie("fork" if goes_on else "continuation", parent.id, evidence)
+            yield ParentLink("fork" if goes_on else "continuation", parent.id, evidence)
         if any(overlap.shared for _, overlap in others):
             return
         if holders:
-            yield Tie("continuation", holders[0].id, "Its first prompt hangs from a record of its parent.")
-        sharers = self._by_foreign_id.get((copy.scope, copy.source, copy.about.foreign_id or ""), set())
-        if len(sharers) > 1 and copy.about.foreign_id and not any(each.id in sharers for each in holders):
+            yield ParentLink(
+                "continuation", holders[0].id, "Its first prompt hangs from a record of its parent."
+            )
+        sharers = self._by_foreign_id.get((copy.scope, copy.source, copy.metadata.foreign_id or ""), set())
+        if len(sharers) > 1 and copy.metadata.foreign_id and not any(each.id in sharers for each in holders):
             evidence = f"{len(sharers):,} files carry the same other session's id."
-            yield Tie("fork", self._id_of(copy, copy.about.foreign_id), evidence)
+            yield ParentLink("fork", self._id_of(copy, copy.metadata.foreign_id), evidence)
 
     def _is_parent(self, one: Conversation, other: Conversation) -> bool:
         if _names(other.copy, one) != _names(one.copy, other):
@@ -126,35 +147,35 @@ class _Evidence:
         candidates = sorted(self._by_name.get((copy.scope, copy.source, name), ()), key=_by_age)
         nearest = max(
             candidates,
-            key=lambda found: len(commonprefix([copy.files[0], found.copy.files[0]])),  # noqa: RUF071
+            key=lambda conversation: len(commonprefix([copy.files[0], conversation.copy.files[0]])),  # noqa: RUF071
             default=None,
         )
         return nearest.id if nearest else f"{copy.source}:{name}"
 
 
 def _is_subagent(copy: Copy) -> bool:
-    return any(tie.relation == "subagent" for tie in copy.about.ties)
+    return any(parent_link.relation == "subagent" for parent_link in copy.metadata.parent_links)
 
 
 def _names(copy: Copy, other: Conversation) -> bool:
     """Whether the copy's own records say that it came from the other."""
-    named = {copy.about.foreign_id, *(tie.parent for tie in copy.about.ties)}
+    named = {copy.metadata.foreign_id, *(parent_link.parent for parent_link in copy.metadata.parent_links)}
     return not named.isdisjoint(other.copy.names)
 
 
-def _by_age(found: Conversation) -> tuple[int, str]:
-    return found.copy.started_at or 0, found.id
+def _by_age(conversation: Conversation) -> tuple[int, str]:
+    return conversation.copy.started_at or 0, conversation.id
 
 
-def _break_cycles(ties: dict[str, list[Tie]]) -> None:
+def _break_cycles(parent_links: dict[str, list[ParentLink]]) -> None:
     """The member with the lowest ID becomes a root."""
     cleared: set[str] = set()
-    for start in ties:
+    for start in parent_links:
         path: dict[str, int] = {}
         at = start
-        while ties.get(at) and at not in cleared and at not in path:
+        while parent_links.get(at) and at not in cleared and at not in path:
             path[at] = len(path)
-            at = ties[at][0].parent or ""
+            at = parent_links[at][0].parent or ""
         if at in path:
-            ties[min(list(path)[path[at] :])] = []
+            parent_links[min(list(path)[path[at] :])] = []
         cleared.update(path)

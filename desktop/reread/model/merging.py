@@ -17,7 +17,7 @@ def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
     groups.sort(
         key=lambda group: (
             group[0].scope,
-            group[0].about.generation,
+            group[0].metadata.generation,
             group[0].started_at or 0,
             group[0].start,
         )

@@ -25,7 +25,7 @@ def comparable(path: str) -> str:
 
 def is_in_project(conversation: Conversation, wanted: str) -> bool:
     """Whether `wanted` is the path of its project or worktree, or the last part of its project's."""
-    project, folder = conversation.project, conversation.copy.about.project
+    project, folder = conversation.project, conversation.copy.metadata.project
     if project is None:
         return False
     path, name = comparable(project), wanted.rstrip("/\\")
@@ -36,19 +36,19 @@ def is_in_project(conversation: Conversation, wanted: str) -> bool:
 def projects_of(conversations: Sequence[Conversation]) -> dict[str, str]:
     """Gives each conversation's project by its ID: a subagent's is its caller's, a worktree's its repository's."""
     folders = {
-        found.id: _INNER_WORKTREE.sub("", folder)
-        for found in conversations
-        if (folder := found.copy.about.repository or found.copy.about.project)
+        conversation.id: _INNER_WORKTREE.sub("", folder)
+        for conversation in conversations
+        if (folder := conversation.copy.metadata.repository or conversation.copy.metadata.project)
     }
     spellings = _usual_spellings(set(folders.values()))
-    by_id, projects = {found.id: found for found in conversations}, {}
-    for found in conversations:
-        folder, caller = folders.get(found.id), found
+    by_id, projects = {conversation.id: conversation for conversation in conversations}, {}
+    for conversation in conversations:
+        folder, caller = folders.get(conversation.id), conversation
         while caller.is_subagent and caller.parent_id in by_id:
             caller = by_id[caller.parent_id]
             folder = folders.get(caller.id, folder)
         if folder:
-            projects[found.id] = spellings[folder]
+            projects[conversation.id] = spellings[folder]
     return projects
 
 

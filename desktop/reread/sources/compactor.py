@@ -75,11 +75,3 @@ class Compactor(ABC):
     @abstractmethod
     def interrupted_in(self, folder: Path) -> list[Path]:
         """The places there with an unfinished compaction, which keeps the agent from opening their neighbours."""
-
-
-def size_text(size: int) -> str:
-    """Such as 388 MB or 6.1 MB."""
-    import humanize
-
-    has_one_digit = len(str(size)) % 3 == 1
-    return humanize.naturalsize(size, format="%.1f" if has_one_digit else "%.0f").replace("Byte", "byte")

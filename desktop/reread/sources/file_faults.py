@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from reread.files.head import Head
+from reread.files.lines import CUT_SHORT
+from reread.files.nodes import Node
+from reread.files.spools import chunks_of
 from reread.model import limits
 from reread.model.entries import Notice
+from reread.model.json_values import parse_json
 from reread.model.times import parse_time
-from reread.sources.json_values import parse_json
-from reread.sources.lines import CUT_SHORT
-from reread.sources.nodes import Node
-from reread.sources.source import Head
-from reread.sources.spools import chunks_of
 
 _TIME = re.compile(rb'"(?:timestamp|ts|create_time|created_at)"\s*:\s*"([^"\\]*\d[^"\\]*)"')
 _TAIL_BYTES = 1 << 16

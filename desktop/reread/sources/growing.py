@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import orjson
 
+from reread.files.lines import CHECKPOINT_BYTES, Position, Record, read_records
+from reread.files.nodes import Node
 from reread.model.entries import Json
-from reread.sources.lines import CHECKPOINT_BYTES, Position, Record, read_records
-from reread.sources.nodes import Node
 
 
 def as_json(value: object) -> Json:

@@ -1,8 +1,8 @@
 """Decides whether a conversation is known by its id alone, or only together with its first entry."""
 
+from reread.files.kept.format import name_of
 from reread.model.conversation import Copy
 from reread.model.identity import is_unique_id
-from reread.sources.kept import name_of
 from reread.sources.registry import source_named
 
 _RECEIVED = "received"

@@ -7,18 +7,21 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
+from reread.files.archives import format_of, open_archive
+from reread.files.head import Head
+from reread.files.nodes import IN_ARCHIVE, DiskNode, Node, Unreadable, may_pass, why_unread
+from reread.files.resaved import Spans, is_array, is_wrapped
+from reread.files.staging import STAGED_SUFFIX
 from reread.model import limits
 from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.model.events import UnknownType
-from reread.sources.archives import format_of, open_archive
 from reread.sources.growing import as_json
-from reread.sources.nodes import IN_ARCHIVE, DiskNode, Node, Unreadable, may_pass, why_unread
-from reread.sources.resaved import is_array, is_wrapped, session_starts
-from reread.sources.source import Head, Source, Unit
-from reread.sources.staging import STAGED_SUFFIX
+from reread.sources.joined import session_starts
+from reread.sources.source import Source, Unit
 
 NOT_OURS = "it is not in a format that Reread reads"
 _SKIPPED_FOLDERS = frozenset({".git", ".venv", "node_modules", "__pycache__", "__MACOSX"})
@@ -90,7 +93,7 @@ class Scan:
         if owner is None:
             return _ARCHIVE if self.unwraps and (packing or is_array(head)) else None
         may_be_joined = self.unwraps and owner.writes_lines and not owner.has_its_agents_name(file)
-        return _ARCHIVE if may_be_joined and session_starts(file) else owner.name
+        return _ARCHIVE if may_be_joined and session_starts(file, self.sources) else owner.name
 
     def _named_file(self, file: Node) -> Iterator[Unit]:
         kind = self.kind_of(file)
@@ -161,7 +164,7 @@ class Scan:
             # Many archives inside one are as much of a bomb as one that passes the limit.
             if limits.expands_too_far(file.packed_size, self._unpacked_bytes):
                 raise Unreadable(limits.EXPANDS_TOO_FAR)
-            root = open_archive(file)
+            root = open_archive(file, self._session_spans(file))
             inner._unpacked_bytes += root.archive.size
             if root.archive.problem:
                 inner.report(file, root.archive.problem)
@@ -177,6 +180,12 @@ class Scan:
             "unknown": [[*names, count] for names, count in inner.unknown.items()],
             "passed_over": inner.passed_over,
         }
+
+    def _session_spans(self, file: Node) -> Spans:
+        head = Head(file)
+        if format_of(head.data) or is_wrapped(head) or is_array(head):
+            return ()
+        return tuple(pairwise([0, *session_starts(file, self.sources), file.stat.size]))
 
     def _enter(self, folder: Node) -> bool:
         real = os.path.realpath(folder.location) if isinstance(folder, DiskNode) else folder.location

@@ -9,15 +9,17 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import ClassVar
 
-from reread.model.conversation import About
+from reread.files.head import Head
+from reread.files.json_stream import CutShort, JsonStream, Part
+from reread.files.locations import node_at
+from reread.files.nodes import Node
+from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.conversation import Metadata
 from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
-from reread.model.tips import follow_tips
 from reread.model.tree import BranchRule
 from reread.sources.branching import Step, laid_out
-from reread.sources.json_stream import CutShort, JsonStream, Part
-from reread.sources.nodes import Node, node_at
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 _USUAL_NAME = re.compile(r"conversations(-\d+)?\.json")
 # More than one, so that a damaged first conversation does not hide the file.
@@ -39,7 +41,7 @@ class Stored:
 @dataclass(frozen=True, slots=True)
 class Chat:
     native_id: str
-    about: About
+    metadata: Metadata
     steps: list[Step]
     tip: str | None
 
@@ -56,7 +58,7 @@ class SiteExport(Source):
 
     @property
     def branch_rule(self) -> BranchRule:
-        return follow_tips
+        return branches_by_leaf
 
     def recognises(self, head: Head) -> bool:
         if f'"{self.messages_field}"'.encode() not in head.data or not head.is_json:
@@ -101,7 +103,7 @@ class SiteExport(Source):
             if notices or any(step.entries for step in chat.steps):
                 yield Select(native_id, str(met[native_id] or ""))
                 met[native_id] += 1
-                yield chat.about if chat.native_id else replace(chat.about, problems=("It has no id.",))
+                yield chat.metadata if chat.native_id else replace(chat.metadata, problems=("It has no id.",))
                 yield from notices
                 yield from laid_out(chat.steps, chat.tip)
         yield Checkpoint(unit.fingerprint)

@@ -2,14 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import ClassVar, Protocol
 
+from reread.files.head import Head
+from reread.files.locations import node_at
+from reread.files.nodes import Node
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
 from reread.model.entries import Entry, Json, RawRef, ToolCall
@@ -18,14 +18,9 @@ from reread.model.identity import is_unique_id
 from reread.model.tree import BranchRule
 from reread.model.usage import UsageCall
 from reread.sources.compactor import Compactor
-from reread.sources.lines import Position, read_records
-from reread.sources.nodes import Node, node_at
 from reread.sources.resuming import ImportFile, Resume
 
 ORIGINAL, KEPT_COPY, EXPORT = range(3)
-_HEAD_BYTES = 1 << 16
-_HEAD_RECORDS = 200
-_LONG_HEAD_BYTES = 16 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,42 +38,6 @@ class Unit:
     size: int
     # Whatever else the reader needs from the scan.
     plan: Json = None
-
-
-class Head:
-    """The start of a file, by which sources recognise it."""
-
-    def __init__(self, file: Node) -> None:
-        self.file = file
-        with file.open() as stream:
-            self.data = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
-
-    @cached_property
-    def is_json(self) -> bool:
-        return self.data.lstrip(b"\0 \t\r\n")[:1] in (b"{", b"[") or ".jsonl" in self.file.name.lower()
-
-    def records(self) -> Iterator[dict[str, Json]]:
-        """The first JSON Lines records, parsed only as far as they are asked for."""
-        if not self.is_json:
-            return
-        count = 0
-        for value in self._records_of(self.data):
-            count += 1
-            yield value
-        if (
-            count < _HEAD_RECORDS
-            and self.file.stat.size > _HEAD_BYTES
-            and self.data.count(b"\n") <= _HEAD_RECORDS
-        ):
-            with self.file.open() as stream:
-                yield from list(self._records_of(stream.read(_LONG_HEAD_BYTES)))[count:]
-
-    def _records_of(self, data: bytes) -> Iterator[dict[str, Json]]:
-        stream = BufferedReader(BytesIO(data))
-        records = read_records(stream, "", Position(), may_grow=True, is_whole=lambda value: "type" in value)
-        for _, record in zip(range(_HEAD_RECORDS), records, strict=False):
-            if not record.damage:
-                yield record.value
 
 
 class Listing(Protocol):

@@ -7,10 +7,10 @@ from sqlite3 import Connection
 
 import orjson
 
+from reread.files.databases import column_names, ordinary_tables, query, quoted
 from reread.model.entries import Json, Notice
+from reread.model.json_values import parse_json
 from reread.model.times import parse_time
-from reread.sources.databases import column_names, ordinary_tables, query, quoted
-from reread.sources.json_values import parse_json
 from reread.sources.keys import content_key
 from reread.sources.unknown import unknown_record, unknown_type
 

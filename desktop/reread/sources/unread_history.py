@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from reread.files.head import Head
+from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.model.conversation import Problem
-from reread.sources.nodes import READ_ERRORS, DiskNode, Node
-from reread.sources.source import Head, Source
+from reread.sources.source import Source
 
 _DATA_FILE = re.compile(r"\.(?:jsonl|ndjson|db|sqlite3?|zst|gz|pb|bin)$")
 _ADVICE = "a newer Reread may read it"

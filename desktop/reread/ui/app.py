@@ -17,11 +17,11 @@ from reread.launch import Launch
 from reread.model.conversation import Folder
 from reread.model.errors import RereadError
 from reread.ui import theme
+from reread.ui.app_state import AppState
 from reread.ui.background.process import Child
 from reread.ui.errors import ErrorNotice
 from reread.ui.later_launches import LaterLaunches
 from reread.ui.main_window import MainWindow
-from reread.ui.session import Session
 
 # How long a reading thread may keep the window waiting for the GIL.
 _SWITCH_SECONDS = 0.0002
@@ -50,8 +50,8 @@ def _print_qt_message(_kind: object, _context: object, text: str) -> None:
 
 
 async def _main(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
-    window = MainWindow(Session(history, indexing), launch)
-    ErrorNotice(window.session, window.reader).catch_everything()
+    window = MainWindow(AppState(history, indexing), launch)
+    ErrorNotice(window.app_state, window.reader).catch_everything()
     with suppress(NotImplementedError):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, window.close)

@@ -3,38 +3,39 @@
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 
+from reread.conversations.source_info import source_label
+from reread.features.resuming import resume_of
 from reread.model.errors import RereadError
-from reread.reading.resumes import resume_of
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import button
-from reread.ui.formatting import source_label, tooltip
+from reread.ui.formatting import tooltip
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 
 
 class ContinueActions(QObject):
-    def __init__(self, session: Session, commands: Commands, reader: Reader) -> None:
+    def __init__(self, app_state: AppState, commands: Commands, reader: Reader) -> None:
         super().__init__(reader)
-        self._session, self._reader, self._command = session, reader, commands["continue"]
+        self._app_state, self._reader, self._command = app_state, reader, commands["continue"]
         self._is_launching = False
         self.button = button("", self._command.trigger, style="primary")
         reader.draft.buttons.addWidget(self.button)
         commands.bind(
             {
-                "continue": lambda: session.tasks.start(self._continue()),
-                "copy_resume": lambda: session.tasks.start(self._copy()),
+                "continue": lambda: app_state.tasks.start(self._continue()),
+                "copy_resume": lambda: app_state.tasks.start(self._copy()),
             }
         )
         reader.changed.connect(self._offer)
         self._offer()
 
     def _offer(self) -> None:
-        found = self._reader.conversation
+        conversation = self._reader.conversation
         try:
-            resume = found and resume_of(self._session.shelf, found)
+            resume = conversation and resume_of(self._app_state.snapshot, conversation)
         except RereadError:
             resume = None
-        agent = source_label(found.copy.source) if found and resume else "the agent"
+        agent = source_label(conversation.copy.source) if conversation and resume else "the agent"
         self._command.setText(f"Co&ntinue in {agent}")
         self._command.setEnabled(bool(resume))
         self.button.setText(f"Continue in {agent}")
@@ -46,16 +47,16 @@ class ContinueActions(QObject):
         self.button.setToolTip(tooltip(tip))
 
     async def _continue(self) -> None:
-        session, found, box = self._session, self._reader.conversation, self._reader.draft
+        app_state, found, box = self._app_state, self._reader.conversation, self._reader.draft
         if found is None or self._is_launching:
             return
-        shelf, draft = session.shelf, box.text
+        snapshot, draft = app_state.snapshot, box.text
         box.flush()
         self._is_launching = True
         self._offer()
         try:
-            took_draft = await session.tasks.read(
-                lambda: session.history.continuing.launch(shelf, found, draft)
+            took_draft = await app_state.tasks.read(
+                lambda: app_state.history.resumer.launch(snapshot, found, draft)
             )
         finally:
             self._is_launching = False
@@ -64,13 +65,13 @@ class ContinueActions(QObject):
             box.flush()
             # So that Ctrl+Z means the action, and not the box's own undo.
             self._reader.view.setFocus()
-            await session.perform(lambda: session.history.continuing.clear_draft(shelf, found, draft))
+            await app_state.perform(lambda: app_state.history.resumer.clear_draft(snapshot, found, draft))
         else:
-            session.announced.emit("Opened a terminal." + " The draft stays here." * bool(draft.strip()))
+            app_state.announced.emit("Opened a terminal." + " The draft stays here." * bool(draft.strip()))
 
     async def _copy(self) -> None:
-        session, shelf = self._session, self._session.shelf
+        app_state, snapshot = self._app_state, self._app_state.snapshot
         if found := self._reader.conversation:
-            line = await session.tasks.read(lambda: session.history.continuing.command_line(shelf, found))
+            line = await app_state.tasks.read(lambda: app_state.history.resumer.command_line(snapshot, found))
             QGuiApplication.clipboard().setText(line)
-            session.announced.emit(f"Copied: {line}")
+            app_state.announced.emit(f"Copied: {line}")

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from reread.model.conversation import Folder
 from reread.model.projects import project_name
+from reread.ui.app_state import AppState
 from reread.ui.controls import Banner
 from reread.ui.dialogs import ask, choose_to_open, new_menu
 from reread.ui.listing.sidebar import Sidebar
-from reread.ui.session import Session
 
 _MINE, _RECEIVED = "It is mine", "I received it"
 
@@ -19,10 +19,10 @@ _MINE, _RECEIVED = "It is mine", "I received it"
 class FolderActions(QObject):
     opened = Signal(object)
 
-    def __init__(self, window: QWidget, session: Session, sidebar: Sidebar) -> None:
+    def __init__(self, window: QWidget, app_state: AppState, sidebar: Sidebar) -> None:
         super().__init__(window)
-        self._window, self._session, self._sidebar = window, session, sidebar
-        self._folders, self._start = session.history.folders, session.tasks.start
+        self._window, self._app_state, self._sidebar = window, app_state, sidebar
+        self._folders, self._start = app_state.history.folders, app_state.tasks.start
         sidebar.add_requested.connect(self.add_folder)
         sidebar.customContextMenuRequested.connect(self._show_menu)
 
@@ -56,7 +56,7 @@ class FolderActions(QObject):
             heading = f"Whose history is in “{project_name(path)}”?"
             if answer := await ask(self._window, heading, explanation, _MINE, _RECEIVED):
                 await self._change(partial(self._folders.add, path, received=answer == _RECEIVED))
-        self._session.reload()
+        self._app_state.reload()
 
     async def _open_file(self) -> None:
         self.open_paths(
@@ -64,16 +64,16 @@ class FolderActions(QObject):
         )
 
     async def _remove(self, path: str) -> None:
-        folder = await self._session.tasks.read(lambda: self._folders.removable(path))
-        copies = self._session.history.keep_rules.after_removal(folder)
+        folder = await self._app_state.tasks.read(lambda: self._folders.removable(path))
+        copies = self._app_state.history.keep_rules.after_removal(folder)
         explanation = f"Its conversations are erased from Reread's library. The files stay.\n\n{copies}"
         if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
-            await self._session.perform(lambda: self._session.history.tidying.remove_folder(path))
-            self._session.request("refresh")
+            await self._app_state.perform(lambda: self._app_state.history.remove_folder(path))
+            self._app_state.request("refresh")
 
     async def _change(self, change: Callable[[], Folder], *, reveals: bool = True) -> None:
-        folder = await self._session.tasks.write(change)
-        self._session.request("refresh")
+        folder = await self._app_state.tasks.write(change)
+        self._app_state.request("refresh")
         if reveals:
             self.opened.emit(folder)
 

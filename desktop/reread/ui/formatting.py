@@ -6,9 +6,7 @@ from html import escape
 from PySide6.QtCore import QDate, QDateTime, QLocale
 
 from reread.model import times
-from reread.sources.registry import source_named
 
-_UNKNOWN_SOURCE_COLOUR = "#8a8f98"
 _INSTEAD_OF_C = QLocale("en_GB")
 
 
@@ -80,13 +78,3 @@ def isolated(text: str) -> str:
 def tooltip(text: str) -> str:
     """Tooltips have no plain-text mode, so untrusted text is escaped and declared rich."""
     return f"<qt style='white-space:pre-wrap'>{escape(text[:2000])}</qt>" if text else ""
-
-
-def source_label(name: str) -> str:
-    source = source_named(name)
-    return source.label if source else name
-
-
-def source_colour(name: str) -> str:
-    source = source_named(name)
-    return source.colour if source else _UNKNOWN_SOURCE_COLOUR

@@ -6,17 +6,18 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
+from reread.conversations.source_info import source_label
 from reread.model.conversation import Conversation
 from reread.model.projects import project_name
+from reread.ui.app_state import AppState
 from reread.ui.commands import OVERFLOW, Commands
 from reread.ui.controls import ElidedLabel, arrange, button
 from reread.ui.dialogs import pop_up
-from reread.ui.formatting import counted, dotted, number, short_number, source_label, tooltip
-from reread.ui.session import Session
+from reread.ui.formatting import counted, dotted, number, short_number, tooltip
 from reread.ui.theme import font
 
 if TYPE_CHECKING:
-    from reread.reading.totals import Tally
+    from reread.features.usage import Tally
 
 _STATES = {"archive-only": "archives only", "deleted": "deleted by the agent"}
 
@@ -49,9 +50,9 @@ def cost_text(tally: "Tally") -> str:
 
 
 class Header(QFrame):
-    def __init__(self, session: Session, commands: Commands) -> None:
+    def __init__(self, app_state: AppState, commands: Commands) -> None:
         super().__init__()
-        self._session = session
+        self._app_state = app_state
         self._unpriced: Conversation | None = None
         self.setObjectName("header")
         self.title = ElidedLabel(font(15, 600))
@@ -74,8 +75,8 @@ class Header(QFrame):
             source_label(copy.source),
             project_name(conversation.project),
             "" if tokens is None else f"{short_number(tokens)} tokens {subagents_text(conversation)}".strip(),
-            conversation.relation if conversation.ties else "",
-            _STATES.get(copy.about.state),
+            conversation.relation if conversation.parent_links else "",
+            _STATES.get(copy.metadata.state),
             "" if copy.complete else "still reading…",
         )
         self.say(conversation.title, facts, has_commands=True)
@@ -90,12 +91,12 @@ class Header(QFrame):
     def _find_cost(self) -> None:
         """The price table takes a third of a second to load, so it waits until the cost may be wanted."""
         if self._unpriced:
-            self._session.tasks.start(self._add_cost(self._unpriced), replacing="cost")
+            self._app_state.tasks.start(self._add_cost(self._unpriced), replacing="cost")
             self._unpriced = None
 
     async def _add_cost(self, conversation: Conversation) -> None:
-        family = self._session.shelf.with_subagents([conversation])
-        total = (await self._session.tasks.read(lambda: self._session.history.totals(family))).total
+        family = self._app_state.snapshot.with_subagents([conversation])
+        total = (await self._app_state.tasks.read(lambda: self._app_state.history.totals(family))).total
         name = "Estimated cost" if total.is_estimate else "Cost"
         self._explain_usage(conversation, f"{name}: {cost_text(total).removeprefix('cost ')}")
 
@@ -109,7 +110,7 @@ class Header(QFrame):
         self.facts.setText(facts)
         self.facts.setToolTip("")
         self._unpriced = None
-        self._session.tasks.cancel("cost")
+        self._app_state.tasks.cancel("cost")
         for each in self.buttons:
             each.setVisible(has_commands)
 

@@ -7,10 +7,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reread import __version__
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import label
 from reread.ui.dialogs import tell
-from reread.ui.session import Session
 
 
 async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
@@ -34,14 +34,14 @@ async def show_about(parent: QWidget) -> None:
     await tell(parent, f"Reread {__version__}", text)
 
 
-async def copy_diagnostics(session: Session) -> None:
+async def copy_diagnostics(app_state: AppState) -> None:
     def gather() -> str:
-        from reread.reading.diagnostics import as_text
+        from reread.conversations.diagnostics import as_text
 
-        return as_text(session.history.diagnostics())
+        return as_text(app_state.history.diagnostics())
 
-    QGuiApplication.clipboard().setText(await session.tasks.read(gather))
-    session.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
+    QGuiApplication.clipboard().setText(await app_state.tasks.read(gather))
+    app_state.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
 
 
 def start_demo() -> None:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from reread.conversations.source_info import is_restorable
 from reread.model.conversation import Conversation
-from reread.sources.registry import source_named
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner
 from reread.ui.dialogs import Question, ask, finished, tell
 from reread.ui.formatting import counted
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 
 _WHY = {
     "deleted": "The agent has deleted this conversation. This is Reread's kept copy.",
@@ -25,15 +25,15 @@ class KeepActions(QObject):
     def __init__(
         self,
         window: QWidget,
-        session: Session,
+        app_state: AppState,
         commands: Commands,
         reader: Reader,
         chosen: Callable[[], list[Conversation]],
         show_preferences: Callable[[str], None],
     ) -> None:
         super().__init__(window)
-        self._window, self._session, self._reader, self._chosen = window, session, reader, chosen
-        self._restore_command, start = commands["restore"], session.tasks.start
+        self._window, self._app_state, self._reader, self._chosen = window, app_state, reader, chosen
+        self._restore_command, start = commands["restore"], app_state.tasks.start
         self.banner = Banner({"Restore": commands["restore"].trigger, "Forget…": commands["forget"].trigger})
         self.notice = Banner({"Change…": lambda: show_preferences("Keeping"), "OK": self._dismiss})
         reader.column.insertWidget(1, self.banner)
@@ -43,39 +43,37 @@ class KeepActions(QObject):
         self._describe()
 
     async def tell_of_keeping(self) -> None:
-        notice = await self._session.tasks.read(self._session.history.keep_rules.notice)
+        notice = await self._app_state.tasks.read(self._app_state.history.keep_rules.notice)
         self.notice.say(notice or "")
 
     def _dismiss(self) -> None:
         self.notice.hide()
-        self._session.tasks.write_soon(self._session.history.keep_rules.note_told)
+        self._app_state.tasks.write_soon(self._app_state.history.keep_rules.note_told)
 
     def _describe(self) -> None:
         copy = self._reader.conversation.copy if self._reader.conversation else None
-        kept = copy.about.kept if copy else None
+        kept = copy.metadata.kept if copy else None
         self.banner.say(_WHY[kept] if kept else "")
-        source = source_named(copy.source) if copy else None
-        has_a_way = copy and (copy.reader == copy.source or (source and source.can_import))
-        self._restore_command.setEnabled(bool(kept and has_a_way))
+        self._restore_command.setEnabled(copy is not None and is_restorable(copy))
         self.banner.links["Restore"].setVisible(self._restore_command.isEnabled())
 
     async def _restore(self) -> None:
-        session, shelf = self._session, self._session.shelf
-        if found := self._reader.conversation:
-            text = f"{found.copy.folder} is not there. If it is only offline, bring it back instead."
-            if found.copy.about.kept == "offline" and not await ask(
+        app_state, snapshot = self._app_state, self._app_state.snapshot
+        if conversation := self._reader.conversation:
+            text = f"{conversation.copy.folder} is not there. If it is only offline, bring it back instead."
+            if conversation.copy.metadata.kept == "offline" and not await ask(
                 self._window, "Make the folder anew?", text, "Restore"
             ):
                 return
-            await session.perform(lambda: session.history.restore(shelf, found), is_slow=True)
-            session.request("refresh")
-            if found.copy.reader != found.copy.source:
-                number, journal = session.own_actions[-1], session.history.activity.journal
-                if record := await session.tasks.read(lambda: journal.record(number)):
+            await app_state.perform(lambda: app_state.history.restore(snapshot, conversation), is_slow=True)
+            app_state.request("refresh")
+            if conversation.copy.reader != conversation.copy.source:
+                number, journal = app_state.own_actions[-1], app_state.history.activity.journal
+                if record := await app_state.tasks.read(lambda: journal.record(number)):
                     await tell(self._window, "One step is left", f"{record.label} to {record.detail}")
 
     async def _forget(self) -> None:
-        session, shelf, chosen = self._session, self._session.shelf, self._chosen()
+        app_state, snapshot, chosen = self._app_state, self._app_state.snapshot, self._chosen()
         if not chosen:
             return
         what = f"“{chosen[0].title}”" if len(chosen) == 1 else counted(len(chosen), "conversation")
@@ -87,9 +85,9 @@ class KeepActions(QObject):
         question.make_default("Cancel")
         if await finished(question):
             self._reader.close_conversation()
-            session.announced.emit(f"Forgetting {what}…")
+            app_state.announced.emit(f"Forgetting {what}…")
             # After any draft that is still being saved; and on another thread, so as not to hold up the next.
-            await session.tasks.write(lambda: None)
-            await session.tasks.read(lambda: session.history.forget(shelf, chosen))
-            session.announced.emit(f"Forgot {what}")
-            session.request("refresh")
+            await app_state.tasks.write(lambda: None)
+            await app_state.tasks.read(lambda: app_state.history.forget(snapshot, chosen))
+            app_state.announced.emit(f"Forgot {what}")
+            app_state.request("refresh")

@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from reread.conversations.snapshot import Snapshot
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
-from reread.reading.shelf import Shelf
 
 # Given the shelf, and whether indexing has caught up. Runs on a reading thread.
-Landing = Callable[[Shelf, bool], Conversation | None]
+Landing = Callable[[Snapshot, bool], Conversation | None]
 
 
 def on_id(conversation_id: str) -> Landing:
-    return lambda shelf, _is_final: shelf.by_id.get(conversation_id)
+    return lambda snapshot, _is_final: snapshot.by_id.get(conversation_id)
 
 
 def on_newest(under: str = "") -> Landing:
     def is_under(file: str) -> bool:
         return not under or file == under or file.startswith((f"{under}/", f"{under}\\", f"{under}!/"))
 
-    def choose(shelf: Shelf, _is_final: bool) -> Conversation | None:
+    def choose(snapshot: Snapshot, _is_final: bool) -> Conversation | None:
         found = [
             each
-            for each in shelf.conversations
+            for each in snapshot.conversations
             if any(is_under(f) for copy in each.copies for f in copy.files)
         ]
         return min(found, key=lambda each: each.is_subagent, default=None)
@@ -36,11 +36,13 @@ def remembered(conversation: Conversation) -> list[str]:
 
 
 def on_remembered(identity: Json) -> Landing:
-    def choose(shelf: Shelf, is_final: bool) -> Conversation | None:
-        found = shelf.match(*identity)
+    def choose(snapshot: Snapshot, is_final: bool) -> Conversation | None:
+        conversation = snapshot.match(*identity)
         # Until indexing has caught up, the library may still list one that has vanished.
         return (
-            found if found and (is_final or Path(found.copy.files[0].partition("!/")[0]).exists()) else None
+            conversation
+            if conversation and (is_final or Path(conversation.copy.files[0].partition("!/")[0]).exists())
+            else None
         )
 
     return choose

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QMainWindow, QPlainTextEdit, QSplitter, QWidget
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
 from reread.ui import help, keyboard, landing
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.continuing import ContinueActions
 from reread.ui.dialogs import Question, finished, tell
@@ -42,61 +43,60 @@ from reread.ui.panels.outline import OutlinePanel
 from reread.ui.panels.problems import ProblemsPanel
 from reread.ui.reader import Reader
 from reread.ui.search.column import SearchColumn
-from reread.ui.session import Session
 from reread.ui.status_bar import StatusBar
 from reread.ui.storage.storage_actions import StorageActions
 from reread.ui.undo.own_actions import OwnActions
 
 if TYPE_CHECKING:
-    from reread.reading.search import Hit
+    from reread.features.search import Hit
 
 _ROOM_FOR_ALL = 1240
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, session: Session, launch: Launch) -> None:
+    def __init__(self, app_state: AppState, launch: Launch) -> None:
         super().__init__()
-        session.setParent(self)
-        self.session, self._launch = session, launch
+        app_state.setParent(self)
+        self.app_state, self._launch = app_state, launch
         self.closing = asyncio.Event()
         self._landing: landing.Landing | None = None
         self.commands = Commands(self)
         self.sidebar = Sidebar()
-        self.browser = Browser(session, self.commands, self.sidebar)
-        self.reader = Reader(session, self.commands, remembers=launch.screenshot is None)
-        self.search = SearchColumn(session, self.browser, self.commands["search"].shortcut())
-        self.navigation = Navigation(session, self.commands, self.reader)
-        self.own_actions = OwnActions(self, session, self.commands, self.reader, self.chosen_conversations)
+        self.browser = Browser(app_state, self.commands, self.sidebar)
+        self.reader = Reader(app_state, self.commands, remembers=launch.screenshot is None)
+        self.search = SearchColumn(app_state, self.browser, self.commands["search"].shortcut())
+        self.navigation = Navigation(app_state, self.commands, self.reader)
+        self.own_actions = OwnActions(self, app_state, self.commands, self.reader, self.chosen_conversations)
         self.panels = PanelHost(
             self.commands,
             [
-                OutlinePanel(self.reader.view, session.tasks, self.navigation.show_entry),
-                FilesPanel(session, self.reader, self.own_actions, self.navigation.show_key),
-                LineagePanel(session, self.reader),
-                DetailsPanel(self.reader, session.tasks),
-                MemoryPanel(session, self.commands, self.reader, self.navigation.show_key),
-                ActivityPanel(session, self.own_actions.undo),
-                ProblemsPanel(session),
+                OutlinePanel(self.reader.view, app_state.tasks, self.navigation.show_entry),
+                FilesPanel(app_state, self.reader, self.own_actions, self.navigation.show_key),
+                LineagePanel(app_state, self.reader),
+                DetailsPanel(self.reader, app_state.tasks),
+                MemoryPanel(app_state, self.commands, self.reader, self.navigation.show_key),
+                ActivityPanel(app_state, self.own_actions.undo),
+                ProblemsPanel(app_state),
             ],
         )
-        self.folders = FolderActions(self, session, self.sidebar)
+        self.folders = FolderActions(self, app_state, self.sidebar)
         self.banner = ReceivedBanner(self.folders)
         self.reader.column.insertWidget(1, self.banner)
-        self.storage = StorageActions(self, session, self.commands, self.reader, self.chosen_conversations)
-        self.continuing = ContinueActions(session, self.commands, self.reader)
+        self.storage = StorageActions(self, app_state, self.commands, self.reader, self.chosen_conversations)
+        self.continuing = ContinueActions(app_state, self.commands, self.reader)
         self.keeping = KeepActions(
-            self, session, self.commands, self.reader, self.chosen_conversations, self._show_preferences
+            self, app_state, self.commands, self.reader, self.chosen_conversations, self._show_preferences
         )
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         for part in (self.sidebar, self.search, self.reader, self.panels):
             self.splitter.addWidget(part)
         self.splitter.setStretchFactor(2, 1)
         self.setCentralWidget(self.splitter)
-        self.status = StatusBar(session, partial(self.panels.open, ProblemsPanel.name))
+        self.status = StatusBar(app_state, partial(self.panels.open, ProblemsPanel.name))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         # It applies the theme, late, since a styled widget is styled again whenever it gets a parent.
-        self._open_state = OpenState(self, launch, session.history.settings.get(SETTING) or {})
+        self._open_state = OpenState(self, launch, app_state.history.settings.get(SETTING) or {})
         self._bind_commands()
         self._connect()
         self._reader_changed()
@@ -113,28 +113,28 @@ class MainWindow(QMainWindow):
         self.show()
         self.browser.table.setFocus()
         if self._launch.places.reads_usual_folders and not self._launch.screenshot:
-            self.session.tasks.start(self.keeping.tell_of_keeping())
-        await self.session.start()
+            self.app_state.tasks.start(self.keeping.tell_of_keeping())
+        await self.app_state.start()
 
     async def shut_down(self) -> None:
         self.reader.flush()
         self._open_state.save()
         self.hide()
-        await self.session.close()
+        await self.app_state.close()
         self.reader.view.clear()
         self.deleteLater()
 
     def is_settled(self) -> bool:
         """Whether all that has been asked for is on screen."""
-        session = self.session
-        return session.is_up_to_date and session.tasks.is_idle and self.reader.view.is_settled
+        app_state = self.app_state
+        return app_state.is_up_to_date and app_state.tasks.is_idle and self.reader.view.is_settled
 
     def chosen_conversations(self) -> list[Conversation]:
         selected = self.search.selected() if self.search.query else self.browser.selected()
         return selected or ([self.reader.conversation] if self.reader.conversation else [])
 
     def _bind_commands(self) -> None:
-        start, reader = self.session.tasks.start, self.reader
+        start, reader = self.app_state.tasks.start, self.reader
         panes: list[QWidget] = [
             self.sidebar,
             self.browser.table,
@@ -147,7 +147,7 @@ class MainWindow(QMainWindow):
             {
                 "add_folder": self.folders.add_folder,
                 "open_file": self.folders.open_file,
-                "refresh": partial(self.session.request, "refresh"),
+                "refresh": partial(self.app_state.request, "refresh"),
                 "export": lambda: start(self._export()),
                 "quit": self.close,
                 "search": self.search.offer,
@@ -162,18 +162,18 @@ class MainWindow(QMainWindow):
                 "usage": self._show_usage,
                 "demo": help.start_demo,
                 "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
-                "diagnostics": lambda: start(help.copy_diagnostics(self.session)),
+                "diagnostics": lambda: start(help.copy_diagnostics(self.app_state)),
                 "about": lambda: start(help.show_about(self)),
             }
         )
 
     def _connect(self) -> None:
-        session = self.session
-        session.changed.connect(self._shelf_changed)
-        session.failed.connect(lambda text: session.tasks.start(tell(self, "That did not work", text)))
+        app_state = self.app_state
+        app_state.changed.connect(self._snapshot_changed)
+        app_state.failed.connect(lambda text: app_state.tasks.start(tell(self, "That did not work", text)))
         self.browser.chosen.connect(self._open_item)
         self.search.chosen.connect(self._open_hit)
-        self.search.export_requested.connect(lambda: session.tasks.start(self._export(self.search.query)))
+        self.search.export_requested.connect(lambda: app_state.tasks.start(self._export(self.search.query)))
         self.search.ended.connect(self.navigation.end_search)
         self.sidebar.clicked.connect(self.search.box.clear)
         self.reader.changed.connect(self._reader_changed)
@@ -186,12 +186,12 @@ class MainWindow(QMainWindow):
         self._show_everything(EVERYTHING)
         self._landing = landing.on_id(conversation_id)
         # Another process may have indexed it only just now.
-        self.session.request("refresh")
-        self._shelf_changed()
+        self.app_state.request("refresh")
+        self._snapshot_changed()
 
     def _open_item(self, item: ListItem) -> None:
         self._landing = None
-        self.session.tasks.cancel("landing")
+        self.app_state.tasks.cancel("landing")
         if isinstance(item, ConversationItem):
             self.reader.open(item.conversation)
         else:
@@ -199,7 +199,7 @@ class MainWindow(QMainWindow):
 
     def _open_hit(self, hit: "Hit", pattern: re.Pattern[str] | None) -> None:
         self._landing = None
-        self.session.tasks.cancel("landing")
+        self.app_state.tasks.cancel("landing")
         self.navigation.show_hit(hit, pattern, self.search.positions_in(hit.conversation.id))
 
     def _reveal(self, folder: Folder, *, is_alone: bool = True) -> None:
@@ -213,14 +213,14 @@ class MainWindow(QMainWindow):
         self.browser.filter_bar.clear()
         self.browser.show_scope(scope)
 
-    def _shelf_changed(self) -> None:
+    def _snapshot_changed(self) -> None:
         if self._landing:
-            self.session.tasks.start(self._land(self._landing), replacing="landing")
+            self.app_state.tasks.start(self._land(self._landing), replacing="landing")
         self._explain_empty_reader()
 
     async def _land(self, choose: landing.Landing) -> None:
-        shelf, is_final = self.session.shelf, self.session.is_up_to_date
-        found = await self.session.tasks.read(lambda: choose(shelf, is_final))
+        snapshot, is_final = self.app_state.snapshot, self.app_state.is_up_to_date
+        found = await self.app_state.tasks.read(lambda: choose(snapshot, is_final))
         if found or is_final:
             self._landing = None
         if found:
@@ -240,12 +240,12 @@ class MainWindow(QMainWindow):
         self._explain_empty_reader()
 
     def _explain_empty_reader(self) -> None:
-        session, say = self.session, self.reader.placeholder.say
+        app_state, say = self.app_state, self.reader.placeholder.say
         if self.reader.conversation or self.reader.stray_draft:
             return
-        if self._landing or self.reader.is_opening or not session.is_up_to_date:
+        if self._landing or self.reader.is_opening or not app_state.is_up_to_date:
             say("", "Looking for conversations…")
-        elif session.shelf.conversations:
+        elif app_state.snapshot.conversations:
             say("No conversation is open", "Choose one from the list.")
         else:
             advice = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
@@ -266,30 +266,34 @@ class MainWindow(QMainWindow):
         """The selection, or all the conversations of a search."""
         from reread.ui.export.flow import ExportFlow
 
-        session, shelf, chosen = self.session, self.session.shelf, self.chosen_conversations()
+        app_state, snapshot, chosen = self.app_state, self.app_state.snapshot, self.chosen_conversations()
         if query:
-            chosen = await session.tasks.read(lambda: session.history.conversations_with(shelf, query))
-        await ExportFlow(self, session, chosen, self.reader.view).run()
+            chosen = await app_state.tasks.read(lambda: app_state.history.conversations_with(snapshot, query))
+        await ExportFlow(self, app_state, chosen, self.reader.view).run()
 
     def _show_usage(self) -> None:
         from reread.ui.usage import show_usage
 
         self.search.box.clear()
-        self.session.tasks.start(show_usage(self, self.session, self.browser))
+        self.app_state.tasks.start(show_usage(self, self.app_state, self.browser))
 
     def _show_preferences(self, page: str = "") -> None:
         from reread.ui.preferences.dialog import show_preferences
 
-        self.session.tasks.start(
-            show_preferences(self, self.session, self.commands, self.folders, page), replacing="preferences"
+        self.app_state.tasks.start(
+            show_preferences(self, self.app_state, self.commands, self.folders, page), replacing="preferences"
         )
 
     def _copy_ids(self) -> None:
-        QGuiApplication.clipboard().setText("\n".join(found.id for found in self.chosen_conversations()))
+        QGuiApplication.clipboard().setText(
+            "\n".join(conversation.id for conversation in self.chosen_conversations())
+        )
 
     def _show_in_folder(self) -> None:
-        for found in self.chosen_conversations()[:1]:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(Path(found.copy.files[0].partition("!/")[0]).parent))
+        for conversation in self.chosen_conversations()[:1]:
+            QDesktopServices.openUrl(
+                QUrl.fromLocalFile(Path(conversation.copy.files[0].partition("!/")[0]).parent)
+            )
 
     # Events
 
@@ -311,7 +315,7 @@ class MainWindow(QMainWindow):
         if self.reader.draft.are_all_saved:
             self.closing.set()
         else:
-            self.session.tasks.start(self._close_after_saving(), replacing="close")
+            self.app_state.tasks.start(self._close_after_saving(), replacing="close")
 
     async def _close_after_saving(self) -> None:
         if unsaved := await self.reader.draft.save_all():

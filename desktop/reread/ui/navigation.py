@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
+from reread.conversations.relatives import key_in_parent, subagent_of
+from reread.features.search import TITLE
 from reread.model.conversation import Conversation
 from reread.model.entries import Json, ToolCall
 from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, is_failure, mask_of
-from reread.reading.parts import TITLE
-from reread.reading.relatives import key_in_parent, subagent_of
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner
 from reread.ui.reader import Reader
 from reread.ui.search.find_bar import FindBar
-from reread.ui.session import Session
 from reread.ui.transcript.slots import SHOWN, Slot
 from reread.ui.transcript.spotlight import Spotlight
 
 if TYPE_CHECKING:
-    from reread.reading.search import Hit
+    from reread.features.search import Hit
 
 Place = tuple[Conversation, dict[str, Json]]
 _MOST_PLACES = 100
@@ -34,15 +34,15 @@ _STOPS = {
 
 
 class Navigation(QObject):
-    def __init__(self, session: Session, commands: Commands, reader: Reader) -> None:
+    def __init__(self, app_state: AppState, commands: Commands, reader: Reader) -> None:
         super().__init__(reader)
-        self._session, self._commands, self._reader, self._view = session, commands, reader, reader.view
+        self._app_state, self._commands, self._reader, self._view = app_state, commands, reader, reader.view
         self._spotlight = Spotlight(reader.view, commands)
         self._behind: list[Place] = []
         self._ahead: list[Place] = []
         # Near the end a row cannot be scrolled to the top, so the next jump counts from here instead.
         self._last_stop: Slot | None = None
-        self.find_bar = FindBar(reader.view, self._spotlight, session.tasks)
+        self.find_bar = FindBar(reader.view, self._spotlight, app_state.tasks)
         # A filtered transcript must never pass for the whole one.
         self.filter_banner = Banner({"Show everything": commands["show_everything"].trigger})
         reader.column.insertWidget(1, self.find_bar)
@@ -51,7 +51,7 @@ class Navigation(QObject):
         reader.changed.connect(self._hide_bars_if_empty)
         reader.view.requests.open_subagent.connect(self._open_subagent)
         reader.view.requests.open_conversation.connect(reader.open)
-        reader.view.requests.open_parent.connect(lambda: session.tasks.start(self._open_parent()))
+        reader.view.requests.open_parent.connect(lambda: app_state.tasks.start(self._open_parent()))
         reader.view.requests.switch_branch.connect(self._switch_branch)
         commands.bind({f"show_{name}": partial(self._show_only, name) for name in SHOWN})
         commands.bind({f"next_{name}": partial(self._jump, name, 1) for name in _STOPS})
@@ -91,7 +91,7 @@ class Navigation(QObject):
     def show_entry(self, position: int, *, opens: bool = False) -> None:
         self._remember_place()
         self._last_stop = Slot(position)
-        self._session.tasks.start(self._spotlight.show_entry(position, opens=opens), replacing="spot")
+        self._app_state.tasks.start(self._spotlight.show_entry(position, opens=opens), replacing="spot")
 
     def show_key(self, conversation: Conversation, key: str) -> None:
         async def land() -> None:
@@ -105,16 +105,16 @@ class Navigation(QObject):
 
     def _open_subagent(self, call: ToolCall) -> None:
         conversation = self._reader.conversation
-        if found := conversation and subagent_of(self._session.shelf, conversation, call):
+        if found := conversation and subagent_of(self._app_state.snapshot, conversation, call):
             self._reader.open(found)
         else:
-            self._session.announced.emit("That subagent's transcript is not in the library.")
+            self._app_state.announced.emit("That subagent's transcript is not in the library.")
 
     async def _open_parent(self) -> None:
-        session, shelf, child = self._session, self._session.shelf, self._reader.conversation
-        if child and (parent := shelf.by_id.get(child.parent_id or "")):
-            key = await session.tasks.read(
-                lambda: key_in_parent(shelf, child, session.history.open(shelf, parent))
+        app_state, snapshot, child = self._app_state, self._app_state.snapshot, self._reader.conversation
+        if child and (parent := snapshot.by_id.get(child.parent_id or "")):
+            key = await app_state.tasks.read(
+                lambda: key_in_parent(snapshot, child, app_state.history.open(snapshot, parent))
             )
             self.show_key(parent, key or "")
 
@@ -142,7 +142,7 @@ class Navigation(QObject):
             else stops.rfind(1, span.start, max(before, 0))
         )
         if found < 0:
-            self._session.announced.emit(f"There is no {'later' if direction > 0 else 'earlier'} {kind}.")
+            self._app_state.announced.emit(f"There is no {'later' if direction > 0 else 'earlier'} {kind}.")
         else:
             self.show_entry(found, opens=kind != "prompt")
             # So that Tab goes on to what the entry offers, unless the user is typing.
@@ -176,7 +176,7 @@ class Navigation(QObject):
     def _retrace(self, towards: list[Place], away: list[Place]) -> None:
         while towards:
             earlier, state = towards.pop()
-            if conversation := self._session.shelf.successor(earlier):
+            if conversation := self._app_state.snapshot.successor(earlier):
                 away += filter(None, [self._place()])
                 self._last_stop = None
                 self._reader.return_to(conversation, state)

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, QTimer
 from PySide6.QtGui import QGuiApplication
 
-from reread.launch import Launch
+from reread.launch import WINDOW_STATE, Launch
 from reread.model.entries import Json
 from reread.ui import landing, theme
-from reread.workspace.settings import WINDOW_STATE
 
 if TYPE_CHECKING:
     from reread.ui.main_window import MainWindow
@@ -65,8 +64,8 @@ class OpenState(QObject):
             state["conversation"] = landing.remembered(window.reader.conversation)
         if state != self._saved:
             self._saved = dict(state)
-            window.session.tasks.write_soon(
-                partial(window.session.history.settings.put, SETTING, dict(state))
+            window.app_state.tasks.write_soon(
+                partial(window.app_state.history.settings.put, SETTING, dict(state))
             )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

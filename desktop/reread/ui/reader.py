@@ -7,24 +7,24 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
-from reread.model.conversation import Conversation, Note
+from reread.conversations.plain_text import plain_text
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.source_info import source_label
+from reread.conversations.transcript import is_live
+from reread.model.conversation import Conversation, ConversationRef, Note
 from reread.model.entries import Entry, Json, ToolCall
 from reread.model.errors import RereadError
-from reread.reading.plain_text import plain_text
-from reread.reading.shelf import Shelf
-from reread.reading.transcript import is_live
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner, Placeholder, arrange
 from reread.ui.dialogs import edit_text, tell
 from reread.ui.draft_box import DraftBox
-from reread.ui.formatting import dotted, source_label
+from reread.ui.formatting import dotted
 from reread.ui.header import Header
-from reread.ui.session import Session
 from reread.ui.tasks import Work
 from reread.ui.transcript.slots import ENTRY
 from reread.ui.transcript.text_dialog import show_raw_record
 from reread.ui.transcript.view import Prepared, TranscriptView
-from reread.workspace.margins import Subject
 
 _SAVE_VIEW_MILLISECONDS = 400
 
@@ -35,21 +35,21 @@ class Reader(QFrame):
     # The place on show is about to be left for another.
     leaving = Signal()
 
-    def __init__(self, session: Session, commands: Commands, *, remembers: bool) -> None:
+    def __init__(self, app_state: AppState, commands: Commands, *, remembers: bool) -> None:
         super().__init__()
         self.setObjectName("page")
         self.setMinimumWidth(380)
-        self._session, self._tasks, self._history = session, session.tasks, session.history
+        self._app_state, self._tasks, self._history = app_state, app_state.tasks, app_state.history
         self._remembers = remembers
         self.conversation: Conversation | None = None
         # The shelf on which `conversation` stands, which may be older than the session's.
-        self._shelf = session.shelf
+        self._snapshot = app_state.snapshot
         self._copy_number: int | None = None
         self.is_opening = False
-        self.stray_draft: Subject | None = None
+        self.stray_draft: ConversationRef | None = None
         self._saved_view: Json = None
         self._look: tuple[object, object] = (None, None)
-        self.header = Header(session, commands)
+        self.header = Header(app_state, commands)
         self.warning = Banner({"Problems": commands["panel_problems"].trigger})
         self.warning.text.setObjectName("bad")
         self.view = TranscriptView(self._tasks)
@@ -70,9 +70,9 @@ class Reader(QFrame):
 
     def _connect(self) -> None:
         start, requests = self._tasks.start, self.view.requests
-        self._session.changed.connect(self._follow_shelf)
+        self._app_state.changed.connect(self._follow_snapshot)
         self.view.state_changed.connect(lambda: self._view_timer.isActive() or self._view_timer.start())
-        self.draft.presence_changed.connect(self._session.reload)
+        self.draft.presence_changed.connect(self._app_state.reload)
         self.draft.note_requested.connect(lambda text: start(self._save_note(text)))
         requests.copy.connect(lambda span: start(self._copy(span)))
         requests.raw_record.connect(lambda entry: start(self._show_raw_record(entry)))
@@ -105,7 +105,7 @@ class Reader(QFrame):
         land: Callable[[], Work] | None = None,
     ) -> None:
         async def work() -> None:
-            await self._open(self._session.shelf, conversation, copy_number, state)
+            await self._open(self._app_state.snapshot, conversation, copy_number, state)
             if land:
                 self._tasks.start(land(), replacing="spot")
 
@@ -115,9 +115,9 @@ class Reader(QFrame):
         self._tasks.cancel("spot")
         self._tasks.start(work(), replacing="open")
         if not conversation.copy.complete:
-            self._session.hurry(conversation.copy.files[0])
+            self._app_state.hurry(conversation.copy.files[0])
 
-    def open_stray_draft(self, subject: Subject) -> None:
+    def open_stray_draft(self, subject: ConversationRef) -> None:
         self.close_conversation()
         self.stray_draft = subject
         self.header.say(subject.title, dotted(source_label(subject.source), "draft only"), has_commands=False)
@@ -128,7 +128,7 @@ class Reader(QFrame):
         self.draft.edit(
             subject.id,
             subject.draft if unsaved is None else unsaved,
-            partial(self._history.desk.save_stray_draft, subject.id),
+            partial(self._history.annotations.save_stray_draft, subject.id),
             takes_notes=False,
         )
         self._show(self.placeholder, has_header=True)
@@ -152,24 +152,24 @@ class Reader(QFrame):
     def reload(self) -> None:
         """After the workspace has changed what is laid over the conversation."""
         if self.conversation and not self.is_opening:
-            conversation = self._session.shelf.successor(self.conversation)
+            conversation = self._app_state.snapshot.successor(self.conversation)
             if conversation:
-                self._tasks.start(self._update(self._session.shelf, conversation), replacing="update")
+                self._tasks.start(self._update(self._app_state.snapshot, conversation), replacing="update")
 
     async def _open(
-        self, shelf: Shelf, conversation: Conversation, copy_number: int | None, place: Json
+        self, snapshot: Snapshot, conversation: Conversation, copy_number: int | None, place: Json
     ) -> None:
-        history, revision = self._history, self._session.revision
+        history, revision = self._history, self._app_state.revision
         unsaved = self.draft.unsaved_text(conversation.id)
         try:
             # On the writing thread, so that it comes after a draft that is still being saved.
             state, draft = await self._tasks.write(
                 lambda: (
-                    history.desk.view_state(shelf, conversation),
-                    history.desk.draft(shelf, conversation),
+                    history.annotations.view_state(snapshot, conversation),
+                    history.annotations.draft(snapshot, conversation),
                 )
             )
-            prepared = await self._prepare(shelf, conversation, copy_number, (state or {}) | (place or {}))
+            prepared = await self._prepare(snapshot, conversation, copy_number, (state or {}) | (place or {}))
         except RereadError:
             self.is_opening = False
             raise
@@ -180,70 +180,72 @@ class Reader(QFrame):
         if self.conversation and self.conversation.id == conversation.id and not self.draft.is_saved:
             unsaved = self.draft.text
         self.draft.edit(conversation.id, draft if unsaved is None else unsaved, None)
-        self._adopt(shelf, prepared, revision)
+        self._adopt(snapshot, prepared, revision)
         self.view.clear()
         self.view.bar.mark_hits([])
         self._show(self.view, has_header=True)
         self.view.show_transcript(prepared)
         self.changed.emit()
-        if shelf is not self._session.shelf:
-            self._follow_shelf()
+        if snapshot is not self._app_state.snapshot:
+            self._follow_snapshot()
 
-    async def _update(self, shelf: Shelf, conversation: Conversation) -> None:
-        revision = self._session.revision
+    async def _update(self, snapshot: Snapshot, conversation: Conversation) -> None:
+        revision = self._app_state.revision
         if revision != self._look[1]:
             # Undoing Save as note gives the draft back.
             self.draft.flush()
             typed = self.draft.text
-            stored = await self._tasks.write(lambda: self._history.desk.draft(shelf, conversation))
+            stored = await self._tasks.write(lambda: self._history.annotations.draft(snapshot, conversation))
             if self.draft.text == typed != stored and self.draft.is_saved:
                 self.draft.edit(
-                    conversation.id, stored, partial(self._history.desk.save_draft, shelf, conversation)
+                    conversation.id,
+                    stored,
+                    partial(self._history.annotations.save_draft, snapshot, conversation),
                 )
-        prepared = await self._prepare(shelf, conversation, self._copy_number, self.view.state())
-        self._adopt(shelf, prepared, revision)
+        prepared = await self._prepare(snapshot, conversation, self._copy_number, self.view.state())
+        self._adopt(snapshot, prepared, revision)
         self.view.update_transcript(prepared)
         self.changed.emit()
 
     async def _prepare(
-        self, shelf: Shelf, conversation: Conversation, copy_number: int | None, state: Json
+        self, snapshot: Snapshot, conversation: Conversation, copy_number: int | None, state: Json
     ) -> Prepared:
         return await self._tasks.read(
-            lambda: self.view.prepare(self._history.open(shelf, conversation, copy_number), state)
+            lambda: self.view.prepare(self._history.open(snapshot, conversation, copy_number), state)
         )
 
-    def _adopt(self, shelf: Shelf, prepared: Prepared, revision: object) -> None:
+    def _adopt(self, snapshot: Snapshot, prepared: Prepared, revision: object) -> None:
         left = self.conversation.id if self.conversation else None
-        self._shelf, self.conversation = shelf, prepared.transcript.conversation
+        self._snapshot, self.conversation = snapshot, prepared.transcript.conversation
         if self._remembers:
             is_news = left != self.conversation.id and bool(
-                {left, self.conversation.id} & self._session.shelf.unread
+                {left, self.conversation.id} & self._app_state.snapshot.unread
             )
-            self._tasks.start(self._mark_seen(shelf, self.conversation, relists=is_news))
+            self._tasks.start(self._mark_seen(snapshot, self.conversation, relists=is_news))
         self._look = _look(self.conversation), revision
         self.header.describe(self.conversation)
         self.warning.say(
-            "".join(f"Warning: {problem[:300]}" for problem in self.conversation.copy.about.problems[:1])
+            "".join(f"Warning: {problem[:300]}" for problem in self.conversation.copy.metadata.problems[:1])
         )
         self.draft.redirect(
-            self.conversation.id, partial(self._history.desk.save_draft, shelf, self.conversation)
+            self.conversation.id, partial(self._history.annotations.save_draft, snapshot, self.conversation)
         )
 
-    async def _mark_seen(self, shelf: Shelf, conversation: Conversation, *, relists: bool) -> None:
-        await self._tasks.write(lambda: self._history.desk.mark_seen(shelf, conversation))
+    async def _mark_seen(self, snapshot: Snapshot, conversation: Conversation, *, relists: bool) -> None:
+        await self._tasks.write(lambda: self._history.annotations.mark_seen(snapshot, conversation))
         if relists:
-            self._session.reload()
+            self._app_state.reload()
 
-    def _follow_shelf(self) -> None:
+    def _follow_snapshot(self) -> None:
         if self.conversation is None or self.is_opening:
             return
-        now = self._session.shelf.successor(self.conversation)
+        now = self._app_state.snapshot.successor(self.conversation)
         if now is None:
             # While the library is being rebuilt, a conversation is missing without being gone.
-            if self._session.is_up_to_date:
+            if self._app_state.is_up_to_date:
                 self.close_conversation()
-                self._session.announced.emit("The conversation that was open is no longer on disk.")
-        elif (_look(now), self._session.revision) != self._look:
+                self._app_state.announced.emit("The conversation that was open is no longer on disk.")
+        elif (_look(now), self._app_state.revision) != self._look:
             self.reload()
 
     def _show(self, middle: QWidget, *, has_header: bool) -> None:
@@ -257,17 +259,17 @@ class Reader(QFrame):
         if self.conversation and self._remembers and (state := self.view.state()) != self._saved_view:
             self._saved_view = state
             self._tasks.write_soon(
-                partial(self._history.desk.save_view_state, self._shelf, self.conversation, state)
+                partial(self._history.annotations.save_view_state, self._snapshot, self.conversation, state)
             )
 
     async def _save_note(self, text: str) -> None:
-        shelf, conversation = self._shelf, self.conversation
+        snapshot, conversation = self._snapshot, self.conversation
         if conversation and text.strip():
             self.draft.flush()
             key = self.view.last_key_in_sight()
             self.view.expect_note()
-            await self._session.perform(
-                lambda: self._history.tidying.save_note(shelf, conversation, text, key)
+            await self._app_state.perform(
+                lambda: self._history.annotation_editor.save_note(snapshot, conversation, text, key)
             )
             if self.draft.text == text:
                 self.draft.give_away()
@@ -276,19 +278,19 @@ class Reader(QFrame):
         text: str | None = note.text
         while (text := await edit_text(self, "Edit note", text or "")) and text.strip() and text != note.text:
             try:
-                await self._session.perform(partial(self._history.tidying.edit_note, note, text))
+                await self._app_state.perform(partial(self._history.annotation_editor.edit_note, note, text))
                 return
             except RereadError as error:
                 await tell(self, "The note could not be saved", str(error))
 
     async def _delete_note(self, note: Note) -> None:
-        await self._session.perform(lambda: self._history.tidying.delete_note(note))
+        await self._app_state.perform(lambda: self._history.annotation_editor.delete_note(note))
 
     async def _check_undo(self, call: ToolCall, tell: Callable[[str], None]) -> None:
-        shelf, conversation = self._shelf, self.conversation
+        snapshot, conversation = self._snapshot, self.conversation
         if conversation and (
             reason := await self._tasks.read(
-                lambda: self._history.reverts.obstacle(shelf, conversation, call)
+                lambda: self._history.reverts.obstacle(snapshot, conversation, call)
             )
         ):
             tell(reason)
@@ -299,7 +301,7 @@ class Reader(QFrame):
                 lambda: plain_text(transcript.uncut(e) for _, e in transcript.entries(span))
             )
             QGuiApplication.clipboard().setText(text)
-            self._session.announced.emit("Copied.")
+            self._app_state.announced.emit("Copied.")
 
     async def _show_raw_record(self, entry: Entry) -> None:
         if transcript := self.view.transcript:
@@ -313,7 +315,7 @@ def _look(conversation: Conversation) -> object:
     return (
         conversation.id,
         conversation.title,
-        conversation.ties,
+        conversation.parent_links,
         conversation.subagents,
         is_live(conversation),
         copies,

@@ -1,10 +1,10 @@
 """Starts indexing before Qt is loaded, so that the two overlap."""
 
+from reread.background_sync import keep_indexed
 from reread.history import History
 from reread.launch import Launch
-from reread.library.heap import share_one_heap
 from reread.model.errors import RereadError
-from reread.ui.background.indexing import keep_indexed
+from reread.processes import share_one_heap
 from reread.ui.background.process import Child
 
 

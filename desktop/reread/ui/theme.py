@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from reread.model.palette import DARK, LIGHT, Colours
+from reread.palette import DARK, LIGHT, Colours
 
 CHOICES = ("system", "light", "dark")
 # How many pixels each choice adds to the transcript's text.

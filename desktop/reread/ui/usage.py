@@ -7,16 +7,17 @@ from PySide6.QtCore import QModelIndex, QRect, QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QVBoxLayout, QWidget
 
+from reread.conversations.source_info import source_label
+from reread.features.usage import GROUPINGS, Tally, Totals
 from reread.model.projects import project_name
-from reread.reading.totals import GROUPINGS, Tally, Totals
+from reread.ui.app_state import AppState
 from reread.ui.controls import arrange, button, label
 from reread.ui.dialogs import Question, finished
-from reread.ui.formatting import counted, dotted, number, short_number, source_label
+from reread.ui.formatting import counted, dotted, number, short_number
 from reread.ui.header import cost_text
 from reread.ui.listing.browser import Browser
 from reread.ui.listing.table import Table
 from reread.ui.painting import Span, draw_box, draw_spans
-from reread.ui.session import Session
 from reread.ui.theme import colours, font
 
 _MEASURES = ("tokens", "cost")
@@ -134,8 +135,8 @@ def _figures(tally: Tally) -> str:
     return dotted("Tokens unknown" if tokens is None else f"{short_number(tokens)} tokens", cost_text(tally))
 
 
-async def show_usage(window: QWidget, session: Session, browser: Browser) -> None:
-    plots, shelf = _Plots(), session.shelf
+async def show_usage(window: QWidget, app_state: AppState, browser: Browser) -> None:
+    plots, snapshot = _Plots(), app_state.snapshot
     dialog = Question(window, "Usage", "Adding up…", [], body=plots, dismissal="Close")
 
     def narrow(table: Table[Bar], index: QModelIndex) -> None:
@@ -144,16 +145,16 @@ async def show_usage(window: QWidget, session: Session, browser: Browser) -> Non
             dialog.reject()
 
     async def fill() -> None:
-        totals = await session.tasks.read(lambda: session.history.totals(shelf.own()))
+        totals = await app_state.tasks.read(lambda: app_state.history.totals(snapshot.own()))
         plots.show_totals(totals)
         dialog.text.setText(_summary(totals.total))
 
     for table in (plots.main, plots.used, plots.failing):
         table.clicked.connect(partial(narrow, table))
         table.activated.connect(partial(narrow, table))
-    session.tasks.start(fill(), replacing="usage")
+    app_state.tasks.start(fill(), replacing="usage")
     await finished(dialog)
-    session.tasks.cancel("usage")
+    app_state.tasks.cancel("usage")
 
 
 def _summary(total: Tally) -> str:

@@ -2,37 +2,18 @@
 
 import shutil
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import orjson
 
 from reread.model import times
+from reread.model.actions import ActionRecord, ActionState
 from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.workspace.store import Store
 
-State = Literal["applying", "done", "undoing", "undone"]
-BACKUP_DAYS = 30
 _RECORDS = "SELECT id, kind, label, detail, at, state, problem FROM actions"
 _NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM actions)"
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    id: int
-    kind: str
-    label: str
-    detail: str
-    at: int
-    state: State
-    # Why an interrupted action could be neither finished nor rolled back.
-    problem: str | None
-
-    @property
-    def is_interrupted(self) -> bool:
-        return self.state in ("applying", "undoing")
 
 
 class Journal:
@@ -49,7 +30,9 @@ class Journal:
             RETURNING id"""
         return int(self._store.query(statement, kind, label, times.now(), orjson.dumps(data).decode())[0][0])
 
-    def update(self, action: int, state: State, detail: str, data: Json, problem: str | None = None) -> None:
+    def update(
+        self, action: int, state: ActionState, detail: str, data: Json, problem: str | None = None
+    ) -> None:
         statement = f"""UPDATE actions SET state = ?, detail = ?, data = ?, problem = ?, revision = {_NEXT_REVISION}
             WHERE id = ?"""
         self._store.query(statement, state, detail, orjson.dumps(data).decode(), problem, action)
@@ -58,13 +41,16 @@ class Journal:
         self.clear_backup(action)
         self._store.query("DELETE FROM actions WHERE id = ?", action)
 
-    def records(self, limit: int = -1) -> list[Record]:
+    def records(self, limit: int = -1) -> list[ActionRecord]:
         """Newest first."""
-        return [Record(*row) for row in self._store.query(f"{_RECORDS} ORDER BY id DESC LIMIT ?", limit)]
-
-    def interrupted(self) -> list[Record]:
         return [
-            Record(*row) for row in self._store.query(f"{_RECORDS} WHERE state IN ('applying', 'undoing')")
+            ActionRecord(*row) for row in self._store.query(f"{_RECORDS} ORDER BY id DESC LIMIT ?", limit)
+        ]
+
+    def interrupted(self) -> list[ActionRecord]:
+        return [
+            ActionRecord(*row)
+            for row in self._store.query(f"{_RECORDS} WHERE state IN ('applying', 'undoing')")
         ]
 
     def problems(self) -> list[Problem]:
@@ -74,8 +60,10 @@ class Journal:
             if each.problem
         ]
 
-    def record(self, action: int) -> Record | None:
-        return next((Record(*row) for row in self._store.query(f"{_RECORDS} WHERE id = ?", action)), None)
+    def record(self, action: int) -> ActionRecord | None:
+        return next(
+            (ActionRecord(*row) for row in self._store.query(f"{_RECORDS} WHERE id = ?", action)), None
+        )
 
     def data(self, action: int) -> Json:
         return orjson.loads(self._store.query("SELECT data FROM actions WHERE id = ?", action)[0][0])
@@ -87,7 +75,7 @@ class Journal:
         """Made by the action that needs it."""
         return self._backups / str(action)
 
-    def backups(self) -> list[tuple[Record, int]]:
+    def backups(self) -> list[tuple[ActionRecord, int]]:
         """The actions that hold a backup, with its size in bytes."""
         folders = [folder for folder in self._backups.glob("*") if folder.name.isdecimal()]
         return [

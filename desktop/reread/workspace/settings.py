@@ -6,8 +6,6 @@ from reread.model.conversation import Folder
 from reread.model.entries import Json
 from reread.workspace.store import Store
 
-WINDOW_STATE = "window"
-
 
 class Settings:
     def __init__(self, store: Store) -> None:

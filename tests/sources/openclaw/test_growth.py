@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from reread.history import History
 from reread.model.entries import Message
 from reread.model.events import Checkpoint, Restart
-from reread.reading.places import Places
+from reread.places import Places
 from reread.sources.openclaw import reader
 from reread.sources.openclaw.source import OpenClaw
 from reread.sources.scanning import Scan

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from reread.conversations.paging import page_of
 from reread.model.json_form import entry_json
-from reread.reading.paging import page_of
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 
@@ -75,9 +75,9 @@ def test_every_expected_value(read, state, cases):
 def test_without_archives(history, state, cases):
     with history.of_paths([str(state)]) as apart:
         apart.refresh()
-        shelf = apart.shelf()
+        snapshot = apart.snapshot()
         for case in cases:
-            transcript = apart.open(shelf, shelf.find(case["native_id"]))
+            transcript = apart.open(snapshot, snapshot.find(case["native_id"]))
             page = page_of(transcript, include_archived=False, limit=None, cursor=None)
             entries = dict(transcript.entries(range(page.positions[-1] + 1)))
             shown = [entry_json(transcript.whole(entries[at]), at + 1) for at in page.positions]

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from reread.model.errors import RereadError
-from tests.actions.projects import revert
 from tests.builders.openclaw import Agent, Session, call, said
+from tests.features.reverts.projects import revert
 
 
 def test_writes_are_undone_unless_the_old_text_was_masked(history, home, tmp_path):

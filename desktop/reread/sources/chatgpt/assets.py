@@ -5,8 +5,9 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, Node
 from reread.model.entries import Image
-from reread.sources.nodes import READ_ERRORS, Node, node_at
 
 # An asset's id begins its file's name. Later exports call every file .dat, whatever it holds.
 _ASSET = re.compile(r"(file[-_][a-z0-9]{16,})([-.#][ -~\w]*)?\.(png|jpe?g|webp|gif|dat)", re.IGNORECASE)

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from reread.model.conversation import About, Tie
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Json, ToolCall
+from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.sources.branching import Step
 from reread.sources.chatgpt.messages import entries_of, role_of
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.site_exports import Chat, Stored
 
 
@@ -30,13 +30,13 @@ def chat_of(stored: Stored) -> Chat:
         steps.append(Step.of(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
     _join_results(steps, {name for name, message in messages.items() if role_of(message) == "tool"})
     native_id = as_text(fields.get("conversation_id")) or as_text(fields.get("id"))
-    about = About(
+    metadata = Metadata(
         title=as_text(fields.get("title")).strip() or None,
         started_at=parse_time(fields.get("create_time")),
         updated_at=parse_time(fields.get("update_time")),
-        ties=_ties(native_id, steps, messages),
+        parent_links=_ties(native_id, steps, messages),
     )
-    return Chat(native_id, about, steps, as_text(fields.get("current_node")))
+    return Chat(native_id, metadata, steps, as_text(fields.get("current_node")))
 
 
 def _join_results(steps: list[Step], results: set[str]) -> None:
@@ -66,7 +66,7 @@ def _with_result(call: ToolCall, result: ToolCall) -> ToolCall:
     )
 
 
-def _ties(native_id: str, steps: list[Step], messages: dict[str, dict[str, Json]]) -> tuple[Tie, ...]:
+def _ties(native_id: str, steps: list[Step], messages: dict[str, dict[str, Json]]) -> tuple[ParentLink, ...]:
     """A branch of a branch has copied the earlier mark too, so the latest counts."""
     marks = [
         (step.at or 0, origin)
@@ -79,5 +79,7 @@ def _ties(native_id: str, steps: list[Step], messages: dict[str, dict[str, Json]
         and origin != native_id
     ]
     return (
-        (Tie("fork", max(marks)[1], "A message names the chat that it was branched from."),) if marks else ()
+        (ParentLink("fork", max(marks)[1], "A message names the chat that it was branched from."),)
+        if marks
+        else ()
     )

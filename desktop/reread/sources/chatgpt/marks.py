@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from reread.model.entries import Json
-from reread.sources.json_values import as_list, as_object, as_text, parse_json
+from reread.model.json_values import as_list, as_object, as_text, parse_json
 
 _MARK = re.compile("( ?)(\ue200([^\ue200\ue201]*)\ue201)|[\ue203\ue204\ue206]")
 _SEPARATOR = "\ue202"

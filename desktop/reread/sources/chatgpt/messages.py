@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from reread.files.json_stream import Part
 from reread.model.entries import Category, Image, Json, Message, Notice, Thinking, ToolCall, block_key
+from reread.model.json_values import as_list, as_object, as_text, parse_json, pretty
 from reread.model.times import parse_time
 from reread.sources.branching import StepEvent
 from reread.sources.calls import subject_of
 from reread.sources.chatgpt.marks import resolved
-from reread.sources.json_stream import Part
-from reread.sources.json_values import as_list, as_object, as_text, parse_json, pretty
 from reread.sources.unknown import unknown_record, unknown_type
 
 _CONTENT_TYPES = (

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reread.files.json_stream import Part
 from reread.model.entries import Category, Entry, Json, Message, Notice, Role, Thinking, ToolCall, block_key
+from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.sources.branching import StepEvent
 from reread.sources.calls import category_of, subject_of
-from reread.sources.json_stream import Part
-from reread.sources.json_values import as_list, as_object, as_text, pretty
 from reread.sources.unknown import unknown_record
 
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}

@@ -2,11 +2,11 @@
 
 from urllib.parse import quote
 
-from reread.model.conversation import About, Copy
+from reread.model.conversation import Copy, Metadata
+from reread.model.json_values import as_object, as_text
 from reread.model.times import parse_time
 from reread.sources.branching import Step
 from reread.sources.claude_ai.messages import entries_of
-from reread.sources.json_values import as_object, as_text
 from reread.sources.keys import content_key
 from reread.sources.site_exports import Chat, SiteExport, Stored
 
@@ -36,11 +36,11 @@ class ClaudeAi(SiteExport):
             entries = entries_of(key, at, part, f"message {number} of {stored.where}")
             steps.append(Step.of(key, None if parent == _ROOT else parent, entries, at))
         fields = stored.fields
-        about = About(
+        metadata = Metadata(
             title=as_text(fields.get("name")).strip() or None,
             started_at=parse_time(fields.get("created_at")),
             updated_at=parse_time(fields.get("updated_at")),
         )
         return Chat(
-            as_text(fields.get("uuid")), about, steps, as_text(fields.get("current_leaf_message_uuid"))
+            as_text(fields.get("uuid")), metadata, steps, as_text(fields.get("current_leaf_message_uuid"))
         )

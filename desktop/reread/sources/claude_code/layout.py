@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reread.sources.json_values import as_object, as_text, parse_json
-from reread.sources.lines import Position, read_records
-from reread.sources.nodes import READ_ERRORS, Node
+from reread.files.lines import Position, read_records
+from reread.files.nodes import READ_ERRORS, Node
+from reread.model.json_values import as_object, as_text, parse_json
 
 _SAVED_TO = re.compile(r"Full output saved to: (?:.*[/\\])?(.+)")
 # A workflow's agent lies in <session>/subagents/workflows/<run>/.

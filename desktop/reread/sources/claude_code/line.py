@@ -1,5 +1,7 @@
 """Turns one line of a Claude Code conversation into entries."""
 
+from reread.files.lines import Record, unreadable_notice
+from reread.files.nodes import Node
 from reread.model.entries import (
     COMMAND,
     COMPACTION,
@@ -12,6 +14,7 @@ from reread.model.entries import (
     block_key,
 )
 from reread.model.events import Event, Patch
+from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
@@ -20,9 +23,6 @@ from reread.sources.claude_code import notices, prompts, tokens, tools
 from reread.sources.claude_code.layout import persisted_output
 from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.thread import Thread
-from reread.sources.json_values import as_list, as_object, as_text
-from reread.sources.lines import Record, unreadable_notice
-from reread.sources.nodes import Node
 from reread.sources.unknown import unknown_record
 
 _LOCAL_MODEL = "<synthetic>"
@@ -30,7 +30,7 @@ _KNOWN_BLOCKS = ("text", "thinking", "")
 _QUIET_BLOCKS = ("redacted_thinking", "tool_addition", "tool_removal")
 
 
-class Line:
+class TreeLine:
     """One tree line. `events` is what it shows, and `role` its part in the tree."""
 
     __slots__ = ("_at", "_file", "_id", "_record", "_thread", "events", "role", "spawns", "usage")

@@ -2,10 +2,10 @@
 
 from reread.model.entries import COMPACTION, Divider, Json, Message, Notice, RawRef
 from reread.model.events import Event
+from reread.model.json_values import as_object, as_text
 from reread.model.terminal_codes import without_terminal_codes
 from reread.sources.claude_code import prompts
 from reread.sources.claude_code.record_types import QUIET_ATTACHMENTS, QUIET_SYSTEM_LINES
-from reread.sources.json_values import as_object, as_text
 from reread.sources.unknown import unknown_record
 
 _SYSTEM_LABELS = {

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from reread.model.conversation import Tie
+from reread.model.conversation import ParentLink
 from reread.model.entries import Json
-from reread.sources.json_values import as_object, as_text
+from reread.model.json_values import as_object, as_text
 
 _MARKER = re.compile(r"/(resume|continue)(?:\s+(\S+)|\s*$)", re.IGNORECASE)
 _FIELDS = frozenset(("forkedFrom", "forkSessionId", "continuedFromSessionId", "requestSessionId"))
@@ -41,5 +41,5 @@ class Origins:
         if (marker := _MARKER.match(text)) and not self.stated.get("marker", [None, None])[1]:
             self.stated["marker"] = ["continuation", marker[2], f"It has a /{marker[1].lower()} command."]
 
-    def ties(self) -> tuple[Tie, ...]:
-        return tuple(Tie(*fields) for fields in self.stated.values())
+    def parent_links(self) -> tuple[ParentLink, ...]:
+        return tuple(ParentLink(*fields) for fields in self.stated.values())

@@ -2,11 +2,11 @@
 
 from dataclasses import astuple, dataclass, field
 
+from reread.files.lines import Record
 from reread.model.entries import Json, Message, RawRef
+from reread.model.json_values import as_text
 from reread.model.times import parse_time
 from reread.sources.claude_code import prompts, tools
-from reread.sources.json_values import as_text
-from reread.sources.lines import Record
 
 _MOST_WAITING = 100
 # Versions that write any other attachment also write a delivered prompt as one.

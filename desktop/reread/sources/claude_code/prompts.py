@@ -3,8 +3,8 @@
 import re
 
 from reread.model.entries import AGENT_MESSAGE, CHANNEL_MESSAGE, COMMAND, SCHEDULED_TASK, SHELL_COMMAND, Json
+from reread.model.json_values import as_object, as_text
 from reread.model.terminal_codes import without_terminal_codes
-from reread.sources.json_values import as_object, as_text
 
 BACKGROUND_TASK = "Background task"
 _CONTEXT, _HOOK, _SUMMARY = "Context", "Hook", "Summary"

@@ -5,23 +5,23 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from reread.model.conversation import About, Tie
+from reread.files.lines import CHECKPOINT_BYTES, Position, Record, read_records, unreadable_notice
+from reread.files.nodes import Node
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Json, Message, ToolCall
 from reread.model.events import Checkpoint, Event, Link, Patch, Restart, Select, TitleHint
+from reread.model.json_values import as_object, as_text
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.sources.claude_code import tools
 from reread.sources.claude_code.layout import launch_folder, subagent_description
-from reread.sources.claude_code.line import Line
+from reread.sources.claude_code.line import TreeLine
 from reread.sources.claude_code.prompt_queue import PromptQueue
 from reread.sources.claude_code.prompts import BACKGROUND_TASK
 from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.thread import Thread
 from reread.sources.claude_code.tokens import RunningTotals
-from reread.sources.json_values import as_object, as_text
 from reread.sources.keys import content_key
-from reread.sources.lines import CHECKPOINT_BYTES, Position, Record, read_records, unreadable_notice
-from reread.sources.nodes import Node
 from reread.sources.unknown import unknown_record
 
 _MESSAGES = ("user", "assistant")
@@ -163,7 +163,7 @@ class _Reader:
             events += self._select(name)
         thread = state.threads[name]
         thread.note_setting(name, value)
-        line = Line(record, line_id, thread, self._file)
+        line = TreeLine(record, line_id, thread, self._file)
         if line.usage:
             state.totals.add_reply(line.usage)
         if name == self._main:
@@ -176,7 +176,7 @@ class _Reader:
         events += line.events
         return events
 
-    def _follow_session(self, value: dict[str, Json], line: Line, events: list[Event]) -> None:
+    def _follow_session(self, value: dict[str, Json], line: TreeLine, events: list[Event]) -> None:
         """Tells the queue and the totals of the line, and adds the queued prompts that it answers."""
         queue, totals, kind = self._state.queue, self._state.totals, value.get("type")
         if kind == "assistant":
@@ -202,7 +202,9 @@ class _Reader:
         if line_id in state.chains:
             return state.chains[line_id]
         said = (
-            Line(record, line_id, Thread(), self._file).events if record.value.get("type") == "user" else []
+            TreeLine(record, line_id, Thread(), self._file).events
+            if record.value.get("type") == "user"
+            else []
         )
         prompt = next((event.text for event in said if isinstance(event, Message)), None)
         spawn = state.spawns.pop(_prompt_digest(prompt), None) if prompt else None
@@ -225,13 +227,13 @@ class _Reader:
     def _checkpoint(self) -> Iterator[Event]:
         for name, thread in self._state.threads.items():
             yield from self._select(name)
-            yield self._about(name, thread)
+            yield self._metadata(name, thread)
         if self._file.can_grow:
             self._state.position.seal(self._file)
             # A copy, since the state goes on changing. `asdict` is many times slower.
             yield Checkpoint(orjson.loads(orjson.dumps(self._state)))
 
-    def _about(self, name: str, thread: Thread) -> About:
+    def _metadata(self, name: str, thread: Thread) -> Metadata:
         state = self._state
         title, parent = thread.description, thread.parent
         foreign_id = thread.session_id if thread.session_id != name else None
@@ -245,12 +247,14 @@ class _Reader:
                     foreign_id and foreign_id.partition("#")[0],
                     "Its lines are a side chain, and carry its parent's session id.",
                 )
-        return About(
+        return Metadata(
             title=title,
             opening=thread.opening or thread.unanswered,
             project=launch_folder(self._file, thread.project),
             repository=state.repository,
-            ties=(Tie("subagent", parent, evidence),) if is_subagent else thread.origins.ties(),
+            parent_links=(ParentLink("subagent", parent, evidence),)
+            if is_subagent
+            else thread.origins.parent_links(),
             first_parent=None if is_subagent else thread.origins.first_parent,
             foreign_id=None if is_subagent else foreign_id,
             source_version=thread.version,

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from reread.files.head import Head
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
+from reread.model.json_values import as_object, as_text
 from reread.model.rewinds import find_rewinds
 from reread.model.tree import BranchRule
 from reread.sources.claude_code.layout import belongings_of, has_its_own_name, id_in, stem_of
 from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.tools import exact_texts
-from reread.sources.json_values import as_object, as_text
-from reread.sources.nodes import READ_ERRORS, DiskNode, Node, node_at
 from reread.sources.resuming import Resume
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 # A file may open with these, or hold nothing else: each type with a field that it always has.
 _BOOKKEEPING = {

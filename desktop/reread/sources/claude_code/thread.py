@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from reread.model.entries import COMMAND, Json, Message
+from reread.model.json_values import as_text
 from reread.sources.calls import Pairing
 from reread.sources.claude_code.origins import Origins
-from reread.sources.json_values import as_text
 
 _TITLE_CHARACTERS = 400
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from reread.model.entries import Json
+from reread.model.json_values import as_count, as_list, as_object, as_text
 from reread.model.usage import Usage, UsageCall
-from reread.sources.json_values import as_count, as_list, as_object, as_text
 
 _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 # A reply's own figures leave out the steps of these types.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_of
 from reread.model.entries import Image, Json, Status, ToolCall
-from reread.sources.json_values import as_count, as_list, as_object, as_text, pretty
+from reread.model.json_values import as_count, as_list, as_object, as_text, pretty
 
 # Claude Code reports all of these as errors, though the call did not fail.
 _STATUSES_BY_START: dict[str, Status] = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from reread.model.entries import COMPACTION, Divider, Message
 from reread.model.events import Event, FormerKey
-from reread.sources.codex.line import Line
-from reread.sources.json_values import as_text
+from reread.model.json_values import as_text
+from reread.sources.codex.line import CodexLine
 
 
 @dataclass(slots=True)
@@ -20,7 +20,7 @@ class Compactions:
     # A reply that the interface did not show. It is the summary if a compaction comes next.
     held: Message | None = None
 
-    def holds(self, reply: Message, line: Line) -> bool:
+    def holds(self, reply: Message, line: CodexLine) -> bool:
         """Takes the reply if it may be a summary."""
         if line.record.value.get("type") == "event_msg":
             self.shows_replies_first = True
@@ -33,7 +33,7 @@ class Compactions:
             self.held = None
             yield reply
 
-    def divider(self, line: Line, origin: str) -> Iterator[Event]:
+    def divider(self, line: CodexLine, origin: str) -> Iterator[Event]:
         summary, reply = as_text(line.payload.get("message")), self.held
         if reply and summary.rstrip().endswith(reply.text.strip()):
             self.held = None

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from reread.model.entries import Image, Json
+from reread.model.json_values import as_object, as_text
 from reread.sources.data_urls import image_at
-from reread.sources.json_values import as_object, as_text
 
 _TEXT_BLOCKS = ("input_text", "output_text", "text", "Text", "summary_text", "reasoning_text", "inputText")
 _IMAGE_BLOCKS = ("input_image", "image", "inputImage")

@@ -8,12 +8,12 @@ from io import BufferedReader, BytesIO
 from itertools import islice
 from typing import IO
 
+from reread.files.compressed import ZSTD_MAGIC, open_zstd, unpack_start
+from reread.files.head import Head
+from reread.files.lines import Position, read_records
+from reread.files.nodes import Node, Unreadable
 from reread.model.entries import Json
-from reread.sources.compressed import ZSTD_MAGIC, open_zstd, unpack_start
-from reread.sources.json_values import as_count, as_object, as_text
-from reread.sources.lines import Position, read_records
-from reread.sources.nodes import Node, Unreadable
-from reread.sources.source import Head
+from reread.model.json_values import as_count, as_object, as_text
 
 SESSIONS, ARCHIVE = "sessions", "archived_sessions"
 PACKED_SUFFIX = ".zst"

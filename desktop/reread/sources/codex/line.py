@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reread.files.lines import Record, unreadable_notice
 from reread.model.entries import Json, Notice
 from reread.model.events import Event
 from reread.sources.keys import content_key
-from reread.sources.lines import Record, unreadable_notice
 from reread.sources.unknown import unknown_record
 
 
@@ -26,7 +26,7 @@ class Keys:
 
 
 @dataclass(slots=True)
-class Line:
+class CodexLine:
     record: Record
     payload: dict[str, Json]
     at: int | None

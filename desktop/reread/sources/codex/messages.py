@@ -7,12 +7,12 @@ from xxhash import xxh3_64_hexdigest
 
 from reread.model.entries import COMMAND, Image, Json, Message, Thinking, block_key
 from reread.model.events import Event, FormerKey, Patch
+from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.codex import authors
 from reread.sources.codex.authors import Part, Voice
 from reread.sources.codex.content import Content, content_of
-from reread.sources.codex.line import Line
+from reread.sources.codex.line import CodexLine
 from reread.sources.data_urls import image_at
-from reread.sources.json_values import as_list, as_object, as_text
 
 # By voice and text: the entries' keys, and how often each kind of record has said it.
 Tally = dict[str, tuple[list[str], dict[str, int]]]
@@ -40,7 +40,7 @@ class Messages:
     def start_review(self, request: dict[str, Json]) -> None:
         self.review = f"/review {as_text(request.get('user_facing_hint'))}".strip()
 
-    def of_item(self, line: Line) -> Iterator[Event]:
+    def of_item(self, line: CodexLine) -> Iterator[Event]:
         payload = line.payload
         role = payload.get("role")
         if payload["type"] == "reasoning":
@@ -65,7 +65,7 @@ class Messages:
             word = "unknown" if index or content.is_faulty else "unreadable"
             yield from line.unknown(block, word, is_block=True)
 
-    def of_event(self, line: Line) -> Iterator[Event]:
+    def of_event(self, line: CodexLine) -> Iterator[Event]:
         payload = line.payload
         is_thought = payload["type"].startswith("agent_reasoning")
         text = payload.get("text" if is_thought else "message")
@@ -79,7 +79,7 @@ class Messages:
         else:
             yield from self._assistant(line, "event", Content([text]))
 
-    def of_completed(self, line: Line, item: dict[str, Json]) -> Iterator[Event]:
+    def of_completed(self, line: CodexLine, item: dict[str, Json]) -> Iterator[Event]:
         if item["type"] == "UserMessage":
             yield from self._user(line, "completed", content_of(item.get("content")), set())
         elif item["type"] == "AgentMessage":
@@ -89,22 +89,22 @@ class Messages:
         else:
             yield from self._thoughts(line, "completed", item.get("summary_text"), item.get("raw_content"))
 
-    def of_part(self, line: Line, origin: str, part: Part) -> Iterator[Event]:
+    def of_part(self, line: CodexLine, origin: str, part: Part) -> Iterator[Event]:
         """For a record that holds one part of a message, such as a plan or a spoken sentence."""
         if name := _name_of(part.voice, part.text):
             yield from self._show(line, origin, name, part, line.keys.next(origin, name), ())
 
-    def _thoughts(self, line: Line, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
+    def _thoughts(self, line: CodexLine, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
         texts = content_of(summary).texts
         for text in (*texts, *(text for text in content_of(whole or []).texts if text not in texts)):
             yield from self._say(line, origin, "thinking", Content([text]), [Part("thinking", text)])
 
-    def _assistant(self, line: Line, origin: str, content: Content) -> Iterator[Event]:
+    def _assistant(self, line: CodexLine, origin: str, content: Content) -> Iterator[Event]:
         return self._say(
             line, origin, "assistant", content, authors.assistant_parts("\n".join(content.texts))
         )
 
-    def _user(self, line: Line, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
+    def _user(self, line: CodexLine, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
         rest = []
         for text in content.texts:
             if text.startswith(authors.STANDALONE_STARTS):
@@ -120,7 +120,7 @@ class Messages:
         yield from self._say(line, origin, "user", Content(rest, content.images), parts)
 
     def _say(
-        self, line: Line, origin: str, voice: Voice, content: Content, parts: list[Part]
+        self, line: CodexLine, origin: str, voice: Voice, content: Content, parts: list[Part]
     ) -> Iterator[Event]:
         text, images = "\n".join(content.texts), content.images
         if not (name := _name_of(voice, text, has_images=bool(images))):
@@ -156,7 +156,7 @@ class Messages:
                 _earlier_key(self.shown, part_name, origin)
 
     def _show(
-        self, line: Line, origin: str, name: str, part: Part, key: str, images: tuple[Image, ...]
+        self, line: CodexLine, origin: str, name: str, part: Part, key: str, images: tuple[Image, ...]
     ) -> Iterator[Event]:
         if earlier := _earlier_key(self.shown, name, origin):
             # A whole message that is written again finds its entry through `said`.

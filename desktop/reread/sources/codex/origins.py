@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from reread.model.conversation import Tie
+from reread.model.conversation import ParentLink
 from reread.model.entries import Json
+from reread.model.json_values import as_object, as_text
 from reread.sources.codex.layout import time_of
-from reread.sources.json_values import as_object, as_text
 
 
 @dataclass(slots=True)
@@ -58,25 +58,27 @@ class Origins:
             started, born = time_of(turn_id), time_of(self.thread_id)
             self.is_inherited = self.may_inherit and bool(started and born and started < born)
 
-    def ties(self) -> tuple[Tie, ...]:
+    def parent_links(self) -> tuple[ParentLink, ...]:
         through = self.copied_through
         original = self.forked_from or next(iter(self.copied_headers), None)
         if self.is_subagent or self.spawned_by:
             evidence = "Its header says that it ran as a subagent."
-            return (Tie("subagent", self.spawned_by or original, evidence, copied_through=through),)
-        ties = []
+            return (ParentLink("subagent", self.spawned_by or original, evidence, copied_through=through),)
+        parent_links = []
         if original:
             evidence = (
                 "Its header names the thread that it was forked from."
                 if self.forked_from
                 else "It starts with another thread's header and history."
             )
-            ties.append(Tie("fork", original, evidence, through, through))
+            parent_links.append(ParentLink("fork", original, evidence, through, through))
         if self.continued_from:
-            ties.append(
-                Tie("continuation", self.continued_from, "Its header names the thread that it continues.")
+            parent_links.append(
+                ParentLink(
+                    "continuation", self.continued_from, "Its header names the thread that it continues."
+                )
             )
-        return tuple(ties)
+        return tuple(parent_links)
 
 
 def _text(fields: dict[str, Json], *names: str) -> str | None:

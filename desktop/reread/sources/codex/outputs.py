@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from reread.model.entries import Image, Json, Status
+from reread.model.json_values import as_object, as_text, parse_json, pretty
 from reread.sources.codex.content import content_of
-from reread.sources.json_values import as_object, as_text, parse_json, pretty
 
 _PREAMBLE = re.compile(
     r"(?:(?:Chunk ID|Wall time|Exit code|Original token count|Total output lines|Process "

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reread.model.conversation import About
+from reread.files.lines import Position, read_records
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, Node
+from reread.model.conversation import Metadata
 from reread.model.entries import Entry, Json, Notice
 from reread.model.events import Checkpoint, Event, FormerKey, Link, Patch, Restart, Select
 from reread.model.tree import NodeRole, hash_name
@@ -11,8 +14,6 @@ from reread.sources.codex.layout import is_packed, is_wrapped, open_lines
 from reread.sources.codex.origins import Origins
 from reread.sources.codex.thread import START, Thread
 from reread.sources.growing import as_json, records_from
-from reread.sources.lines import Position, read_records
-from reread.sources.nodes import READ_ERRORS, Node, node_at
 
 
 def read_rollout(file: Node, plan: dict[str, Json], checkpoint: Json) -> Iterator[Event]:
@@ -35,15 +36,15 @@ def read_rollout(file: Node, plan: dict[str, Json], checkpoint: Json) -> Iterato
             yield from _read_finished(file, thread, 0, None)
         except READ_ERRORS:
             # What lies before damage is kept, and so is its project.
-            yield _about(thread, plan)
+            yield _metadata(thread, plan)
             raise
-        yield _about(thread, plan)
+        yield _metadata(thread, plan)
         return
     for record in records_from(file, position, is_wrapped):
         if record:
             yield from thread.events(record, file.name)
         else:
-            yield _about(thread, plan)
+            yield _metadata(thread, plan)
             if not thread.compactions.held:
                 yield Checkpoint(as_json({"start": start, "position": position, "thread": thread}))
     yield from thread.compactions.release()
@@ -82,13 +83,13 @@ def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
     thread.tip = "resumed" + suffix
 
 
-def _about(thread: Thread, plan: dict[str, Json]) -> About:
+def _metadata(thread: Thread, plan: dict[str, Json]) -> Metadata:
     origins = thread.origins
-    return About(
+    return Metadata(
         title=plan["title"] or thread.title,
         opening=thread.task,
         project=origins.project,
-        ties=origins.ties(),
+        parent_links=origins.parent_links(),
         source_version=origins.version,
         source_session_id=origins.source_session,
         git_branch=origins.git_branch,

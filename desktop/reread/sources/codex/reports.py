@@ -4,8 +4,8 @@ import shlex
 from dataclasses import dataclass
 
 from reread.model.entries import Image, Json, Status
+from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.sources.codex.content import content_of
-from reread.sources.json_values import as_list, as_object, as_text, pretty
 
 # The tool that each type of event or completed item reports on, unless it names one.
 TOOLS = {

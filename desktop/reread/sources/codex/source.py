@@ -8,18 +8,20 @@ from pathlib import Path
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.head import Head
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, Node
+from reread.model.branches_by_leaf import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.errors import reason_of
 from reread.model.events import Event
-from reread.model.tips import follow_tips
+from reread.model.json_values import as_object, as_text
 from reread.model.tree import BranchRule
 from reread.sources.codex import edits, layout
-from reread.sources.json_values import as_object, as_text
-from reread.sources.nodes import READ_ERRORS, Node, node_at
 from reread.sources.resuming import Resume
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 _SKIP_BYTES = 1 << 20
 
@@ -34,7 +36,7 @@ class Codex(Source):
 
     @property
     def branch_rule(self) -> BranchRule:
-        return follow_tips
+        return branches_by_leaf
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()

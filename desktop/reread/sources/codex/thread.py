@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from reread.files.lines import Record
 from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, Divider, Entry, Json, Message, Notice
 from reread.model.events import Event, FormerKey, Link
+from reread.model.json_values import as_count, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.model.usage import UsageCall
@@ -12,13 +14,11 @@ from reread.sources.codex import bookkeeping, reports, tools
 from reread.sources.codex.authors import FROM_AGENT, Part
 from reread.sources.codex.compactions import Compactions
 from reread.sources.codex.layout import is_bare_header, time_of
-from reread.sources.codex.line import Keys, Line
+from reread.sources.codex.line import CodexLine, Keys
 from reread.sources.codex.messages import Messages
 from reread.sources.codex.origins import Origins
 from reread.sources.codex.tokens import Counter
 from reread.sources.codex.tools import Tools
-from reread.sources.json_values import as_count, as_object, as_text
-from reread.sources.lines import Record
 
 START = "start"
 _SAID = ("message", "reasoning", "agent_message")
@@ -63,7 +63,7 @@ class Thread:
     def events(self, record: Record, file_name: str) -> Iterator[Event]:
         value, compactions = record.value, self.compactions
         payload, at = as_object(value.get("payload", value)), parse_time(value.get("timestamp"))
-        line = Line(record, payload, at, file_name, self.model, self.keys)
+        line = CodexLine(record, payload, at, file_name, self.model, self.keys)
         if compactions.held and payload.get("type", value.get("type")) not in _BETWEEN_SUMMARY_AND_COMPACTION:
             yield from compactions.release()
         for event in self._of_line(line):
@@ -100,7 +100,7 @@ class Thread:
         link, self.tip = Link(key, self.tip, role), key
         return link
 
-    def _of_line(self, line: Line) -> Iterator[Event]:
+    def _of_line(self, line: CodexLine) -> Iterator[Event]:
         value, payload = line.record.value, line.payload
         kind = as_text(value.get("type"))
         if line.record.damage:
@@ -129,7 +129,7 @@ class Thread:
         elif kind not in bookkeeping.RECORDS and "record_type" not in value:
             yield from line.unknown(value)
 
-    def _item(self, line: Line) -> Iterator[Event]:
+    def _item(self, line: CodexLine) -> Iterator[Event]:
         kind = as_text(line.payload.get("type"))
         if kind in _SAID:
             yield from self.messages.of_item(line)
@@ -146,7 +146,7 @@ class Thread:
         elif kind not in bookkeeping.ITEMS:
             yield from line.unknown(line.payload, "unreadable")
 
-    def _event(self, line: Line) -> Iterator[Event]:
+    def _event(self, line: CodexLine) -> Iterator[Event]:
         payload = line.payload
         kind = as_text(payload.get("type"))
         if kind == "token_count":
@@ -179,7 +179,7 @@ class Thread:
         elif kind not in bookkeeping.EVENTS:
             yield from line.unknown(payload)
 
-    def _completed(self, line: Line, item: dict[str, Json]) -> Iterator[Event]:
+    def _completed(self, line: CodexLine, item: dict[str, Json]) -> Iterator[Event]:
         kind = as_text(item.get("type"))
         if kind in ("UserMessage", "AgentMessage", "Reasoning", "Plan"):
             yield from self.messages.of_completed(line, item)
@@ -190,7 +190,7 @@ class Thread:
         elif kind not in bookkeeping.COMPLETED_ITEMS:
             yield from line.unknown(item)
 
-    def _speech(self, line: Line) -> Iterator[Event]:
+    def _speech(self, line: CodexLine) -> Iterator[Event]:
         payload = line.payload
         kind = as_text(payload.get("type"))
         if kind in ("transcript_segment", "frame"):
@@ -200,7 +200,7 @@ class Thread:
         elif kind not in bookkeeping.VOICE_ITEMS:
             yield from line.unknown(payload)
 
-    def _end_turn(self, line: Line, kind: str) -> Iterator[Event]:
+    def _end_turn(self, line: CodexLine, kind: str) -> Iterator[Event]:
         if error := line.payload.get("error"):
             text = as_text(error) or as_text(as_object(error).get("message")) or "The reply failed."
             if text != self.error:
@@ -211,7 +211,7 @@ class Thread:
         self.tools.pairing.start_turn()
         self.origins.is_inherited, self.error = False, None
 
-    def _counted_usage(self, line: Line) -> Iterator[UsageCall]:
+    def _counted_usage(self, line: CodexLine) -> Iterator[UsageCall]:
         origins, usage = self.origins, self.counter.advance(as_object(line.payload.get("info")))
         # A fork that copied nothing still starts with its parent's counters.
         is_carried_over = origins.may_inherit and not origins.turn_id and not self.keys.prompt
@@ -219,7 +219,7 @@ class Thread:
             figures = self.counter.total or self.keys.next("usage")
             yield UsageCall(self._call_id(f"{figures}"), self.model, line.at, usage)
 
-    def _recorded_usage(self, line: Line) -> Iterator[UsageCall]:
+    def _recorded_usage(self, line: CodexLine) -> Iterator[UsageCall]:
         record, origins = line.payload, self.origins
         usage = self.counter.record(record)
         if usage and not origins.is_inherited and record.get("thread_id") not in origins.copied_headers:
@@ -232,7 +232,7 @@ class Thread:
         turn = origins.turn_id if time_of(origins.turn_id) else f"{origins.family}:{self.keys.prompt}"
         return f"{turn}:{hash_name(name):x}"
 
-    def _rollback(self, line: Line) -> Iterator[Event]:
+    def _rollback(self, line: CodexLine) -> Iterator[Event]:
         if count := min(as_count(line.payload.get("num_turns")) or 0, len(self.stems)):
             self.tip = self.stems[-count]
             del self.stems[-count:]

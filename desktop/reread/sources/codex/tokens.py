@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from reread.model.entries import Json
+from reread.model.json_values import as_count, as_object
 from reread.model.usage import Usage
-from reread.sources.json_values import as_count, as_object
 
 _FIGURES = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 Counts = list[int | None]

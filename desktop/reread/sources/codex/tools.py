@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from reread.model.entries import Category, Image, Json, Status, ToolCall
 from reread.model.events import Event, FormerKey, Patch
+from reread.model.json_values import as_object, as_text
 from reread.sources.calls import Pairing, category_of, subject_of
 from reread.sources.codex.edits import Files, requested_changes
-from reread.sources.codex.line import Line
+from reread.sources.codex.line import CodexLine
 from reread.sources.codex.outputs import output_of, parsed
 from reread.sources.codex.reports import Report, arguments_of, command_of, report_of
-from reread.sources.json_values import as_object, as_text
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
@@ -56,7 +56,7 @@ class Tools:
         parts: dict[str, Json] = {"pairing": Pairing(**saved["pairing"]), "files": Files(**saved["files"])}
         return Tools(**saved | parts)
 
-    def call(self, line: Line) -> Iterator[Event]:
+    def call(self, line: CodexLine) -> Iterator[Event]:
         call_id = as_text(line.payload.get("call_id"))
         call = _requested_card(line, call_id)
         known = self.recent.get(call_id, {})
@@ -71,7 +71,7 @@ class Tools:
             known["polls"] = str(as_object(call.input).get("session_id"))
         yield event
 
-    def hosted(self, line: Line) -> ToolCall:
+    def hosted(self, line: CodexLine) -> ToolCall:
         payload = line.payload
         call = _requested_card(line, "")
         call.status = "error" if payload.get("status") == "failed" else "done"
@@ -79,7 +79,7 @@ class Tools:
             call.images = (Image("image/png", picture),)
         return call
 
-    def output(self, line: Line) -> Iterator[Event]:
+    def output(self, line: CodexLine) -> Iterator[Event]:
         payload = line.payload
         call_id = as_text(payload.get("call_id"))
         known = self.recent.get(call_id, {})
@@ -105,7 +105,7 @@ class Tools:
         key, name = line.keys.next("result", call_id), as_text(payload.get("name")) or "Result"
         yield self.pairing.result(call_id, key, fields, line.record.raw, name)
 
-    def ended(self, line: Line, given: dict[str, Json]) -> Iterator[Event]:
+    def ended(self, line: CodexLine, given: dict[str, Json]) -> Iterator[Event]:
         report = report_of(given)
         known = self.recent.get(report.call_id)
         if known is None:
@@ -163,7 +163,7 @@ def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
     return {"status": status, "changes": ()}
 
 
-def _requested_card(line: Line, call_id: str) -> ToolCall:
+def _requested_card(line: CodexLine, call_id: str) -> ToolCall:
     payload = line.payload
     name = as_text(payload.get("name")) or payload["type"].removesuffix("_call")
     given = (payload.get(field) for field in ("arguments", "input", "action", "revised_prompt"))
@@ -172,7 +172,7 @@ def _requested_card(line: Line, call_id: str) -> ToolCall:
     )
 
 
-def _card(line: Line, word: str, call_id: str, name: str, arguments: Json) -> ToolCall:
+def _card(line: CodexLine, word: str, call_id: str, name: str, arguments: Json) -> ToolCall:
     command = command_of(as_object(arguments))
     changes = requested_changes(name, arguments, command)
     subject = ", ".join(change.path for change in changes) or command or as_object(arguments).get("message")

@@ -9,10 +9,10 @@ from typing import IO
 
 import orjson
 
+from reread.files.nodes import READ_ERRORS, Node
 from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.sources.json_values import as_list, as_object, as_text, parse_json
-from reread.sources.nodes import READ_ERRORS, Node
+from reread.model.json_values import as_list, as_object, as_text, parse_json
 from reread.sources.source import Listing
 
 FORMAT = "reread.bundle"

@@ -3,7 +3,7 @@
 from typing import TypeVar, get_args
 
 from reread.model.changes import ChangeKind, FileChange, Hunk
-from reread.model.conversation import About, Note, NoteKind, RelationType, State, Tie
+from reread.model.conversation import Metadata, Note, NoteKind, ParentLink, RelationType, State
 from reread.model.entries import (
     Category,
     Divider,
@@ -19,10 +19,10 @@ from reread.model.entries import (
     Tone,
     ToolCall,
 )
+from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.calls import category_of, subject_of
-from reread.sources.json_values import as_cost, as_count, as_list, as_object, as_text, pretty
 
 Form = dict[str, Json]
 _Choice = TypeVar("_Choice", bound=str)
@@ -36,17 +36,20 @@ _STATES: tuple[State, ...] = get_args(State)
 _NOTE_KINDS: tuple[NoteKind, ...] = get_args(NoteKind)
 
 
-def about(form: Form) -> About:
+def metadata(form: Form) -> Metadata:
     source = _text(form, "source") or as_text(form.get("id")).partition(":")[0] or None
     prefix = f"{source}:"
-    ties = (_tie(tie, prefix) for tie in _forms(form, "lineage") or [as_object(form.get("relationship"))])
-    return About(
+    parent_links = (
+        _tie(parent_link, prefix)
+        for parent_link in _forms(form, "lineage") or [as_object(form.get("relationship"))]
+    )
+    return Metadata(
         source=source,
         title=_text(form, "title"),
         project=_text(form, "folder") or _text(form, "project"),
         repository=_text(form, "project"),
         aliases=tuple(alias.removeprefix(prefix) for alias in _texts(form, "aliases")),
-        ties=tuple(tie for tie in ties if tie.relation != "root"),
+        parent_links=tuple(parent_link for parent_link in parent_links if parent_link.relation != "root"),
         started_at=parse_time(form.get("started_at")),
         updated_at=parse_time(form.get("updated_at")),
         source_version=_text(form, "source_version"),
@@ -115,8 +118,8 @@ def entry(form: Form, raw: RawRef) -> Entry | None:
     return None
 
 
-def _tie(form: Form, prefix: str) -> Tie:
-    return Tie(
+def _tie(form: Form, prefix: str) -> ParentLink:
+    return ParentLink(
         _one_of(form.get("type"), _RELATIONS, "root"),
         as_text(form.get("parent")).removeprefix(prefix) or None,
         as_text(form.get("evidence")) or "The export says so.",

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from reread.model.conversation import About
+from reread.files.head import Head
+from reread.files.json_stream import JsonStream
+from reread.files.locations import node_at
+from reread.files.nodes import Node, Unreadable
+from reread.model.conversation import Metadata
 from reread.model.entries import ENTRY_TYPES, Json
 from reread.model.events import Event, Select
 from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
+from reread.model.json_values import as_count, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.export import forms
 from reread.sources.export.bundle import claim_extras, faults_in
-from reread.sources.json_stream import JsonStream
-from reread.sources.json_values import as_count, as_object, as_text
 from reread.sources.keys import content_key
-from reread.sources.nodes import Node, Unreadable, node_at
-from reread.sources.source import EXPORT, Head, Listing, Source, Unit
+from reread.sources.source import EXPORT, Listing, Source, Unit
 from reread.sources.unknown import unknown_record
 
 
@@ -60,7 +62,7 @@ class Export(Source):
                     for event in _conversation(stream, f"conversation {number} in {file.name}", met):
                         yield (
                             replace(event, problems=(*unit.plan, *event.problems))
-                            if isinstance(event, About)
+                            if isinstance(event, Metadata)
                             else event
                         )
 
@@ -80,7 +82,7 @@ def _conversation(stream: JsonStream, where: str, met: Counter[str]) -> Iterator
     native_id = as_text(fields.get("native_id")) or as_text(fields.get("id")).partition(":")[2] or "unnamed"
     yield Select(native_id, str(met[native_id] or ""))
     met[native_id] += 1
-    yield forms.about(fields)
+    yield forms.metadata(fields)
     for name, part in chain(first, parts):
         counts[name] += 1
         form = as_object(part.value)
@@ -95,8 +97,8 @@ def _conversation(stream: JsonStream, where: str, met: Counter[str]) -> Iterator
                 yield from unknown_record(kind, form, key=key, at=at, raw=(part.raw,), is_block=True)
             else:
                 yield part.notice(key, f"{place} of {where}", "it has the wrong shape")
-    about = forms.about(fields)
-    yield about
+    metadata = forms.metadata(fields)
+    yield metadata
     usage = forms.usage(as_object(fields.get("usage")))
     if not counts["usage_calls"] and (usage.total_tokens is not None or usage.cost_usd is not None):
-        yield UsageCall(f"{about.source}:{native_id}", None, about.updated_at, usage)
+        yield UsageCall(f"{metadata.source}:{native_id}", None, metadata.updated_at, usage)

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import orjson
 
+from reread.files.json_stream import Part
 from reread.model import limits
 from reread.model.entries import Category, Image, Json, Message, Notice, Role, Status, ToolCall
 from reread.model.events import Event
+from reread.model.json_values import as_object, as_text, parse_json, pretty
 from reread.model.times import parse_time
 from reread.sources.calls import Pairing, subject_of
-from reread.sources.json_stream import Part
-from reread.sources.json_values import as_object, as_text, parse_json, pretty
 from reread.sources.keys import content_key
 from reread.sources.unknown import unknown_record
 

@@ -6,17 +6,19 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
-from reread.model.conversation import About
+from reread.files.head import Head
+from reread.files.json_stream import CutShort, JsonStream
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, Node
+from reread.model.conversation import Metadata
 from reread.model.entries import Json
 from reread.model.events import Event, Select
+from reread.model.json_values import as_count, as_text
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.gds_assistant.messages import MessageReader
 from reread.sources.gds_assistant.undoing import AuditRow, UndoEvidence, is_audit_export, read_audits
-from reread.sources.json_stream import CutShort, JsonStream
-from reread.sources.json_values import as_count, as_text
-from reread.sources.nodes import READ_ERRORS, Node, node_at
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 _SIGNATURE = ("uuid", "user_id", "messages")
 # More than one, so that a damaged first conversation does not hide the file.
@@ -86,24 +88,24 @@ def _conversation(
     native_id = as_text(fields.get("uuid")).strip() or f"unnamed-{number}"
     yield Select(native_id, str(met[native_id] or ""))
     met[native_id] += 1
-    yield _about(fields)
+    yield _metadata(fields)
     evidence = UndoEvidence()
     for name, part in chain(first, parts):
         for event in reader.message(part) if name == "messages" else [reader.damaged_field(name, part)]:
             evidence.see(event)
             yield event
-    about = _about(fields)
-    yield from evidence.patches(audits.get(native_id, []), about.started_at)
-    yield about
+    metadata = _metadata(fields)
+    yield from evidence.patches(audits.get(native_id, []), metadata.started_at)
+    yield metadata
     # The plugin overwrites these on each save, so they are those of the last request.
     usage = Usage(as_count(fields.get("total_input_tokens")), as_count(fields.get("total_output_tokens")))
     if usage.total_tokens is not None:
-        yield UsageCall(native_id, as_text(fields.get("model")) or None, about.updated_at, usage)
+        yield UsageCall(native_id, as_text(fields.get("model")) or None, metadata.updated_at, usage)
 
 
-def _about(fields: dict[str, Json]) -> About:
+def _metadata(fields: dict[str, Json]) -> Metadata:
     """`archived` only hides a chat from the plugin's list. It is no reset, so the state stays live."""
-    return About(
+    return Metadata(
         title=as_text(fields.get("title")).strip() or None,
         started_at=parse_time(fields.get("created_at")),
         updated_at=parse_time(fields.get("updated_at")),

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from reread.files.head import Head
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS
 from reread.model.entries import Json, Notice, ToolCall
 from reread.model.events import Event, Patch
+from reread.model.json_values import as_count, as_list, as_object, as_text, parse_json
 from reread.model.times import parse_time
-from reread.sources.json_values import as_count, as_list, as_object, as_text, parse_json
-from reread.sources.nodes import READ_ERRORS, node_at
-from reread.sources.source import Head
 
 _UNDO, _UNDO_LIST = "assistant/undo", "assistant/undo-list"
 _HARMLESS = ("read", "search", "web")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 
-from reread.sources.json_values import as_object, parse_json
-from reread.sources.nodes import READ_ERRORS, Node
+from reread.files.nodes import READ_ERRORS, Node
+from reread.model.json_values import as_object, parse_json
 
 _CHATS = "chats"
 _SESSION_NAME = re.compile(r"session-\d{4}-\d\d-\d\dT[\w-]+\.json")

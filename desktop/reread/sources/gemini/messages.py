@@ -7,6 +7,7 @@ the thoughts or attached files add `#1`, and the calls count from `#2`.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reread.files.lines import unreadable_notice
 from reread.model.entries import (
     COMPACTION,
     Divider,
@@ -19,13 +20,12 @@ from reread.model.entries import (
     block_key,
 )
 from reread.model.events import FormerKey, UnknownType
+from reread.model.json_values import as_count, as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.gemini.parts import calls_in, images_in, is_unknown, parts_of, text_in
 from reread.sources.gemini.prompts import prompt_entries
 from reread.sources.gemini.tools import call_of
-from reread.sources.json_values import as_count, as_list, as_object, as_text, pretty
-from reread.sources.lines import unreadable_notice
 from reread.sources.unknown import unknown_record
 
 _FIRST_CALL = 2

@@ -3,7 +3,7 @@
 import re
 
 from reread.model.entries import Category, Json, Status
-from reread.sources.json_values import as_text
+from reread.model.json_values import as_text
 
 _STATUSES: dict[str, Status] = {
     "success": "done",

@@ -1,7 +1,7 @@
 """Content as the Gemini API spells it: a string, a part, or a list of either."""
 
 from reread.model.entries import Image, Json
-from reread.sources.json_values import as_list, as_object, as_text, pretty
+from reread.model.json_values import as_list, as_object, as_text, pretty
 
 # Shown as cards or images, or of no use to a reader.
 _NOT_TEXT = frozenset({"functionCall", "functionResponse", "inlineData", "thoughtSignature"})

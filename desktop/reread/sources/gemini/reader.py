@@ -7,7 +7,10 @@ from itertools import chain, pairwise
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.conversation import About, Tie
+from reread.files.json_stream import CutShort, JsonStream
+from reread.files.lines import Position, read_records
+from reread.files.nodes import Node
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Entry, Json, ToolCall
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
 from reread.model.tree import NodeRole
@@ -15,9 +18,6 @@ from reread.sources.branching import START, Step, laid_out
 from reread.sources.gemini.layout import parent_session
 from reread.sources.gemini.messages import Note
 from reread.sources.gemini.replay import Facts, Replay
-from reread.sources.json_stream import CutShort, JsonStream
-from reread.sources.lines import Position, read_records
-from reread.sources.nodes import Node
 
 _DOCUMENT = {"document": True}
 
@@ -176,11 +176,11 @@ def _heading(file: Node, project: str | None, replay: Replay) -> Iterator[Event]
         ", and its folder is named after its parent." if parent else "."
     )
     yield Select(facts.session_id or file.name.rpartition(".")[0] or file.name)
-    yield About(
+    yield Metadata(
         # A subagent's summary is its result.
         title=None if facts.kind == "subagent" else facts.summary or None,
         project=project or facts.project,
-        ties=(Tie("subagent", parent, evidence),) if facts.kind == "subagent" else (),
+        parent_links=(ParentLink("subagent", parent, evidence),) if facts.kind == "subagent" else (),
         source_session_id=facts.session_id or None,
     )
     yield from replay.usage

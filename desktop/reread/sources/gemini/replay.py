@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.lines import Record, unreadable_notice
 from reread.model.entries import Entry, Json, RawRef
 from reread.model.events import FormerKey
+from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.branching import Step
@@ -17,9 +19,7 @@ from reread.sources.gemini.parts import parts_of, text_in
 from reread.sources.gemini.prompts import REFERENCED_FILES
 from reread.sources.gemini.timeline import Timeline
 from reread.sources.gemini.tools import paths_in
-from reread.sources.json_values import as_list, as_object, as_text, pretty
 from reread.sources.keys import content_key
-from reread.sources.lines import Record, unreadable_notice
 from reread.sources.unknown import unknown_record
 
 _CHANGES = ("$set", "$patch", "$rewindTo")

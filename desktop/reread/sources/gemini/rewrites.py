@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from reread.model.entries import Json
+from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.sources.gemini.parts import calls_in, parts_of, text_in
 from reread.sources.gemini.tools import is_shortened, output_of
-from reread.sources.json_values import as_list, as_object, as_text, pretty
 
 Messages = dict[str, dict[str, Json]]
 

@@ -5,20 +5,21 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from reread.files.head import Head
+from reread.files.json_stream import JsonStream
+from reread.files.locations import node_at
+from reread.model.branches_by_leaf import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
 from reread.model.events import Checkpoint, Event
-from reread.model.tips import follow_tips
+from reread.model.json_values import as_text
 from reread.model.tree import BranchRule
 from reread.sources.gemini import layout
 from reread.sources.gemini.messages import stored_call
 from reread.sources.gemini.tools import exact_texts
-from reread.sources.json_stream import JsonStream
-from reread.sources.json_values import as_text
-from reread.sources.nodes import node_at
 from reread.sources.resuming import Resume
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 _HEADER = ("sessionId", "projectHash")
 # Whatever the order of keys, one of these comes early.
@@ -37,7 +38,7 @@ class Gemini(Source):
 
     @property
     def branch_rule(self) -> BranchRule:
-        return follow_tips
+        return branches_by_leaf
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())

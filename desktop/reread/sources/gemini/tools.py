@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from reread.model.changes import ExactTexts, FileChange, diff_hunks
 from reread.model.entries import Category, Json, ToolCall
+from reread.model.json_values import as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.sources.calls import category_of, subject_of
 from reread.sources.gemini.outcomes import status_of
 from reread.sources.gemini.parts import calls_in, images_in, parts_of, text_in
-from reread.sources.json_values import as_object, as_text, pretty
 
 _CATEGORIES: dict[str, Category] = {
     "run_shell_command": "run",

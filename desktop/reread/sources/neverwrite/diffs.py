@@ -2,7 +2,7 @@
 
 from reread.model.changes import ChangeKind, ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
 from reread.model.entries import Json
-from reread.sources.json_values import as_count, as_list, as_object, as_text
+from reread.model.json_values import as_count, as_list, as_object, as_text
 
 _KINDS: dict[str, ChangeKind] = {"add": "create", "delete": "delete", "move": "move"}
 _SIGNS = {"add": "+", "remove": "-"}

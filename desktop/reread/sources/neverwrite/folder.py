@@ -6,12 +6,12 @@ from hashlib import sha256
 from itertools import islice
 from typing import Literal
 
+from reread.files.head import Head
+from reread.files.json_stream import JsonStream
+from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.sources.json_stream import JsonStream
-from reread.sources.json_values import as_text, parse_json
-from reread.sources.nodes import READ_ERRORS, Node, Unreadable
-from reread.sources.source import Head
+from reread.model.json_values import as_text, parse_json
 
 FileKind = Literal["metadata", "index", "transcript", "legacy"]
 FORMAT_VERSION = 1

@@ -11,12 +11,12 @@ from typing import IO, NamedTuple
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.json_stream import Part
+from reread.files.lines import Position, Record, raw_ref, read_records
+from reread.files.nodes import Node, Unreadable
 from reread.model import limits
-from reread.sources.json_stream import Part
-from reread.sources.json_values import NestedTooDeeply, as_text, parse_json
-from reread.sources.lines import Position, Record, raw_ref, read_records
+from reread.model.json_values import NestedTooDeeply, as_text, parse_json
 from reread.sources.neverwrite.folder import is_row, read_object
-from reread.sources.nodes import Node, Unreadable
 
 _DAMAGE_BYTES = 1 << 16
 

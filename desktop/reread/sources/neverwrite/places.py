@@ -9,9 +9,9 @@ from pathlib import Path
 
 import platformdirs
 
+from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.model.entries import Image, Json
-from reread.sources.json_values import as_list, as_object, as_text, parse_json
-from reread.sources.nodes import READ_ERRORS, DiskNode, Node
+from reread.model.json_values import as_list, as_object, as_text, parse_json
 
 SESSIONS = "sessions"
 _VAULT_ROOT, _DEVICE_ROOT = ".neverwrite", "history"

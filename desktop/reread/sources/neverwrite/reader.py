@@ -6,13 +6,15 @@ from dataclasses import asdict, replace
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.conversation import About, Tie
+from reread.files.json_stream import JsonStream, Part
+from reread.files.lines import CHECKPOINT_BYTES, Position
+from reread.files.locations import node_at
+from reread.files.nodes import Node, Unreadable
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
+from reread.model.json_values import as_text
 from reread.model.times import parse_time
-from reread.sources.json_stream import JsonStream, Part
-from reread.sources.json_values import as_text
-from reread.sources.lines import CHECKPOINT_BYTES, Position
 from reread.sources.neverwrite.folder import (
     CURRENT_NAME,
     FORMAT_VERSION,
@@ -25,7 +27,6 @@ from reread.sources.neverwrite.folder import (
 from reread.sources.neverwrite.index import Index, RowLoader, all_records, read_index
 from reread.sources.neverwrite.places import Vault
 from reread.sources.neverwrite.rows import RowReader
-from reread.sources.nodes import Node, Unreadable, node_at
 
 Plan = dict[str, Json]
 _SAVE_SECONDS = 0.05
@@ -42,11 +43,11 @@ def read_legacy(plan: Plan) -> Iterator[Event]:
     with JsonStream(file) as stream:
         for number, (name, part) in enumerate(stream.spread(meta, lists=("messages",)), 1):
             if number == 1:
-                yield _about(meta, vault, plan)
+                yield _metadata(meta, vault, plan)
             where = f"Message {number}" if name == "messages" else f'The "{name}"'
             yield from rows.events(part, f"{where} of {file.name}")
     if number:
-        yield replace(_about(meta, vault, plan), total_bytes=file.stat.size, live_bytes=file.stat.size)
+        yield replace(_metadata(meta, vault, plan), total_bytes=file.stat.size, live_bytes=file.stat.size)
 
 
 def read_folder(plan: Plan, checkpoint: Json) -> Iterator[Event]:
@@ -67,17 +68,19 @@ def read_folder(plan: Plan, checkpoint: Json) -> Iterator[Event]:
     transcript = node_at(plan["transcript"])
     native_id = as_text(meta.get("session_id")).strip() or _stand_in_id(transcript)
     vault = Vault.around(transcript.parent.parent)
-    about = replace(_about(meta, vault, plan), total_bytes=transcript.stat.size, problems=tuple(problems))
+    metadata = replace(
+        _metadata(meta, vault, plan), total_bytes=transcript.stat.size, problems=tuple(problems)
+    )
     if checkpoint is not None and not (index and _holds(checkpoint, native_id, index, transcript)):
         checkpoint = None
         yield Restart()
     yield Select(native_id)
     if index:
-        about = replace(about, live_bytes=index.live_bytes)
-        yield about
-        yield from _indexed_rows(native_id, transcript, index, about, vault, checkpoint)
+        metadata = replace(metadata, live_bytes=index.live_bytes)
+        yield metadata
+        yield from _indexed_rows(native_id, transcript, index, metadata, vault, checkpoint)
     else:
-        yield about
+        yield metadata
         yield from _latest_rows(transcript, vault)
 
 
@@ -117,17 +120,17 @@ def _stand_in_id(transcript: Node) -> str:
     return f"transcript-{xxh3_64_hexdigest(first.encode())}"
 
 
-def _about(meta: dict[str, Json], vault: Vault, plan: Plan) -> About:
+def _metadata(meta: dict[str, Json], vault: Vault, plan: Plan) -> Metadata:
     starter = as_text(meta.get("parent_session_id"))
     original = as_text(meta.get("forked_from")) or plan["forked_from"]
-    ties = (
-        Tie("subagent", starter, "Its metadata names the session that started it."),
-        Tie("fork", original, "Its metadata named the session that it was forked from."),
+    parent_links = (
+        ParentLink("subagent", starter, "Its metadata names the session that started it."),
+        ParentLink("fork", original, "Its metadata named the session that it was forked from."),
     )
-    return About(
+    return Metadata(
         title=as_text(meta.get("custom_title")).strip() or as_text(meta.get("title")).strip() or None,
         project=vault.path,
-        ties=tuple(tie for tie in ties if tie.parent),
+        parent_links=tuple(parent_link for parent_link in parent_links if parent_link.parent),
         started_at=parse_time(meta.get("created_at")),
         updated_at=parse_time(meta.get("updated_at")),
         source_session_id=as_text(meta.get("runtime_session_id")) or None,
@@ -144,7 +147,7 @@ def _holds(checkpoint: Json, native_id: str, index: Index, transcript: Node) -> 
 
 
 def _indexed_rows(
-    native_id: str, transcript: Node, index: Index, about: About, vault: Vault, resumed: Json
+    native_id: str, transcript: Node, index: Index, metadata: Metadata, vault: Vault, resumed: Json
 ) -> Iterator[Event]:
     rows = RowReader(vault, resumed["model"], set(resumed["keys"])) if resumed else RowReader(vault)
     done = resumed["count"] if resumed else 0
@@ -185,7 +188,7 @@ def _indexed_rows(
         problem = (
             f"{cause} changed, so its index no longer fits it. The rows that could be found again are shown."
         )
-        yield replace(about, problems=(*about.problems, problem))
+        yield replace(metadata, problems=(*metadata.problems, problem))
     yield checkpoint(len(index.slots))
 
 

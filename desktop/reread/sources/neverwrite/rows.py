@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from reread.files.json_stream import Part
 from reread.model import limits
 from reread.model.entries import (
     ATTACHED_SELECTION,
@@ -21,10 +22,9 @@ from reread.model.entries import (
     block_key,
 )
 from reread.model.events import UnknownType
+from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.tree import hash_name
-from reread.sources.json_stream import Part
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.neverwrite.diffs import changes_of
 from reread.sources.neverwrite.folder import is_row
 from reread.sources.neverwrite.places import Vault

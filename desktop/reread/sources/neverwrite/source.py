@@ -4,18 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from reread.files.head import Head
+from reread.files.json_stream import JsonStream
+from reread.files.nodes import READ_ERRORS, Node
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.entries import Json, ToolCall
 from reread.model.errors import reason_of
 from reread.model.events import Event, Restart
+from reread.model.json_values import as_count, as_text
 from reread.sources.compactor import Compactor
-from reread.sources.json_stream import JsonStream
-from reread.sources.json_values import as_count, as_text
 from reread.sources.neverwrite import places
 from reread.sources.neverwrite.diffs import exact_texts
 from reread.sources.neverwrite.folder import CURRENT_NAME, folder_name, kind_of, open_folder, own_files
-from reread.sources.nodes import READ_ERRORS, Node
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 # The lowest wins.
 _CURRENT_FOLDER, _OLDER_FOLDER, _LEGACY_FILE = range(3)

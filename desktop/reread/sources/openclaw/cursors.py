@@ -6,12 +6,13 @@ from dataclasses import replace
 from io import BufferedReader, BytesIO
 from typing import IO
 
+from reread.files.compressed import ZSTD_MAGIC, open_zstd
+from reread.files.lines import Position, Record, raw_ref, read_records
+from reread.files.locations import node_at
+from reread.files.nodes import Unreadable
 from reread.model.entries import Json, RawRef
-from reread.sources.compressed import ZSTD_MAGIC, open_zstd
+from reread.model.json_values import NestedTooDeeply, parse_json
 from reread.sources.growing import as_json
-from reread.sources.json_values import NestedTooDeeply, parse_json
-from reread.sources.lines import Position, Record, raw_ref, read_records
-from reread.sources.nodes import Unreadable, node_at
 from reread.sources.openclaw import database
 from reread.sources.openclaw.segments import Segment, cold_event
 from reread.sources.pi_format.records import is_entry

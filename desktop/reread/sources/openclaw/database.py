@@ -8,14 +8,14 @@ from sqlite3 import Connection, Row
 
 from xxhash import xxh3_64
 
+from reread.files.compressed import ZSTD_MAGIC, unpack_start
+from reread.files.databases import query, table_names
+from reread.files.lines import CHECKPOINT_BYTES
+from reread.files.nodes import Unreadable
 from reread.model import limits
 from reread.model.entries import Json
+from reread.model.json_values import as_object, as_text, parse_json
 from reread.model.times import parse_time
-from reread.sources.compressed import ZSTD_MAGIC, unpack_start
-from reread.sources.databases import query, table_names
-from reread.sources.json_values import as_object, as_text, parse_json
-from reread.sources.lines import CHECKPOINT_BYTES
-from reread.sources.nodes import Unreadable
 from reread.sources.openclaw.index import entry_fields
 from reread.sources.openclaw.names import parse_name
 from reread.sources.openclaw.segments import Segment, opening_of, opening_of_lines, opening_of_packed

@@ -9,8 +9,8 @@ from xxhash import xxh3_64_hexdigest
 
 from reread.model.entries import Json, Message, Notice, Role
 from reread.model.events import Event, FormerKey
+from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.openclaw.senders import label_of
 from reread.sources.openclaw.wrappers import split_context, unwrap_prompt, unwrap_reply
 from reread.sources.pi_format.calls import new_call, status_of

@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from reread.files.compressed import ZSTD_MAGIC
+from reread.files.databases import SQLITE_MAGIC, database_stamp, has_table
+from reread.files.head import Head
+from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.sources.compressed import ZSTD_MAGIC
-from reread.sources.databases import SQLITE_MAGIC, database_stamp, has_table
-from reread.sources.json_values import as_text
-from reread.sources.nodes import READ_ERRORS, Node, Unreadable
+from reread.model.json_values import as_text
 from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Evidence
 from reread.sources.openclaw.database import EVENTS, read_catalogue
 from reread.sources.openclaw.index import IndexEntry, read_index
 from reread.sources.openclaw.segments import Segment, opening_of, opening_of_packed
-from reread.sources.source import Head, Listing
+from reread.sources.source import Listing
 from reread.sources.unknown_tables import unsupported_layout
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from reread.files.nodes import Node, Unreadable
 from reread.model.entries import Json
-from reread.sources.json_values import as_list, as_object, as_text, parse_json
-from reread.sources.nodes import Node, Unreadable
+from reread.model.json_values import as_list, as_object, as_text, parse_json
 from reread.sources.openclaw.names import stem_of_path
 
 

@@ -7,16 +7,16 @@ from typing import Literal
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.conversation import About, Tie
+from reread.files.lines import CHECKPOINT_BYTES, Record
+from reread.files.nodes import READ_ERRORS
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import SESSION_RESET, Divider, Entry, Json, Notice
 from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
+from reread.model.json_values import as_text
 from reread.model.tree import NodeRole
 from reread.sources.growing import as_json
-from reread.sources.json_values import as_text
 from reread.sources.keys import content_key
-from reread.sources.lines import CHECKPOINT_BYTES, Record
-from reread.sources.nodes import READ_ERRORS
 from reread.sources.openclaw.chains import Chain
 from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
@@ -189,12 +189,14 @@ class _Reader:
 
     def _checkpoint(self, cursor: Cursor | None) -> Iterator[Event]:
         chain = self._chain
-        yield About(
+        yield Metadata(
             title=chain.title or self._entries.title,
             opening=self._entries.opening,
             project=next((segment.cwd for segment in reversed(chain.segments) if segment.cwd), None),
             aliases=tuple(chain.aliases),
-            ties=(Tie(chain.relation, chain.parent, _EVIDENCE[chain.relation]),) if chain.parent else (),
+            parent_links=(ParentLink(chain.relation, chain.parent, _EVIDENCE[chain.relation]),)
+            if chain.parent
+            else (),
             state=chain.state,
         )
         place = cursor.save() if cursor and self._can_resume else None

@@ -3,9 +3,9 @@
 from array import array
 from base64 import b64decode, b64encode
 
+from reread.files.nodes import READ_ERRORS
+from reread.model.json_values import as_text
 from reread.model.tree import hash_name
-from reread.sources.json_values import as_text
-from reread.sources.nodes import READ_ERRORS
 from reread.sources.openclaw.cursors import cursor_for
 from reread.sources.openclaw.segments import Segment
 

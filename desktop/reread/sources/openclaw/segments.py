@@ -6,11 +6,11 @@ from io import BufferedReader, BytesIO
 from itertools import islice
 from typing import IO, Literal
 
+from reread.files.compressed import unpack_start
+from reread.files.lines import Position, read_records
 from reread.model.entries import Json
+from reread.model.json_values import as_object, as_text, parse_json
 from reread.model.times import parse_time
-from reread.sources.compressed import unpack_start
-from reread.sources.json_values import as_object, as_text, parse_json
-from reread.sources.lines import Position, read_records
 from reread.sources.openclaw.names import Ending, id_of_stem, stem_of_path
 from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
 

@@ -3,7 +3,7 @@
 import re
 
 from reread.model.entries import COMMAND, SCHEDULED_TASK, SHELL_COMMAND, Json
-from reread.sources.json_values import as_object, as_text
+from reread.model.json_values import as_object, as_text
 
 _OTHER_SESSION, _SYSTEM = "From another session", "System event"
 # The first that fits the start of the text counts.

@@ -7,15 +7,17 @@ from pathlib import Path
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.head import Head
+from reread.files.locations import node_at
+from reread.files.nodes import Node
+from reread.model.branches_by_leaf import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
-from reread.model.tips import follow_tips
+from reread.model.json_values import as_text
 from reread.model.tree import BranchRule
 from reread.sources.growing import as_json
-from reread.sources.json_values import as_text
-from reread.sources.nodes import Node, node_at
 from reread.sources.openclaw import names
 from reread.sources.openclaw.chains import Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
@@ -24,7 +26,7 @@ from reread.sources.openclaw.segments import Segment
 from reread.sources.pi_format.edits import exact_texts
 from reread.sources.pi_format.owner import is_pi_folder
 from reread.sources.resuming import Resume
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 from reread.sources.unknown import unknown_type
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
@@ -41,7 +43,7 @@ class OpenClaw(Source):
 
     @property
     def branch_rule(self) -> BranchRule:
-        return follow_tips
+        return branches_by_leaf
 
     def usual_folders(self) -> Iterable[Path]:
         """Only the parts with history: a state folder also holds workspaces, media and a browser."""

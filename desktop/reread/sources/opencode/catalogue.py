@@ -6,11 +6,11 @@ from sqlite3 import Connection
 
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.databases import SQLITE_MAGIC, column_names, has_table, query, table_names
+from reread.files.head import Head
 from reread.model.entries import Json
 from reread.model.times import parse_time
-from reread.sources.databases import SQLITE_MAGIC, column_names, has_table, query, table_names
 from reread.sources.opencode.tables import MESSAGE_TABLES, NAME, TABLES, UNREAD_TABLES, session_rows, stamp_of
-from reread.sources.source import Head
 from reread.sources.unknown_tables import survey
 
 _LAYOUTS = (("part", "message", "session"), ("session_message", "session_v2"), ("session_message", "session"))

@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import orjson
 
+from reread.files.databases import column_names, query
+from reread.files.lines import raw_ref
+from reread.files.nodes import Unreadable
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
+from reread.model.json_values import as_text
 from reread.model.times import parse_time
-from reread.sources.databases import column_names, query
-from reread.sources.json_values import as_text
-from reread.sources.lines import raw_ref
-from reread.sources.nodes import Unreadable
 from reread.sources.opencode.migration import merged
 from reread.sources.opencode.store import QUEUED, Row, Store, Stored
 from reread.sources.opencode.tables import TABLES, session_rows, stamp_of

@@ -6,13 +6,14 @@ from functools import partial
 
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.databases import database_stamp
+from reread.files.head import Head
+from reread.files.nodes import READ_ERRORS, Node
 from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.sources.databases import database_stamp
-from reread.sources.json_values import as_object
-from reread.sources.nodes import READ_ERRORS, Node
+from reread.model.json_values import as_object
 from reread.sources.opencode import catalogue, files, tables
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 from reread.sources.unknown import unknown_type
 from reread.sources.unknown_tables import unsupported_layout
 

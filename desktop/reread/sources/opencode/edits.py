@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from reread.model.changes import ChangeKind, ExactTexts, FileChange, diff_hunks, texts_of_hunks
 from reread.model.entries import Json
+from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.diffs import texts_of_diff, with_requested_swaps
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.opencode.patching import patched_files
 from reread.sources.patches import unified_hunks
 

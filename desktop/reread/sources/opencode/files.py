@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from reread.files.head import Head
+from reread.files.lines import raw_ref
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.errors import reason_of
-from reread.sources.json_values import as_object, as_text, parse_json
-from reread.sources.lines import raw_ref
-from reread.sources.nodes import READ_ERRORS, Node, Unreadable, node_at
+from reread.model.json_values import as_object, as_text, parse_json
 from reread.sources.opencode.store import Row, Store, Stored
-from reread.sources.source import Head
 
 SESSIONS, MESSAGES, PARTS = "session", "message", "part"
 _SUFFIX = ".json"

@@ -7,8 +7,8 @@ import orjson
 
 from reread.model.conversation import Copy
 from reread.model.entries import SHELL_COMMAND, Divider, Entry, Json, Message, Notice, Thinking, ToolCall
+from reread.model.json_values import as_object
 from reread.model.usage import Usage, UsageCall
-from reread.sources.json_values import as_object
 from reread.sources.resuming import ImportFile
 
 # The provider is not kept, so OpenCode's window carries on with the default model.
@@ -39,14 +39,14 @@ def import_file(copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]
         "title": copy.title,
         "time": {"created": copy.started_at or 0, "updated": copy.updated_at or 0},
     }
-    if copy.about.ties and copy.about.ties[0].relation == "subagent":
-        info["parentID"] = copy.about.ties[0].parent
+    if copy.metadata.parent_links and copy.metadata.parent_links[0].relation == "subagent":
+        info["parentID"] = copy.metadata.parent_links[0].parent
     messages: list[Json]
     if is_typed := any(entry.key.startswith("msg_") for entry in said):
-        info |= _spent(copy.usage) | {"location": {"directory": copy.about.project or "/"}}
+        info |= _spent(copy.usage) | {"location": {"directory": copy.metadata.project or "/"}}
         messages = [_typed_message(group) for group in groups]
     else:
-        info |= {"slug": "restored", "version": copy.about.source_version or "1.0.0"}
+        info |= {"slug": "restored", "version": copy.metadata.source_version or "1.0.0"}
         messages = _old_messages(copy, groups)
     command = ("opencode", "session", "import") if is_typed else ("opencode", "import")
     return ImportFile(orjson.dumps({"info": info, "messages": messages}), command)
@@ -147,7 +147,7 @@ def _typed_block(entry: Entry, at: int) -> dict[str, Json]:
 
 
 def _old_messages(copy: Copy, groups: list[_Group]) -> list[Json]:
-    messages, prompt, folder = [], groups[0].id if groups else "", copy.about.project or "/"
+    messages, prompt, folder = [], groups[0].id if groups else "", copy.metadata.project or "/"
     for group in groups:
         info: dict[str, Json] = {"id": group.id, "sessionID": copy.native_id, "agent": _AGENT}
         model, first = {"providerID": _PROVIDER, "modelID": group.model}, group.entries[0]

@@ -13,7 +13,7 @@ from reread.model.entries import (
     Thinking,
 )
 from reread.model.events import Event
-from reread.sources.json_values import as_object, as_text
+from reread.model.json_values import as_object, as_text
 from reread.sources.opencode.store import Row, Stored
 from reread.sources.opencode.tools import call_of, images_of
 from reread.sources.opencode.usage import model_of

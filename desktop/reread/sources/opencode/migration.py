@@ -6,7 +6,7 @@ are the entries' keys, as well as pruned tool output and the cost of summaries.
 
 from heapq import merge
 
-from reread.sources.json_values import as_text
+from reread.model.json_values import as_text
 from reread.sources.opencode.store import Stored
 
 # The migration moves a prompt's injected text to a row of its own, whose id starts like the prompt's.

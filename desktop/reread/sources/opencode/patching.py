@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from reread.model.changes import ExactTexts, FileChange, Hunk
 from reread.model.entries import Json
+from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.diffs import texts_of_diff
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.patches import envelope_changes, unified_hunks
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import orjson
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from reread.model.conversation import About, Tie
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Entry, Json, Message, Notice
 from reread.model.events import Checkpoint, Event, Restart, Select
+from reread.model.json_values import as_object, as_text
 from reread.model.usage import UsageCall
 from reread.sources.growing import as_json
-from reread.sources.json_values import as_object, as_text
 from reread.sources.opencode.commands import mark_command
 from reread.sources.opencode.messages import announces_shell_command, events_of, shell_command_in
 from reread.sources.opencode.store import Row, Store, Stored
@@ -66,7 +66,7 @@ def read_session(store: Store, session_id: str, checkpoint: Json) -> Iterator[Ev
         is_done = state.count == len(messages)
         if is_done:
             yield from _outside_messages(store, session, session_id, messages, state)
-        yield _about(store, session, directory, messages, state)
+        yield _metadata(store, session, directory, messages, state)
         yield Checkpoint(as_json(state))
         if is_done:
             return
@@ -144,23 +144,29 @@ def _outside_messages(
         yield notice
 
 
-def _about(store: Store, session: Row, directory: str, messages: Sequence[Stored], state: _State) -> About:
-    title, ties = as_text(session.value.get("title")).strip(), []
+def _metadata(
+    store: Store, session: Row, directory: str, messages: Sequence[Stored], state: _State
+) -> Metadata:
+    title, parent_links = as_text(session.value.get("title")).strip(), []
     if parent := as_text(session.value.get("parentID")):
-        ties.append(Tie("subagent", parent, "Its session record names the session that started it."))
+        parent_links.append(
+            ParentLink("subagent", parent, "Its session record names the session that started it.")
+        )
     elif parent := as_text(session.value.get("fork_session_id")):
         evidence = "Its session record names the session that it was forked from."
-        ties.append(Tie("fork", parent, evidence, copied_through=state.copied_through))
+        parent_links.append(ParentLink("fork", parent, evidence, copied_through=state.copied_through))
     elif state.copied_at:
         evidence = "Its first messages are older than the session itself, as a fork's copies are."
-        ties.append(
-            Tie("fork", store.author_of(state.copied_at), evidence, copied_through=state.copied_through)
+        parent_links.append(
+            ParentLink(
+                "fork", store.author_of(state.copied_at), evidence, copied_through=state.copied_through
+            )
         )
     folders = (as_text(as_object(message.row.value.get("path")).get("cwd")) for message in messages)
-    return About(
+    return Metadata(
         title=None if _UNTITLED.fullmatch(title) else title or None,
         project=directory or next(filter(None, folders), None),
-        ties=tuple(ties),
+        parent_links=tuple(parent_links),
         # A start time has it listed, which notices alone would not.
         started_at=session.time("created") if state.has_only_unknown_records else None,
         source_version=as_text(session.value.get("version")) or None,

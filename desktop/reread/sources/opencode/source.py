@@ -4,19 +4,20 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from reread.files.head import Head
+from reread.files.locations import node_at
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Entry, Json, RawRef, ToolCall
 from reread.model.events import Event
+from reread.model.json_values import as_list, as_object
 from reread.model.usage import UsageCall
-from reread.sources.json_values import as_list, as_object
-from reread.sources.nodes import node_at
 from reread.sources.opencode import database, discovery, tables
 from reread.sources.opencode.edits import exact_texts
 from reread.sources.opencode.files import Files
 from reread.sources.opencode.tools import state_of
 from reread.sources.resuming import ImportFile, Resume
-from reread.sources.source import Head, Listing, Source, Unit
+from reread.sources.source import Listing, Source, Unit
 
 
 class OpenCode(Source):
@@ -43,7 +44,7 @@ class OpenCode(Source):
 
     def resume(self, copy: Copy) -> Resume:
         """OpenCode 1 drops `--prompt` when it is given a session."""
-        takes_prompt = (copy.about.source_version or "").startswith("2.")
+        takes_prompt = (copy.metadata.source_version or "").startswith("2.")
         return Resume("opencode", ("--session",), copy.native_id, "--prompt" if takes_prompt else None)
 
     def import_file(self, copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]) -> ImportFile:

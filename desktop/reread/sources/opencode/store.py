@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from reread.files.lines import unreadable_notice
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.events import Event
+from reread.model.json_values import NestedTooDeeply, as_object, parse_json
 from reread.model.times import parse_time
-from reread.sources.json_values import NestedTooDeeply, as_object, parse_json
-from reread.sources.lines import unreadable_notice
 from reread.sources.unknown import unknown_record
 
 # The type given to a prompt that waits in OpenCode 2's inbox.

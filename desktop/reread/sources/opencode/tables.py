@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from sqlite3 import Connection
 
+from reread.files.databases import column_names
 from reread.model.entries import Json
-from reread.sources.databases import column_names
 
 NAME = "opencode.db"
 # OpenCode 1 writes the first two, and OpenCode 2 the rest.

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from reread.model.entries import Category, Image, Json, Status, ToolCall
+from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.sources.calls import category_of, subject_of
 from reread.sources.data_urls import image_at
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.opencode.edits import changes_of
 from reread.sources.opencode.store import Stored
 from reread.sources.opencode.usage import model_of

@@ -20,9 +20,9 @@ from reread.model.entries import (
     block_key,
 )
 from reread.model.events import Event
+from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.calls import subject_of
 from reread.sources.data_urls import image_at
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.opencode.store import QUEUED, Row, Store, Stored
 from reread.sources.opencode.tools import call_of
 from reread.sources.opencode.usage import model_of

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from reread.model.entries import Json
+from reread.model.json_values import as_cost, as_count, as_object, as_text
 from reread.model.usage import Usage
-from reread.sources.json_values import as_cost, as_count, as_object, as_text
 from reread.sources.opencode.store import Row, Stored
 
 # They have no free models, so a cost of zero means a subscription, or a price that OpenCode lacks.

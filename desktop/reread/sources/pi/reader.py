@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PureWindowsPath
 
-from reread.model.conversation import About, Tie
+from reread.files.head import Head
+from reread.files.lines import Position, Record
+from reread.files.nodes import Node
+from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Entry, Json
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
+from reread.model.json_values import as_text
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
 from reread.sources.growing import as_json, records_from
-from reread.sources.json_values import as_text
-from reread.sources.lines import Position, Record
-from reread.sources.nodes import Node
 from reread.sources.pi.dialect import PiEntries
 from reread.sources.pi_format.items import Item
 from reread.sources.pi_format.records import MESSAGE_ROLES, OPENING_RECORDS, damage_of, is_entry, key_of
-from reread.sources.source import Head
 
 # The link that entries without a parent hang from.
 _START = "<start>"
@@ -67,9 +67,9 @@ def read_session(file: Node, checkpoint: Json) -> Iterator[Event]:
         if record:
             yield from _events(record, f"Line {record.line} of {file.name}", state)
         else:
-            yield from (_about(state), Checkpoint(as_json(state)))
+            yield from (_metadata(state), Checkpoint(as_json(state)))
     if not file.can_grow:
-        yield _about(state)
+        yield _metadata(state)
 
 
 def _events(record: Record, where: str, state: _State) -> Iterator[Event]:
@@ -91,10 +91,12 @@ def _events(record: Record, where: str, state: _State) -> Iterator[Event]:
             yield event
 
 
-def _about(state: _State) -> About:
+def _metadata(state: _State) -> Metadata:
     evidence = "Its header names the session that it was forked from."
-    tie = Tie("fork", state.parent, evidence, state.copied_through, state.copied_through)
-    return About(title=state.entries.title, project=state.project, ties=(tie,) if state.parent else ())
+    parent_link = ParentLink("fork", state.parent, evidence, state.copied_through, state.copied_through)
+    return Metadata(
+        title=state.entries.title, project=state.project, parent_links=(parent_link,) if state.parent else ()
+    )
 
 
 def _id_in(path: str) -> str:

@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from reread.files.head import Head
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, DiskNode
+from reread.model.branches_by_leaf import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
 from reread.model.events import Event
-from reread.model.tips import follow_tips
+from reread.model.json_values import as_object, as_text, parse_json
 from reread.model.tree import BranchRule
-from reread.sources.json_values import as_object, as_text, parse_json
-from reread.sources.nodes import READ_ERRORS, DiskNode, node_at
 from reread.sources.pi_format.edits import exact_texts
 from reread.sources.pi_format.owner import is_openclaws, is_pi_folder
 from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
 from reread.sources.resuming import Resume
-from reread.sources.source import ORIGINAL, Head, Source, Unit
+from reread.sources.source import ORIGINAL, Source, Unit
 
 
 class _Resume(Resume):
@@ -37,7 +39,7 @@ class Pi(Source):
 
     @property
     def branch_rule(self) -> BranchRule:
-        return follow_tips
+        return branches_by_leaf
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()

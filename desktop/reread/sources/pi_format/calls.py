@@ -5,8 +5,8 @@ from typing import Any
 
 from reread.model.entries import SHELL_COMMAND, Category, Json, Message, Status, ToolCall
 from reread.model.events import Event
+from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.calls import category_of, subject_of
-from reread.sources.json_values import as_list, as_object, as_text
 from reread.sources.pi_format.edits import requested_changes
 from reread.sources.pi_format.items import Item
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
 from reread.model.entries import Json, Status, ToolCall
+from reread.model.json_values import as_list, as_object, as_text, parse_json
 from reread.sources.diffs import texts_of_diff, with_requested_swaps
-from reread.sources.json_values import as_list, as_object, as_text, parse_json
 from reread.sources.patches import envelope_changes, unified_hunks
 
 _NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")

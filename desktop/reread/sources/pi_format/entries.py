@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from reread.model.entries import COMPACTION, Divider, Json, Message, Notice, Thinking
 from reread.model.events import Event, FormerKey
+from reread.model.json_values import as_cost, as_count, as_object, as_text
 from reread.model.usage import Usage, UsageCall
 from reread.sources.calls import Pairing, category_of
-from reread.sources.json_values import as_cost, as_count, as_object, as_text
 from reread.sources.pi_format.calls import nested_calls, new_call, shell_command, status_of
 from reread.sources.pi_format.edits import EditTracker
 from reread.sources.pi_format.items import (

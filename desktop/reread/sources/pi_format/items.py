@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from reread.files.lines import Record, unreadable_notice
 from reread.model.entries import Image, Json, Message, Notice, block_key
 from reread.model.events import Event
+from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
-from reread.sources.json_values import as_list, as_object, as_text
-from reread.sources.lines import Record, unreadable_notice
 from reread.sources.unknown import unknown_record
 
 _TEXT_FIELDS = {"text": "text", "thinking": "thinking", "image": "data", "toolCall": "name"}

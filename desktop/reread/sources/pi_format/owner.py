@@ -2,8 +2,8 @@
 
 import re
 
-from reread.sources.nodes import Node
-from reread.sources.source import Head
+from reread.files.head import Head
+from reread.files.nodes import Node
 
 _STATE_FOLDER = r"[/\\]\.(?:openclaw|clawdbot|moltbot|moldbot)(?:-[^/\\]*)?[/\\]"
 # Pi puts the time before the id. Only OpenClaw adds a topic, or anything after the extension.

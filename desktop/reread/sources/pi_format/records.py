@@ -2,12 +2,12 @@
 
 import orjson
 
+from reread.files.lines import Record
 from reread.model import limits
 from reread.model.entries import Json
+from reread.model.json_values import as_object, as_text
 from reread.model.tree import NodeRole
-from reread.sources.json_values import as_object, as_text
 from reread.sources.keys import content_key
-from reread.sources.lines import Record
 from reread.sources.pi_format.entries import BOOKKEEPING
 
 OPENING_RECORDS = 5

@@ -1,21 +1,21 @@
 """The process that writes one export, or finds what it would redact."""
 
 import time
+from multiprocessing.connection import Connection
 
-from reread.export.options import Options
+from reread.conversations.snapshot import Snapshot
+from reread.error_log import log_error
+from reread.features.export import Options
 from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress
-from reread.reading.error_log import log_error
-from reread.reading.places import Places
-from reread.reading.shelf import Shelf
-from reread.ui.background.process import Pipe
+from reread.places import Places
 
 _REPORT_SECONDS = 0.1
 
 
-def export(pipe: Pipe, places: Places, ids: list[str], options: Options, out: str | None) -> None:
+def export(pipe: Connection, places: Places, ids: list[str], options: Options, out: str | None) -> None:
     """Sends progress, and then the outcome, the findings for no `out`, or a sentence. Any message cancels it."""
     reported = 0.0
 
@@ -27,8 +27,8 @@ def export(pipe: Pipe, places: Places, ids: list[str], options: Options, out: st
             reported = time.monotonic()
             pipe.send(progress)
 
-    def choose(shelf: Shelf) -> list[Conversation]:
-        return [shelf.find(name) for name in ids]
+    def choose(snapshot: Snapshot) -> list[Conversation]:
+        return [snapshot.find(name) for name in ids]
 
     try:
         with History(places) as history:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-Pipe = Connection
+from reread.processes import become_background_process
 
 
 class Child:
@@ -46,10 +46,7 @@ class Child:
         self._pipe.close()
 
 
-def _run(work: Callable[..., None], pipe: Pipe, *arguments: object) -> None:
-    # Late, since the window's own process needs none of it.
-    from reread.library.workers import become_background_process
-
+def _run(work: Callable[..., None], pipe: Connection, *arguments: object) -> None:
     become_background_process()
     with suppress(EOFError, BrokenPipeError):
         work(pipe, *arguments)

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from reread.export.options import PARTS, Options
+from reread.features.export import PARTS, Options
 from reread.model.entries import Json
 from reread.ui.controls import ElidedLabel, add_field, arrange, label, named
 from reread.ui.tasks import Tasks

@@ -8,14 +8,14 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from reread.export.destination import suggested_name
-from reread.export.options import Options, Outcome
+from reread.conversations.plain_text import heading_of
+from reread.features.export import Options, Outcome, suggested_name
+from reread.features.redaction import Finding
 from reread.model.conversation import Conversation
 from reread.model.entries import ToolCall
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
-from reread.reading.plain_text import heading_of
-from reread.redaction.findings import Finding
+from reread.ui.app_state import AppState
 from reread.ui.background.exporting import export
 from reread.ui.background.process import Child
 from reread.ui.controls import named
@@ -23,7 +23,6 @@ from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, fin
 from reread.ui.export.choices import Choices, Range
 from reread.ui.export.review import Review
 from reread.ui.formatting import counted, isolated
-from reread.ui.session import Session
 from reread.ui.transcript.view import TranscriptView
 
 _LAST_FOLDER, _CHOICES = "export_folder", "export_choices"
@@ -34,15 +33,24 @@ _ADDED = 2
 
 class ExportFlow:
     def __init__(
-        self, window: QWidget, session: Session, conversations: Sequence[Conversation], view: TranscriptView
+        self,
+        window: QWidget,
+        app_state: AppState,
+        conversations: Sequence[Conversation],
+        view: TranscriptView,
     ) -> None:
-        self._window, self._session, self._conversations, self._view = window, session, conversations, view
+        self._window, self._app_state, self._conversations, self._view = (
+            window,
+            app_state,
+            conversations,
+            view,
+        )
         self._what = counted(len(conversations), "conversation")
         self._findings: list[Finding] = []
 
     async def run(self) -> None:
         if not self._conversations:
-            self._session.announced.emit("Select the conversations to export first.")
+            self._app_state.announced.emit("Select the conversations to export first.")
             return
         options = await self._choose()
         if options and options.redacts:
@@ -51,7 +59,7 @@ class ExportFlow:
             await self._write(options, out)
 
     async def _choose(self) -> Options | None:
-        settings, tasks = self._session.history.settings, self._session.tasks
+        settings, tasks = self._app_state.history.settings, self._app_state.tasks
         remembered = await tasks.read(lambda: settings.get(_CHOICES))
         choices = Choices(remembered or {}, self._range(), are_several=len(self._conversations) > 1)
         if not await ask(self._window, f"Export {self._what}", "", "Export…", body=choices):
@@ -62,7 +70,7 @@ class ExportFlow:
 
     def _range(self) -> Range | None:
         """For the open conversation alone. It starts as what is in sight."""
-        transcript, tasks = self._view.transcript, self._session.tasks
+        transcript, tasks = self._view.transcript, self._app_state.tasks
         positions = [slot.position for slot in self._view.shown if slot.position >= 0]
         if not (
             transcript
@@ -102,7 +110,11 @@ class ExportFlow:
         return await finished(dialog), review.spared(), review.word.text().strip()
 
     async def _destination(self, options: Options) -> str | None:
-        settings, tasks, heading = self._session.history.settings, self._session.tasks, f"Save {self._what}"
+        settings, tasks, heading = (
+            self._app_state.history.settings,
+            self._app_state.tasks,
+            f"Save {self._what}",
+        )
         folder = await tasks.read(lambda: _starting_folder(settings.get(_LAST_FOLDER)))
         if options.is_one_each:
             out = next(iter(await choose_to_open(self._window, heading, folder=True, start=folder)), None)
@@ -118,7 +130,7 @@ class ExportFlow:
     def _name(self, options: Options) -> str:
         if not options.redacts:
             return suggested_name(self._conversations, options.format)
-        from reread.redaction.replacer import Replacer
+        from reread.features.redaction import Replacer
 
         replacer = Replacer([finding for finding in self._findings if finding.value not in options.spared])
         return suggested_name(self._conversations, options.format, replacer.redacted)
@@ -126,7 +138,7 @@ class ExportFlow:
     async def _write(self, options: Options, out: str) -> None:
         outcome = await self._in_child(f"Exporting {self._what}", options, out)
         if not isinstance(outcome, Outcome):
-            self._session.announced.emit("The export was cancelled.")
+            self._app_state.announced.emit("The export was cancelled.")
             return
         if outcome.failures:
             more = [f"…and {len(outcome.failures) - _MOST_NAMED} more."] * (
@@ -135,7 +147,7 @@ class ExportFlow:
             heading = f"{counted(len(outcome.failures), 'conversation')} could not be exported"
             await tell(self._window, heading, "\n\n".join([*outcome.failures[:_MOST_NAMED], *more]))
         else:
-            self._session.announced.emit(f"Exported {self._what} to {out}")
+            self._app_state.announced.emit(f"Exported {self._what} to {out}")
         if secrets := outcome.likely_secrets:
             kinds = ", ".join(sorted({finding.label for finding in secrets}))
             text = f"{out} holds them in clear text: {kinds}."
@@ -154,12 +166,14 @@ class ExportFlow:
         self, heading: str, options: Options, out: str | None
     ) -> Outcome | list[Finding] | None:
         """None if it was cancelled."""
-        session, ids = self._session, [conversation.id for conversation in self._conversations]
+        app_state, ids = self._app_state, [conversation.id for conversation in self._conversations]
         bar = named(QProgressBar(textVisible=False, maximum=0), "Progress")
         dialog = Question(self._window, heading, out or "", [], body=bar)
         dialog.open()
         loop, messages = asyncio.get_running_loop(), asyncio.Queue[object]()
-        child = await session.tasks.write(lambda: Child(export, session.history.places, ids, options, out))
+        child = await app_state.tasks.write(
+            lambda: Child(export, app_state.history.places, ids, options, out)
+        )
         child.listen(lambda message: loop.call_soon_threadsafe(messages.put_nowait, message))
         dialog.rejected.connect(lambda: child.send("cancel"))
         try:
@@ -178,7 +192,7 @@ class ExportFlow:
             dialog.deleteLater()
             # If the window is closing, the child still has to remove its half-written file.
             child.send("cancel")
-            await session.tasks.write(lambda: child.stop(_CLEAN_UP_SECONDS))
+            await app_state.tasks.write(lambda: child.stop(_CLEAN_UP_SECONDS))
 
 
 def _starting_folder(remembered: str | None) -> Path:

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from reread.reading.plain_text import displayable
-from reread.redaction.findings import Finding
+from reread.conversations.plain_text import displayable
+from reread.features.redaction import Finding
 from reread.ui.controls import arrange, button, named
 from reread.ui.formatting import counted, dotted
 from reread.ui.listing.table import Table
@@ -19,7 +19,7 @@ _SHOWN_CHARACTERS, _LEAD_CHARACTERS = 60, 24
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ReviewRow:
     finding: Finding
     is_ticked: bool
 
@@ -68,11 +68,11 @@ class Review(QWidget):
     def __init__(self, findings: list[Finding], spared: frozenset[str], add: Callable[[], object]) -> None:
         super().__init__()
         self.setMinimumWidth(720)
-        self.table: Table[Line] = Table("lines", "Findings", 50)
+        self.table: Table[ReviewRow] = Table("lines", "Findings", 50)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.setMinimumHeight(320)
         in_order = sorted(findings, key=lambda finding: (finding.kind != "word", not finding.is_secret))
-        self.table.set_rows([Line(finding, finding.value not in spared) for finding in in_order])
+        self.table.set_rows([ReviewRow(finding, finding.value not in spared) for finding in in_order])
         self.table.clicked.connect(self._toggle)
         self.table.installEventFilter(self)
         self.word = named(

@@ -6,9 +6,10 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QVBoxLayout
 
+from reread.conversations.selection import Selection
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
-from reread.reading.selection import Selection
+from reread.ui.app_state import AppState
 from reread.ui.commands import LIST_CONTEXT, Commands
 from reread.ui.controls import Link, Placeholder, arrange
 from reread.ui.dialogs import pop_up
@@ -25,7 +26,6 @@ from reread.ui.listing.items import (
 from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, listed, scopes_of
 from reread.ui.listing.sidebar import Place, Sidebar, places_on
 from reread.ui.listing.table import Heading, Table
-from reread.ui.session import Session
 
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 _FOLD_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right)
@@ -35,11 +35,11 @@ class Browser(QFrame):
     chosen = Signal(object)
     state_changed = Signal()
 
-    def __init__(self, session: Session, commands: Commands, sidebar: Sidebar) -> None:
+    def __init__(self, app_state: AppState, commands: Commands, sidebar: Sidebar) -> None:
         super().__init__()
         self.setObjectName("listing")
         self.setMinimumWidth(250)
-        self._session, self._commands, self._sidebar = session, commands, sidebar
+        self._app_state, self._commands, self._sidebar = app_state, commands, sidebar
         self.scope = EVERYTHING
         self._open: object = None
         self._awaits_open = False
@@ -57,7 +57,7 @@ class Browser(QFrame):
         self.pages.addWidget(self.placeholder)
         top = arrange(QVBoxLayout(), self.filter_bar, self.widen, margins=(8, 0, 8, 0), spacing=4)
         arrange(QVBoxLayout(self), top, self.pages).setStretch(1, 1)
-        session.changed.connect(self.refill)
+        app_state.changed.connect(self.refill)
         sidebar.scope_chosen.connect(self.show_scope)
         sidebar.clicked.connect(lambda: self._only is None or self.show_scope(self.scope))
         self.filter_bar.changed.connect(self._narrowed)
@@ -92,10 +92,10 @@ class Browser(QFrame):
             self._open = identity
             self._awaits_open = identity not in [item.identity for item in self.table.selected()]
             self._select_open()
-            shelf = self._session.shelf
+            snapshot = self._app_state.snapshot
             above = (
-                {found.id for found in shelf.ancestors(opened)}
-                if (opened := shelf.by_id.get(str(identity)))
+                {found.id for found in snapshot.ancestors(opened)}
+                if (opened := snapshot.by_id.get(str(identity)))
                 else set()
             )
             if not above <= self._unfolded:
@@ -139,30 +139,34 @@ class Browser(QFrame):
         self.filter_bar.restore(state.get("filter", {}))
 
     def refill(self) -> None:
-        self._session.tasks.start(self._refill(), replacing="list")
+        self._app_state.tasks.start(self._refill(), replacing="list")
 
     async def _refill(self) -> None:
-        session, scope, selection = self._session, self.scope, self.filter_bar.selection()
-        shelf, folders, with_warmups = session.shelf, session.folders, self._commands["warmups"].isChecked()
-        is_final, only, unfolded = session.is_up_to_date, self._only, self._unfolded
+        app_state, scope, selection = self._app_state, self.scope, self.filter_bar.selection()
+        snapshot, folders, with_warmups = (
+            app_state.snapshot,
+            app_state.folders,
+            self._commands["warmups"].isChecked(),
+        )
+        is_final, only, unfolded = app_state.is_up_to_date, self._only, self._unfolded
 
         def gather(
             pause: Callable[[], None],
         ) -> tuple[list[Conversation], list[Place | Heading], list[ListItem | Heading]]:
             in_scope = [
                 found
-                for found in listed(shelf, with_warmups=with_warmups)
-                if scope in scopes_of(found, shelf) and (only is None or found.id in only)
+                for found in listed(snapshot, with_warmups=with_warmups)
+                if scope in scopes_of(found, snapshot) and (only is None or found.id in only)
             ]
-            chosen = session.history.select(in_scope, selection)
+            chosen = app_state.history.select(in_scope, selection)
             pause()
-            rows = rows_by_day(chosen, shelf, self._open, unfolded)
-            if scope == DRAFTS and shelf.stray_drafts:
-                rows += [Heading("No longer on disk"), *map(StrayDraftItem, shelf.stray_drafts)]
+            rows = rows_by_day(chosen, snapshot, self._open, unfolded)
+            if scope == DRAFTS and snapshot.stray_drafts:
+                rows += [Heading("No longer on disk"), *map(StrayDraftItem, snapshot.stray_drafts)]
             pause()
-            return chosen, places_on(shelf, folders, with_warmups=with_warmups), rows
+            return chosen, places_on(snapshot, folders, with_warmups=with_warmups), rows
 
-        self._listed, places, rows = await session.tasks.read_in_turns(gather)
+        self._listed, places, rows = await app_state.tasks.read_in_turns(gather)
         if is_final and not any(isinstance(place, Place) and place.identity == scope for place in places):
             self.show_scope(EVERYTHING)
             return

@@ -6,9 +6,9 @@ from typing import cast
 from PySide6.QtCore import QDate, Signal
 from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QVBoxLayout, QWidget
 
+from reread.conversations.selection import Selection
 from reread.model import times
 from reread.model.entries import Json
-from reread.reading.selection import Selection
 from reread.ui.controls import QueryBox, arrange, label
 
 _ANY_TIME, _BETWEEN = "Any time", "Between…"

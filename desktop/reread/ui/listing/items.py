@@ -8,18 +8,18 @@ from datetime import date
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
-from reread.actions.compactable import is_worth_compacting, reclaimable
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.source_info import source_colour, source_label
+from reread.conversations.transcript import is_live
+from reread.features.compaction import is_worth_compacting, reclaimable
 from reread.model import times
-from reread.model.conversation import Conversation, Copy
+from reread.model.conversation import Conversation, ConversationRef, Copy
 from reread.model.projects import project_name
-from reread.reading.shelf import Shelf
-from reread.reading.transcript import is_live
-from reread.sources.compactor import size_text
-from reread.ui.formatting import clock, counted, day_name, dotted, source_colour, source_label
+from reread.model.sizes import size_text
+from reread.ui.formatting import clock, counted, day_name, dotted
 from reread.ui.listing.table import Heading
 from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
-from reread.workspace.margins import Subject
 
 ROW_HEIGHT = 52
 # The width, at the right of a row, in which a click folds its family.
@@ -66,7 +66,7 @@ class ConversationItem:
         badges = {
             counted(copy.reset_count, "reset") if copy.reset_count else "": palette.warning,
             self.to_reclaim: palette.warning,
-            _KEPT.get(copy.about.kept, ""): palette.muted,
+            _KEPT.get(copy.metadata.kept, ""): palette.muted,
             "Pinned" if self.conversation.is_pinned else "": palette.muted,
             "Draft" if self.has_draft else "": palette.accent,
             "New" if self.is_unread else "": palette.accent,
@@ -88,7 +88,7 @@ class ConversationItem:
 
     def _facts(self) -> str:
         copy = self.conversation.copy
-        relation = self.conversation.relation if self.conversation.ties else ""
+        relation = self.conversation.relation if self.conversation.parent_links else ""
         project = "" if self.is_nested else project_name(self.conversation.project)
         if copy.received and not self.is_nested:
             project = f"from {project_name(copy.folder)}"
@@ -97,7 +97,7 @@ class ConversationItem:
 
 @dataclass(frozen=True, slots=True)
 class StrayDraftItem:
-    subject: Subject
+    subject: ConversationRef
 
     @property
     def identity(self) -> object:
@@ -140,7 +140,7 @@ def _draw(
 
 
 def rows_by_day(
-    conversations: Sequence[Conversation], shelf: Shelf, open_id: object, unfolded: Collection[object]
+    conversations: Sequence[Conversation], snapshot: Snapshot, open_id: object, unfolded: Collection[object]
 ) -> list[ListItem | Heading]:
     """Safe on any thread. `conversations` are newest first, and a family stands where its newest would."""
     ids = {conversation.id for conversation in conversations}
@@ -150,7 +150,7 @@ def rows_by_day(
     for found in conversations:
         top = found
         while top.parent_id in ids and top.parent_id:
-            top = shelf.by_id[top.parent_id]
+            top = snapshot.by_id[top.parent_id]
             below[top.id].append(found)
         children[found.parent_id].append(found)
         tops.setdefault(top.id, (top, found.copy.updated_at))
@@ -169,10 +169,10 @@ def rows_by_day(
             rows.append(
                 ConversationItem(
                     found,
-                    found.id in shelf.with_drafts,
+                    found.id in snapshot.with_drafts,
                     depth,
                     is_live=any(map(is_live, stood_for)),
-                    is_unread=any(each.id in shelf.unread and each.id != open_id for each in stood_for),
+                    is_unread=any(each.id in snapshot.unread and each.id != open_id for each in stood_for),
                     below=len(below[found.id]),
                     is_unfolded=is_unfolded,
                     at=max((each.copy.updated_at or 0 for each in stood_for), default=0) or None,

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from reread.conversations.snapshot import Snapshot
 from reread.model.conversation import Conversation
-from reread.reading.shelf import Shelf
 
 
 class Scope(NamedTuple):
@@ -16,10 +16,10 @@ DRAFTS, PINNED, HIDDEN = Scope("drafts"), Scope("pinned"), Scope("hidden")
 KEPT, OFFLINE = Scope("kept"), Scope("offline")
 
 
-def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
+def scopes_of(conversation: Conversation, snapshot: Snapshot) -> list[Scope]:
     copy = conversation.copy
-    drafts = [DRAFTS] if conversation.id in shelf.with_drafts else []
-    if shelf.is_hidden(conversation):
+    drafts = [DRAFTS] if conversation.id in snapshot.with_drafts else []
+    if snapshot.is_hidden(conversation):
         return [HIDDEN, *drafts]
     scopes = [
         EVERYTHING,
@@ -30,16 +30,16 @@ def scopes_of(conversation: Conversation, shelf: Shelf) -> list[Scope]:
     scopes += {Scope("received" if each.received else "folder", each.folder) for each in conversation.copies}
     if conversation.project and not copy.received:
         scopes.append(Scope("project", conversation.project))
-    if copy.about.kept:
-        scopes.append(OFFLINE if copy.about.kept == "offline" else KEPT)
+    if copy.metadata.kept:
+        scopes.append(OFFLINE if copy.metadata.kept == "offline" else KEPT)
     if conversation.is_pinned:
         scopes.append(PINNED)
     return scopes
 
 
-def listed(shelf: Shelf, *, with_warmups: bool) -> list[Conversation]:
+def listed(snapshot: Snapshot, *, with_warmups: bool) -> list[Conversation]:
     return [
-        found
-        for found in shelf.conversations
-        if with_warmups or not found.copy.about.warmup or found.id in shelf.with_drafts
+        conversation
+        for conversation in snapshot.conversations
+        if with_warmups or not conversation.copy.metadata.warmup or conversation.id in snapshot.with_drafts
     ]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from PySide6.QtCore import QModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.source_info import source_colour, source_label
 from reread.model.conversation import Folder
-from reread.reading.shelf import Shelf
-from reread.ui.formatting import number, source_colour, source_label
+from reread.ui.formatting import number
 from reread.ui.keyboard import ENTER_KEYS
 from reread.ui.listing.scopes import (
     DRAFTS,
@@ -48,10 +49,10 @@ class Place:
         draw_spans(painter, area, [name], [count])
 
 
-def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> list[Place | Heading]:
+def places_on(snapshot: Snapshot, folders: list[Folder], *, with_warmups: bool) -> list[Place | Heading]:
     """Safe on any thread."""
     counts = Counter(
-        scope for found in listed(shelf, with_warmups=with_warmups) for scope in scopes_of(found, shelf)
+        scope for found in listed(snapshot, with_warmups=with_warmups) for scope in scopes_of(found, snapshot)
     )
     sources = [scope for scope, _ in counts.most_common() if scope.kind == "source"]
     sections = {
@@ -69,7 +70,7 @@ def places_on(shelf: Shelf, folders: list[Folder], *, with_warmups: bool) -> lis
     rows: list[Place | Heading] = [
         Place(EVERYTHING, "All conversations", counts[EVERYTHING]),
         *([Place(PINNED, "Pinned", counts[PINNED])] if counts[PINNED] else []),
-        Place(DRAFTS, "Drafts", counts[DRAFTS] + len(shelf.stray_drafts)),
+        Place(DRAFTS, "Drafts", counts[DRAFTS] + len(snapshot.stray_drafts)),
         *(Place(scope, name, counts[scope]) for scope, name in _IF_ANY.items() if counts[scope]),
     ]
     for title, places in sections.items():

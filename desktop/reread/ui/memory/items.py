@@ -14,9 +14,9 @@ from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font
 
 if TYPE_CHECKING:
+    from reread.conversations.snapshot import Snapshot
+    from reread.features.memory import Hit
     from reread.history import History
-    from reread.memory.recall import Hit
-    from reread.reading.shelf import Shelf
 
 _METER = 44
 
@@ -52,12 +52,14 @@ class MemoryItem:
         draw_box(painter, meter, palette.accent, radius=2.5)
 
 
-def listed(history: "History", shelf: "Shelf", memory_type: str, now: int) -> list[MemoryItem | Heading]:
+def listed(
+    history: "History", snapshot: "Snapshot", memory_type: str, now: int
+) -> list[MemoryItem | Heading]:
     """By type and category, the strongest first. Safe on any thread."""
-    from reread.memory.recall import origin_of
+    from reread.features.memory import origin_of
 
     order = {name: index for index, name in enumerate(CATEGORIES)}
-    pairs = [pair for pair in history.recall.fadings(now) if memory_type in ("both", pair[0].type)]
+    pairs = [pair for pair in history.recall.decays(now) if memory_type in ("both", pair[0].type)]
     pairs.sort(
         key=lambda pair: (
             pair[0].type != "knowledge",
@@ -88,7 +90,7 @@ def listed(history: "History", shelf: "Shelf", memory_type: str, now: int) -> li
                 caption,
                 round(fading.composite, 2),
                 explanation,
-                origin_of(memory, shelf),
+                origin_of(memory, snapshot),
                 memory.key,
                 memory,
             )

@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
 
+from reread.features.memory import usual_store
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry
-from reread.sources.memory_stores import usual_store
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label, named, styled_frame
 from reread.ui.dialogs import ask, choose_to_open, tell
@@ -22,7 +23,6 @@ from reread.ui.memory.editing import ask_for_memory
 from reread.ui.memory.items import MemoryItem
 from reread.ui.panels.host import Panel, breakable
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 
 _TYPING_MILLISECONDS = 200
 _MOST_HITS, _SHOWN_CHARACTERS, _MOST_PROBLEMS = 20, 360, 8
@@ -36,10 +36,14 @@ class MemoryPanel(Panel):
     least_width = 340
 
     def __init__(
-        self, session: Session, commands: Commands, reader: Reader, go_to: Callable[[Conversation, str], None]
+        self,
+        app_state: AppState,
+        commands: Commands,
+        reader: Reader,
+        go_to: Callable[[Conversation, str], None],
     ) -> None:
         super().__init__()
-        self._session, self._reader, self._go_to, start = session, reader, go_to, session.tasks.start
+        self._app_state, self._reader, self._go_to, start = app_state, reader, go_to, app_state.tasks.start
         self.box = named(QueryBox(placeholderText="Ask about the past", clearButtonEnabled=True), "Question")
         self.type = named(QComboBox(), "Type")
         self.type.addItems(["Both", "Knowledge", "Experience"])
@@ -83,30 +87,30 @@ class MemoryPanel(Panel):
         self.type.currentIndexChanged.connect(self.refresh)
         self.table.selectionModel().currentChanged.connect(self._describe)
         self.table.activated.connect(self._open)
-        session.changed.connect(self.refresh)
-        session.search_grew.connect(self.refresh)
+        app_state.changed.connect(self.refresh)
+        app_state.search_grew.connect(self.refresh)
         reader.view.requests.remember.connect(lambda entry, text: start(self._remember(entry, text)))
         commands.bind({"import_memories": lambda: start(self._import()), "panel_memory": self.box.setFocus})
 
     def fill(self) -> None:
-        self._session.tasks.start(
+        self._app_state.tasks.start(
             self._fill(self.box.text().strip(), self.type.currentText().lower()), replacing="memory"
         )
 
     async def _fill(self, text: str, memory_type: str) -> None:
-        history, shelf = self._session.history, self._session.shelf
+        history, snapshot = self._app_state.history, self._app_state.snapshot
 
         def gather() -> tuple[list[MemoryItem | Heading], str]:
-            from reread.memory.recall import Question
+            from reread.features.memory import Question
 
             if not text:
-                return items.listed(history, shelf, memory_type, times.now()), ""
-            answer = history.recall.ask(shelf, Question(text, _MOST_HITS, memory_type))
+                return items.listed(history, snapshot, memory_type, times.now()), ""
+            answer = history.recall.ask(snapshot, Question(text, _MOST_HITS, memory_type))
             favours = f"boosts {answer.intent.memory_type}" if answer.intent.memory_type else ""
             how = "hybrid" if answer.is_hybrid else answer.warning or "keywords"
             return [*map(items.of_hit, answer.hits)], dotted(f"Intent: {answer.intent.label}", favours, how)
 
-        rows, intent = await self._session.tasks.read(gather)
+        rows, intent = await self._app_state.tasks.read(gather)
         if rows != self.table.rows:
             self.table.set_rows(rows)
         self.intent.setText(intent)
@@ -118,7 +122,7 @@ class MemoryPanel(Panel):
         else:
             advice = "Choose Remember this on a message, or ask a question of your past conversations."
             self._placeholder.say(
-                "No memories yet", advice, {"Import…": lambda: self._session.tasks.start(self._import())}
+                "No memories yet", advice, {"Import…": lambda: self._app_state.tasks.start(self._import())}
             )
         self._describe()
 
@@ -142,19 +146,21 @@ class MemoryPanel(Panel):
             self._go_to(item.conversation, item.key or "")
 
     async def _remember(self, entry: Entry, selected: str) -> None:
-        session, shelf, conversation, transcript = (
-            self._session,
-            self._session.shelf,
+        app_state, snapshot, conversation, transcript = (
+            self._app_state,
+            self._app_state.snapshot,
             self._reader.conversation,
             self._reader.view.transcript,
         )
         if conversation and transcript:
-            text = selected or await session.tasks.read(
+            text = selected or await app_state.tasks.read(
                 lambda: transcript.uncut(entry).text[:_LONGEST_OFFERED]
             )
             if answer := await ask_for_memory(self.window(), "Remember this", text, "preferences"):
-                await session.perform(
-                    partial(session.history.remembering.remember, shelf, conversation, entry.key, *answer)
+                await app_state.perform(
+                    partial(
+                        app_state.history.memory_editor.remember, snapshot, conversation, entry.key, *answer
+                    )
                 )
 
     async def _edit(self) -> None:
@@ -162,15 +168,17 @@ class MemoryPanel(Panel):
         if memory and (
             answer := await ask_for_memory(self.window(), "Edit the memory", memory.text, memory.category)
         ):
-            await self._session.perform(partial(self._session.history.remembering.edit, memory, *answer))
+            await self._app_state.perform(
+                partial(self._app_state.history.memory_editor.edit, memory, *answer)
+            )
 
     async def _delete(self) -> None:
         if (item := self._current()) and item.memory:
-            await self._session.perform(partial(self._session.history.remembering.delete, item.memory))
+            await self._app_state.perform(partial(self._app_state.history.memory_editor.delete, item.memory))
 
     async def _import(self) -> None:
-        session, window = self._session, self.window()
-        usual = await session.tasks.read(usual_store)
+        app_state, window = self._app_state, self.window()
+        usual = await app_state.tasks.read(usual_store)
         text = (
             "Reread copies a memory-lancedb-pro store's memories, and never writes to it."
             + f"\n\nThe usual store is {usual}" * bool(usual)
@@ -184,9 +192,11 @@ class MemoryPanel(Panel):
             else []
         )
         for path in paths:
-            result = await session.tasks.read(partial(session.history.remembering.import_from, Path(path)))
+            result = await app_state.tasks.read(
+                partial(app_state.history.memory_editor.import_from, Path(path))
+            )
             if result.action:
-                session.note_action(result.action)
-            session.announced.emit(f"Memories: {result.summary}")
+                app_state.note_action(result.action)
+            app_state.announced.emit(f"Memories: {result.summary}")
             if result.problems:
                 await tell(window, result.summary, "\n".join(result.problems[:_MOST_PROBLEMS]))

@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from reread.model.actions import ActionRecord
+from reread.ui.app_state import AppState
 from reread.ui.controls import Link
 from reread.ui.formatting import day_and_clock
 from reread.ui.panels.host import SectionPanel, Sections, paragraph, spread
-from reread.ui.session import Session
-from reread.workspace.journal import Record
 
 # About a screenful, since the panel is built anew after every action.
 _FIRST_SHOWN = 12
@@ -20,20 +20,22 @@ class ActivityPanel(SectionPanel):
     name = "activity"
     title = "Activity"
 
-    def __init__(self, session: Session, undo: Callable[[int], None]) -> None:
-        super().__init__(session.tasks)
-        self._session, self._undo, self._limit = session, undo, _FIRST_SHOWN
-        session.changed.connect(self.refresh)
+    def __init__(self, app_state: AppState, undo: Callable[[int], None]) -> None:
+        super().__init__(app_state.tasks)
+        self._app_state, self._undo, self._limit = app_state, undo, _FIRST_SHOWN
+        app_state.changed.connect(self.refresh)
 
     def fill(self) -> None:
-        self._session.tasks.start(self._fill(self._limit), replacing="activity")
+        self._app_state.tasks.start(self._fill(self._limit), replacing="activity")
 
     async def _fill(self, limit: int) -> None:
-        records = await self._session.tasks.read(lambda: self._session.history.activity.records(limit + 1))
+        records = await self._app_state.tasks.read(
+            lambda: self._app_state.history.activity.records(limit + 1)
+        )
         if not self.is_showing((records, limit)):
             self.show_sections(lambda: self._sections(records, limit))
 
-    def _sections(self, records: list[Record], limit: int) -> Sections:
+    def _sections(self, records: list[ActionRecord], limit: int) -> Sections:
         yield from map(self._section, records[:limit])
         if len(records) > limit:
             yield [Link(None, "Show earlier actions", self._show_more)]
@@ -41,7 +43,7 @@ class ActivityPanel(SectionPanel):
             empty = "What you rename, tag, revert or compact is listed here, each with its own Undo."
             yield [paragraph(empty, style="muted")]
 
-    def _section(self, record: Record) -> list[QWidget]:
+    def _section(self, record: ActionRecord) -> list[QWidget]:
         is_done = record.state == "done"
         end = paragraph(_STATES.get(record.state, ""), style="muted", size=12)
         if is_done:

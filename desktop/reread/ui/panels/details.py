@@ -4,9 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from reread.conversations.source_info import source_label
 from reread.model.conversation import Conversation
 from reread.ui.controls import Link
-from reread.ui.formatting import counted, day_and_clock, dotted, source_label
+from reread.ui.formatting import counted, day_and_clock, dotted
 from reread.ui.header import usage_lines
 from reread.ui.panels.host import SectionPanel, Sections, paragraph
 from reread.ui.reader import Reader
@@ -31,17 +32,17 @@ class DetailsPanel(SectionPanel):
         conversation = self._reader.conversation
         if conversation is None:
             return [[paragraph("Open a conversation to see its details.", style="muted")]]
-        copy, about = conversation.copy, conversation.copy.about
+        copy, metadata = conversation.copy, conversation.copy.metadata
         facts = {
             "ID": conversation.id,
-            "Source": dotted(source_label(copy.source), about.source_version),
-            "Project": dotted(conversation.project, about.git_branch),
-            "Started in": about.project if about.project != conversation.project else None,
+            "Source": dotted(source_label(copy.source), metadata.source_version),
+            "Project": dotted(conversation.project, metadata.git_branch),
+            "Started in": metadata.project if metadata.project != conversation.project else None,
             "Started": day_and_clock(copy.started_at),
             "Last active": day_and_clock(copy.updated_at),
             "Tokens": "\n".join(usage_lines(conversation)),
             f"{conversation.relation.capitalize()} of": conversation.parent_id,
-            "Also known as": "\n".join(about.aliases),
+            "Also known as": "\n".join(metadata.aliases),
             "Problems": "\n".join(copy.problems),
         }
         sections = [[_caption(name), paragraph(value)] for name, value in facts.items() if value]

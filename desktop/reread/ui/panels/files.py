@@ -7,16 +7,16 @@ from PySide6.QtCore import QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
+from reread.features.reverts import Edit, short_path
 from reread.model.changes import count_lines, gist
 from reread.model.conversation import Conversation
-from reread.reading.edits import Edit, short_path
+from reread.ui.app_state import AppState
 from reread.ui.controls import Placeholder, arrange, button
 from reread.ui.formatting import clock, dotted, number
 from reread.ui.listing.table import Heading, Table
 from reread.ui.painting import Span, draw_spans
 from reread.ui.panels.host import Panel
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 from reread.ui.theme import colours, font
 from reread.ui.undo.own_actions import OwnActions
 
@@ -99,13 +99,13 @@ class FilesPanel(Panel):
 
     def __init__(
         self,
-        session: Session,
+        app_state: AppState,
         reader: Reader,
         actions: OwnActions,
         go_to: Callable[[Conversation, str], None],
     ) -> None:
         super().__init__()
-        self._session, self._reader, self._actions, self._go_to = session, reader, actions, go_to
+        self._app_state, self._reader, self._actions, self._go_to = app_state, reader, actions, go_to
         self._listed: Conversation | None = None
         self.table: Table[EditItem] = Table("listing", "Files changed", 28)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
@@ -118,28 +118,29 @@ class FilesPanel(Panel):
         arrange(QVBoxLayout(self), self.table, self._placeholder, footer).setStretch(1, 1)
         self.table.selectionModel().currentChanged.connect(self._moved)
         reader.changed.connect(self.refresh)
-        session.changed.connect(self.refresh)
+        app_state.changed.connect(self.refresh)
         self._stamp: object = None
 
     def fill(self) -> None:
-        shelf, conversation = self._session.shelf, self._reader.conversation
+        snapshot, conversation = self._app_state.snapshot, self._reader.conversation
         # Following one of its edits into a subagent does not take the list away.
         if conversation and self._listed:
             conversation = next(
-                (found for found in shelf.callers(conversation) if found.id == self._listed.id), conversation
+                (found for found in snapshot.callers(conversation) if found.id == self._listed.id),
+                conversation,
             )
-        family = shelf.with_subagents([conversation]) if conversation else []
-        stamp = self._session.revision, [(found.copy.number, found.copy.revision) for found in family]
+        family = snapshot.with_subagents([conversation]) if conversation else []
+        stamp = self._app_state.revision, [(found.copy.number, found.copy.revision) for found in family]
         if stamp != self._stamp:
             self._stamp, self._listed = stamp, conversation
-            self._session.tasks.start(self._fill(conversation), replacing="files")
+            self._app_state.tasks.start(self._fill(conversation), replacing="files")
 
     async def _fill(self, conversation: Conversation | None) -> None:
-        rows, session, shelf = [], self._session, self._session.shelf
+        rows, app_state, snapshot = [], self._app_state, self._app_state.snapshot
         if conversation:
-            rows = await session.tasks.read_in_turns(
+            rows = await app_state.tasks.read_in_turns(
                 lambda pause: _rows(
-                    conversation, session.history.reverts.edits(shelf, conversation, pause), pause
+                    conversation, app_state.history.reverts.edits(snapshot, conversation, pause), pause
                 )
             )
         self.table.set_rows(rows)

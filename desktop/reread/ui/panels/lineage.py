@@ -7,13 +7,13 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QVBoxLayout
 
 from reread.model.conversation import Conversation
+from reread.ui.app_state import AppState
 from reread.ui.controls import arrange, label
 from reread.ui.formatting import counted, dotted
 from reread.ui.listing.table import Table
 from reread.ui.painting import Span, draw_spans
 from reread.ui.panels.host import Panel, breakable
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 from reread.ui.theme import colours, font
 
 _STEP, _DEEPEST = 16, 7
@@ -31,7 +31,11 @@ class Member:
 
     def describe(self) -> str:
         return "\n".join(
-            [self.conversation.title, self._facts(), *(tie.evidence for tie in self.conversation.ties)]
+            [
+                self.conversation.title,
+                self._facts(),
+                *(parent_link.evidence for parent_link in self.conversation.parent_links),
+            ]
         )
 
     def draw(self, painter: QPainter, area: QRect) -> None:
@@ -65,9 +69,9 @@ class LineagePanel(Panel):
     name = "lineage"
     title = "Lineage"
 
-    def __init__(self, session: Session, reader: Reader) -> None:
+    def __init__(self, app_state: AppState, reader: Reader) -> None:
         super().__init__()
-        self._session, self._reader = session, reader
+        self._app_state, self._reader = app_state, reader
         self.table: Table[Member] = Table("listing", "Lineage", 48)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.evidence = label(style="muted", size=12, wraps=True)
@@ -75,27 +79,27 @@ class LineagePanel(Panel):
         arrange(QVBoxLayout(self), self.evidence, self.table).setStretch(1, 1)
         self.table.selectionModel().currentChanged.connect(self._moved)
         reader.changed.connect(self.refresh)
-        session.changed.connect(self.refresh)
+        app_state.changed.connect(self.refresh)
 
     def fill(self) -> None:
-        shelf, opened = self._session.shelf, self._reader.conversation
-        found = opened and shelf.by_id.get(opened.id)
-        members = _members(shelf.family(found)) if found else []
+        snapshot, opened = self._app_state.snapshot, self._reader.conversation
+        conversation = opened and snapshot.by_id.get(opened.id)
+        members = _members(snapshot.family(conversation)) if conversation else []
         if members != self.table.rows:
             self.table.set_rows(members)
-        if found is None:
+        if conversation is None:
             self.evidence.setText("Open a conversation to see its family.")
             return
-        self.table.choose([found.id], found.id, reveals=True)
+        self.table.choose([conversation.id], conversation.id, reveals=True)
         sentences = []
-        for tie in found.ties:
-            parent = shelf.by_id.get(tie.parent or "")
+        for parent_link in conversation.parent_links:
+            parent = snapshot.by_id.get(parent_link.parent or "")
             name = (
                 f"“{parent.title}”"
                 if parent
-                else f"{tie.parent or 'an unnamed conversation'}, which is not here"
+                else f"{parent_link.parent or 'an unnamed conversation'}, which is not here"
             )
-            sentences.append(breakable(f"A {tie.relation} of {name}. {tie.evidence}"))
+            sentences.append(breakable(f"A {parent_link.relation} of {name}. {parent_link.evidence}"))
         self.evidence.setText(
             "\n\n".join(sentences) or "This conversation is a root: nothing shows that it came from another."
         )

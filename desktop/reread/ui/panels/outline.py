@@ -7,9 +7,9 @@ from PySide6.QtCore import QModelIndex, QRect
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QVBoxLayout
 
+from reread.conversations.transcript import Transcript
 from reread.model.entries import Entry
 from reread.model.outline import TURN_STARTS
-from reread.reading.transcript import Transcript
 from reread.ui.controls import Placeholder, arrange
 from reread.ui.formatting import day_and_clock
 from reread.ui.listing.table import Table

@@ -2,9 +2,9 @@
 
 from reread.model.conversation import Problem
 from reread.model.projects import project_name
+from reread.ui.app_state import AppState
 from reread.ui.formatting import number, tooltip
 from reread.ui.panels.host import SectionPanel, Sections, paragraph
-from reread.ui.session import Session
 
 _MOST_SHOWN = 100
 
@@ -13,17 +13,17 @@ class ProblemsPanel(SectionPanel):
     name = "problems"
     title = "Problems"
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session.tasks)
-        self._session = session
-        session.changed.connect(self.refresh)
+    def __init__(self, app_state: AppState) -> None:
+        super().__init__(app_state.tasks)
+        self._app_state = app_state
+        app_state.changed.connect(self.refresh)
 
     def fill(self) -> None:
-        if not self.is_showing((self._session.problems, self._session.skipped)):
+        if not self.is_showing((self._app_state.problems, self._app_state.skipped)):
             self.show_sections(self._sections)
 
     def _sections(self) -> Sections:
-        problems, skipped = self._session.problems, self._session.skipped
+        problems, skipped = self._app_state.problems, self._app_state.skipped
         yield from _rows(problems)
         if skipped:
             yield [paragraph("Skipped files", style="muted", size=12, weight=600)]

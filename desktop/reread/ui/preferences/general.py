@@ -40,13 +40,13 @@ class FoldersPage(Page):
         self._add = button("Add folder…", self.commands["add_folder"].trigger)
         self.column.addLayout(arrange(QHBoxLayout(), self._add, None, margins=(0, 6, 0, 0)))
         self._shown: list[Folder] = []
-        self.session.changed.connect(self._list)
+        self.app_state.changed.connect(self._list)
         self._list()
 
     def _list(self) -> None:
-        if self._shown == self.session.folders:
+        if self._shown == self.app_state.folders:
             return
-        self._shown = self.session.folders
+        self._shown = self.app_state.folders
         while (old := self._rows.takeAt(0)) and (widget := old.widget()):
             discard(widget)
         for folder in self._shown:

@@ -16,10 +16,10 @@ class KeepingPage(Page):
     title = "Keeping"
 
     async def fill(self) -> None:
-        rules = self.session.history.keep_rules
-        paths = [folder.path for folder in self.session.folders if not folder.received]
-        states, keepsakes = await self.session.tasks.read(
-            lambda: ([*map(rules.is_on, [None, *paths])], rules.keepsakes())
+        rules = self.app_state.history.keep_rules
+        paths = [folder.path for folder in self.app_state.folders if not folder.received]
+        states, kept_state = await self.app_state.tasks.read(
+            lambda: ([*map(rules.is_on, [None, *paths])], rules.kept_state())
         )
         everything = self.add_switch(
             "Keep a copy of my conversations", partial(self._turn, None), is_on=states[0]
@@ -36,29 +36,29 @@ class KeepingPage(Page):
             switch = self.add_switch(short, partial(self._turn, path), is_on=is_on)
             switch.setEnabled(states[0])
             everything.toggled.connect(switch.setEnabled)
-        if keepsakes.forgotten:
+        if kept_state.forgotten:
             self.add_heading("Forgotten conversations")
             again = Link(
                 None,
                 "Read them again, where their files still exist",
-                lambda: self.session.tasks.start(self._unforget()),
+                lambda: self.app_state.tasks.start(self._unforget()),
             )
             self.column.addWidget(again)
 
     async def _add_daily_run(self) -> None:
-        is_on = await self.session.tasks.read(lambda: bool(self.session.history.schedule.scheduler()))
+        is_on = await self.app_state.tasks.read(lambda: bool(self.app_state.history.schedule.scheduler()))
         self.column.addSpacing(8)
         switch = self.add_switch(
             "Also copy once a day, while Reread is closed", lambda _is_on: None, is_on=is_on
         )
-        switch.clicked.connect(lambda: self.session.tasks.start(self._schedule(switch)))
+        switch.clicked.connect(lambda: self.app_state.tasks.start(self._schedule(switch)))
         self.explain("The system's own scheduler does it, so nothing is missed in a month without Reread.")
 
     async def _schedule(self, switch: QCheckBox) -> None:
-        schedule, is_on = self.session.history.schedule, switch.isChecked()
+        schedule, is_on = self.app_state.history.schedule, switch.isChecked()
         switch.setEnabled(False)
         try:
-            await self.session.tasks.read(schedule.turn_on if is_on else schedule.turn_off)
+            await self.app_state.tasks.read(schedule.turn_on if is_on else schedule.turn_off)
         except RereadError:
             is_on = not is_on
             raise
@@ -69,8 +69,8 @@ class KeepingPage(Page):
                 switch.setEnabled(True)
 
     def _turn(self, folder: str | None, is_on: bool) -> None:
-        self.session.tasks.write_soon(partial(self.session.history.keep_rules.turn, folder, is_on=is_on))
+        self.app_state.tasks.write_soon(partial(self.app_state.history.keep_rules.turn, folder, is_on=is_on))
 
     async def _unforget(self) -> None:
-        await self.session.tasks.write(lambda: self.session.history.keep_rules.set_forgotten(frozenset()))
-        self.session.request("rebuild")
+        await self.app_state.tasks.write(lambda: self.app_state.history.keep_rules.set_forgotten(frozenset()))
+        self.app_state.request("rebuild")

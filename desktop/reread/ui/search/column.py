@@ -6,17 +6,17 @@ from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
+from reread.features.search import parse_query
 from reread.model.conversation import Conversation
-from reread.model.query import parse_query
+from reread.ui.app_state import AppState
 from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label
 from reread.ui.formatting import counted
 from reread.ui.keyboard import TO_LIST_KEYS
 from reread.ui.listing.table import Table
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation
-from reread.ui.session import Session
 
 if TYPE_CHECKING:
-    from reread.reading.search import Results
+    from reread.features.search import Results
 
 _FIRST_HITS = 50
 # Beside a live session the library changes several times a second.
@@ -30,10 +30,10 @@ class SearchColumn(QFrame):
     ended = Signal()
     export_requested = Signal()
 
-    def __init__(self, session: Session, browser: QWidget, keys: QKeySequence) -> None:
+    def __init__(self, app_state: AppState, browser: QWidget, keys: QKeySequence) -> None:
         super().__init__()
         self.setObjectName("listing")
-        self._session, self._browser = session, browser
+        self._app_state, self._browser = app_state, browser
         self._results: Results | None = None
         # What the hits on show were asked with, and whether to open the first when they have caught up.
         self._answered: tuple[str, int] = ("", 0)
@@ -65,8 +65,8 @@ class SearchColumn(QFrame):
         self._is_behind = False
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._catch_up)
-        session.search_grew.connect(self._library_changed)
-        session.changed.connect(self._library_changed)
+        app_state.search_grew.connect(self._library_changed)
+        app_state.changed.connect(self._library_changed)
 
     @property
     def query(self) -> str:
@@ -74,7 +74,7 @@ class SearchColumn(QFrame):
 
     def selected(self) -> list[Conversation]:
         ids = dict.fromkeys(item.hit.conversation.id for item in self.table.selected())
-        return [found for each in ids if (found := self._session.shelf.by_id.get(each))]
+        return [found for each in ids if (found := self._app_state.snapshot.by_id.get(each))]
 
     def offer(self) -> None:
         self.box.setFocus()
@@ -120,7 +120,7 @@ class SearchColumn(QFrame):
         self._is_stale = bool(self.query)
         if self._is_stale and not self._is_searching:
             self._is_searching = True
-            self._session.tasks.start(self._search_until_fresh())
+            self._app_state.tasks.start(self._search_until_fresh())
 
     async def _search_until_fresh(self) -> None:
         try:
@@ -131,9 +131,13 @@ class SearchColumn(QFrame):
             self._is_searching = False
 
     async def _search_once(self, query: str, limit: int) -> None:
-        session, shelf, is_complete = self._session, self._session.shelf, self._session.is_searchable
-        results = await session.tasks.read_in_turns(
-            lambda pause: session.history.search(shelf, query, limit, pause=pause)
+        app_state, snapshot, is_complete = (
+            self._app_state,
+            self._app_state.snapshot,
+            self._app_state.is_searchable,
+        )
+        results = await app_state.tasks.read_in_turns(
+            lambda pause: app_state.history.search(snapshot, query, limit, pause=pause)
         )
         if not self.query:
             return

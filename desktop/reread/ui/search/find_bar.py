@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
-from reread.reading.finding import Finding
+from reread.features.search import Finding
 from reread.ui.controls import QueryBox, arrange, button, label
 from reread.ui.formatting import number
 from reread.ui.keyboard import ENTER_KEYS

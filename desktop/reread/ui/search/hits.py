@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, QRect
 from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextOption
 
-from reread.ui.formatting import day_and_clock, source_colour
+from reread.conversations.source_info import source_colour
+from reread.ui.formatting import day_and_clock
 from reread.ui.listing.table import Heading
 from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.text.block import utf16_length
 from reread.ui.theme import colours, font
 
 if TYPE_CHECKING:
-    from reread.reading.search import Hit
+    from reread.features.search import Hit
 
 ROW_HEIGHT = 64
 _LINE_HEIGHT, _LINES = 16, 2

@@ -8,17 +8,17 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from reread.actions.compactable import objection
-from reread.actions.storage import Interruption, Outcome
+from reread.conversations.source_info import source_label
+from reread.features.compaction import Interruption, Outcome, objection
+from reread.model.actions import BACKUP_DAYS
 from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress, Report
-from reread.sources.compactor import size_text
+from reread.model.sizes import size_text
+from reread.ui.app_state import AppState
 from reread.ui.dialogs import Question, ask, tell
-from reread.ui.formatting import counted, source_label
-from reread.ui.session import Session
-from reread.ui.storage.lines import Line, Lines
-from reread.workspace.journal import BACKUP_DAYS
+from reread.ui.formatting import counted
+from reread.ui.storage.lines import Lines, StorageRow
 
 T = TypeVar("T")
 _MOST_LINES = 8
@@ -27,31 +27,38 @@ _LONGEST_TITLE = 60
 _INSTEAD_OF_SIZE = {"refused": "Refused", "nothing_to_do": "No change"}
 
 
-async def compact(parent: QWidget, session: Session, conversations: Sequence[Conversation]) -> None:
+async def compact(parent: QWidget, app_state: AppState, conversations: Sequence[Conversation]) -> None:
     if not conversations:
-        session.announced.emit("Select a conversation first.")
+        app_state.announced.emit("Select a conversation first.")
         return
-    storage = session.history.storage
+    storage = app_state.history.storage
 
     def forecast() -> list[tuple[Conversation, Outcome]]:
-        possible = [found for found in conversations if not objection(found.copy)] or conversations
-        return [(found, storage.compact(found, dry_run=True, is_quick=True)) for found in possible]
+        possible = [
+            conversation for conversation in conversations if not objection(conversation.copy)
+        ] or conversations
+        return [
+            (conversation, storage.compact(conversation, dry_run=True, is_quick=True))
+            for conversation in possible
+        ]
 
-    forecasts = await session.tasks.read(forecast)
+    forecasts = await app_state.tasks.read(forecast)
     expected = [outcome for _, outcome in forecasts]
-    if due := [found for found, outcome in forecasts if outcome.status == "would_compact"]:
+    if due := [conversation for conversation, outcome in forecasts if outcome.status == "would_compact"]:
         if not await _confirm(parent, expected, len(due)):
             return
-        await _tell_result(parent, await _compact_each(parent, session, due), len(due))
+        await _tell_result(parent, await _compact_each(parent, app_state, due), len(due))
     else:
         is_refused = any(outcome.status == "refused" for outcome in expected)
         await tell(parent, "Not compacted" if is_refused else "Nothing to compact", _reasons(expected))
-    known = session.shelf.conversations
-    if interruptions := await session.tasks.read(lambda: storage.interruptions(conversations, known)):
-        await offer_roll_back(parent, session, interruptions)
+    known = app_state.snapshot.conversations
+    if interruptions := await app_state.tasks.read(lambda: storage.interruptions(conversations, known)):
+        await offer_roll_back(parent, app_state, interruptions)
 
 
-async def offer_roll_back(parent: QWidget, session: Session, interruptions: Sequence[Interruption]) -> None:
+async def offer_roll_back(
+    parent: QWidget, app_state: AppState, interruptions: Sequence[Interruption]
+) -> None:
     agent = source_label(interruptions[0].source)
     text = (
         f"{agent} did not finish compacting {_named([each.title for each in interruptions])}. "
@@ -60,23 +67,23 @@ async def offer_roll_back(parent: QWidget, session: Session, interruptions: Sequ
     )
     if not await ask(parent, "Roll back an interrupted compaction?", text, "Roll back"):
         return
-    with _Meter(parent, session, "Rolling back") as meter:
+    with _Meter(parent, app_state, "Rolling back") as meter:
         try:
             for each in interruptions:
-                session.note_action(
-                    await meter.run(each.title, partial(session.history.storage.roll_back, each))
+                app_state.note_action(
+                    await meter.run(each.title, partial(app_state.history.storage.roll_back, each))
                 )
         except Cancelled:
-            session.announced.emit("Rolling back was cancelled.")
+            app_state.announced.emit("Rolling back was cancelled.")
         else:
-            session.announced.emit(f"Rolled back {counted(len(interruptions), 'interrupted compaction')}.")
+            app_state.announced.emit(f"Rolled back {counted(len(interruptions), 'interrupted compaction')}.")
 
 
 class _Meter:
     """Progress with Cancel, for work on a thread. The library is refreshed once it is left."""
 
-    def __init__(self, parent: QWidget, session: Session, heading: str, count: int = 1) -> None:
-        self._session, self._finished = session, 0
+    def __init__(self, parent: QWidget, app_state: AppState, heading: str, count: int = 1) -> None:
+        self._app_state, self._finished = app_state, 0
         self._bar = QProgressBar(textVisible=False, maximum=100 * count)
         self._bar.setAccessibleName(heading)
         self._dialog = Question(parent, heading, " ", [], body=self._bar)
@@ -94,11 +101,11 @@ class _Meter:
         self._dialog.hide()
         self._dialog.deleteLater()
         if kind is None or issubclass(kind, RereadError):
-            self._session.request("refresh")
+            self._app_state.request("refresh")
 
     async def run(self, title: str, work: Callable[[Report], T]) -> T:
         self._dialog.text.setText(_named([title]))
-        result = await self._session.tasks.read(lambda: work(self._report))
+        result = await self._app_state.tasks.read(lambda: work(self._report))
         self._finished += 1
         return result
 
@@ -129,14 +136,14 @@ async def _confirm(parent: QWidget, expected: Sequence[Outcome], count: int) -> 
     )
 
 
-async def _compact_each(parent: QWidget, session: Session, due: Sequence[Conversation]) -> list[Outcome]:
+async def _compact_each(parent: QWidget, app_state: AppState, due: Sequence[Conversation]) -> list[Outcome]:
     """Without those that Cancel stopped."""
     outcomes = []
-    with _Meter(parent, session, "Compacting", len(due)) as meter:
+    with _Meter(parent, app_state, "Compacting", len(due)) as meter:
         for found in due:
-            outcome = await meter.run(found.title, partial(session.history.storage.compact, found))
+            outcome = await meter.run(found.title, partial(app_state.history.storage.compact, found))
             for number in outcome.actions:
-                session.note_action(number)
+                app_state.note_action(number)
             if outcome.status == "compacted" or not meter.cancelled.is_set():
                 outcomes.append(outcome)
             if meter.cancelled.is_set():
@@ -172,7 +179,7 @@ def _sizes(outcomes: Sequence[Outcome], first_heading: str) -> Lines:
     lines = Lines(("Conversation", first_heading, "After"), most=_MOST_LINES)
     lines.show_lines(
         [
-            Line(
+            StorageRow(
                 each.id,
                 each.title,
                 (

@@ -6,44 +6,45 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from reread.actions.storage import ConversationSize, SourceSize
-from reread.sources.compactor import size_text
+from reread.conversations.source_info import source_colour, source_label
+from reread.features.compaction import ConversationSize, SourceSize
+from reread.model.sizes import size_text
+from reread.ui.app_state import AppState
 from reread.ui.controls import arrange, button, label
 from reread.ui.dialogs import finished
-from reread.ui.formatting import counted, source_colour, source_label
-from reread.ui.session import Session
+from reread.ui.formatting import counted
 from reread.ui.storage.compacting import compact
-from reread.ui.storage.lines import Line, Lines
+from reread.ui.storage.lines import Lines, StorageRow
 from reread.ui.storage.sections import SECTIONS, WORK
 
 _MEASURING = "storage sizes"
 _FIGURES = ("Size", "Reclaimable")
 
 
-async def show_storage(parent: QWidget, session: Session) -> None:
-    dialog = StorageDialog(parent, session)
-    session.changed.connect(dialog.refresh)
+async def show_storage(parent: QWidget, app_state: AppState) -> None:
+    dialog = StorageDialog(parent, app_state)
+    app_state.changed.connect(dialog.refresh)
     dialog.refresh()
     try:
         await finished(dialog)
     finally:
-        session.changed.disconnect(dialog.refresh)
-        session.tasks.cancel(_MEASURING)
-        session.tasks.cancel(WORK)
+        app_state.changed.disconnect(dialog.refresh)
+        app_state.tasks.cancel(_MEASURING)
+        app_state.tasks.cancel(WORK)
 
 
 class StorageDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, app_state: AppState) -> None:
         super().__init__(parent)
         self.setWindowTitle("Storage")
-        self._session = session
+        self._app_state = app_state
         self._sizes: list[SourceSize] = []
-        self._lines: dict[object, list[Line]] = {}
+        self._lines: dict[object, list[StorageRow]] = {}
         self._is_measuring = self._is_stale = False
         self.summary = label("Measuring…", style="muted", wraps=True)
         self.sources = Lines(("Source", *_FIGURES), most=5, is_selectable=True)
         self.conversations = Lines(("Conversation", *_FIGURES), is_selectable=True)
-        self.sections = [make(session) for make in SECTIONS]
+        self.sections = [make(app_state) for make in SECTIONS]
         self._show_button = button("Show in folder", self._show_in_folder)
         self._compact_button = button("Compact all…", self._compact_all, style="primary")
         buttons = self._show_button, None, button("Close", self.reject), self._compact_button
@@ -68,21 +69,21 @@ class StorageDialog(QDialog):
         self._is_stale = True
         if not self._is_measuring:
             self._is_measuring = True
-            self._session.tasks.start(self._measure(), replacing=_MEASURING)
+            self._app_state.tasks.start(self._measure(), replacing=_MEASURING)
 
     async def _measure(self) -> None:
         try:
             while self._is_stale:
                 self._is_stale = False
-                self._sizes, self._lines = await self._session.tasks.read(self._read_sizes)
+                self._sizes, self._lines = await self._app_state.tasks.read(self._read_sizes)
                 self._list_sources()
                 for section in self.sections:
                     await section.refresh()
         finally:
             self._is_measuring = False
 
-    def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[Line]]]:
-        sizes = self._session.history.storage.sizes(self._session.shelf.conversations)
+    def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[StorageRow]]]:
+        sizes = self._app_state.history.storage.sizes(self._app_state.snapshot.conversations)
         return sizes, {each.source: [_conversation_line(row) for row in each.conversations] for each in sizes}
 
     def _list_sources(self) -> None:
@@ -117,20 +118,20 @@ class StorageDialog(QDialog):
 
     def _compact_all(self) -> None:
         due = [row.conversation for row in self._rows() if row.reclaimable]
-        self._session.tasks.start(compact(self, self._session, due), replacing=WORK)
+        self._app_state.tasks.start(compact(self, self._app_state, due), replacing=WORK)
 
 
 def _figures(size: int, reclaimable: int) -> tuple[str, str]:
     return size_text(size), size_text(reclaimable) if reclaimable else ""
 
 
-def _source_line(size: SourceSize) -> Line:
+def _source_line(size: SourceSize) -> StorageRow:
     figures, count = _figures(size.size, size.reclaimable), counted(len(size.conversations), "conversation")
-    return Line(
+    return StorageRow(
         size.source, source_label(size.source), figures, count, source_colour(size.source), is_marked=True
     )
 
 
-def _conversation_line(size: ConversationSize) -> Line:
+def _conversation_line(size: ConversationSize) -> StorageRow:
     found, note = size.conversation, "shares its file" if size.is_shared else ""
-    return Line(found.id, found.title, _figures(size.size, size.reclaimable), note, is_marked=True)
+    return StorageRow(found.id, found.title, _figures(size.size, size.reclaimable), note, is_marked=True)

@@ -21,7 +21,7 @@ _PADDING = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class StorageRow:
     identity: object
     name: str
     figures: tuple[str, ...]
@@ -57,7 +57,7 @@ class Lines(QWidget):
     ) -> None:
         super().__init__()
         self._headings, self._most = headings, most
-        self.table: Table[Line] = Table("lines", headings[0], _ROW_HEIGHT)
+        self.table: Table[StorageRow] = Table("lines", headings[0], _ROW_HEIGHT)
         modes = Table.SelectionMode
         self.table.setSelectionMode(modes.SingleSelection if is_selectable else modes.NoSelection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -65,7 +65,7 @@ class Lines(QWidget):
         arrange(QVBoxLayout(self), self.table, margins=(0, 22, 0, 0))
         self.setMinimumWidth(500)
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[StorageRow]) -> None:
         if lines != self.table.rows:
             self.table.set_rows(lines)
         if self._most:

@@ -5,26 +5,26 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from reread.actions.compactable import is_worth_compacting, objection, reclaimable
+from reread.features.compaction import is_worth_compacting, objection, reclaimable
 from reread.model.conversation import Conversation
-from reread.sources.compactor import size_text
+from reread.model.sizes import size_text
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.controls import Banner
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 
 
 class StorageActions(QObject):
     def __init__(
         self,
         window: QWidget,
-        session: Session,
+        app_state: AppState,
         commands: Commands,
         reader: Reader,
         chosen: Callable[[], list[Conversation]],
     ) -> None:
         super().__init__(window)
-        self._window, self._session, self._reader, self._chosen = window, session, reader, chosen
+        self._window, self._app_state, self._reader, self._chosen = window, app_state, reader, chosen
         self._command = commands["compact"]
         self._usual_text = self._command.text()
         self._declined: set[str] = set()
@@ -38,15 +38,17 @@ class StorageActions(QObject):
         # Late, like the dialog below, since most launches need neither.
         from reread.ui.storage.compacting import compact
 
-        self._session.tasks.start(compact(self._window, self._session, conversations), replacing="compact")
+        self._app_state.tasks.start(
+            compact(self._window, self._app_state, conversations), replacing="compact"
+        )
 
     def _show_storage(self) -> None:
         from reread.ui.storage.dialog import show_storage
 
-        self._session.tasks.start(show_storage(self._window, self._session))
+        self._app_state.tasks.start(show_storage(self._window, self._app_state))
 
     def _word_command(self) -> None:
-        reasons = {objection(found.copy) for found in self._chosen()}
+        reasons = {objection(conversation.copy) for conversation in self._chosen()}
         is_possible = not reasons or None in reasons
         self._command.setEnabled(is_possible)
         if is_possible:
@@ -56,11 +58,18 @@ class StorageActions(QObject):
             self._command.setText(f"Compact ({reason.removesuffix('.')})")
 
     def _offer(self) -> None:
-        found = self._reader.conversation
-        if found is None or found.id in self._declined or not is_worth_compacting(found.copy):
+        conversation = self._reader.conversation
+        if (
+            conversation is None
+            or conversation.id in self._declined
+            or not is_worth_compacting(conversation.copy)
+        ):
             self.banner.hide()
             return
-        obsolete, total = size_text(reclaimable(found.copy)), size_text(found.copy.about.total_bytes or 0)
+        obsolete, total = (
+            size_text(reclaimable(conversation.copy)),
+            size_text(conversation.copy.metadata.total_bytes or 0),
+        )
         self.banner.say(f"{obsolete} of this transcript's {total} is obsolete.")
 
     def _accept_offer(self) -> None:

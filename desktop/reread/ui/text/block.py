@@ -23,7 +23,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QTextEdit, QWidget
 
-from reread.reading.plain_text import SAFE_LINK
+from reread.conversations.plain_text import SAFE_LINK
 from reread.ui.controls import Link
 from reread.ui.formatting import tooltip
 from reread.ui.painting import draw_box

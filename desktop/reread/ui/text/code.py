@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTextBlockFormat, QTextCharFormat, QTextCursor
 
-from reread.model.palette import colour_of
-from reread.reading.plain_text import displayable
+from reread.conversations.plain_text import displayable
+from reread.palette import colour_of
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.theme import colours, font, grown, mono
 

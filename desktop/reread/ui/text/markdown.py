@@ -23,8 +23,8 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
-from reread.reading.links import with_links
-from reread.reading.plain_text import SAFE_LINK, displayable
+from reread.conversations.links import with_links
+from reread.conversations.plain_text import SAFE_LINK, displayable
 from reread.ui.text.block import CODE_PADDING, Steps, TextBlock
 from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code, lexer_for, loader
 from reread.ui.theme import colours, font, grown, mono

@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
+from reread.conversations.plain_text import STATUS_LABELS, diff_of, shown_request
+from reread.features.reverts import can_be_undone, described, why_no_undo
 from reread.model.changes import count_lines
 from reread.model.entries import ToolCall
-from reread.reading.edits import can_be_undone, described, why_no_undo
-from reread.reading.plain_text import STATUS_LABELS, diff_of, shown_request
-from reread.sources.json_values import as_object, as_text
+from reread.model.json_values import as_object, as_text
 from reread.ui.controls import Link
 from reread.ui.formatting import counted, dotted, duration, number
 from reread.ui.painting import Span, draw_box
@@ -22,7 +22,7 @@ from reread.ui.theme import colours, font, mono
 from reread.ui.transcript.context import Context
 from reread.ui.transcript.long_text import Content
 from reread.ui.transcript.row import EntryRow
-from reread.ui.transcript.stack import Line, Stack
+from reread.ui.transcript.stack import LinkLine, Stack
 
 _INSET = (11, 0, 11, 0)
 _STATUS_COLOURS = {
@@ -83,7 +83,7 @@ class Card(EntryRow):
         self.header.end_with(Link(self.header, text, act, tip=tip, is_quiet=bool(tip)))
 
     def _subject(self) -> str:
-        subject, project = self._call.subject, self.context.transcript.conversation.copy.about.project
+        subject, project = self._call.subject, self.context.transcript.conversation.copy.metadata.project
         if project and subject.startswith((f"{project}/", f"{project}\\")):
             subject = subject[len(project) + 1 :]
         return " ".join(subject.split())
@@ -167,7 +167,7 @@ class Card(EntryRow):
 
     def _add_caption(self, body: Stack, text: str) -> None:
         holder = body.add(Stack(body, _INSET))
-        holder.add(Line(holder, [Span(text, font(11, 600), colours().muted)], 18))
+        holder.add(LinkLine(holder, [Span(text, font(11, 600), colours().muted)], 18))
 
     def _add_links(self, body: Stack, holder: Stack, *, can_show_all: bool, shows_all: bool) -> None:
         def toggle_details() -> None:
@@ -177,7 +177,7 @@ class Card(EntryRow):
             self.context.changed()
 
         footer = body.add(Stack(body, (11 - Link.PADDING, 0, 11, 0)))
-        line = footer.add(Line(footer, height=22))
+        line = footer.add(LinkLine(footer, height=22))
         if can_show_all:
             line.add(
                 Link(

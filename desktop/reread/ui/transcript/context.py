@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from reread.reading.transcript import Transcript
+from reread.conversations.transcript import Transcript
 from reread.ui.tasks import Tasks
 
 

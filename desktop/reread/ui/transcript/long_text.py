@@ -14,7 +14,7 @@ from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.slices import Slices, preview_of
 from reread.ui.theme import colours, font
-from reread.ui.transcript.stack import Line, Margins, Stack
+from reread.ui.transcript.stack import AnnotationStore, LinkLine, Stack
 
 # Given the block, a piece of the text, and the number of the line that the piece starts in.
 Writer = Callable[[TextBlock, str, int], Steps]
@@ -39,7 +39,7 @@ class LongText(Stack):
         *,
         index: int | None,
         turned: Callable[[int], None],
-        margins: Margins = (0, 0, 0, 0),
+        margins: AnnotationStore = (0, 0, 0, 0),
     ) -> None:
         super().__init__(parent, margins, 2)
         self._tasks = tasks
@@ -118,9 +118,9 @@ class LongText(Stack):
         self.add(self._emptied or TextBlock(self, text, steps))
         self._emptied = None
 
-    def _add_line(self, spans: list[Span]) -> Line:
+    def _add_line(self, spans: list[Span]) -> LinkLine:
         holder = self.add(Stack(self, (self._inset - Link.PADDING * (not spans), 0, 0, 0)))
-        return holder.add(Line(holder, spans, 22))
+        return holder.add(LinkLine(holder, spans, 22))
 
     def _add_pager(self, slices: Slices, index: int) -> None:
         first, stop, total = slices.lines[index], slices.lines[index + 1], slices.lines[-1]

@@ -3,8 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Callable
 
+from reread.conversations.transcript import Transcript
 from reread.model.entries import Entry
-from reread.reading.transcript import Transcript
 from reread.ui.tasks import Tasks
 
 _MOST_PAGES = 48

@@ -20,7 +20,7 @@ from reread.ui.transcript.context import Context
 from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.long_text import Content, LongText, Writer
 from reread.ui.transcript.pictures import Picture
-from reread.ui.transcript.stack import Line, Margins, Stack, discard
+from reread.ui.transcript.stack import AnnotationStore, LinkLine, Stack, discard
 
 Offers = dict[str, Callable[[], object]]
 # Rows that only scroll past the pointer make no links.
@@ -28,12 +28,12 @@ _HOVER_MILLISECONDS = 60
 
 
 class Row(Stack):
-    def __init__(self, parent: QWidget, context: Context, margins: Margins = (0, 3, 0, 3)) -> None:
+    def __init__(self, parent: QWidget, context: Context, margins: AnnotationStore = (0, 3, 0, 3)) -> None:
         super().__init__(parent, margins, 4)
         self.context = context
         # For the context menu; and, where the row has a place for them, for links under the pointer.
         self.offers: Offers = {}
-        self._links_place: Line | None = None
+        self._links_place: LinkLine | None = None
         self._fitted: tuple[int, int] | None = None
         self._blocks: list[TextBlock] = []
 
@@ -62,7 +62,7 @@ class Row(Stack):
         # Some refer back to the row, and collecting such cycles would drop frames.
         self.offers = {}
 
-    def offer_links_in(self, place: Line) -> None:
+    def offer_links_in(self, place: LinkLine) -> None:
         """They show under the pointer, and when Tab reaches the row."""
         self._links_place = place
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -118,7 +118,12 @@ class Row(Stack):
 
 class EntryRow(Row):
     def __init__(
-        self, parent: QWidget, context: Context, entry: Entry, position: int, margins: Margins = (0, 3, 0, 3)
+        self,
+        parent: QWidget,
+        context: Context,
+        entry: Entry,
+        position: int,
+        margins: AnnotationStore = (0, 3, 0, 3),
     ) -> None:
         super().__init__(parent, context, margins)
         self._stand_for(entry, position)
@@ -165,7 +170,7 @@ class EntryRow(Row):
         to: Stack,
         part: str,
         content: Content,
-        margins: Margins = (0, 0, 0, 0),
+        margins: AnnotationStore = (0, 0, 0, 0),
         emptied: LongText | None = None,
     ) -> LongText:
         context, name = self.context, (self.entry.key, part)
@@ -194,7 +199,7 @@ class EntryRow(Row):
         return self.add_long_text(to, "text", content, emptied=emptied)
 
     def add_output(
-        self, to: Stack, colour: str = "text", language: str = "", margins: Margins = (0, 0, 0, 0)
+        self, to: Stack, colour: str = "text", language: str = "", margins: AnnotationStore = (0, 0, 0, 0)
     ) -> None:
         content = self._text(
             lambda block, text, _line: write_code(block, text, language, colour), is_prose=False

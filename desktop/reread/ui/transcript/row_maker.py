@@ -37,7 +37,7 @@ class RowMaker:
         """All that the slot's row is made from, so that an update keeps the rows that it does not touch."""
         transcript = self.context.transcript
         if slot == ORIGIN:
-            return transcript.conversation.ties, transcript.parent_title, self.slots.failed_subagents
+            return transcript.conversation.parent_links, transcript.parent_title, self.slots.failed_subagents
         if slot.part > ENTRY:
             return self.slots.notes.get(slot)
         if (entry := self.pages.get(slot.position)) is None:

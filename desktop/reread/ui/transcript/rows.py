@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from reread.conversations.plain_text import heading_of
+from reread.features.reverts import may_have_edits
 from reread.model.conversation import Note
 from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice
 from reread.model.outline import FAILED, KIND_BITS, Mark
-from reread.reading.edits import may_have_edits
-from reread.reading.plain_text import heading_of
 from reread.ui.controls import Link
 from reread.ui.formatting import clock, counted, day_and_clock, dotted, full_time, number
 from reread.ui.painting import Span
@@ -24,7 +24,7 @@ from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.long_text import Content, LongText
 from reread.ui.transcript.row import EntryRow, Row
 from reread.ui.transcript.slots import Fold
-from reread.ui.transcript.stack import Line, Rule, Stack, put_away
+from reread.ui.transcript.stack import LinkLine, Rule, Stack, put_away
 
 _BUBBLE = (14, 9, 14, 9)
 _UNDER_DISCLOSURE = (16, 2, 0, 6)
@@ -41,7 +41,7 @@ class MessageRow(EntryRow):
     def __init__(self, parent: QWidget, context: Context, entry: Message, position: int) -> None:
         super().__init__(parent, context, entry, position)
         self._body = self.add(Stack(self, spacing=2))
-        self._heading = self._body.add(Line(self._body))
+        self._heading = self._body.add(LinkLine(self._body))
         self.offer_links_in(self._heading)
         self._prose: LongText | None = None
         self.fill(entry, position)
@@ -170,7 +170,7 @@ class NoteRow(Row):
             self.add(TextBlock(self, text, lambda block: write_centred(block, text, "muted")))
             return
         body = self.add(Stack(self, _BUBBLE, 2, colours().note))
-        heading = body.add(Line(body, _heading("Note", day_and_clock(note.at)), at=note.at))
+        heading = body.add(LinkLine(body, _heading("Note", day_and_clock(note.at)), at=note.at))
         if note.id is not None:
             for text, request in (
                 ("Edit", context.requests.edit_note),

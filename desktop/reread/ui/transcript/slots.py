@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from reread.conversations.transcript import Transcript
 from reread.model.outline import ABANDONED, KIND_BITS, TURN_STARTS, Mark, is_failure, mask_of
-from reread.reading.transcript import Transcript
 
 FOLD, ENTRY, FIRST_NOTE = range(3)
 _FEWEST_FOLDED_CALLS = 6
@@ -79,7 +79,7 @@ class Slots:
             if position in span or (position < 0 and span.start == 0)
         }
         self.failed_subagents = transcript.failed_subagents if showing == "errors" else []
-        has_top_row = bool(transcript.conversation.ties or self.failed_subagents)
+        has_top_row = bool(transcript.conversation.parent_links or self.failed_subagents)
         self._note_slots = [*[ORIGIN] * has_top_row, *self.notes]
 
     def is_shown(self, position: int) -> bool:

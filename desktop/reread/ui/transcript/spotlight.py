@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, QPoint
 
+from reread.features.search import NOTE, Spot
 from reread.model.entries import Entry, ToolCall
-from reread.reading.parts import NOTE, Spot
 from reread.ui.commands import Commands
 from reread.ui.text.block import TextBlock
 from reread.ui.transcript.long_text import LongText

@@ -13,7 +13,7 @@ from reread.ui.painting import Span, draw_box, draw_spans, spans_width
 from reread.ui.theme import colours
 
 W = TypeVar("W", bound=QWidget)
-Margins = tuple[int, int, int, int]
+AnnotationStore = tuple[int, int, int, int]
 
 
 class Piece(Protocol):
@@ -27,7 +27,7 @@ class Stack(QWidget):
     def __init__(
         self,
         parent: QWidget,
-        margins: Margins = (0, 0, 0, 0),
+        margins: AnnotationStore = (0, 0, 0, 0),
         spacing: int = 0,
         fill: str | None = None,
         border: str | None = None,
@@ -64,7 +64,7 @@ class Stack(QWidget):
                 draw_box(painter, self.rect().adjusted(inset, 0, -inset, 0), self.background, self._border, 8)
 
 
-class Line(QWidget):
+class LinkLine(QWidget):
     """One line of words, followed by links. Its tooltip spells out the time `at`."""
 
     def __init__(

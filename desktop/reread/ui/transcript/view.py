@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QPoint, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent
 from PySide6.QtWidgets import QToolTip
 
+from reread.conversations.transcript import Transcript, is_live
 from reread.model.entries import Json
-from reread.reading.transcript import Transcript, is_live
 from reread.ui.controls import button
 from reread.ui.formatting import full_time, number
 from reread.ui.keyboard import came_by_keyboard
@@ -18,7 +18,7 @@ from reread.ui.transcript.page_cache import PageCache
 from reread.ui.transcript.row_maker import RowMaker
 from reread.ui.transcript.scroller import Scroller
 from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
-from reread.ui.transcript.stack import Line
+from reread.ui.transcript.stack import LinkLine
 
 _FIRST_LINE_HEIGHT = 40
 
@@ -99,7 +99,7 @@ class TranscriptView(Scroller):
         """Spells out a line's time only when asked, since looking up the zone's name is slow."""
         if isinstance(event, QHelpEvent):
             line = self.childAt(event.pos())
-            if isinstance(line, Line | Disclosure) and line.at:
+            if isinstance(line, LinkLine | Disclosure) and line.at:
                 QToolTip.showText(event.globalPos(), full_time(line.at), line)
                 return True
         return super().event(event)

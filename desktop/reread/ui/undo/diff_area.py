@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from reread.conversations.plain_text import diff_of
 from reread.model.changes import FileChange
-from reread.reading.plain_text import diff_of
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.code import write_diff

@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from reread.model.conversation import Conversation
+from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.dialogs import Question, ask, finished
 from reread.ui.formatting import counted
 from reread.ui.reader import Reader
-from reread.ui.session import Session
 from reread.ui.text.code import write_code
 from reread.ui.transcript.long_text import Content
 from reread.ui.undo.diff_area import fitted_area
@@ -23,14 +23,14 @@ class OwnActions(QObject):
     def __init__(
         self,
         window: QWidget,
-        session: Session,
+        app_state: AppState,
         commands: Commands,
         reader: Reader,
         chosen: Callable[[], list[Conversation]],
     ) -> None:
         super().__init__(window)
-        self._window, self._session, self._commands, self._reader = window, session, commands, reader
-        self._chosen, self._start = chosen, session.tasks.start
+        self._window, self._app_state, self._commands, self._reader = window, app_state, commands, reader
+        self._chosen, self._start = chosen, app_state.tasks.start
         commands.bind(
             {
                 "undo": lambda: self._start(self._undo_latest(), replacing="undo"),
@@ -54,7 +54,7 @@ class OwnActions(QObject):
         from reread.ui.undo.reverting import revert
 
         self._start(
-            revert(self._window, self._session, conversation, key, is_turn=is_turn), replacing="revert"
+            revert(self._window, self._app_state, conversation, key, is_turn=is_turn), replacing="revert"
         )
 
     def _revert_here(self, key: str, *, is_turn: bool) -> None:
@@ -62,55 +62,55 @@ class OwnActions(QObject):
             self.revert(self._reader.conversation, key, is_turn=is_turn)
 
     async def _undo_latest(self) -> None:
-        session = self._session
-        own = session.own_actions[::-1]
-        records = await session.tasks.write(
-            lambda: [session.history.activity.journal.record(number) for number in own]
+        app_state = self._app_state
+        own = app_state.own_actions[::-1]
+        records = await app_state.tasks.write(
+            lambda: [app_state.history.activity.journal.record(number) for number in own]
         )
         if record := next((each for each in records if each and each.state == "done"), None):
             await self._undo(record.id)
         else:
-            session.announced.emit(
+            app_state.announced.emit(
                 "There is nothing to undo since this launch. Tools > Activity has earlier actions."
             )
 
     async def _undo(self, number: int) -> None:
-        session, activity = self._session, self._session.history.activity
+        app_state, activity = self._app_state, self._app_state.history.activity
         self._reader.draft.flush()
-        record, writes_files = await session.tasks.write(
+        record, writes_files = await app_state.tasks.write(
             lambda: (activity.journal.record(number), activity.writes_files(number))
         )
         assert record
         if writes_files:
-            preview = await session.tasks.read(lambda: activity.preview_undo(number))
+            preview = await app_state.tasks.read(lambda: activity.preview_undo(number))
             is_patch = preview.startswith("--- ")
             content = Content(
                 preview,
                 lambda block, text, _line: write_code(block, text, "diff"),
                 line_count=preview.count("\n"),
             )
-            body = fitted_area(content, session.tasks) if is_patch else None
+            body = fitted_area(content, app_state.tasks) if is_patch else None
             text = f"{record.label}\n\n{'This writes the following.' if is_patch else preview}"
             if not await ask(self._window, "Undo this action?", text, "Undo", body=body):
                 return
-            session.announced.emit("Undoing…")
-        await (session.tasks.read if writes_files else session.tasks.write)(lambda: activity.undo(number))
-        session.announced.emit(f"Undone: {record.label}")
-        session.reload()
-        session.request("refresh")
+            app_state.announced.emit("Undoing…")
+        await (app_state.tasks.read if writes_files else app_state.tasks.write)(lambda: activity.undo(number))
+        app_state.announced.emit(f"Undone: {record.label}")
+        app_state.reload()
+        app_state.request("refresh")
 
     def _selection(self) -> list[Conversation]:
         if not (chosen := self._chosen()):
-            self._session.announced.emit("Select a conversation first.")
+            self._app_state.announced.emit("Select a conversation first.")
         return chosen
 
     def _word_commands(self) -> None:
         chosen = self._chosen()
         self._commands["pin"].setText(
-            "Un&pin" if chosen and all(found.is_pinned for found in chosen) else "&Pin"
+            "Un&pin" if chosen and all(conversation.is_pinned for conversation in chosen) else "&Pin"
         )
         self._commands["hide"].setText(
-            "Un&hide" if chosen and all(found.is_hidden for found in chosen) else "&Hide"
+            "Un&hide" if chosen and all(conversation.is_hidden for conversation in chosen) else "&Hide"
         )
 
     async def _rename(self) -> None:
@@ -120,40 +120,63 @@ class OwnActions(QObject):
             if await self._ask_with(
                 box, heading, "Leave it empty to go back to the agent's own title.", "Rename"
             ):
-                await self._session.perform(
-                    partial(self._session.history.tidying.rename, self._session.shelf, chosen, box.text())
+                await self._app_state.perform(
+                    partial(
+                        self._app_state.history.annotation_editor.rename,
+                        self._app_state.snapshot,
+                        chosen,
+                        box.text(),
+                    )
                 )
 
     async def _tag(self) -> None:
         if not (chosen := self._selection()):
             return
-        shelf, box = self._session.shelf, _name_box("Tag", "")
-        completer = QCompleter(sorted({tag for found in shelf.conversations for tag in found.tags}), box)
+        snapshot, box = self._app_state.snapshot, _name_box("Tag", "")
+        completer = QCompleter(
+            sorted({tag for conversation in snapshot.conversations for tag in conversation.tags}), box
+        )
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         box.setCompleter(completer)
-        present = sorted({tag for found in chosen for tag in found.tags})
+        present = sorted({tag for conversation in chosen for tag in conversation.tags})
         heading, text = (
             f"Tag {counted(len(chosen), 'conversation')}",
             f"Tags now: {', '.join(present)}" if present else "Commas separate several.",
         )
         if answer := await self._ask_with(box, heading, text, _ADD, *[_REMOVE] * bool(present)):
             for tag in [each for each in box.text().split(",") if each.strip()] or [""]:
-                await self._session.perform(
-                    partial(self._session.history.tidying.tag, shelf, chosen, tag, is_on=answer == _ADD)
+                await self._app_state.perform(
+                    partial(
+                        self._app_state.history.annotation_editor.tag,
+                        snapshot,
+                        chosen,
+                        tag,
+                        is_on=answer == _ADD,
+                    )
                 )
 
     async def _pin(self) -> None:
         if chosen := self._selection():
-            is_on = not all(found.is_pinned for found in chosen)
-            await self._session.perform(
-                partial(self._session.history.tidying.pin, self._session.shelf, chosen, is_on=is_on)
+            is_on = not all(conversation.is_pinned for conversation in chosen)
+            await self._app_state.perform(
+                partial(
+                    self._app_state.history.annotation_editor.pin,
+                    self._app_state.snapshot,
+                    chosen,
+                    is_on=is_on,
+                )
             )
 
     async def _hide(self) -> None:
         if chosen := self._selection():
-            is_on = not all(found.is_hidden for found in chosen)
-            await self._session.perform(
-                partial(self._session.history.tidying.hide, self._session.shelf, chosen, is_on=is_on)
+            is_on = not all(conversation.is_hidden for conversation in chosen)
+            await self._app_state.perform(
+                partial(
+                    self._app_state.history.annotation_editor.hide,
+                    self._app_state.snapshot,
+                    chosen,
+                    is_on=is_on,
+                )
             )
 
     async def _ask_with(self, box: QLineEdit, heading: str, text: str, *answers: str) -> str | None:

@@ -7,16 +7,15 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from reread.actions.reverting.plans import Blocked, Plan
-from reread.actions.reverting.projects import ProjectMissing, name_of
-from reread.export.destination import written_atomically
+from reread.features.export import written_atomically
+from reread.features.reverts import Blocked, Plan, ProjectMissing, name_of
 from reread.model.changes import gist
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.projects import project_name
+from reread.ui.app_state import AppState
 from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished
 from reread.ui.formatting import clock, counted, dotted
-from reread.ui.session import Session
 from reread.ui.transcript.long_text import Content
 from reread.ui.undo.diff_area import diff_content, fitted_area
 
@@ -31,19 +30,23 @@ _WHAT_HAPPENS = {"create": "Puts back", "edit": "Changes", "delete": "Removes"}
 
 
 async def revert(
-    window: QWidget, session: Session, conversation: Conversation, key: str, *, is_turn: bool
+    window: QWidget, app_state: AppState, conversation: Conversation, key: str, *, is_turn: bool
 ) -> None:
-    await _Reverting(window, session, conversation).run(key, is_turn=is_turn)
+    await _Reverting(window, app_state, conversation).run(key, is_turn=is_turn)
 
 
 class _Reverting:
-    def __init__(self, window: QWidget, session: Session, conversation: Conversation) -> None:
-        self._window, self._session, self._conversation = window, session, conversation
-        self._shelf, self._reverts, self._read = session.shelf, session.history.reverts, session.tasks.read
+    def __init__(self, window: QWidget, app_state: AppState, conversation: Conversation) -> None:
+        self._window, self._app_state, self._conversation = window, app_state, conversation
+        self._snapshot, self._reverts, self._read = (
+            app_state.snapshot,
+            app_state.history.reverts,
+            app_state.tasks.read,
+        )
 
     async def run(self, key: str, *, is_turn: bool) -> None:
         make = self._reverts.plan_turn if is_turn else self._reverts.plan_call
-        if plan := await self._planned(partial(make, self._shelf, self._conversation, key)):
+        if plan := await self._planned(partial(make, self._snapshot, self._conversation, key)):
             await self._confirm(plan)
 
     async def _planned(self, make: Callable[[], Plan]) -> Plan | None:
@@ -60,7 +63,7 @@ class _Reverting:
             answer = await self._explain(blocked)
             if answer == _TOGETHER:
                 return blocked.together
-            project = name_of(self._shelf.callers(blocked.edit.conversation)[-1])
+            project = name_of(self._snapshot.callers(blocked.edit.conversation)[-1])
             if answer != _LOCATE or not await self._locate(project):
                 return None
         return await self._planned(make)
@@ -68,14 +71,14 @@ class _Reverting:
     async def _locate(self, name: str) -> bool:
         folders = await choose_to_open(self._window, "Where is the project now?", folder=True)
         if folders:
-            await self._session.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
+            await self._app_state.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
         return bool(folders)
 
     async def _explain(self, blocked: Blocked) -> str | None:
         """Carries out the answers that need no new plan."""
         reverts = self._reverts
         earlier, patch = await self._read(
-            lambda: (reverts.earlier_version(self._shelf, blocked), reverts.reverse_patch(blocked))
+            lambda: (reverts.earlier_version(self._snapshot, blocked), reverts.reverse_patch(blocked))
         )
         later = _listed(
             [
@@ -105,7 +108,7 @@ class _Reverting:
         )
         if answer == _COPY:
             QGuiApplication.clipboard().setText(patch)
-            self._session.announced.emit("Copied the reverse patch.")
+            self._app_state.announced.emit("Copied the reverse patch.")
         elif answer == _SAVE and earlier is not None:
             await self._save(Path(project_name(blocked.change.path)), earlier)
         return answer
@@ -114,7 +117,7 @@ class _Reverting:
         suggestion = Path.home() / f"{file.stem}.earlier{file.suffix}"
         if out := await choose_to_save(self._window, "Save the earlier version", suggestion):
             await self._read(lambda: _write_new(Path(out), text))
-            self._session.announced.emit(f"Saved the earlier version to {out}")
+            self._app_state.announced.emit(f"Saved the earlier version to {out}")
 
     async def _confirm(self, plan: Plan) -> None:
         def describe() -> tuple[str, Content | None]:
@@ -129,7 +132,7 @@ class _Reverting:
             f"Undo the {edits[0].description}?" if len(edits) == 1 else f"Undo {counted(len(edits), 'edit')}?"
         )
         caveats = _listed(list(dict.fromkeys(filter(None, (*plan.edits.values(), *plan.caveats)))))
-        body = fitted_area(content, self._session.tasks) if content else None
+        body = fitted_area(content, self._app_state.tasks) if content else None
         if not await ask(
             self._window, heading, "\n\n".join(filter(None, (files, caveats))), "Undo", body=body
         ):
@@ -142,8 +145,8 @@ class _Reverting:
             question.make_default("Cancel")
             if not await finished(question):
                 return
-        await self._session.perform(
-            lambda: self._reverts.apply(self._shelf, plan, allows_broad_root=True), is_slow=True
+        await self._app_state.perform(
+            lambda: self._reverts.apply(self._snapshot, plan, allows_broad_root=True), is_slow=True
         )
 
 

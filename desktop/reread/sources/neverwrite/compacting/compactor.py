@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reread.sources.compactor import Compactor, Job, Sizes
-from reread.sources.neverwrite.compacting import ladder
+from reread.sources.neverwrite.compacting import swap_steps as ladder
 from reread.sources.neverwrite.compacting.rollback import Rollback
 from reread.sources.neverwrite.compacting.session import Session, leftovers
 from reread.sources.neverwrite.compacting.staging import Meter

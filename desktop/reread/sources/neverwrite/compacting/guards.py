@@ -10,7 +10,8 @@ from pathlib import Path
 import psutil
 
 from reread.model.errors import RereadError
-from reread.sources.compactor import Job, size_text
+from reread.model.sizes import size_text
+from reread.sources.compactor import Job
 from reread.sources.neverwrite.compacting.session import vault_of
 from reread.sources.neverwrite.folder import INDEX, TRANSCRIPT
 from reread.sources.neverwrite.places import SESSIONS, app_data_folders, is_in_storage_root

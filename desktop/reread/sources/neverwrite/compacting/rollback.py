@@ -5,9 +5,9 @@ NeverWrite checks its files before it recovers them, so it never gets to do this
 
 from pathlib import Path
 
+from reread.files.durable import replace_durably, sync_folder
 from reread.model.errors import RereadError
 from reread.sources.compactor import Job, Operation
-from reread.sources.durable import replace_durably, sync_folder
 from reread.sources.neverwrite.compacting.guards import Changed, check_room, check_writable, stamps
 from reread.sources.neverwrite.compacting.session import LIVE_NAMES, Session, backups_to_restore, leftovers
 from reread.sources.neverwrite.compacting.staging import (

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import orjson
 
+from reread.files.nodes import DiskNode, Unreadable
 from reread.model import limits
 from reread.model.entries import Json
 from reread.model.errors import RereadError
+from reread.model.json_values import as_object, as_text
 from reread.sources.compactor import Sizes
-from reread.sources.json_values import as_object, as_text
 from reread.sources.neverwrite.folder import FORMAT_VERSION, INDEX, MARKER, META, TRANSCRIPT, is_row
 from reread.sources.neverwrite.index import Slot, read_index
 from reread.sources.neverwrite.places import Vault
-from reread.sources.nodes import DiskNode, Unreadable
 
 # By the names in the marker's keys, in the order in which NeverWrite rolls back.
 LIVE_NAMES = {"metadata": META, "index": INDEX, "transcript": TRANSCRIPT}

@@ -10,10 +10,10 @@ from pathlib import Path
 import zstandard
 from xxhash import xxh3_128
 
+from reread.files.durable import sync_folder, written_durably
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.sources.compactor import Job
-from reread.sources.durable import sync_folder, written_durably
 from reread.sources.neverwrite.compacting.guards import staging_parent
 
 _CHUNK_BYTES = 1 << 20

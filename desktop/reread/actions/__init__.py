@@ -1,1 +1,0 @@
-"""Everything that changes something, each with its inverse."""

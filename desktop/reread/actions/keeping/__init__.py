@@ -1,1 +1,0 @@
-"""Keeping copies of the user's conversations, restoring them, and forgetting them."""

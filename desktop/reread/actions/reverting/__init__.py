@@ -1,1 +1,0 @@
-"""Taking back the file changes of tool calls."""

@@ -1,0 +1,1 @@
+"""Lists, finds and opens conversations, joining the library with the workspace."""

@@ -1,0 +1,256 @@
+"""Every conversation at one moment, with the workspace's rows matched to them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import orjson
+
+from reread.model.conversation import Conversation, ConversationRef
+from reread.model.entries import Json
+from reread.model.errors import RereadError
+from reread.model.identity import is_unique_id
+from reread.model.labels import labelled
+from reread.model.merging import distinct_id, is_continued
+from reread.sources.identity import has_unique_keys, is_known_by_id
+
+T = TypeVar("T")
+_MOST_NAMED = 5
+
+
+class Snapshot:
+    def __init__(
+        self, conversations: list[Conversation], subjects: Sequence[ConversationRef], first_run: int = 0
+    ) -> None:
+        """What happened before `first_run`, in a conversation never opened, is not news."""
+        self._index(conversations)
+        labels: dict[str, dict[str, Json]] = defaultdict(dict)
+        self.with_drafts: set[str] = set()
+        # Drafts whose conversation has vanished.
+        self.stray_drafts: list[ConversationRef] = []
+        self._owners: dict[int, str] = {}
+        seen: dict[str, int] = {}
+        for subject in subjects:
+            if owner := self._owner(subject):
+                self._owners[subject.id] = owner
+                if subject.labels:
+                    labels[owner] |= orjson.loads(subject.labels)
+                if subject.seen:
+                    seen[owner] = max(subject.seen, seen.get(owner, 0))
+                if subject.draft:
+                    self.with_drafts.add(owner)
+            elif subject.draft:
+                self.stray_drafts.append(subject)
+        if labels:
+            self._index(
+                [
+                    labelled(conversation, labels[conversation.id])
+                    if conversation.id in labels
+                    else conversation
+                    for conversation in self.conversations
+                ]
+            )
+        self.unread = {
+            conversation.id
+            for conversation in self.conversations
+            if (conversation.copy.updated_at or 0) > seen.get(conversation.id, first_run)
+            and not (conversation.copy.received or conversation.is_subagent)
+        }
+
+    def _index(self, conversations: list[Conversation]) -> None:
+        self.conversations = conversations
+        self.by_id = {conversation.id: conversation for conversation in conversations}
+        self._by_name: dict[str, list[Conversation]] = defaultdict(list)
+        self._children: dict[str | None, list[Conversation]] = defaultdict(list)
+        self._by_start: dict[tuple[str, str], list[Conversation]] = defaultdict(list)
+        for conversation in conversations:
+            self._by_start[conversation.copy.source, conversation.copy.start].append(conversation)
+            self._children[conversation.parent_id].append(conversation)
+            for name in {name for copy in conversation.copies for name in copy.names}:
+                self._by_name[name].append(conversation)
+
+    def by_conversation(self, rows: Iterable[tuple[int, T]]) -> dict[str, list[T]]:
+        """Regroups rows that name a subject."""
+        grouped: dict[str, list[T]] = defaultdict(list)
+        for subject, row in rows:
+            if owner := self._owners.get(subject):
+                grouped[owner].append(row)
+        return grouped
+
+    def of_subject(self, subject: int) -> Conversation | None:
+        return self.by_id.get(self._owners.get(subject, ""))
+
+    def is_hidden(self, conversation: Conversation) -> bool:
+        """A subagent is hidden along with its caller."""
+        return any(found.is_hidden for found in self.callers(conversation))
+
+    def named(self, name: str) -> list[Conversation]:
+        return self._by_name.get(name, [])
+
+    def owned_by(self, conversation: Conversation, subjects: Iterable[ConversationRef]) -> list[int]:
+        return [subject.id for subject in subjects if self._owner(subject) == conversation.id]
+
+    def _owner(self, subject: ConversationRef) -> str | None:
+        found = self.match(subject.source, subject.native_id, subject.scope, subject.first_key)
+        return found.id if found else None
+
+    def match(self, source: str, native_id: str, scope: str, first_key: str) -> Conversation | None:
+        """Finds a conversation again after a reset, a purge of its archives, or a move or renaming of its file."""
+        is_id_enough = not first_key or is_known_by_id(source, native_id, received=bool(scope))
+        candidates = [
+            conversation
+            for conversation in self._by_name.get(native_id, ())
+            # By its first key even under another source, to which a corrected reader may have given it.
+            if conversation.copy.start == first_key
+            or (is_id_enough and (conversation.copy.source, conversation.copy.scope) == (source, scope))
+        ] or self._renamed(source, native_id, first_key)
+        return max(
+            candidates,
+            key=lambda conversation: (
+                conversation.copy.scope == scope,
+                conversation.copy.start == first_key,
+                not conversation.copy.metadata.generation,
+            ),
+            default=None,
+        )
+
+    def _renamed(self, source: str, native_id: str, first_key: str) -> list[Conversation]:
+        """Those with that first key, where one of the two ids was only a file's name. A fork has an id of its own."""
+        return [
+            conversation
+            for conversation in (
+                self._by_start.get((source, first_key), ()) if has_unique_keys(source) else ()
+            )
+            if not conversation.copied_through
+            and not (is_unique_id(native_id) and is_unique_id(conversation.copy.native_id))
+        ]
+
+    def received_twins(self, conversation: Conversation) -> list[Conversation]:
+        """The conversation and, if it was received, the same one in other received folders."""
+        copy = conversation.copy
+        return [
+            found
+            for found in self.named(copy.native_id)
+            if found.id == conversation.id
+            or (
+                copy.received
+                and found.copy.received
+                and (found.copy.source, found.copy.start) == (copy.source, copy.start)
+            )
+        ]
+
+    def successor(self, earlier: Conversation) -> Conversation | None:
+        """The same conversation on this shelf, whatever it is called now."""
+        copy = earlier.copy
+        matches = (self.match(copy.source, name, copy.scope, copy.start) for name in copy.names)
+        is_renamable = has_unique_keys(copy.source)
+        return next(
+            (
+                conversation
+                for conversation in matches
+                if conversation and (is_renamable or is_continued(copy, conversation.copy))
+            ),
+            None,
+        )
+
+    def relative(self, of: Conversation, name: str) -> Conversation | None:
+        """The conversation that a transcript names, such as a call's subagent."""
+        return self.match(of.copy.source, name, of.copy.scope, "")
+
+    def find(self, text: str) -> Conversation:
+        """By ID, native id or alias, and failing those by a unique prefix."""
+        if text in self.by_id:
+            return self.by_id[text]
+        names = [(name, conversation) for name, group in self._by_name.items() for conversation in group]
+        names += [(f"{conversation.copy.source}:{name}", conversation) for name, conversation in names]
+        for conversation in self.conversations if "~" in text else ():
+            names += [
+                (distinct_id(conversation.copy), conversation),
+                (distinct_id(conversation.copy).partition(":")[2], conversation),
+            ]
+        exact = {conversation.id for name, conversation in names if name == text}
+        ids = exact or {conversation.id for name, conversation in names if text and name.startswith(text)}
+        ids = {each for each in ids if not self.by_id[each].copy.metadata.generation} or ids
+        if not ids:
+            raise RereadError(f"No conversation or file is called {text}.")
+        if len(ids) > 1:
+            more = f" and {len(ids) - _MOST_NAMED} more" if len(ids) > _MOST_NAMED else ""
+            raise RereadError(f"{text} could mean {', '.join(sorted(ids)[:_MOST_NAMED])}{more}.")
+        return self.by_id[ids.pop()]
+
+    def callers(self, conversation: Conversation) -> list[Conversation]:
+        """The conversation, then the one whose subagent it is, and so on up."""
+        chain = [conversation]
+        while chain[-1].is_subagent and (parent := self.by_id.get(chain[-1].parent_id or "")):
+            chain.append(parent)
+        return chain
+
+    def generations(self, conversation: Conversation) -> list[Conversation]:
+        """The conversation, and what is kept of it from before a rewrite or stands after one."""
+        copy = conversation.copy
+        namesakes = {found.id: found for name in copy.names for found in self._by_name[name]}
+        return [
+            found
+            for found in namesakes.values()
+            if found.id == conversation.id
+            or (
+                (found.copy.scope, found.copy.source) == (copy.scope, copy.source)
+                and (copy.metadata.generation or found.copy.metadata.generation)
+                and is_continued(copy, found.copy)
+            )
+        ]
+
+    def children(self, conversation: Conversation) -> list[Conversation]:
+        """Oldest first."""
+        children = self._children.get(conversation.id, ())
+        return sorted(children, key=lambda child: (child.copy.started_at or 0, child.id))
+
+    def ancestors(self, conversation: Conversation) -> list[Conversation]:
+        """The nearest first."""
+        chain = [conversation]
+        while parent := self.by_id.get(chain[-1].parent_id or ""):
+            chain.append(parent)
+        return chain[1:]
+
+    def family(self, conversation: Conversation) -> list[tuple[Conversation, int]]:
+        """From its oldest ancestor down, each with its depth. Those whose common parent is gone stay together."""
+        top = [conversation, *self.ancestors(conversation)][-1]
+        tops = self._children[top.parent_id] if top.parent_id else [top]
+        members = []
+        waiting = [(found, 0) for found in tops if found.copy.scope == top.copy.scope]
+        while waiting:
+            found, depth = waiting.pop()
+            members.append((found, depth))
+            waiting += [(child, depth + 1) for child in reversed(self.children(found))]
+        return members
+
+    def with_families(self, conversations: Sequence[Conversation]) -> list[Conversation]:
+        members: dict[str, Conversation] = {}
+        for conversation in conversations:
+            if conversation.id not in members:
+                members |= {member.id: member for member, _ in self.family(conversation)}
+        return list(members.values())
+
+    def own(self) -> list[Conversation]:
+        return [conversation for conversation in self.conversations if not conversation.copy.received]
+
+    def top_level(self) -> list[Conversation]:
+        """All but the subagents whose parent is here."""
+        return [
+            conversation
+            for conversation in self.conversations
+            if not (conversation.is_subagent and conversation.parent_id in self.by_id)
+        ]
+
+    def with_subagents(self, conversations: Sequence[Conversation]) -> list[Conversation]:
+        """Each conversation once, with its subagents after it, oldest first."""
+        chosen = {conversation.id for conversation in conversations}
+        tops = [found for found in conversations if not (found.is_subagent and found.parent_id in chosen)]
+        ordered: dict[str, Conversation] = {}
+        waiting = tops[::-1]
+        while waiting:
+            conversation = waiting.pop()
+            if conversation.id not in ordered:
+                ordered[conversation.id] = conversation
+                waiting += [child for child in reversed(self.children(conversation)) if child.is_subagent]
+        return list(ordered.values())

@@ -1,1 +1,0 @@
-"""Conversations written out as files."""

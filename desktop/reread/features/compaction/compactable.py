@@ -1,0 +1,61 @@
+"""Which copies can be compacted, and by how much. Light enough to ask whenever a menu opens."""
+
+from pathlib import Path
+
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, DiskNode
+from reread.model.conversation import Copy
+from reread.sources.compactor import Compactor
+from reread.sources.registry import source_named
+
+_ONE_FILE_FORM = "This older one-file form keeps no obsolete rows."
+
+
+def compactor_of(source_name: str) -> Compactor | None:
+    source = source_named(source_name)
+    return source.compactor if source else None
+
+
+def objection(copy: Copy) -> str | None:
+    """Why this can never be compacted, in a sentence short enough for a menu."""
+    if copy.metadata.kept:
+        return "A kept copy is never changed."
+    if copy.reader != copy.source:
+        return "An export has no obsolete rows."
+    if (compactor := compactor_of(copy.source)) is None:
+        source = source_named(copy.source)
+        return f"{source.label if source else copy.source} keeps no obsolete rows."
+    if "!/" in copy.files[0] and _is_in_zip(copy.files[0]):
+        return "A file in a zip is never changed."
+    if copy.received:
+        return "Received history must be marked as yours first."
+    return None if compactor.place_of(Path(copy.files[0])) else _ONE_FILE_FORM
+
+
+def reclaimable(copy: Copy) -> int:
+    """As the library last read it."""
+    total, live = copy.metadata.total_bytes, copy.metadata.live_bytes
+    return total - live if total and live is not None and total > live and not objection(copy) else 0
+
+
+def is_worth_compacting(copy: Copy) -> bool:
+    """At least half of it is obsolete."""
+    return 0 < (copy.metadata.total_bytes or 0) <= 2 * reclaimable(copy)
+
+
+def is_taken_by_all(copy: Copy) -> bool:
+    """Whether "compact everything" means this one too."""
+    return objection(copy) in (None, _ONE_FILE_FORM)
+
+
+def target_of(copy: Copy) -> tuple[Compactor, Path] | None:
+    compactor = None if objection(copy) else compactor_of(copy.source)
+    place = compactor and compactor.place_of(Path(copy.files[0]))
+    return (compactor, place) if compactor and place else None
+
+
+def _is_in_zip(location: str) -> bool:
+    try:
+        return not isinstance(node_at(location), DiskNode)
+    except READ_ERRORS:
+        return True

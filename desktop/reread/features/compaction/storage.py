@@ -1,0 +1,212 @@
+"""What conversations and backups take up, and getting some of it back."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from reread.features.activity import Activity
+from reread.features.compaction.actions import BACKUP_MILLISECONDS, Compact, RollBack, is_in_demo
+from reread.features.compaction.compactable import is_taken_by_all, objection, reclaimable, target_of
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError, reason_of
+from reread.model.progress import Report, ignore
+from reread.sources.compactor import Job
+
+Status = Literal["compacted", "would_compact", "nothing_to_do", "refused"]
+_TITLE_LENGTH = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    id: str
+    title: str
+    status: Status
+    bytes_before: int | None = None
+    bytes_after: int | None = None
+    reason: str | None = None
+    # Sizes and how many messages were verified, as in Activity.
+    detail: str = ""
+    backup_bytes: int = 0
+    # In the journal, oldest first.
+    actions: tuple[int, ...] = ()
+
+    @property
+    def dropped_bytes(self) -> int:
+        return (self.bytes_before or 0) - (self.bytes_after or 0)
+
+    @property
+    def net_bytes_freed(self) -> int:
+        """Until the backup goes. It is below 0 if that is larger than what was dropped."""
+        return self.dropped_bytes - self.backup_bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Interruption:
+    """A compaction that an agent left unfinished."""
+
+    source: str
+    place: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationSize:
+    conversation: Conversation
+    size: int
+    reclaimable: int
+    # True if `size` is that of a file which holds other conversations too.
+    is_shared: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SourceSize:
+    source: str
+    size: int
+    reclaimable: int
+    # Those with most to reclaim first, and then the largest.
+    conversations: list[ConversationSize]
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    label: str
+    folder: Path
+    size: int
+    # None for that of an interrupted action, which stays.
+    expires_at: int | None
+
+
+class Storage:
+    def __init__(self, activity: Activity) -> None:
+        self._activity = activity
+
+    def compact(
+        self,
+        conversation: Conversation,
+        report: Report = ignore,
+        *,
+        dry_run: bool = False,
+        is_quick: bool = False,
+    ) -> Outcome:
+        """A refusal is an outcome. So is Cancelled, raised by `report`. A quick dry run reads no rows."""
+        copy, total = conversation.copy, conversation.copy.metadata.total_bytes
+        outcome = Outcome(conversation.id, conversation.title, "refused", total, total)
+        if (target := target_of(copy)) is None:
+            reason = objection(copy)
+            return replace(
+                outcome, status="nothing_to_do" if is_taken_by_all(copy) else "refused", reason=reason
+            )
+        compactor, place = target
+        job = Job(place, self._activity.journal.backup_folder(0), is_in_demo(place), report)
+        try:
+            if not dry_run:
+                # An attempt of ours that was cut short would distort the sizes.
+                self._activity.recover()
+            sizes = compactor.measure(place)
+            outcome = replace(outcome, bytes_before=sizes.total, bytes_after=sizes.total)
+            has_work = sizes.live < sizes.total
+            if (dry_run or not has_work) and not is_quick:
+                compactor.verify(job)
+            if sizes.is_interrupted or (dry_run and has_work):
+                compactor.check_ready(job)
+            if sizes.is_interrupted and dry_run:
+                outcome = replace(outcome, reason="An interrupted compaction would be rolled back first.")
+            elif sizes.is_interrupted:
+                number = self.roll_back(Interruption(copy.source, str(place), conversation.title), report)
+                reason = "An interrupted compaction was rolled back first."
+                outcome = replace(outcome, reason=reason, actions=(number,))
+            if not has_work:
+                return replace(
+                    outcome, status="nothing_to_do", reason=outcome.reason or "It has no obsolete rows."
+                )
+            if dry_run:
+                return replace(outcome, status="would_compact", bytes_after=sizes.live)
+            action = Compact(
+                label=f"Compacted {_quoted(conversation.title)}", source=copy.source, place=str(place)
+            )
+            number = self._activity.perform(action, report)
+        except RereadError as error:
+            return replace(outcome, reason=" ".join(filter(None, (outcome.reason, str(error)))))
+        except OSError as error:
+            return replace(outcome, reason=f"{error.filename or place} cannot be used: {reason_of(error)}.")
+        backup = self._activity.journal.backup_folder(number)
+        return replace(
+            outcome,
+            status="compacted",
+            bytes_before=action.notes["total"],
+            bytes_after=action.notes["live"],
+            detail=action.detail,
+            backup_bytes=sum(file.stat().st_size for file in backup.iterdir()),
+            actions=(*outcome.actions, number),
+        )
+
+    def interruptions(
+        self, chosen: Iterable[Conversation], known: Iterable[Conversation]
+    ) -> list[Interruption]:
+        """Those that keep an agent from opening the chosen conversations. `known` lends the titles."""
+        folders = {
+            (conversation.copy.source, target[1].parent): target[0]
+            for conversation in chosen
+            if (target := target_of(conversation.copy))
+        }
+        places = [
+            (key[0], place)
+            for key, compactor in folders.items()
+            for place in compactor.interrupted_in(key[1])
+        ]
+        titles = {Path(copy.files[0]).parent: each.title for each in known if places for copy in each.copies}
+        return [Interruption(source, str(place), titles.get(place, place.name)) for source, place in places]
+
+    def roll_back(self, interruption: Interruption, report: Report = ignore) -> int:
+        label = f"Rolled back an interrupted compaction of {_quoted(interruption.title)}"
+        action = RollBack(label=label, source=interruption.source, place=interruption.place)
+        return self._activity.perform(action, report)
+
+    def sizes(self, conversations: Sequence[Conversation]) -> list[SourceSize]:
+        """Of the copies on show. Those with most to reclaim first, and then the largest."""
+        by_source: dict[str, list[Conversation]] = {}
+        for conversation in conversations:
+            by_source.setdefault(conversation.copy.reader, []).append(conversation)
+        sources = [_source_size(source, group) for source, group in by_source.items()]
+        return sorted(sources, key=lambda each: (-each.reclaimable, -each.size))
+
+    def backups(self) -> list[Backup]:
+        """Of every kind of action, newest first."""
+        journal = self._activity.journal
+        return [
+            Backup(
+                record.label,
+                journal.backup_folder(record.id),
+                size,
+                None if record.is_interrupted else record.at + BACKUP_MILLISECONDS,
+            )
+            for record, size in sorted(journal.backups(), key=lambda pair: -pair[0].id)
+        ]
+
+
+def _quoted(title: str) -> str:
+    return f"“{title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 1] + '…'}”"
+
+
+def _source_size(source: str, conversations: list[Conversation]) -> SourceSize:
+    users = Counter(file for conversation in conversations for file in set(conversation.copy.files))
+    sizes = dict.fromkeys(users, 0)
+    for file in users:
+        with suppress(*READ_ERRORS):
+            sizes[file] = node_at(file).stat.size
+    rows = [
+        ConversationSize(
+            found,
+            sum(sizes[file] for file in set(found.copy.files)),
+            reclaimable(found.copy),
+            users[found.copy.files[0]] > 1,
+        )
+        for found in conversations
+    ]
+    rows.sort(key=lambda row: (-row.reclaimable, -row.size))
+    return SourceSize(source, sum(sizes.values()), sum(row.reclaimable for row in rows), rows)

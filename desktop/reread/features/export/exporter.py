@@ -1,0 +1,159 @@
+"""Runs one export: chooses the files, finds what is to be redacted, and writes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import IO
+
+from reread.conversations.snapshot import Snapshot
+from reread.features.annotations import Annotations
+from reread.features.export import redacting
+from reread.features.export.contents import forms_of
+from reread.features.export.destination import choose_file, suggested_name, written_atomically
+from reread.features.export.options import Options, Outcome
+from reread.features.redaction import Finding, Replacer, Scanner
+from reread.library.catalogue import Catalogue
+from reread.model.conversation import Conversation
+from reread.model.errors import Cancelled, LibraryDamaged, RereadError
+from reread.model.progress import Progress, Report
+from reread.sources.export.bundle import write_bundle
+from reread.sources.export.writer import Forms, parsed, write_json
+
+Opener = Callable[[], Iterator[Forms]]
+
+
+class Exporter:
+    def __init__(
+        self,
+        annotations: Annotations,
+        catalogue: Catalogue,
+        snapshot: Snapshot,
+        chosen: Sequence[Conversation],
+        options: Options,
+        report: Report,
+    ) -> None:
+        if not chosen:
+            raise RereadError("There is no conversation to export.")
+        self._annotations, self._catalogue, self._snapshot = annotations, catalogue, snapshot
+        self._options, self._report = options, report
+        self._outcome = Outcome()
+        wanted = _with_related(snapshot, chosen, options)
+        self._conversations = [conversation for conversation in wanted if conversation.copy.complete]
+        for conversation in (conversation for conversation in wanted if not conversation.copy.complete):
+            self._fail([conversation], "It is not fully indexed yet; run `reread index` first.")
+        self._done, self._total = (
+            0,
+            sum(conversation.copy.entry_count for conversation in self._conversations),
+        )
+        self._replacer: Replacer | None = None
+        self._watcher = Scanner(secrets_only=True)
+
+    def findings(self) -> list[Finding]:
+        scanner = Scanner(self._options.words, self._options.patterns)
+        for conversation in self._conversations:
+            redacting.scan(self._forms(conversation, "Looking for secrets"), scanner)
+        self._done = 0
+        return scanner.findings()
+
+    def write(self, out: str | IO[bytes]) -> Outcome:
+        """`report` may raise Cancelled, and then the file under way is not left behind."""
+        outcome, options = self._outcome, self._options
+        if options.redacts:
+            outcome.removed = [finding for finding in self.findings() if finding.value not in options.spared]
+            self._replacer = Replacer(outcome.removed)
+        if not self._conversations:
+            return outcome
+        if not isinstance(out, str):
+            # What has gone down a stream cannot be taken back, so damage must show itself first.
+            for conversation in self._conversations:
+                self._annotations.open(self._snapshot, conversation).pages.verify()
+            self._write(out, self._conversations)
+        elif options.is_one_each:
+            for group in self._groups():
+                try:
+                    self._write_file(f"{out}/", group)
+                except (Cancelled, LibraryDamaged):
+                    raise
+                except RereadError as error:
+                    self._fail(group, str(error))
+        else:
+            self._write_file(out, self._conversations)
+        outcome.likely_secrets = self._watcher.findings()
+        return outcome
+
+    def _groups(self) -> list[list[Conversation]]:
+        """A subagent goes in its caller's file."""
+        ids = {conversation.id for conversation in self._conversations}
+        groups: dict[str, list[Conversation]] = {}
+        for conversation in self._conversations:
+            top = [each for each in self._snapshot.callers(conversation) if each.id in ids][-1]
+            groups.setdefault(top.id, []).append(conversation)
+        return list(groups.values())
+
+    def _write_file(self, out: str, conversations: list[Conversation]) -> None:
+        name = suggested_name(conversations, self._options.format, self._text)
+        file = choose_file(out, name, self._conversations)
+        with written_atomically(file) as stream:
+            self._write(stream, conversations)
+        self._outcome.files.append(file)
+
+    def _write(self, stream: IO[bytes], conversations: list[Conversation]) -> None:
+        def opened() -> Iterator[Forms]:
+            for conversation in conversations:
+                forms = self._forms(conversation, "Exporting")
+                yield (
+                    redacting.redacted(forms, self._replacer)
+                    if self._replacer
+                    else redacting.watched(forms, self._watcher)
+                )
+
+        title, kind = self._text(conversations[0].title), self._options.format
+        if kind == "zip":
+            members = {"conversations.json": "json", "conversations.html": "html"}
+            write_bundle(
+                stream, {name: partial(_write_as, each, opened, title) for name, each in members.items()}
+            )
+        else:
+            _write_as(kind, opened, title, stream)
+
+    def _forms(self, found: Conversation, label: str) -> Forms:
+        total = self._total * (2 if label == "Exporting" and self._options.format == "zip" else 1)
+
+        def advance(entries: int) -> None:
+            self._done += entries
+            self._report(Progress(label, self._done, total))
+
+        transcript = self._annotations.open(self._snapshot, found)
+        return forms_of(transcript, self._catalogue.usage_calls(found), self._options, advance)
+
+    def _text(self, text: str) -> str:
+        return str(self._replacer.redacted(text)) if self._replacer else text
+
+    def _fail(self, conversations: list[Conversation], reason: str) -> None:
+        self._outcome.failures += [
+            f"“{conversation.title}” ({conversation.id}) was not exported. {reason}"
+            for conversation in conversations
+        ]
+
+
+def _with_related(snapshot: Snapshot, chosen: Sequence[Conversation], options: Options) -> list[Conversation]:
+    if options.span is not None and len(chosen) > 1:
+        raise RereadError("A range of entries can be taken from one conversation only.")
+    if options.span is not None and options.span.start >= chosen[0].copy.entry_count:
+        raise RereadError(f"{chosen[0].id} has only {chosen[0].copy.entry_count:,} entries.")
+    if options.span is not None or options.related == "none":
+        return list({found.id: found for found in chosen}.values())
+    return snapshot.with_subagents(snapshot.with_families(chosen) if options.related == "family" else chosen)
+
+
+def _write_as(kind: str, opened: Opener, title: str, stream: IO[bytes]) -> None:
+    # Late, since JSON needs neither library.
+    if kind == "html":
+        from reread.features.export.page import write_page
+
+        write_page(stream, map(parsed, opened()), title)
+    elif kind == "markdown":
+        from reread.features.export.markdown import write_markdown
+
+        write_markdown(stream, map(parsed, opened()))
+    else:
+        write_json(stream, opened())

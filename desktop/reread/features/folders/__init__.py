@@ -1,0 +1,5 @@
+"""Removes a folder from those that Reread reads, with Undo."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,175 @@
+"""Erases conversations from all that Reread holds. It is the one thing that cannot be undone."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from reread.conversations.snapshot import Snapshot
+from reread.features.activity import Activity
+from reread.features.annotations import Annotations
+from reread.features.keeping.keeper import Keeper, by_unit, kept_name
+from reread.features.keeping.rules import KeepRules
+from reread.features.keeping.writer import Batch
+from reread.files.kept.folder import list_copies
+from reread.files.nodes import IN_ARCHIVE, Unreadable
+from reread.launch import WINDOW_STATE
+from reread.library.catalogue import Catalogue
+from reread.library.database import Database
+from reread.library.indexer import Indexer
+from reread.library.locks import search_lock
+from reread.model.conversation import Conversation, Copy
+from reread.places import Places
+from reread.sources.export.source import Export
+from reread.sources.identity import (
+    forgotten_id,
+    forgotten_link,
+    forgotten_name,
+    forgotten_name_of,
+    forgotten_unit,
+)
+from reread.workspace.settings import Settings
+
+
+class ConversationEraser:
+    def __init__(
+        self,
+        database: Database,
+        catalogue: Catalogue,
+        indexer: Indexer,
+        keeper: Keeper,
+        rules: KeepRules,
+        annotations: Annotations,
+        activity: Activity,
+        settings: Settings,
+        places: Places,
+    ) -> None:
+        self._database, self._catalogue, self._indexer, self._keeper = database, catalogue, indexer, keeper
+        self._rules, self._annotations, self._activity = rules, annotations, activity
+        self._settings, self._places = settings, places
+
+    def forget(self, snapshot: Snapshot, conversations: Sequence[Conversation]) -> None:
+        """With their subagents and earlier generations. Each step can be repeated, and the library's is last."""
+        chosen = [each for conversation in conversations for each in snapshot.received_twins(conversation)]
+        doomed = snapshot.with_subagents(
+            [each for conversation in chosen for each in snapshot.generations(conversation)]
+        )
+        copies = [copy for conversation in doomed for copy in conversation.copies]
+        ids = {conversation.id for conversation in doomed}
+        with self._keeper.copies.lock:
+            # That dictionary is made of pieces of conversations.
+            self._keeper.convert_all()
+            with self._indexer.locked():
+                units = self._catalogue.units()
+                names = {number: kept_name(unit) for number, unit in units.items()}
+                others: dict[str, list[Conversation]] = defaultdict(list)
+                for number, members in by_unit(snapshot.conversations).items():
+                    others[names.get(number, "")] += (each for each in members if each.id not in ids)
+                touched = {names[copy.unit] for copy in copies if copy.unit in names}
+                # A unit's name outlives a reset, which gives its conversation a new id.
+                whole_units = {
+                    names[copy.unit]
+                    for copy in copies
+                    if copy.unit in names
+                    and copy.metadata.aliases
+                    and not (copy.received or others[names[copy.unit]])
+                }
+                links = self._links_of(copies)
+                hashes = {
+                    *map(forgotten_link, links),
+                    *(forgotten_unit(name) for name in touched if not others[name]),
+                }
+                self._rules.set_forgotten(
+                    self._rules.kept_state().forgotten | _names_of(copies) | whole_units | hashes
+                )
+                self._erase_copies(touched, others, {name for copy in copies for name in copy.names})
+                self._erase_from_settings(copies, links, snapshot, ids)
+                subjects = [
+                    subject
+                    for conversation in doomed
+                    for subject in self._annotations.subjects(snapshot, conversation)
+                ]
+                self._activity.erase(subjects, [file for copy in copies for file in copy.files])
+                self._erase_leftovers()
+                with search_lock(self._database.cache):
+                    # The index keeps a deleted entry's words until some later merge, so it starts again.
+                    shutil.rmtree(self._database.search_folder, ignore_errors=True)
+                    self._catalogue.erase([copy.number for copy in copies])
+
+    def _links_of(self, copies: Sequence[Copy]) -> list[str]:
+        ends = tuple(f":{name}" for copy in copies for name in copy.names)
+        return [link for link in self._settings.links() if link.endswith(ends)]
+
+    def _erase_copies(self, touched: set[str], others: dict[str, list[Conversation]], ids: set[str]) -> None:
+        """Takes in the other generations of those copies, which hold more than is listed of them."""
+        copies, families = self._keeper.copies, {name.partition("-")[0] for name in touched}
+        names = touched | {name for name in list_copies(copies.folder) if name.partition("-")[0] in families}
+        with copies.batch() as batch:
+            for name in names:
+                self._erase_copy(batch, name, others[name], None if name in touched else ids)
+        copies.ledger.set_failures(
+            {name: each for name, each in copies.ledger.failures().items() if name not in names}
+        )
+        copies.ledger.rewrite()
+
+    def _erase_copy(
+        self, batch: Batch, name: str, others: list[Conversation], only_with: set[str] | None
+    ) -> None:
+        """Whatever else the copy holds is kept as JSON."""
+        copy = None
+        with suppress(Unreadable):
+            copy = self._keeper.copies.open(name)
+        if copy and only_with and only_with.isdisjoint(copy.manifest.conversations):
+            return
+        if not (copy and others):
+            batch.erase([name])
+            return
+        left = {each.copy.native_id for each in others}
+        overlays = {each: form for each, form in copy.manifest.conversations.items() if each in left}
+        with batch.packing(name, None) as packer:
+            files = self._keeper.copier.as_json(packer, others)
+            lost = sorted(left) if copy.manifest.lost else []
+            packer.seal(
+                replace(copy.manifest, reader=Export.name, files=files, conversations=overlays, lost=lost)
+            )
+
+    def _erase_from_settings(
+        self, copies: Sequence[Copy], links: list[str], snapshot: Snapshot, ids: set[str]
+    ) -> None:
+        self._settings.remove_links(links)
+        # A file that was added on its own is among the folders.
+        alone = {file.partition(IN_ARCHIVE)[0] for copy in copies for file in copy.files}
+        alone -= {
+            copy.folder
+            for conversation in snapshot.conversations
+            if conversation.id not in ids
+            for copy in conversation.copies
+        }
+        for path in alone & {copy.folder for copy in copies}:
+            self._settings.remove_folder(path)
+            if not self._rules.is_on(path):
+                self._rules.turn(path, is_on=True)
+        state = self._settings.get(WINDOW_STATE) or {}
+        if any(copy.native_id in (state.get("conversation") or ()) for copy in copies):
+            self._settings.put(WINDOW_STATE, {key: state[key] for key in state if key != "conversation"})
+
+    def _erase_leftovers(self) -> None:
+        """Removes whole what may quote any conversation: logs, migration backups and other versions' libraries."""
+        data, log = self._places.data, self._places.log
+        for file in (*log.parent.glob(f"{log.name}*"), *data.glob("workspace-v*.backup.sqlite*")):
+            file.unlink(missing_ok=True)
+        for folder in self._database.cache.glob("library-*"):
+            if folder != self._database.folder:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _names_of(copies: Sequence[Copy]) -> set[str]:
+    """With the sessions before each reset, which stand alone once the links between them are erased."""
+    names = {forgotten_name_of(copy, reader) for copy in copies for reader in (copy.source, Export.name)}
+    names |= {forgotten_id(name) for copy in copies for name in copy.names}
+    return names | {
+        forgotten_name(copy.source, alias, copy.first_key, received=copy.received)
+        for copy in copies
+        for alias in copy.metadata.aliases
+    }

@@ -1,0 +1,144 @@
+"""Puts a kept conversation's original files back, so that the agent can resume it."""
+
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import InitVar, dataclass, field
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+
+from reread.conversations.snapshot import Snapshot
+from reread.features.activity import Action, ActionContext, ForgottenItems
+from reread.features.keeping.importing import import_files
+from reread.files.durable import sync_folder, written_durably
+from reread.files.kept.folder import open_copy
+from reread.files.kept.tree import KeptNode, Tree
+from reread.files.nodes import IN_ARCHIVE, DiskNode, Node, parts_of
+from reread.files.staging import STAGED_SUFFIX
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
+from reread.sources.registry import SOURCES
+
+
+def restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
+    """With the subagents that went with it."""
+    copy = conversation.copy
+    if not copy.metadata.kept:
+        raise RereadError(
+            f"“{conversation.title}” is still in {copy.files[0]}, so there is nothing to restore."
+        )
+    family = [
+        found
+        for found in snapshot.with_subagents([conversation])
+        if (found.copy.metadata.kept, found.copy.reader) == (copy.metadata.kept, copy.reader)
+    ]
+    label = f"Restored “{conversation.title}”"
+    wanted: dict[str, Node | bytes] = {}
+    if copy.reader != copy.source:
+        files, last_step = import_files([found.copy for found in family])
+        wanted |= files
+        return Restore(label=label, detail=f"a file for its agent to import. {last_step}", wanted=wanted)
+    for found in family:
+        wanted |= _missing_files(found)
+    return Restore(label=label, detail=next(iter(wanted)), wanted=wanted)
+
+
+def _missing_files(conversation: Conversation) -> dict[str, Node]:
+    """By original path, the main one first."""
+    location = conversation.copy.files[0].partition(IN_ARCHIVE)[0]
+    tree = Tree(open_copy(Path(location)))
+    manifest = tree.copy.manifest
+    nodes = {file.path: KeptNode(tree, parts_of(file.path)) for file in manifest.files}
+    for path, node in nodes.items():
+        if IN_ARCHIVE in path:
+            raise RereadError(f"{path} lay in a zip, which Reread never changes; export it instead.")
+        if (
+            node.location in conversation.copy.files
+            and os.path.lexists(path)
+            and DiskNode(path).sha256() != node.sha256()
+        ):
+            raise RereadError(f"{path} exists, and Reread never restores over a file; move it away first.")
+    if not (missing := {path: node for path, node in nodes.items() if not os.path.lexists(path)}):
+        raise RereadError(f"{manifest.files[0].path} is there already.")
+    return dict(missing)
+
+
+@dataclass(kw_only=True)
+class Restore(Action):
+    kind = "restore"
+    writes_files = True
+    wanted: InitVar[dict[str, Node | bytes] | None] = None
+    # By path, in the order in which they appear: a digest of each file.
+    files: dict[str, str] = field(default_factory=dict)
+    made_folders: list[str] = field(default_factory=list)
+    staged: list[str] = field(default_factory=list)
+
+    def __post_init__(self, wanted: dict[str, Node | bytes] | None) -> None:
+        # The main file comes last, so that the agent never finds half a session.
+        self._wanted = dict(reversed((wanted or {}).items()))
+
+    def apply(self, context: ActionContext) -> None:
+        paths = [Path(path) for path in self._wanted]
+        self.files = {
+            path: sha256(node).hexdigest() if isinstance(node, bytes) else node.sha256()
+            for path, node in self._wanted.items()
+        }
+        self.made_folders = sorted(
+            {str(parent) for path in paths for parent in path.parents if not parent.exists()}
+        )
+        self.staged = [
+            str(_staging_folder(path) / f".{os.getpid()}-{context.id}-{n}{STAGED_SUFFIX}")
+            for n, path in enumerate(paths)
+        ]
+        context.save()
+        for staged, node in zip(self.staged, self._wanted.values(), strict=True):
+            with (
+                BytesIO(node) if isinstance(node, bytes) else node.open() as stream,
+                written_durably(Path(staged)) as out,
+            ):
+                shutil.copyfileobj(stream, out)
+        for staged, path in zip(self.staged, paths, strict=True):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Unlike a rename, a link never replaces a file.
+            path.hardlink_to(staged)
+            sync_folder(path.parent)
+        self._remove_staged()
+
+    def preview_undo(self, context: ActionContext) -> str:
+        for path in self.files:
+            if os.path.lexists(path) and not self._is_ours(path):
+                raise RereadError(f"{path} has changed since it was restored, so it stays.")
+        return "\n".join(["This removes the restored files. Reread's copy stays.", *self.files])
+
+    def concerns(self, forgotten: ForgottenItems) -> bool:
+        return any(file.endswith(path) for path in self.files for file in forgotten.files)
+
+    def undo(self, context: ActionContext) -> None:
+        for path in filter(self._is_ours, reversed(self.files)):
+            Path(path).unlink()
+        for folder in reversed(self.made_folders):
+            with suppress(OSError):
+                Path(folder).rmdir()
+
+    def recover(self, context: ActionContext) -> bool:
+        self._remove_staged()
+        if self.files and all(map(os.path.lexists, self.files)):
+            return True
+        self.undo(context)
+        return False
+
+    def _is_ours(self, path: str) -> bool:
+        return DiskNode(path).is_file and DiskNode(path).sha256() == self.files[path]
+
+    def _remove_staged(self) -> None:
+        for staged in self.staged:
+            Path(staged).unlink(missing_ok=True)
+
+
+def _staging_folder(file: Path) -> Path:
+    return next(
+        folder
+        for folder in file.parents
+        if folder.is_dir() and not any(source.objection_to_writing_in(folder) for source in SOURCES)
+    )

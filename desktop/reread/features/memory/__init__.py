@@ -1,0 +1,5 @@
+"""Stores memories, and recalls them and past turns for a question."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,21 @@
+from .actions import ChangeMemories
+from .decay import DECAY_SETTING, Decay
+from .editor import MemoryEditor
+from .models import CONSENT, MODEL
+from .recall import Hit, Question, Recall, origin_of
+from .stores import read_store, usual_store
+
+__all__ = [
+    "CONSENT",
+    "DECAY_SETTING",
+    "MODEL",
+    "ChangeMemories",
+    "Decay",
+    "Hit",
+    "MemoryEditor",
+    "Question",
+    "Recall",
+    "origin_of",
+    "read_store",
+    "usual_store",
+]

@@ -1,0 +1,38 @@
+"""The ways in which one value is written once it has passed through JSON, a URL or HTML."""
+
+import html
+import json
+from urllib.parse import quote, quote_plus
+
+from reread.features.redaction.matching import encoded
+
+# What Python's and JavaScript's encoders leave as it is.
+_LEFT_IN_URLS = ("", "/", "!*'()")
+
+
+def spellings(value: str) -> set[str]:
+    if value.isascii() and value.isalnum():
+        return {value}
+    data = encoded(value)
+    once = _in_json(value) | {quote(data, safe) for safe in _LEFT_IN_URLS} | {quote_plus(data)}
+    twice = {again for spelling in once for again in _in_json(spelling)} | {quote(quote(data, ""), "")}
+    return {value, html.escape(value), html.escape(value, quote=False)} | once | twice
+
+
+def unescaped(written: str) -> str:
+    """The value behind JSON's escapes, provided that replacing it will also catch `written`."""
+    value = written
+    while "\\" in value:
+        try:
+            plainer: str = json.loads(f'"{value}"')
+        except ValueError:
+            break
+        if not plainer.isprintable() or written not in spellings(plainer):
+            break
+        value = plainer
+    return value
+
+
+def _in_json(value: str) -> set[str]:
+    plain = json.dumps(value, ensure_ascii=False)[1:-1]
+    return {plain, plain.replace("/", "\\/"), json.dumps(value)[1:-1]}

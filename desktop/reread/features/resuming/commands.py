@@ -1,0 +1,30 @@
+"""Whether a conversation can be handed back to its agent."""
+
+import re
+
+from reread.conversations.snapshot import Snapshot
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
+from reread.sources.registry import source_named
+from reread.sources.resuming import Resume
+from reread.sources.source import ORIGINAL
+
+# An id from a transcript must pass neither for an option nor for a terminal's control code.
+_UNSAFE = re.compile(r"^-|[\x00-\x1f\x7f-\x9f]")
+
+
+def resume_of(snapshot: Snapshot, conversation: Conversation) -> Resume:
+    """A subagent is resumed through its caller. Raises RereadError with the reason why it cannot be."""
+    top = snapshot.callers(conversation)[-1]
+    copy, source = top.copy, source_named(top.copy.source)
+    if source is None or (resume := source.resume(copy)) is None:
+        raise RereadError(
+            f"{source.label if source else copy.source} has no command that resumes this conversation."
+        )
+    if copy.received:
+        raise RereadError("This conversation was received, so its session is not on this machine.")
+    if copy.rank != ORIGINAL or top.is_subagent:
+        raise RereadError("The agent's own files of this session are not here.")
+    if _UNSAFE.search(resume.session):
+        raise RereadError("This session's id cannot be passed to a command safely.")
+    return resume

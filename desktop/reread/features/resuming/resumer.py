@@ -1,0 +1,53 @@
+"""Hands a conversation back to its agent, with the draft as the next prompt."""
+
+from pathlib import Path
+
+from reread.conversations.snapshot import Snapshot
+from reread.features.activity import Activity
+from reread.features.annotations import Annotations, ClearDraft
+from reread.features.resuming.commands import resume_of
+from reread.features.resuming.programs import command_to_paste
+from reread.features.resuming.terminal import run_in_terminal
+from reread.features.reverts import Projects
+from reread.model.conversation import Conversation
+from reread.sources.registry import source_named
+from reread.workspace.settings import Settings
+
+
+class Resumer:
+    def __init__(self, activity: Activity, annotations: Annotations, settings: Settings) -> None:
+        self._activity, self._annotations, self._projects = activity, annotations, Projects(settings)
+
+    def command_line(self, snapshot: Snapshot, conversation: Conversation) -> str:
+        """For the user to paste: the command, quoted for a shell, or else the chat's web address."""
+        copy = snapshot.callers(conversation)[-1].copy
+        source = source_named(copy.source)
+        if source and (address := source.web_address(copy)):
+            return address
+        arguments = resume_of(snapshot, conversation).arguments()
+        project = copy.metadata.project
+        return command_to_paste(arguments, project if project and project.isprintable() else None)
+
+    def launch(self, snapshot: Snapshot, conversation: Conversation, draft: str) -> bool:
+        """True if the agent was given the draft."""
+        resume, top = resume_of(snapshot, conversation), snapshot.callers(conversation)[-1]
+        folder = self._projects.root_of(top) if top.copy.metadata.project else Path.home()
+        prompt = "\n\n".join(filter(None, (self._told_of_reverts(snapshot, top), draft.strip())))
+        run_in_terminal(resume.arguments(prompt), folder)
+        return resume.prompt_option is not None and bool(draft.strip())
+
+    def clear_draft(self, snapshot: Snapshot, conversation: Conversation, draft: str) -> int:
+        subjects = self._annotations.subjects(snapshot, conversation, create=True)
+        label = f"Cleared the draft of “{conversation.title}”, which went to the agent"
+        return self._activity.perform(ClearDraft(label=label, subjects=subjects, text=draft))
+
+    def _told_of_reverts(self, snapshot: Snapshot, conversation: Conversation) -> str:
+        lines = [
+            f"- {reverted.text}"
+            for found in snapshot.with_subagents([conversation])
+            for reverted in self._annotations.annotation_store.reverted(
+                self._annotations.subjects(snapshot, found)
+            )
+            if reverted.at > (conversation.copy.updated_at or 0)
+        ]
+        return "\n".join(["Since your last turn I took back some of your edits:", *lines]) if lines else ""

@@ -1,0 +1,72 @@
+"""Runs a command in a new terminal window. No shell ever reads its arguments."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from reread.features.resuming.programs import located
+from reread.model.errors import RereadError, reason_of
+
+# Each with what comes before the command. Only those that take it as separate arguments are here.
+_TERMINALS = {
+    "xdg-terminal-exec": (),
+    "gnome-terminal": ("--",),
+    "ptyxis": ("--",),
+    "kgx": ("--",),
+    "konsole": ("-e",),
+    "xfce4-terminal": ("-x",),
+    "mate-terminal": ("-x",),
+    "terminator": ("-x",),
+    "kitty": (),
+    "foot": (),
+    "alacritty": ("-e",),
+    "ghostty": ("-e",),
+    "wezterm": ("start", "--"),
+    "x-terminal-emulator": ("-e",),
+    "xterm": ("-e",),
+}
+# These join the arguments into one string and parse that again.
+_UNSAFE = ("lxterminal", "qterminal", "tilix", "terminology", "sakura")
+# A terminal that cannot start says so within this time.
+_STARTING_SECONDS = 1
+_MAC_SCRIPT = """#!/bin/sh
+here=$(dirname "$0")
+cd "$(cat "$here/folder")" && xargs -0 -o env < "$here/arguments"
+rm -r "$here"
+"""
+
+
+def run_in_terminal(arguments: list[str], folder: Path) -> None:
+    command = _in_terminal(located(arguments), folder)
+    flags = getattr(subprocess, "CREATE_NEW_CONSOLE", 0)
+    quiet = None if flags else subprocess.DEVNULL
+    try:
+        terminal = subprocess.Popen(
+            command, cwd=folder, stdin=quiet, stdout=quiet, start_new_session=True, creationflags=flags
+        )
+        if status := terminal.wait(_STARTING_SECONDS):
+            raise RereadError(f"The terminal, {command[0]}, stopped at once with status {status}.")
+    except subprocess.TimeoutExpired:
+        threading.Thread(target=terminal.wait, daemon=True).start()
+    except (OSError, ValueError) as error:
+        raise RereadError(f"The terminal could not be started: {reason_of(error)}.") from error
+
+
+def _in_terminal(command: list[str], folder: Path) -> list[str]:
+    if sys.platform == "win32":
+        return command
+    if sys.platform == "darwin":
+        place = Path(tempfile.mkdtemp(prefix="reread-"))
+        (place / "folder").write_bytes(os.fsencode(folder))
+        (place / "arguments").write_bytes(b"\0".join(map(os.fsencode, command)))
+        (script := place / "continue.command").write_text(_MAC_SCRIPT)
+        script.chmod(0o700)
+        return ["open", str(script)]
+    for name in (os.environ.get("TERMINAL", ""), *_TERMINALS):
+        if (found := shutil.which(name)) and not Path(found).resolve().name.startswith(_UNSAFE):
+            return [found, *_TERMINALS.get(Path(name).name, ("-e",)), *command]
+    raise RereadError("No terminal program was found; name one in $TERMINAL, or use Copy resume command.")

@@ -1,0 +1,5 @@
+"""Takes back the file changes of tool calls."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""Searches all conversations through a full-text index, and finds text in one."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,76 @@
+"""What the index holds of each entry."""
+
+from functools import cache
+
+from tantivy import Document, Schema, SchemaBuilder
+
+from reread.features.search.words import prepared
+from reread.model.arguments import leaves
+from reread.model.entries import Entry, Message, Notice, ToolCall
+
+ANALYZER = "words"
+# An entry's text is in one of these two, and the first ranks above the second.
+SAID, OUTPUT = "said", "output"
+FILE, LABEL, COPY, PAGE, POSITION, MINUTE = "file", "label", "copy", "page", "position", "minute"
+
+
+@cache
+def schema() -> Schema:
+    builder = SchemaBuilder()
+    for name in (SAID, OUTPUT, FILE):
+        builder.add_text_field(name, tokenizer_name=ANALYZER)
+    builder.add_text_field(LABEL, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field(COPY, indexed=True)
+    builder.add_integer_field(PAGE, indexed=True, fast=True)
+    for name in (POSITION, MINUTE):
+        builder.add_integer_field(name, fast=True)
+    return builder.build()
+
+
+def document_of(entry: Entry, copy: int, page: int, position: int) -> Document:
+    """The entry must be uncut."""
+    document = Document()
+    for name, value in (
+        (COPY, copy),
+        (PAGE, page),
+        (POSITION, position),
+        (MINUTE, (entry.at or 0) // 60_000),
+    ):
+        document.add_integer(name, value)
+    field, texts, labels = OUTPUT, [entry.text], []
+    if isinstance(entry, ToolCall):
+        texts += _request_texts(entry)
+        labels = ["role:tool", f"tool:{entry.name.casefold()}", f"tool:{entry.category}"]
+        labels += ["is:error"] if entry.status == "error" else []
+        for path in _files_of(entry):
+            document.add_text(FILE, prepared(path))
+    elif isinstance(entry, Notice):
+        texts.append(entry.record or "")
+        labels = ["is:error"] if entry.tone in ("error", "unreadable") else []
+    else:
+        role = entry.role if isinstance(entry, Message) else entry.kind
+        field, labels = OUTPUT if role == "system" else SAID, [f"role:{role}"]
+    for text in filter(None, texts):
+        document.add_text(field, prepared(text))
+    for label in labels:
+        document.add_text(LABEL, label)
+    return document
+
+
+def _request_texts(call: ToolCall) -> list[str]:
+    texts = [value for _, value in leaves(call.input)]
+    asked = "\n".join(texts)
+    # A diff mostly repeats the input, but some sources record only the diff.
+    changed = [
+        line[1:]
+        for change in call.changes
+        for hunk in change.hunks
+        for line in hunk.lines
+        if len(asked) > 20_000 or line[1:] not in asked
+    ]
+    return [call.name, asked, "" if call.subject in asked else call.subject, "\n".join(changed)]
+
+
+def _files_of(call: ToolCall) -> set[str]:
+    paths = {path for change in call.changes for path in (change.path, change.previous_path) if path}
+    return paths or ({call.subject} if call.category in ("read", "edit") else set())

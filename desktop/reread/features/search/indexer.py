@@ -1,0 +1,100 @@
+"""Brings the index level with the pages.
+
+Pages never change and their numbers only rise, so two facts say what is left to do: the last page that was
+indexed, and the pages deleted since. Each is put right only after tantivy's commit, and every step can be
+repeated, so a kill at any moment costs one batch.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import tantivy
+
+from reread.features.search.documents import PAGE, document_of, schema
+from reread.features.search.store import IndexDamaged, IndexStore, errors_explained
+from reread.library.blobs import load_blob, uncut
+from reread.library.database import Database
+from reread.library.locks import search_lock
+from reread.library.packing import unpack
+from reread.library.rows import entry_of
+
+# Each batch ends in a commit, and waits for the merges that this starts.
+_BATCH_SECONDS = 3
+_THREADS = min(os.cpu_count() or 1, 2)
+_HEAP_BYTES_PER_THREAD = 50_000_000
+_FEW_PAGES = 50
+
+
+class SearchIndexer:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._store = IndexStore(database)
+
+    def backlog(self) -> tuple[int, int]:
+        """How many pages are still to be indexed, and how many there are."""
+        with self._database.reading() as connection:
+            query = "SELECT count(*) FILTER (WHERE number > ?), count(*) FROM pages"
+            waiting, total = connection.execute(query, (self._store.followed(),)).fetchone()
+        return waiting, total
+
+    def catch_up(self, report: Callable[[int, int], object], patience: float | None) -> None:
+        """`report` is told how many pages are done, and of how many, unless it is only a moment's work."""
+        while True:
+            waiting, total = self.backlog()
+            if waiting > _FEW_PAGES:
+                report(total - waiting, total)
+            if self._run_batch(patience):
+                return
+
+    def _run_batch(self, patience: float | None) -> bool:
+        """True when the index is level."""
+        with search_lock(self._database.cache, patience):
+            try:
+                return self._run(self._store.followed())
+            except IndexDamaged:
+                return self._run(0)
+
+    def _run(self, followed: int) -> bool:
+        with self._database.reading() as connection:
+            dead = [number for (number,) in connection.execute("SELECT number FROM dead_pages")]
+            query = "SELECT number FROM pages WHERE number > ? ORDER BY number"
+            waiting = [number for (number,) in connection.execute(query, (followed,))]
+        index = self._store.open() if followed else self._store.create()
+        if not dead and not waiting:
+            return True
+        deadline = time.monotonic() + _BATCH_SECONDS
+        threads = _THREADS if len(waiting) > _FEW_PAGES else 1
+        with errors_explained():
+            writer = index.writer(threads * _HEAP_BYTES_PER_THREAD, threads)
+            try:
+                _delete_stale(writer, followed, dead)
+                for followed in waiting:
+                    for document in self._documents(followed):
+                        writer.add_document(document)
+                    if time.monotonic() > deadline:
+                        break
+                writer.commit()
+            finally:
+                writer.wait_merging_threads()
+        self._store.note_followed(followed)
+        with self._database.writing() as connection:
+            connection.executemany("DELETE FROM dead_pages WHERE number = ?", ((page,) for page in dead))
+        return not waiting or followed == waiting[-1]
+
+    def _documents(self, page: int) -> Iterator[tantivy.Document]:
+        with self._database.reading() as connection:
+            query = "SELECT copy, start, data FROM pages WHERE number = ?"
+            for copy, start, data in connection.execute(query, (page,)).fetchall():
+                for position, row in enumerate(unpack(data), start):
+                    entry = uncut(entry_of(row), partial(load_blob, connection))
+                    yield document_of(entry, copy, page, position)
+
+
+def _delete_stale(writer: tantivy.IndexWriter, followed: int, dead: list[int]) -> None:
+    # A killed batch may have committed pages without noting them.
+    unnoted = tantivy.Query.range_query(schema(), PAGE, tantivy.FieldType.Integer, followed + 1, 1 << 60)
+    writer.delete_documents_by_query(unnoted)
+    if dead:
+        writer.delete_documents_by_query(tantivy.Query.term_set_query(schema(), PAGE, dead))

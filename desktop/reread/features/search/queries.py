@@ -1,0 +1,122 @@
+"""Builds tantivy's queries by hand, because its parser refuses or misreads ordinary text."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import tantivy
+from tantivy import FieldType, Occur
+
+from reread.features.search.documents import COPY, FILE, LABEL, MINUTE, OUTPUT, SAID, schema
+from reread.features.search.syntax import Query
+from reread.features.search.words import words_of
+
+Clause = tuple[Occur, tantivy.Query]
+_FOR_EVER = 1 << 60
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Copies, by number."""
+
+    wanted: Collection[int]
+    others: Collection[int]
+    # Those in which an entry without a time counts as within the query's dates.
+    in_dates: Collection[int] = ()
+
+
+def has_words(query: Query) -> bool:
+    return any(words_of(term.text) for term in query.terms)
+
+
+def tiers(query: Query, scope: Scope) -> Iterator[tantivy.Query]:
+    """Every hit of one ranks above those of the next. Expanding a prefix is slow, so it is a tier of its own."""
+    limits = [*_scope_clauses(scope), *_filter_clauses(query), *_date_clauses(query, scope)]
+    for term in query.excluded:
+        if words := words_of(term.text):
+            limits += [(Occur.MustNot, _phrase(field, words)) for field in (SAID, OUTPUT)]
+    terms = [(words, term.is_open) for term in query.terms if (words := words_of(term.text))]
+    if not terms:
+        yield _all_of([(Occur.Must, tantivy.Query.all_query()), *limits])
+        return
+    for field in (SAID, OUTPUT):
+        exact = [(Occur.Must, _phrase(field, words)) for words, _ in terms]
+        # Words that stand together as they were typed score higher.
+        together = [(Occur.Should, _phrase(field, [word for words, _ in terms for word in words]))]
+        yield _all_of(exact + limits + together * (len(terms) > 1))
+        words, is_open = terms[-1]
+        if is_open:
+            yield _all_of([*exact[:-1], (Occur.Must, _open_phrase(field, words)), *limits])
+
+
+def dialogue_with(words: Iterable[Collection[str]], scope: Scope) -> tantivy.Query:
+    """Prompts and replies with any of the words. Each comes in several spellings, of which the best counts."""
+    roles = [
+        tantivy.Query.term_query(schema(), LABEL, f"role:{role}", "basic") for role in ("user", "assistant")
+    ]
+    choices = [
+        (
+            Occur.Should,
+            tantivy.Query.disjunction_max_query([_phrase(SAID, each.split()) for each in spellings]),
+        )
+        for spellings in words
+    ]
+    return _all_of(
+        [(Occur.Must, tantivy.Query.boolean_query(choices)), _any_of(roles), *_scope_clauses(scope)]
+    )
+
+
+def _all_of(clauses: list[Clause]) -> tantivy.Query:
+    return clauses[0][1] if len(clauses) == 1 else tantivy.Query.boolean_query(clauses)
+
+
+def _any_of(queries: list[tantivy.Query]) -> Clause:
+    """A filter, which adds nothing to the score."""
+    either = tantivy.Query.boolean_query([(Occur.Should, each) for each in queries])
+    return Occur.Must, tantivy.Query.const_score_query(either, 0)
+
+
+def _phrase(field: str, words: list[str]) -> tantivy.Query:
+    if len(words) > 1:
+        return tantivy.Query.phrase_query(schema(), field, [*words])
+    return (
+        tantivy.Query.term_query(schema(), field, words[0], "freq") if words else tantivy.Query.empty_query()
+    )
+
+
+def _open_phrase(field: str, words: list[str]) -> tantivy.Query:
+    if len(words) > 1:
+        return tantivy.Query.phrase_prefix_query(schema(), field, [*words])
+    # Unlike a phrase prefix, this is not cut off after fifty expansions.
+    return tantivy.Query.fuzzy_term_query(schema(), field, words[0], distance=0, prefix=True)
+
+
+def _copies(numbers: Collection[int]) -> tantivy.Query:
+    return tantivy.Query.term_set_query(schema(), COPY, list(numbers))
+
+
+def _scope_clauses(scope: Scope) -> list[Clause]:
+    if len(scope.others) > len(scope.wanted):
+        return [_any_of([_copies(scope.wanted)])]
+    return [(Occur.MustNot, _copies(scope.others))] if scope.others else []
+
+
+def _filter_clauses(query: Query) -> Iterator[Clause]:
+    def matching(name: str, value: str) -> tantivy.Query:
+        if name == "file":
+            return _phrase(FILE, words_of(value))
+        return tantivy.Query.term_query(schema(), LABEL, f"{name}:{value}", "basic")
+
+    for name in ("role", "tool", "is", "file"):
+        if values := query.values(name):
+            yield _any_of([matching(name, value) for value in values])
+        yield from ((Occur.MustNot, matching(name, value)) for value in query.values(name, negated=True))
+
+
+def _date_clauses(query: Query, scope: Scope) -> Iterator[Clause]:
+    def between(first: int, last: int) -> tantivy.Query:
+        return tantivy.Query.range_query(schema(), MINUTE, FieldType.Integer, first, last)
+
+    if query.since is not None or query.until is not None:
+        until = _FOR_EVER if query.until is None else query.until
+        undated = _all_of([(Occur.Must, between(0, 0)), (Occur.Must, _copies(scope.in_dates))])
+        yield _any_of([between(max(1, (query.since or 0) // 60_000), until // 60_000), undated])

@@ -1,0 +1,113 @@
+"""Runs a query, and fetches the entries that it names."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from operator import itemgetter
+
+import tantivy
+
+from reread.features.search.documents import LABEL, MINUTE, PAGE, POSITION, SAID
+from reread.features.search.queries import Scope, dialogue_with, has_words, tiers
+from reread.features.search.store import IndexStore, errors_explained
+from reread.features.search.syntax import Query
+from reread.library.blobs import load_blob, uncut
+from reread.library.database import Database
+from reread.library.packing import unpack
+from reread.library.rows import Row, entry_of
+from reread.model.entries import Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    copy: int
+    position: int
+    # Uncut.
+    entry: Entry
+    # Lower is better. A score counts only within its tier.
+    tier: int
+    score: float
+
+
+class Searcher:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._store = IndexStore(database)
+        self._opened: tuple[bytes, tantivy.Searcher | None] = (b"", None)
+
+    def find(self, query: Query, scope: Scope, count: int) -> Iterator[Found]:
+        """Best first, or newest first for filters alone. `count` is how many are likely to be taken."""
+        with errors_explained():
+            if (searcher := self._current()) is None:
+                return
+            order = None if has_words(query) else MINUTE
+            seen: set[tuple[int, int]] = set()
+            pages = _PageReader(self._database)
+            for tier, tier_query in enumerate(tiers(query, scope)):
+                for score, page, position in _matches(searcher, tier_query, order, count):
+                    # The index may still hold a page that has just been replaced.
+                    if (page, position) not in seen and (located := pages.entry(page, position)):
+                        seen.add((page, position))
+                        yield Found(located[0], position, located[1], tier, 0 if order else score)
+
+    def dialogue(self, words: Sequence[Collection[str]], scope: Scope, count: int) -> list[Found]:
+        with errors_explained():
+            if not words or (searcher := self._current()) is None:
+                return []
+            matches = islice(_matches(searcher, dialogue_with(words, scope), None, count), count)
+            pages = _PageReader(self._database)
+            located = (
+                (pages.entry(page, at), at, score) for score, page, at in sorted(matches, key=itemgetter(1))
+            )
+            return [Found(found[0], at, found[1], 0, score) for found, at, score in located if found]
+
+    def counts(self, words: Iterable[str]) -> tuple[dict[str, int], int]:
+        """In how many things that were said each word occurs, and about how many those are."""
+        with errors_explained():
+            if (searcher := self._current()) is None:
+                return dict.fromkeys(words, 0), 0
+            total = sum(
+                searcher.doc_freq(LABEL, f"role:{role}") for role in ("user", "assistant", "thinking")
+            )
+            return {word: searcher.doc_freq(SAID, word) for word in words}, total
+
+    def _current(self) -> tantivy.Searcher | None:
+        if (record := self._store.record()) != self._opened[0]:
+            self._opened = record, self._store.open().searcher() if self._store.followed() else None
+        return self._opened[1]
+
+
+def _matches(
+    searcher: tantivy.Searcher, query: tantivy.Query, order: str | None, count: int
+) -> Iterator[tuple[float, int, int]]:
+    offset = 0
+    while offset < searcher.num_docs:
+        count = min(count, searcher.num_docs)
+        hits = searcher.search(query, count, count=False, order_by_field=order, offset=offset).hits
+        addresses = [address for _, address in hits]
+        pages, positions = (searcher.fast_field_values(name, addresses) for name in (PAGE, POSITION))
+        for (score, _), page, position in zip(hits, pages, positions, strict=True):
+            yield score, int(page or 0), int(position or 0)
+        if len(hits) < count:
+            return
+        offset, count = offset + count, 4 * count
+
+
+class _PageReader:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._number = 0
+        self._page: tuple[int, int, list[Row]] | None = None
+
+    def entry(self, number: int, position: int) -> tuple[int, Entry] | None:
+        """With its copy's number."""
+        with self._database.reading() as connection:
+            if number != self._number:
+                query = "SELECT copy, start, data FROM pages WHERE number = ?"
+                row = connection.execute(query, (number,)).fetchone()
+                self._number, self._page = number, row and (row[0], row[1], unpack(row[2]))
+            if self._page is None:
+                return None
+            copy, start, rows = self._page
+            return copy, uncut(entry_of(rows[position - start]), partial(load_blob, connection))

@@ -1,0 +1,175 @@
+"""Reads another program's SQLite database, beside its writer, without leaving files next to it."""
+
+import sqlite3
+import weakref
+from collections.abc import Callable
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from reread.files.locations import node_at
+from reread.files.nodes import DiskNode, Node, Unavailable, Unreadable, copied_to_disk
+
+T = TypeVar("T")
+
+SQLITE_MAGIC = b"SQLite format 3\0"
+# SQLite quotes the spoilt bytes in its complaint, which Python then fails to decode.
+_SPOILT_SCHEMA = "the database cannot be read: its schema is damaged"
+_BUSY_SECONDS = 5
+_ATTEMPTS = 5
+_PASSING = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+)
+_NEEDS_WRITE_ACCESS = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+
+
+def query(location: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connection], T]) -> T:
+    """Runs `ask`, perhaps more than once. It should be short, and may read only `tables`.
+
+    Of other tables, it may ask for the columns and the number of rows.
+    """
+    try:
+        for _ in range(_ATTEMPTS):
+            stamp = database_stamp(location)
+            try:
+                answer, is_locked = _attempt(location, stamp, tables, ask)
+                if is_locked or database_stamp(location) == stamp:
+                    return answer
+            except (sqlite3.DatabaseError, FileNotFoundError):
+                if database_stamp(location) == stamp:
+                    raise
+    except sqlite3.Error as error:
+        failure = Unavailable if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING else Unreadable
+        raise failure(f"the database cannot be read: {error}") from error
+    except UnicodeDecodeError as error:
+        raise Unreadable(_SPOILT_SCHEMA) from error
+    raise Unavailable("the database kept changing while it was read")
+
+
+def database_stamp(location: str) -> str:
+    """A commit may change only the write-ahead log."""
+    file, log = node_at(location), _beside(location, "-wal")
+    if not log.is_file:
+        return file.stat.stamp
+    # Opening the log can touch its status, so the node's own stamp would never settle.
+    content = f"{log.stat.size}:{log.stat.modified}" if isinstance(log, DiskNode) else log.stat.stamp
+    return f"{file.stat.stamp}+{content}"
+
+
+def table_names(connection: sqlite3.Connection, schema: str = "main") -> set[str]:
+    return {
+        row[0] for row in connection.execute(f"SELECT name FROM {schema}.sqlite_master WHERE type = 'table'")
+    }
+
+
+def ordinary_tables(connection: sqlite3.Connection, schema: str = "main") -> list[str]:
+    """Without SQLite's own, and without virtual tables and those that store them."""
+    select = f"SELECT name, rootpage FROM {schema}.sqlite_master WHERE type = 'table' ORDER BY name"
+    pages = {row[0]: row[1] for row in connection.execute(select)}
+    left_out = ("sqlite_", *(f"{name}_" for name, page in pages.items() if not page))
+    return [name for name, page in pages.items() if page and not name.startswith(left_out)]
+
+
+def column_names(connection: sqlite3.Connection, table: str, schema: str = "main") -> list[str]:
+    """Empty for a table that is not there."""
+    return [row[0] for row in connection.execute("SELECT name FROM pragma_table_info(?, ?)", (table, schema))]
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def has_table(file: Node, table: str) -> bool:
+    """For recognising a database that may be anyone's: it takes no lock, and ignores the log."""
+    try:
+        if isinstance(file, DiskNode):
+            with closing(_connect(Path(file.location), "immutable=1")) as connection:
+                return table in table_names(connection)
+        with copied_to_disk(file) as folder:
+            return has_table(DiskNode(str(folder / "0")), table)
+    except (sqlite3.Error, UnicodeDecodeError):
+        return False
+
+
+def _attempt(
+    location: str, stamp: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connection], T]
+) -> tuple[T, bool]:
+    """Also says whether SQLite's own locks guarded the answer."""
+    if isinstance(node_at(location), DiskNode):
+        if not _beside(location, "-wal").is_file:
+            # No writer has it open, and an ordinary read would create the log and its index.
+            with closing(_connect(Path(location), "immutable=1")) as connection:
+                return ask(connection), False
+        if _beside(location, "-shm").is_file:
+            try:
+                with closing(_connect(Path(location), "mode=ro")) as connection:
+                    return ask(connection), True
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF not in _NEEDS_WRITE_ACCESS:
+                    raise
+    copy = _private_copy(location, stamp, tables)
+    return ask(copy.connection), False
+
+
+def _beside(location: str, suffix: str) -> Node:
+    is_on_disk = isinstance(node_at(location), DiskNode)
+    return node_at((str(Path(location).resolve()) if is_on_disk else location) + suffix)
+
+
+def _connect(path: Path, option: str) -> sqlite3.Connection:
+    return _prepared(sqlite3.connect(f"{file_uri(path.absolute())}?{option}", _BUSY_SECONDS, uri=True))
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so that of a network or WSL path goes into the URI's path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
+def _prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
+    connection.row_factory = sqlite3.Row
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    return connection
+
+
+class _Copy:
+    """A nameless database that goes when the process does. In all but the wanted tables, every value is null."""
+
+    def __init__(self, location: str, tables: tuple[str, ...]) -> None:
+        self.connection = _prepared(sqlite3.connect("", check_same_thread=False, isolation_level=None))
+        weakref.finalize(self, self.connection.close)
+        log = _beside(location, "-wal")
+        with copied_to_disk(node_at(location), *([log] if log.is_file else [])) as folder:
+            if log.is_file:
+                (folder / "1").rename(folder / "0-wal")
+            self.connection.execute("ATTACH ? AS original", (str(folder / "0"),))
+            try:
+                for table in ordinary_tables(self.connection, "original"):
+                    self._take(table, is_wanted=table in tables)
+            finally:
+                self.connection.execute("DETACH original")
+
+    def _take(self, table: str, *, is_wanted: bool) -> None:
+        blanks = ", ".join(
+            f"NULL AS {quoted(name)}" for name in column_names(self.connection, table, "original")
+        )
+        self.connection.execute(
+            f"CREATE TABLE main.{quoted(table)} AS SELECT {'*' if is_wanted else blanks} FROM original.{quoted(table)}"
+        )
+        keys = self.connection.execute(
+            "SELECT name FROM pragma_table_info(?, 'original') WHERE pk ORDER BY pk", (table,)
+        )
+        if (columns := ", ".join(quoted(row[0]) for row in keys)) and is_wanted:
+            self.connection.execute(
+                f"CREATE INDEX main.{quoted(f'{table} key')} ON {quoted(table)} ({columns})"
+            )
+
+
+@lru_cache(maxsize=2)
+def _private_copy(location: str, _stamp: str, tables: tuple[str, ...]) -> _Copy:
+    return _Copy(location, tables)

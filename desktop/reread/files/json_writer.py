@@ -1,0 +1,48 @@
+"""Streams a long JSON array, a value to a line."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import IO, NamedTuple
+
+import orjson
+
+from reread.model.entries import Json
+
+_RUN_BYTES = 1 << 20
+
+
+class Serialised(NamedTuple):
+    """Stands for a run of values, a line each, as `write_array` spells them."""
+
+    data: bytes
+
+
+def write_array(out: IO[bytes], name: str, values: Iterable[Json]) -> None:
+    """Adds a field to an object that is still open. Another thread writes each run while the next is made."""
+
+    def write(separator: bytes, run: Serialised) -> None:
+        out.write(separator)
+        out.write(run.data)
+
+    with ThreadPoolExecutor(1, "writer") as thread:
+        writing: Future[object] = thread.submit(out.write, b',"%s":[' % name.encode())
+        for number, run in enumerate(serialised(values)):
+            writing.result()
+            writing = thread.submit(write, b",\n" if number else b"\n", run)
+        writing.result()
+    out.write(b"]")
+
+
+def serialised(values: Iterable[Json]) -> Iterator[Serialised]:
+    """The values must all be serialised already, or none."""
+    lines, size = [], 0
+    for value in values:
+        if type(value) is Serialised:
+            yield value
+            continue
+        lines.append(line := orjson.dumps(value))
+        if (size := size + len(line)) > _RUN_BYTES:
+            yield Serialised(b",\n".join(lines))
+            lines, size = [], 0
+    if lines:
+        yield Serialised(b",\n".join(lines))

@@ -1,0 +1,229 @@
+"""The JSON Lines reader: streams records, steps over damage, and resumes where it stopped."""
+
+import json
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import orjson
+from xxhash import xxh3_64, xxh3_64_intdigest
+
+from reread.files.nodes import Node
+from reread.model import limits
+from reread.model.entries import Json, Notice, RawRef
+from reread.model.json_values import NestedTooDeeply, is_text_nested_too_deeply, parse_json
+
+# A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
+CHECKPOINT_BYTES = 4 << 20
+CUT_SHORT = "the file is cut short there, and the rest is missing"
+_NOT_JSON = "it is not valid JSON"
+_LATER_PART = re.compile(rb'[^{].*":')
+_KEPT_RECORD_CHARACTERS = 1 << 16
+_SALVAGE_ATTEMPTS = 200
+_SALVAGE_BYTES = 64 << 20
+_SAMPLES, _SAMPLE_BYTES = 16, 4096
+_LINE_END = ord("\n")
+_PADDING = b"\0 \t\r\n"
+
+
+@dataclass(slots=True)
+class Record:
+    """A JSON object from the file; or, when `damage` gives a reason, bytes that are not one."""
+
+    value: dict[str, Json]
+    data: bytes
+    line: int
+    raw: RawRef
+    damage: str | None = None
+
+
+@dataclass(slots=True)
+class Position:
+    """How far a file has been read, and enough of what it looked like to tell growth from a rewrite."""
+
+    offset: int = 0
+    lines: int = 0
+    size: int = 0
+    stamp: str = ""
+    identity: int = 0
+    digest: int = 0
+
+    def seal(self, file: Node) -> None:
+        self.size, self.stamp, self.identity = file.stat.size, file.stat.stamp, file.stat.identity
+        self.digest = sample_digest(file, self.offset)
+
+    def holds_for(self, file: Node) -> bool:
+        if file.stat.stamp == self.stamp:
+            return True
+        has_grown = file.stat.identity == self.identity and file.stat.size > self.size
+        return has_grown and sample_digest(file, self.offset) == self.digest
+
+
+def sample_digest(file: Node, length: int) -> int:
+    """Covers the head, the tail and even steps between, so its cost does not follow the file's size."""
+    digest = xxh3_64()
+    size = min(length, _SAMPLE_BYTES)
+    with file.open() as stream:
+        unbuffered = getattr(stream, "raw", stream)
+        for step in range(_SAMPLES):
+            unbuffered.seek((length - size) * step // (_SAMPLES - 1))
+            digest.update(unbuffered.read(size))
+    return digest.intdigest()
+
+
+def raw_ref(location: str, start: int, data: bytes, part: str = "") -> RawRef:
+    return RawRef(location, start, len(data), xxh3_64_intdigest(data), part)
+
+
+def unreadable_notice(key: str, where: str, reason: str, data: bytes, raw: RawRef | None = None) -> Notice:
+    """`where` is such as "Line 4 of chat.jsonl"."""
+    if is_text_nested_too_deeply(data):
+        reason = limits.NESTED_TOO_DEEPLY
+    return Notice(
+        key=key,
+        tone="unreadable",
+        text=f"{where} could not be read: {reason}.",
+        record=data[:_KEPT_RECORD_CHARACTERS].decode(errors="replace").replace("\0", ""),
+        raw=(raw,) if raw else (),
+    )
+
+
+def read_records(
+    stream: IO[bytes],
+    location: str,
+    position: Position,
+    *,
+    may_grow: bool,
+    is_whole: Callable[[dict[str, Json]], bool],
+) -> Iterator[Record]:
+    """Reads on from `position`, where the stream must stand.
+
+    The position moves past a line just before that line's last record is yielded: checkpoint when it has moved.
+    `is_whole` tells a record glued to the end of a broken one from an object nested inside that one.
+    """
+    while line := stream.readline(limits.RECORD_BYTES + 2):
+        start, number = position.offset, position.lines + 1
+        length, line_ends = len(line), int(line[-1] == _LINE_END)
+        if length > limits.RECORD_BYTES + 1:
+            line = line[:_KEPT_RECORD_CHARACTERS]
+            while not line_ends and (rest := stream.readline(1 << 20)):
+                length, line_ends = length + len(rest), int(rest.endswith(b"\n"))
+            damaged = Record({}, line, number, raw_ref(location, start, line), limits.RECORD_TOO_LARGE)
+            records, is_ended = [damaged], bool(line_ends)
+        elif record := _sound_record(line, location, start, number):
+            position.offset, position.lines = start + length, position.lines + line_ends
+            yield record
+            continue
+        else:
+            if length < 8 and line.removeprefix(BOM_UTF8).rstrip() == b"{":
+                line, is_ended = _indented_record(stream, line)
+                length, line_ends = len(line), line.count(b"\n")
+            else:
+                is_ended = bool(line_ends)
+            records = _records_in(line, location, start, number, is_whole)
+        if may_grow and not is_ended and any(record.damage for record in records):
+            return
+        if records and records[-1].damage == _NOT_JSON and not is_ended:
+            records[-1].damage = CUT_SHORT
+        elif records and records[0].damage == _NOT_JSON and number == 1 and _LATER_PART.match(line):
+            records[0].damage = "the start of the file is cut off"
+        yield from records[:-1]
+        position.offset, position.lines = start + length, position.lines + line_ends
+        yield from records[-1:]
+
+
+def _indented_record(stream: IO[bytes], opening: bytes) -> tuple[bytes, bool]:
+    """A formatter puts each record on many lines. Also says whether the record's end was reached."""
+    record = bytearray(opening)
+    while len(record) <= limits.RECORD_BYTES:
+        peek = getattr(stream, "peek", None)
+        # A lone brace left by a crash is followed by the next record, not by its own fields.
+        if peek and peek(1)[:1] == b"{":
+            break
+        line = stream.readline(limits.RECORD_BYTES)
+        record += line
+        if not line:
+            return bytes(record), False
+        if line.rstrip() == b"}":
+            break
+    return bytes(record), True
+
+
+def _sound_record(line: bytes, location: str, start: int, number: int) -> Record | None:
+    """The quick way, which serves nearly every line."""
+    data = line.rstrip()
+    try:
+        value = orjson.loads(data)
+    except orjson.JSONDecodeError:
+        return None
+    if type(value) is not dict:
+        return None
+    return Record(value, data, number, RawRef(location, start, len(data), xxh3_64_intdigest(data)))
+
+
+def _records_in(
+    line: bytes, location: str, start: int, number: int, is_whole: Callable[[dict[str, Json]], bool]
+) -> list[Record]:
+    if record := _sound_record(line, location, start, number):
+        return [record]
+    records = []
+    for begin, end, value, damage in _salvage(line, is_whole):
+        data = line[begin:end]
+        records.append(Record(value, data, number, raw_ref(location, start + begin, data), damage))
+    return records
+
+
+def _salvage(
+    line: bytes, is_whole: Callable[[dict[str, Json]], bool]
+) -> Iterator[tuple[int, int, dict[str, Json], str | None]]:
+    """Splits an irregular line into whole records and damage: (begin, end, value, reason)."""
+    end = len(line.rstrip(_PADDING))
+    begin = len(BOM_UTF8) if line.startswith(BOM_UTF8) else 0
+    while True:
+        padded_from, begin = begin, len(line) - len(line[begin:].lstrip(_PADDING))
+        if b"\0" in line[padded_from:begin]:
+            yield padded_from, begin, {}, "a crash left it filled with NUL bytes"
+        if begin >= end:
+            return
+        try:
+            value = parse_json(line[begin:end])
+        except NestedTooDeeply as error:
+            yield begin, end, {}, str(error)
+            return
+        except ValueError:
+            first_end = _end_of_first_object(line, begin)
+            if first_end is None:
+                break
+            yield begin, first_end, parse_json(line[begin:first_end]), None
+            begin = first_end
+            continue
+        yield (begin, end, value, None) if type(value) is dict else (begin, end, {}, "it is not a record")
+        begin = end
+    suffix = begin
+    for _ in range(min(_SALVAGE_ATTEMPTS, 2 + _SALVAGE_BYTES // len(line))):
+        suffix = line.find(b'{"', suffix + 1)
+        if suffix < 0:
+            break
+        try:
+            value = parse_json(line[suffix:end])
+        except ValueError:
+            continue
+        if is_whole(value):
+            yield begin, suffix, {}, "a crash cut it short"
+            yield suffix, end, value, None
+            return
+    yield begin, end, {}, _NOT_JSON
+
+
+def _end_of_first_object(line: bytes, begin: int) -> int | None:
+    if not line.startswith(b"{", begin):
+        return None
+    try:
+        # Latin-1 keeps character offsets equal to byte offsets.
+        _, end = json.JSONDecoder().raw_decode(line.decode("latin-1"), begin)
+        parse_json(line[begin:end])
+    except (ValueError, RecursionError):
+        return None
+    return end

@@ -1,0 +1,197 @@
+"""One small file-tree interface, so that no source has code for archives."""
+
+import hashlib
+import os
+import shutil
+import stat
+import tempfile
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, ClassVar
+
+from reread.model import limits
+from reread.model.errors import RereadError, reason_of
+
+try:
+    from lzma import LZMAError
+except ImportError:
+    # Some builds of Python lack it, and then nothing raises it.
+    LZMAError = zlib.error  # type: ignore[misc, assignment]
+
+IN_ARCHIVE = "!/"
+_BUFFER_BYTES = 1 << 18
+
+
+class Unreadable(RereadError):
+    """A file or conversation cannot be read. Its text is the reason, for a row in Problems."""
+
+
+class Unavailable(Unreadable):
+    """It cannot be read just now, and is to be tried again."""
+
+
+# All that reading a node can raise. NotImplementedError is a zip's unknown compression method.
+READ_ERRORS = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error, LZMAError, Unreadable)
+
+
+def may_pass(error: Exception) -> bool:
+    """Whether the failure was the system's, and not the fault of the file's content."""
+    return isinstance(error, (Unavailable, MemoryError)) or (isinstance(error, OSError) and bool(error.errno))
+
+
+def why_unread(error: Exception) -> str:
+    """A reason for Problems. Even a fault of ours costs only the file that provoked it."""
+    if isinstance(error, READ_ERRORS):
+        return reason_of(error)
+    return f"Reread failed on it ({type(error).__name__}: {error})"
+
+
+@dataclass(frozen=True, slots=True)
+class Stat:
+    size: int
+    modified: float
+    # Changes whenever the content may have.
+    stamp: str
+    # Changes when another file takes this one's name.
+    identity: int = 0
+
+
+class Node(ABC):
+    """A file or folder, which need not exist. Its `stat` is taken once."""
+
+    can_grow: ClassVar[bool]
+    location: str
+    name: str
+
+    @property
+    def packed_size(self) -> int:
+        """The size of the file on disk that it lies in."""
+        return self.stat.size
+
+    @property
+    @abstractmethod
+    def parent(self) -> "Node": ...
+
+    @property
+    @abstractmethod
+    def is_folder(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def is_file(self) -> bool: ...
+
+    @cached_property
+    def stat(self) -> Stat:
+        return self._stat()
+
+    @abstractmethod
+    def children(self) -> list["Node"]: ...
+
+    @abstractmethod
+    def open(self) -> IO[bytes]: ...
+
+    @abstractmethod
+    def _stat(self) -> Stat: ...
+
+    @abstractmethod
+    def _child(self, name: str) -> "Node": ...
+
+    def child(self, *names: str) -> "Node":
+        """Names often come from a transcript, so one that could leave this folder is refused."""
+        node = self
+        for name in names:
+            if name in ("", ".", "..") or any(char in name for char in "/\\\0"):
+                raise Unreadable(f"{name!r} is not a plain file name")
+            node = node._child(name)
+        return node
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            data = stream.read(min(self.stat.size, limits.RECORD_BYTES) + 1)
+            data += stream.read(limits.RECORD_BYTES + 1 - len(data))
+        if len(data) > limits.RECORD_BYTES:
+            raise Unreadable(limits.RECORD_TOO_LARGE)
+        return data
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        with self.open() as stream:
+            while chunk := stream.read(_BUFFER_BYTES):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+
+class DiskNode(Node):
+    can_grow = True
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self.name = os.path.basename(location)  # noqa: PTH119 (pathlib is too slow for a scan)
+
+    @property
+    def parent(self) -> Node:
+        return DiskNode(str(Path(self.location).parent))
+
+    @cached_property
+    def _status(self) -> os.stat_result:
+        return os.stat(self.location)  # noqa: PTH116
+
+    def _mode(self) -> int:
+        try:
+            return self._status.st_mode
+        except OSError:
+            return 0
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self._mode())
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self._mode())
+
+    def children(self) -> list[Node]:
+        return [self._child(name) for name in sorted(os.listdir(self.location))]  # noqa: PTH208
+
+    def open(self) -> IO[bytes]:
+        # Opening a named pipe would wait for a writer for ever.
+        if not stat.S_ISREG(self._status.st_mode):
+            raise Unreadable("it is not a regular file")
+        return Path(self.location).open("rb", _BUFFER_BYTES)
+
+    def _stat(self) -> Stat:
+        status = self._status
+        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        return Stat(status.st_size, status.st_mtime, stamp, status.st_ino & (1 << 63) - 1)
+
+    def _child(self, name: str) -> Node:
+        return DiskNode(os.path.join(self.location, name))  # noqa: PTH118
+
+
+def parts_of(path: str) -> tuple[str, ...]:
+    return tuple(part for part in path.replace("\\", "/").split("/") if part)
+
+
+def folders_of(files: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], set[str]]:
+    """The names in each folder that holds some of these."""
+    folders: dict[tuple[str, ...], set[str]] = {(): set()}
+    for parts in files:
+        for depth, part in enumerate(parts):
+            folders.setdefault(parts[:depth], set()).add(part)
+    return folders
+
+
+@contextmanager
+def copied_to_disk(*files: Node) -> Iterator[Path]:
+    """A private folder with copies of the files, named 0, 1 and so on, for libraries that need a path."""
+    with tempfile.TemporaryDirectory(prefix="reread-") as folder:
+        for number, file in enumerate(files):
+            with file.open() as stream, Path(folder, str(number)).open("wb") as target:
+                shutil.copyfileobj(stream, target)
+        yield Path(folder)

@@ -1,0 +1,253 @@
+"""Reads one unit into the library, from its checkpoint, until it ends or time is up."""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from reread.files.lines import CUT_SHORT
+from reread.files.locations import node_at
+from reread.files.nodes import may_pass, why_unread
+from reread.library.copy_writer import CopyWriter
+from reread.library.database import Database
+from reread.library.forgotten import anonymise_if_empty
+from reread.library.ingest_options import IngestOptions, View
+from reread.library.kept_units import KEPT
+from reread.library.packing import pack, unpack
+from reread.library.title_hints import unsettle
+from reread.model.conversation import Folder, Metadata
+from reread.model.entries import Json
+from reread.model.events import (
+    Checkpoint,
+    Event,
+    FormerKey,
+    Link,
+    Patch,
+    Restart,
+    Select,
+    TitleHint,
+    UnknownType,
+)
+from reread.model.usage import UsageCall
+from reread.sources.file_faults import cut_notice, spelling_notices
+from reread.sources.registry import source_named
+from reread.sources.source import Unit
+from reread.sources.worktrees import repository_of
+
+# Rough weights of what is waiting to be saved, and how much of it there may be.
+_EVENT_WEIGHT = 300
+_SAVE_AT_CHECKPOINT = 16 << 20
+_SAVE_ANYWHERE = 40 << 20
+# No agent leaves a line half written for this long.
+_LONGEST_PAUSE_SECONDS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    unit: Unit
+    folder: Folder
+    # An estimate of the bytes that are new.
+    work: int
+    ingest_options: IngestOptions
+
+
+class _Overtaken(Exception):
+    """Another process has written to the unit meanwhile."""
+
+
+def ingest(database: Database, task: Task, deadline: float) -> bool:
+    """True when the unit is up to date. `deadline` is in `time.time()`, which all processes share."""
+    try:
+        return _Ingest(database, task).run(deadline)
+    except _Overtaken:
+        return False
+
+
+class _Ingest:
+    def __init__(self, database: Database, task: Task) -> None:
+        self._database, self._unit, self._folder = database, task.unit, task.folder
+        source = source_named(task.unit.source)
+        assert source is not None
+        self._source = source
+        self._view = View(task.ingest_options, task.folder.path if task.folder.received else "", source.name)
+        with database.reading() as connection:
+            stored = self._stored(connection)
+        number, revision, fingerprint, checkpoint, unknown = stored or (None, 0, None, None, None)
+        self._number: int | None = number
+        self._revision: int = revision
+        self._fingerprint: str | None = fingerprint
+        self._checkpoint: Json = unpack(checkpoint) if checkpoint else None
+        # While true, what the library has of this unit is to be dropped at the next save.
+        self._replacing = self._checkpoint is None
+        self._unknown: Counter[str] = Counter(unpack(unknown) if unknown and not self._replacing else {})
+        self._writers: dict[tuple[str, str], CopyWriter] = {}
+        self._changed: dict[tuple[str, str], CopyWriter] = {}
+        self._selected: tuple[str, str] | None = None
+        self._hints: list[TitleHint] = []
+        self._problem: str | None = None
+        self._must_retry = False
+
+    def run(self, deadline: float) -> bool:
+        if self._fingerprint == self._unit.fingerprint:
+            return True
+        weight = 0
+        is_at_checkpoint = True
+        writer = CopyWriter(self._database, None, None)
+        for event in self._events():
+            if type(event) is Checkpoint:
+                self._checkpoint, is_at_checkpoint = event.state, True
+                if event.state is not None and time.time() > deadline and weight:
+                    self._save(self._checkpoint, is_finished=False)
+                    return False
+                if weight > _SAVE_AT_CHECKPOINT:
+                    self._save(self._checkpoint, is_finished=False)
+                    weight = 0
+                continue
+            is_at_checkpoint = False
+            if type(event) is Link:
+                writer.link(event)
+                weight += 1
+            elif type(event) is UsageCall:
+                writer.use(event)
+            elif type(event) is Patch:
+                writer.patch(event)
+                weight += event.raw.length if event.raw else len(event.fields.get("text", ""))
+            elif type(event) is Select:
+                writer = self._select((event.native_id, event.variant))
+            elif type(event) is Metadata:
+                writer.summary.metadata = self._with_repository(event)
+            elif type(event) is TitleHint:
+                self._hints.append(event)
+            elif type(event) is FormerKey:
+                writer.add_former_key(event)
+            elif type(event) is UnknownType:
+                self._unknown[event.name] += event.count
+            elif type(event) is Restart:
+                self._unknown.clear()
+                self._replacing, self._writers, self._changed, self._hints = True, {}, {}, []
+            else:
+                writer.add(event)  # type: ignore[arg-type]
+                weight += _weight(event)
+            if weight > _SAVE_ANYWHERE:
+                self._save(None, is_finished=False)
+                weight = 0
+        if self._must_retry and self._number is not None:
+            # What the library has stays, with its checkpoint, and counts as unfinished until the next try.
+            self._note_failure()
+        else:
+            self._save(self._checkpoint if is_at_checkpoint else None, is_finished=not self._must_retry)
+        return True
+
+    def _note_failure(self) -> None:
+        with self._database.writing() as connection:
+            update = "UPDATE units SET problem = ?, fingerprint = NULL WHERE number = ? AND revision = ?"
+            connection.execute(update, (self._problem, self._number, self._revision))
+
+    def _events(self) -> Iterator[Event]:
+        """A reader's failure costs this unit alone, and what it read before is kept."""
+        try:
+            yield from self._view.of(self._with_file_faults(self._source.read(self._unit, self._checkpoint)))
+        except Exception as error:
+            self._problem, self._must_retry = why_unread(error), may_pass(error)
+
+    def _with_file_faults(self, events: Iterator[Event]) -> Iterator[Event]:
+        """Ends the last conversation with a notice for each fault of a file that someone has passed on."""
+        yield from events
+        if not self._selected:
+            return
+        folder, file = self._folder, node_at(self._unit.files[0])
+        is_renamed = not (folder.usual or self._source.has_its_agents_name(file))
+        is_sent = folder.received or (folder.is_passing and is_renamed)
+        has_stopped = time.time() - file.stat.modified > _LONGEST_PAUSE_SECONDS
+        notices = [cut_notice(file)] if self._source.writes_lines and (is_sent or has_stopped) else []
+        # A reader that waited for no more has said so itself.
+        notices = (
+            []
+            if any(CUT_SHORT in text for text in self._writers[self._selected].summary.problems)
+            else notices
+        )
+        notices += spelling_notices(file) if folder.received or folder.is_passing or is_renamed else ()
+        # With events after its last checkpoint, the file is read from its start when it changes.
+        yield from filter(None, notices)
+
+    def _with_repository(self, metadata: Metadata) -> Metadata:
+        # A received conversation's folder is on another machine.
+        if metadata.repository or not metadata.project or self._folder.received:
+            return metadata
+        repository = repository_of(metadata.project)
+        return replace(metadata, repository=repository) if repository else metadata
+
+    def _select(self, name: tuple[str, str]) -> CopyWriter:
+        if name not in self._writers:
+            row = None
+            if not self._replacing:
+                with self._database.reading() as connection:
+                    query = "SELECT number FROM copies WHERE unit = ? AND native_id = ? AND variant = ?"
+                    row = connection.execute(query, (self._number, *name)).fetchone()
+            self._writers[name] = CopyWriter(
+                self._database, row[0] if row else None, self._source.branch_rule
+            )
+        self._selected = name
+        self._changed[name] = self._writers[name]
+        return self._writers[name]
+
+    def _save(self, checkpoint: Json, *, is_finished: bool) -> None:
+        for writer in self._changed.values():
+            writer.seal()
+        with self._database.writing() as connection:
+            self._save_unit(connection, checkpoint, is_finished=is_finished)
+            for name, writer in self._changed.items():
+                insert = "INSERT INTO copies (unit, native_id, variant) VALUES (?, ?, ?)"
+                number = writer.number or connection.execute(insert, (self._number, *name)).lastrowid
+                writer.save(connection, number or 0)
+            hints = [(self._number, hint.record_id, hint.title) for hint in self._hints]
+            connection.executemany("REPLACE INTO title_hints VALUES (?, ?, ?)", hints)
+            if is_finished and self._view.has_left_out and not self._unit.key.startswith(KEPT):
+                anonymise_if_empty(connection, self._number)
+            unsettle(connection, self._number)
+        # Only the selected conversation stays in memory; another is loaded again if it is returned to.
+        self._writers = {name: writer for name, writer in self._writers.items() if name == self._selected}
+        self._changed, self._hints, self._replacing = dict(self._writers), [], False
+
+    def _save_unit(self, connection: sqlite3.Connection, checkpoint: Json, *, is_finished: bool) -> None:
+        unit, stored = self._unit, self._stored(connection)
+        if (stored[:2] if stored else (None, 0)) != (self._number, self._revision):
+            raise _Overtaken
+        if self._replacing and stored:
+            unsettle(connection, self._number)
+            connection.execute("DELETE FROM copies WHERE unit = ?", (self._number,))
+            connection.execute("DELETE FROM title_hints WHERE unit = ?", (self._number,))
+        self._revision += 1
+        values = {
+            "source": unit.source,
+            "key": unit.key,
+            "directory": str(PurePath(unit.files[0]).parent),
+            "folder": self._folder.path,
+            "received": self._folder.received,
+            "revision": self._revision,
+            "size": unit.size if is_finished else 0,
+            "fingerprint": unit.fingerprint if is_finished else None,
+            "is_partial": self._view.has_left_out,
+            "problem": self._problem,
+            "files": pack(unit.files),
+            "checkpoint": None if checkpoint is None else pack(checkpoint),
+            "unknown": pack(self._unknown) if self._unknown else None,
+        }
+        upsert = f"""INSERT INTO units ({", ".join(values)}) VALUES ({", ".join("?" * len(values))})
+            ON CONFLICT DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in values)}
+            RETURNING number"""
+        ((self._number,),) = connection.execute(upsert, tuple(values.values())).fetchall()
+
+    def _stored(self, connection: sqlite3.Connection) -> Json:
+        query = """SELECT number, revision, fingerprint, checkpoint, unknown FROM units
+            WHERE source = ? AND key = ?"""
+        return connection.execute(query, (self._unit.source, self._unit.key)).fetchone()
+
+
+def _weight(entry: Json) -> int:
+    size: int = entry.raw[0].length if entry.raw else len(entry.text)
+    for image in entry.images:
+        size += len(image.data or "")
+    return _EVENT_WEIGHT + size

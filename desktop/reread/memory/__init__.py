@@ -1,1 +1,0 @@
-"""Knowledge and experience: decay, the intent of a question, and recall."""

@@ -1,0 +1,55 @@
+"""Sets the priority, lifetime and memory use of Reread's own processes."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+_M_ARENA_MAX = -8
+_NICENESS = 10
+
+
+def share_one_heap() -> None:
+    """Before any threads start. Else each new one, as for every batch that is indexed, may fill a heap of its own."""
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def return_freed_memory() -> None:
+    """Else the process would stay as large as its largest job."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        # musl has neither, and needs neither.
+        if function := getattr(ctypes.CDLL(None), name, None):
+            function(*arguments)
+
+
+def become_background_process() -> None:
+    """Yields to the window, leaves Ctrl+C to the parent, and never outlives it."""
+    # Late, since a window needs none of it.
+    import psutil
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
+    collect_garbage_rarely()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def collect_garbage_rarely() -> None:
+    """Parsing makes millions of objects and next to no cycles."""
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

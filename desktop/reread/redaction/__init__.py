@@ -1,1 +1,0 @@
-"""Finds secrets and personal data in JSON values, and puts placeholders in their place."""

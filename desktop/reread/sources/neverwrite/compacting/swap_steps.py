@@ -1,0 +1,182 @@
+"""Compaction and its undoing, as five renames after each of which the session is valid.
+
+Every file is prepared first, so that a full disk or Cancel strikes before anything has changed, and so that
+the renames, during which a save would do harm, follow each other at once.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, pairwise
+
+import orjson
+
+from reread.files.durable import replace_durably
+from reread.model.errors import RereadError
+from reread.sources.compactor import Job, Operation
+from reread.sources.neverwrite.compacting.guards import Changed, check_room, check_writable, stamps
+from reread.sources.neverwrite.compacting.session import Session, leftovers
+from reread.sources.neverwrite.compacting.staging import (
+    BadBackup,
+    Meter,
+    Staging,
+    back_up,
+    backed_up,
+    chunks_of,
+    clear_staging,
+    digest_of,
+    newlines,
+)
+from reread.sources.neverwrite.folder import INDEX, TRANSCRIPT
+
+_FILES = (TRANSCRIPT, INDEX)
+# With T the old transcript and L its live rows. Compacting climbs these, and undoing descends them.
+_RUNGS = (
+    ("original", "original-index"),  # T
+    ("doubled", "original-index"),  # T L
+    ("doubled", "trailing-index"),
+    ("padded", "trailing-index"),  # L, blank lines up to T's length, L
+    ("padded", "leading-index"),
+    ("live", "leading-index"),  # L
+)
+_TOP = len(_RUNGS) - 1
+# A guess. If the backup is larger and fills the disk, that too is a refusal that changes nothing.
+_BACKUP_SHARE = 4
+
+
+def check_ready(job: Job, total: int, live: int) -> None:
+    check_writable(job)
+    check_room(job, 2 * total + 3 * live, total // _BACKUP_SHARE)
+
+
+class Compaction(Operation):
+    def apply(self, job: Job) -> None:
+        seen = stamps(job.place)
+        session = Session.checked(job.place)
+        total, live = session.sizes.total, session.sizes.live
+        if session.sizes.is_interrupted or live >= total:
+            raise Changed
+        check_ready(job, total, live)
+        transcript = job.place / TRANSCRIPT
+        meter = Meter(job, "Compacting", 4 * total + 3 * live)
+        staging = Staging(job, meter)
+        live = staging.put("live", session.rows(), transcript).stat().st_size
+        originals = {kept: back_up(job, name, meter) for kept, name in zip(_RUNGS[0], _FILES, strict=True)}
+        # The trailing rows must start a line of their own, clear of the leading ones, which added line ends lengthen.
+        base = max(live, total + (next(chunks_of(transcript, total - 1), b"") != b"\n"))
+        job.notes.update(total=total, live=live, base=base, messages=session.sizes.messages)
+        _stage_doubled(job, staging, chunks_of(transcript))
+        _stage_upper_rungs(job, staging)
+        job.notes["digests"] = originals | staging.digests
+        _swap(job, staging, range(_TOP + 1), seen)
+        _finish(job, _TOP)
+
+    def preview_undo(self, job: Job) -> str:
+        if _rung(job) != _TOP:
+            raise RereadError("The session has changed since it was compacted, and undoing would lose that.")
+        check_writable(job)
+        check_room(job, 3 * job.notes["total"] + 3 * job.notes["live"])
+        return "\n".join(
+            ["These files get their original bytes back:", *(str(job.place / n) for n in _FILES)]
+        )
+
+    def undo(self, job: Job) -> None:
+        seen = stamps(job.place)
+        self.preview_undo(job)
+        transcript = job.place / TRANSCRIPT
+        staging = Staging(job, Meter(job, "Restoring", 3 * job.notes["total"] + 3 * job.notes["live"]))
+        for kept, name in zip(_RUNGS[0], _FILES, strict=True):
+            staging.put(kept, backed_up(job, name), job.place / name)
+            if staging.digests[kept] != job.notes["digests"][kept]:
+                raise BadBackup
+        staging.put("live", chunks_of(transcript), transcript)
+        _stage_doubled(job, staging, chunks_of(staging.folder / "original"))
+        _stage_upper_rungs(job, staging)
+        _swap(job, staging, range(_TOP, -1, -1), seen)
+        _finish(job, 0)
+
+    def recover(self, job: Job) -> bool:
+        """From between the ends it goes up, which needs no backup and the least room."""
+        clear_staging(job)
+        if not job.notes.get("is_swapping"):
+            return bool(job.notes.get("is_applied"))
+        seen, rung = stamps(job.place), _rung(job)
+        if rung is None:
+            # NeverWrite went on from a rung. If all is sound there is nothing to put right.
+            _verify(job)
+            job.notes["is_swapping"] = False
+            return bool(job.notes.get("is_applied"))
+        if rung not in (0, _TOP):
+            check_writable(job)
+            transcript, staging = job.place / TRANSCRIPT, Staging(job, Meter(job, "Recovering", 0))
+            staging.put("live", chunks_of(transcript, job.notes["base"]), transcript)
+            _stage_upper_rungs(job, staging)
+            _swap(job, staging, range(rung, _TOP + 1), seen)
+        _finish(job, _TOP if rung else 0)
+        return bool(rung)
+
+
+def _stage_doubled(job: Job, staging: Staging, original: Iterable[bytes]) -> None:
+    line_end = newlines(job.notes["base"] - job.notes["total"])
+    staging.put(
+        "doubled", chain(original, line_end, chunks_of(staging.folder / "live")), job.place / TRANSCRIPT
+    )
+
+
+def _stage_upper_rungs(job: Job, staging: Staging) -> None:
+    """They follow from the staged live rows, and from the hashes that every rung's index holds."""
+    live, base = staging.folder / "live", job.notes["base"]
+    padded = chain(chunks_of(live), newlines(base - job.notes["live"]), chunks_of(live))
+    staging.put("padded", padded, job.place / TRANSCRIPT)
+    with live.open("rb") as stream:
+        lengths = [len(line) for line in stream]
+    fields = orjson.loads((job.place / INDEX).read_bytes())
+    for name, start in (("trailing-index", base), ("leading-index", 0)):
+        fields |= {
+            "message_offsets": list(accumulate(lengths, initial=start))[:-1],
+            "message_lengths": lengths,
+        }
+        staging.put(name, [orjson.dumps(fields, option=orjson.OPT_INDENT_2)], job.place / INDEX)
+
+
+def _swap(job: Job, staging: Staging, rungs: range, seen: dict[str, tuple[int, int, int]]) -> None:
+    check_writable(job)
+    if stamps(job.place) != seen or not staging.digests.items() <= job.notes["digests"].items():
+        raise Changed
+    job.notes["is_swapping"] = True
+    job.save()
+    staged_stamps = stamps(staging.folder)
+    for staged, name in _renames(rungs):
+        if stamps(job.place) != seen:
+            raise Changed
+        replace_durably(staging.folder / staged, job.place / name)
+        seen = seen | {name: staged_stamps[staged]}
+
+
+def _renames(rungs: range) -> Iterator[tuple[str, str]]:
+    for left, reached in pairwise(rungs):
+        for old, new, name in zip(_RUNGS[left], _RUNGS[reached], _FILES, strict=True):
+            if old != new:
+                yield new, name
+
+
+def _finish(job: Job, rung: int) -> None:
+    clear_staging(job)
+    if _rung(job) != rung:
+        raise Changed
+    if rung == _TOP:
+        _verify(job)
+    job.notes.update(is_swapping=False, is_applied=rung == _TOP)
+
+
+def _verify(job: Job) -> None:
+    for _row in Session.checked(job.place).rows():
+        pass
+
+
+def _rung(job: Job) -> int | None:
+    """None if the files are on none of them. Of two rungs with the same bytes, the one nearer an end."""
+    if not all((job.place / name).is_file() for name in _FILES) or leftovers(job.place):
+        return None
+    found = [digest_of(chunks_of(job.place / name)) for name in _FILES]
+    digests = job.notes["digests"]
+    candidates = (0, *range(_TOP, 0, -1))
+    return next((rung for rung in candidates if [digests[name] for name in _RUNGS[rung]] == found), None)

@@ -1,0 +1,1 @@
+"""Brings the library, the kept copies and the search index up to date."""
