@@ -14,7 +14,7 @@ from reread.cli.common import is_path, opened_history, refresh_option, selection
 from reread.cli.output import counted, json_output, progress_line, say, warn
 from reread.conversations.selection import Selection
 from reread.conversations.snapshot import Snapshot
-from reread.features.export import PARTS, SUFFIXES, Options, Outcome
+from reread.features.export import ONLY_WHEN_ASKED, PARTS, SUFFIXES, Options, Outcome
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 
@@ -55,12 +55,15 @@ def _span(_context: click.Context, _option: click.Parameter, value: str | None) 
     "--without", multiple=True, type=click.Choice([*PARTS, "subagents"]), help="Leave this out. Repeatable."
 )
 @click.option("--raw", is_flag=True, help="Add the source's raw records.")
-@click.option("--redact", is_flag=True, help="Replace secrets and personal data, and leave out images.")
+@click.option(
+    "--redact", is_flag=True, help="Replace secrets and personal data, and leave out images and notes."
+)
 @click.option("--word", multiple=True, metavar="WORD", help="Redact this too. Repeatable.")
 @click.option("--pattern", multiple=True, metavar="RE2", help="Redact what this matches too. Repeatable.")
 @click.option(
     "--images", is_flag=True, help="Keep images in a redacted export, though they cannot be scanned."
 )
+@click.option("--notes", is_flag=True, help="Keep your notes and your own titles in a redacted export.")
 @selection_options
 @refresh_option
 def export(
@@ -106,7 +109,7 @@ def export(
 
 def _options(out: str, flags: dict[str, Any]) -> Options:
     redacts = bool(flags["redact"] or flags["word"] or flags["pattern"])
-    left_out = {*flags["without"], *(["images"] if redacts and not flags["images"] else [])}
+    left_out = {*flags["without"], *(part for part in ONLY_WHEN_ASKED if redacts and not flags[part])}
     return Options(
         format=flags["kind"] or _format_of(out, is_folder=flags["each"]),
         left_out=frozenset(left_out - {"subagents"}),

@@ -36,6 +36,7 @@ class View:
     def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
         self.history, self.project, self.screen, self.warning = history, project, screen, warning
         self.everything = history.snapshot()
+        self._learned: set[str] = set()
         if project and not (warning or self.snapshot.conversations):
             self.warning = f"This server is confined to the project {project}, which has no conversations."
 
@@ -58,22 +59,43 @@ class View:
     def open(self, conversation: Conversation) -> Transcript:
         return self.history.open(self.everything, conversation)
 
+    def learn(self, conversation: Conversation) -> None:
+        """Shows the screen its whole family, hidden members too: any entry may give away a secret in another."""
+        if conversation.id in self._learned:
+            return
+        for member in (conversation, *self.everything.with_families([conversation])):
+            self._learned.add(member.id)
+            if not self.screen.knows(member):
+                self.screen.learn_conversation(self.open(member))
+            about, notes = member.copy.about, [note.text for note in self.open(member).notes]
+            self.screen.learn(
+                [member.title, member.project, about.git_branch, member.copy.problems, member.tags, notes]
+            )
+
+    def withheld_count(self, conversation: Conversation) -> int:
+        """How many of its first entries are copies from a conversation that the agent may not see."""
+        parent = self.everything.by_id.get(conversation.parent_id or "")
+        if parent is None or not conversation.copied_through:
+            return 0
+        copied = self.open(conversation).copied_count
+        return copied if self.is_withheld(parent.id) else min(copied, self.withheld_count(parent))
+
+    def title(self, conversation: Conversation) -> str:
+        """A fork's title is its parent's, or tells of what it copied, unless the user gave it one."""
+        is_copied = conversation.title == conversation.copy.title and self.withheld_count(conversation)
+        return "Untitled" if is_copied else conversation.title
+
     def search(self, query: str, limit: int) -> Results:
         withheld = self.everything.by_id.keys() - self.snapshot.by_id.keys()
         return self.history.search(self.everything, query, limit, withheld)
 
     def head(self, conversation: Conversation) -> Form:
         """As `reread list` spells it, without its links to what is withheld. Not yet redacted."""
-        parent_links = tuple(
-            parent_link
-            for parent_link in conversation.parent_links
-            if not self.is_withheld(parent_link.parent)
-        )
-        form = conversation_json(replace(conversation, parent_links=parent_links)) | subagents_json(
-            conversation
-        )
+        links = tuple(link for link in conversation.parent_links if not self.is_withheld(link.parent))
+        form = conversation_json(replace(conversation, parent_links=links, title=self.title(conversation)))
+        form |= subagents_json(conversation)
         # A subagent or a copy carries its parent's session id.
-        return form if parent_links == conversation.parent_links else form | {"source_session_id": None}
+        return form if links == conversation.parent_links else form | {"source_session_id": None}
 
 
 class Access:

@@ -1,18 +1,23 @@
 """The reply of `memory_recall`, in the shape that memory-lancedb-pro gives it."""
 
-from reread.features.memory import Hit, Question
+import re
+from dataclasses import replace
+
 from reread.mcp.access import View
 from reread.mcp.capping import MOST_BYTES
+from reread.features.memory.keywords import stems_in
+from reread.features.memory.recall import Hit, Question, Recalled
 from reread.model.conversation import Conversation
-from reread.model.memory import Memory
+from reread.model.entries import Message
 from reread.model.outline import Mark
 
 _LABEL_LENGTH = 200
+_NO_WORD = "qzxqzxqzx"
 
 
 def recall(view: View, question: Question, length: int | None) -> str:
     """With no `length`, gives full texts."""
-    answer = view.history.recall.ask(view.everything, question)
+    answer = _answer(view, question)
     hits = answer.hits
     texts = [_texts_of(view, hit, is_full=length is None) for hit in hits]
     lines, is_cut = [], False
@@ -38,21 +43,57 @@ def recall(view: View, question: Question, length: int | None) -> str:
     return "\n".join(filter(None, (*reply, view.warning, answer.warning)))
 
 
+def _answer(view: View, question: Question) -> Recalled:
+    """Asks again while a hit rests on a word that its reader may not see, or on a withheld entry."""
+    text, limit = question.text, question.limit
+    while True:
+        answer = view.history.recall.ask(view.everything, replace(question, text=text, limit=limit))
+        hits = [hit for hit in answer.hits if not _is_withheld(view, hit)]
+        hidden = set().union(*(_hidden_stems(view, hit) for hit in hits))
+        if (plainer := _without(text, hidden)) != text:
+            text = plainer
+        elif len(hits) < question.limit and len(answer.hits) == limit:
+            limit *= 4
+        else:
+            return replace(answer, hits=hits[: question.limit])
+
+
+def _without(text: str, stems: set[str]) -> str:
+    """With a word that matches nothing in their place, so that a right guess fares as a wrong one does."""
+    return re.sub(r"\w+", lambda word: word[0] if stems.isdisjoint(stems_in(word[0])) else _NO_WORD, text)
+
+
+def _is_withheld(view: View, hit: Hit) -> bool:
+    if hit.conversation is None or not (count := view.withheld_count(hit.conversation)):
+        return False
+    outline = view.open(hit.conversation).outline
+    return outline.turn_at(outline.position(hit.key or "") or 0).start < count
+
+
+def _hidden_stems(view: View, hit: Hit) -> set[str]:
+    """Those that stand in the hit only as parts of secrets."""
+    if hit.conversation:
+        view.learn(hit.conversation)
+    if hit.memory:
+        texts = [hit.memory.text, hit.memory.abstract, hit.memory.content]
+        view.screen.learn(texts)
+    else:
+        assert hit.conversation
+        transcript = view.open(hit.conversation)
+        turn = transcript.outline.turn_at(transcript.outline.position(hit.key or "") or 0)
+        entries = transcript.entries(range(turn.start, turn.stop))
+        texts = [transcript.uncut(entry).text for _, entry in entries if isinstance(entry, Message)]
+    pairs = ((text, view.screen.redacted(text)) for text in texts)
+    return {
+        stem for text, clean in pairs if clean != text for stem in stems_in(text).keys() - stems_in(clean)
+    }
+
+
 def _texts_of(view: View, hit: Hit, *, is_full: bool) -> list[str]:
     if hit.memory:
-        _learn_memory(view, hit.memory, hit.conversation)
         return [hit.memory.content if is_full else hit.memory.abstract]
     assert hit.conversation
     return _turn_texts(view, hit, hit.conversation, is_full=is_full)
-
-
-def _learn_memory(view: View, memory: Memory, origin: Conversation | None) -> None:
-    """A memory made from selected text may hold a secret without the words that give it away."""
-    view.screen.learn([memory.text, memory.abstract, memory.content])
-    if origin and memory.key:
-        transcript = view.open(origin)
-        if (position := transcript.outline.position(memory.key)) is not None:
-            view.screen.learn_near(transcript, [position])
 
 
 def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bool) -> list[str]:
@@ -63,7 +104,6 @@ def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bo
     start = turn.start
     reply = matched if matched > start else marks.rfind(Mark.REPLY, start + 1, turn.stop)
     positions = [start, reply] if reply > start else [start]
-    view.screen.learn_near(transcript, positions)
     texts = [view.screen.redacted(transcript.uncut(transcript.entry(at)).text) for at in positions]
     if len(texts) > 1 and not is_full:
         excerpt = set(hit.text.rpartition(" → ")[2].split())

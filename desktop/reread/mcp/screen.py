@@ -1,18 +1,19 @@
 """Takes secrets out of replies. What it has once recognised is replaced everywhere, under one placeholder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from reread.conversations.transcript import Transcript
-from reread.features.redaction import Replacer, Scanner
+import orjson
+from xxhash import xxh3_64_intdigest
+
+from reread.features.export.redacting import scan_form
 from reread.mcp.capping import HANDLES, Form
+from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.json_form import entry_json
-from reread.model.outline import TURN_STARTS
-
-# A password may be given away in one entry and stand bare in another, so an entry's neighbours are read too.
-# All of a very long conversation would take too long.
-_BLOCK, _BLOCKS_EACH_SIDE = 250, 2
+from reread.conversations.transcript import Transcript
+from reread.features.redaction.replacer import Replacer
+from reread.features.redaction.scanner import Scanner
 
 
 class Screen:
@@ -21,10 +22,11 @@ class Screen:
     def learn(self, value: Json) -> None:
         pass
 
-    def learn_near(self, transcript: Transcript, positions: Iterable[int]) -> None:
-        pass
+    def knows(self, conversation: Conversation) -> bool:
+        """Whether it has learned from the conversation as it is now."""
+        return True
 
-    def learn_title(self, transcript: Transcript) -> None:
+    def learn_conversation(self, transcript: Transcript) -> None:
         pass
 
     def redacted(self, value: Json) -> Json:
@@ -39,38 +41,38 @@ class SecretScreen(Screen):
         # Personal data stays: a path without its user name is of no use to an agent.
         self._scanner = Scanner(words, patterns, secrets_only=True)
         self._replacer: Replacer | None = None
-        self._read: dict[str, tuple[object, set[int]]] = {}
+        self._learned: set[object] = set()
+        # Of what was scanned, so that a conversation that grows, and a fork, cost only what is new in them.
+        self._digests: set[int] = set()
 
     def learn(self, value: Json) -> None:
-        self._scanner.scan(value)
-        self._replacer = None
+        if self._is_new(value):
+            self._scanner.scan(value)
 
-    def learn_near(self, transcript: Transcript, positions: Iterable[int]) -> None:
-        conversation, count = transcript.conversation, len(transcript.outline)
-        copy = conversation.copy
-        stamp = (copy.number, copy.revision, copy.updated_at, count)
-        if self._read.get(conversation.id, (None,))[0] != stamp:
-            self._read[conversation.id] = stamp, set()
-        done = self._read[conversation.id][1]
-        steps = range(-_BLOCKS_EACH_SIDE, _BLOCKS_EACH_SIDE + 1)
-        for block in sorted({position // _BLOCK + step for position in positions for step in steps} - done):
-            if 0 <= block * _BLOCK < count:
-                self._learn_entries(transcript, range(block * _BLOCK, min(count, (block + 1) * _BLOCK)))
-                done.add(block)
+    def knows(self, conversation: Conversation) -> bool:
+        return _version(conversation) in self._learned
 
-    def learn_title(self, transcript: Transcript) -> None:
-        """A title is often the first prompt cut short, perhaps inside a secret."""
-        for mark in TURN_STARTS:
-            if (first := transcript.outline.marks.find(mark)) >= 0:
-                self._learn_entries(transcript, range(first, first + 1))
-        self.learn(transcript.conversation.title)
+    def learn_conversation(self, transcript: Transcript) -> None:
+        for _, entry in transcript.entries(range(len(transcript.outline))):
+            form = entry_json(replace(transcript.uncut(entry), images=()), 0)
+            if self._is_new(form):
+                scan_form(form, self._scanner)
+        self._learned.add(_version(transcript.conversation))
 
     def redacted(self, value: Json) -> Json:
         if self._replacer is None:
             self._replacer = Replacer(self._scanner.findings())
         return self._replacer.redacted(value)
 
-    def _learn_entries(self, transcript: Transcript, span: range) -> None:
-        for _, entry in transcript.entries(span):
-            form = entry_json(replace(transcript.uncut(entry), images=()), 0)
-            self.learn([value for name, value in form.items() if value and name not in HANDLES])
+    def _is_new(self, value: Json) -> bool:
+        digest = xxh3_64_intdigest(orjson.dumps(value))
+        if digest in self._digests:
+            return False
+        self._digests.add(digest)
+        self._replacer = None
+        return True
+
+
+def _version(conversation: Conversation) -> object:
+    copy = conversation.copy
+    return copy.number, copy.revision, copy.updated_at, copy.entry_count, copy.complete

@@ -1,7 +1,7 @@
 """The replies of `sessions_list`, `sessions_search` and `sessions_history`. Text is redacted, then cut."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import orjson
@@ -13,6 +13,7 @@ from reread.features.search import NOTE, TITLE, Hit, parse_query, parts_of, snip
 from reread.mcp.access import View
 from reread.mcp.capping import MOST_BYTES, Form, as_many_as_fit, fitted
 from reread.mcp.screen import SecretScreen
+from reread.mcp.searching import visible_results
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry, ToolCall
 from reread.model.errors import RereadError
@@ -41,13 +42,10 @@ def listing(view: View, selection: Selection, limit: int, offset: int, *, with_s
 
 
 def search(view: View, query: str, limit: int) -> str:
-    results = view.search(query, limit)
+    results = visible_results(view, query, limit)
     if results.is_wordless:
         raise RereadError("The query has no word or filter to look for.")
     transcripts = {hit.conversation.id: view.open(hit.conversation) for hit in results.hits}
-    for hit in results.hits:
-        view.screen.learn_title(transcripts[hit.conversation.id])
-        view.screen.learn_near(transcripts[hit.conversation.id], [hit.spot.position])
     rows = as_many_as_fit(
         fitted(_hit_form(view, hit, transcripts[hit.conversation.id], results.pattern), _ITEM_BYTES)
         for hit in results.hits
@@ -64,22 +62,35 @@ def history(
     transcript, screen = view.open(view.snapshot.find(name)), view.screen
     if around and not cursor:
         cursor, include_archived = _cursor_around(transcript, around, limit), True
-    page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
-    head, notes = view.head(transcript.conversation), [note_json(note) for note in transcript.notes]
-    screen.learn_title(transcript)
-    screen.learn_near(transcript, page.positions)
-    screen.learn([head["project"], head["git_branch"], head["problems"], [note["text"] for note in notes]])
+    first = view.withheld_count(transcript.conversation)
+    page = _page_from(first, transcript, limit, cursor, include_archived=include_archived)
+    head, after = view.head(transcript.conversation), transcript.outline.position_after
+    notes = [note_json(note) for note in transcript.notes if not first or after(note.after_key) >= first]
+    view.learn(transcript.conversation)
     each = max(_ITEM_BYTES, MOST_BYTES // limit - 1)
     newest_first = (_entry_form(view, transcript, position) for position in reversed(page.positions))
     entries = as_many_as_fit(fitted(screen.form(form), each) for form in newest_first)[::-1]
     asked = len(page.positions)
     if len(entries) < asked:
         # The cursor must go on from the oldest entry that is really given.
-        page = page_of(transcript, include_archived=include_archived, limit=len(entries), cursor=cursor)
+        page = _page_from(first, transcript, len(entries), cursor, include_archived=include_archived)
     reply = fitted(screen.form(head), _HEAD_BYTES) | fitted(screen.form({"notes": notes}), _HEAD_BYTES)
     reply["redacted"] |= isinstance(screen, SecretScreen)
     reply |= {"total": page.total, "next_cursor": page.next_cursor, "entries": entries}
     return _reply(view, reply, entries, asked, "next_cursor leads to the rest")
+
+
+def _page_from(
+    first: int, transcript: Transcript, limit: int, cursor: str | None, *, include_archived: bool
+) -> Page:
+    """A page of the entries from that position on."""
+    page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
+    if not first:
+        return page
+    left = page_of(transcript, include_archived=include_archived, limit=None, cursor=cursor).positions
+    skipped = bisect_left(left, first)
+    has_older = len(left) - skipped > limit
+    return Page(left[skipped:][-limit:], page.total - skipped, page.next_cursor if has_older else None)
 
 
 def _reply(view: View, reply: Form, items: Sequence[Form], asked: int, advice: str) -> str:
@@ -94,8 +105,7 @@ def _reply(view: View, reply: Form, items: Sequence[Form], asked: int, advice: s
 
 def _listed(view: View, conversation: Conversation) -> Form:
     head = view.head(conversation)
-    view.screen.learn_title(view.open(conversation))
-    view.screen.learn([head["project"], head["git_branch"], conversation.tags])
+    view.learn(conversation)
     counts = {name: head[name] for name in ("message_count", "reset_count")}
     return {name: head[name] for name in _LISTED} | counts | {"tags": conversation.tags}
 
@@ -103,15 +113,13 @@ def _listed(view: View, conversation: Conversation) -> Form:
 def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[str] | None) -> Form:
     """The search's own snippet may begin or end inside a secret, so a new one is cut from redacted text."""
     if hit.kind == TITLE:
-        text = hit.conversation.title
+        text = view.title(hit.conversation)
     elif hit.kind == NOTE:
         text = "\n".join(
             note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at)
         )
-        view.screen.learn(text)
     else:
         text = _matched_text(transcript.uncut(transcript.entry(hit.spot.position)), hit.spot.part, pattern)
-        view.screen.learn(text)
     clean = view.screen.redacted(text)
     offset = min(len(view.screen.redacted(text[: hit.spot.offset])), max(0, len(clean) - 1))
     if hit.kind in (TITLE, NOTE) and pattern and (match := pattern.search(clean)):
@@ -123,7 +131,7 @@ def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[
         "kind": hit.kind,
         "snippet": snippet_at(clean, offset, None).text,
         "score": hit.score,
-        "title": view.screen.redacted(hit.conversation.title),
+        "title": view.screen.redacted(view.title(hit.conversation)),
         "at": iso(hit.at),
     }
 

@@ -31,10 +31,33 @@ ALPHABETS = {
     "L": string.ascii_uppercase,
     "B": string.ascii_uppercase + "234567",
 }
-WORDS = (
-    "amber badge cabin dolphin eagle fabric garlic harbor island jungle kitten lemon maple "
-    "noodle olive pepper quantum rabbit saddle tiger umbrella velvet walnut yellow zebra"
-).split()
+WORDS = [
+    "amber",
+    "badge",
+    "cabin",
+    "dolphin",
+    "eagle",
+    "fabric",
+    "garlic",
+    "harbor",
+    "island",
+    "jungle",
+    "kitten",
+    "lemon",
+    "maple",
+    "noodle",
+    "olive",
+    "pepper",
+    "quantum",
+    "rabbit",
+    "saddle",
+    "tiger",
+    "umbrella",
+    "velvet",
+    "walnut",
+    "yellow",
+    "zebra",
+]
 ENCODINGS = {
     "base64": lambda value: base64.b64encode(value.encode()).decode(),
     "url": lambda value: quote(value, safe=""),

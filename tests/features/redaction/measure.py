@@ -13,7 +13,11 @@ import orjson
 from reread.features.redaction.replacer import Replacer
 from reread.features.redaction.scanner import Scanner, suspect_lines
 from reread.history import History
-from reread.places import Places
+from reread.reading.places import Places
+from reread.features.redaction.decoding import without_colours
+from reread.features.redaction.quick_check import suspect_lines
+from reread.features.redaction.replacer import Replacer
+from reread.features.redaction.scanner import Scanner
 from tests.builders.secrets import planted
 
 HARMLESS = {
@@ -58,7 +62,7 @@ def strings_of(value):
 
 def entries_of(conversations):
     return [
-        {key: value for key, value in entry.items() if key != "images"}
+        {key: value for key, value in entry.items() if key not in ("images", "key", "parent_key", "child")}
         for conversation in conversations
         for entry in conversation["entries"]
     ]
@@ -69,6 +73,7 @@ def left_alone(entries, findings):
     replacer = Replacer(findings)
     kept, total = Counter(), Counter()
     for before, after in zip(strings_of(entries), strings_of(replacer.redacted(entries)), strict=True):
+        before, after = without_colours(before), without_colours(after)
         for name, pattern in HARMLESS.items():
             found = Counter(pattern.findall(before))
             total[name] += found.total()

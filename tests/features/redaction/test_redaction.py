@@ -11,6 +11,10 @@ from reread.features.redaction.findings import SECRET_KINDS
 from reread.features.redaction.replacer import Replacer
 from reread.features.redaction.scanner import Scanner, suspect_lines
 from reread.model.errors import RereadError
+from reread.features.redaction.findings import SECRET_KINDS
+from reread.features.redaction.quick_check import suspect_lines
+from reread.features.redaction.replacer import Replacer
+from reread.features.redaction.scanner import Scanner
 from tests.builders.secrets import PASSWORD_PLACES, api_key, card, jwt, pem, planted
 from tests.features.redaction.measure import entries_of, findings_in, is_left, left_alone, missed, redacted
 
@@ -80,7 +84,7 @@ def test_findings_are_numbered_counted_and_shown_in_context():
         "Decimal('+35236450.6')",
         "commit 3f2a9c1d8e7b6a5f4e3d2c1b0a9f8e7d6c5b4a39 and 3f2a9c1",
         "41111111-1111-1111-8111-411111111111",
-        "v1.22.333 10.0.19045.3803 192.168.100.200 2024-05-06T07:08:09.123+02:00 1714979289123456",
+        "v1.22.333 10.0.19045.3803 127.0.0.1 2024-05-06T07:08:09.123+02:00 1714979289123456",
         "0.4111111111111111 and 4111111111111112",
         "pkg@1.2.3 @scope/pkg@2.0.0-beta.one git@github.com:org/repo.git icon@2x.png",
         "+@pytest.mark.slow\\n@app.route",

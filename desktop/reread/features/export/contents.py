@@ -1,24 +1,27 @@
 """Picks from a transcript what an export holds. Every format is written from these forms."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from reread.conversations.transcript import Transcript
+from reread.features.export.leaving_out import (
+    LEFT_OUT,
+    is_dialogue,
+    record_without_pictures,
+    trimmed,
+    without_pictures,
+)
 from reread.features.export.options import Options
 from reread.model.conversation import Note
-from reread.model.entries import Entry, Image, Json, ToolCall
+from reread.model.entries import Entry, Json, RawRef
 from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, entry_json, note_json, usage_call_json
-from reread.model.outline import ABANDONED, KIND_BITS, Mark, mask_of
+from reread.model.outline import ABANDONED, KIND_BITS, TURN_STARTS, Mark, mask_of
 from reread.model.usage import UsageCall
 from reread.sources.export.writer import Forms
 
 _ENTRIES_PER_REPORT = 256
-# Any long run, and any that starts as a PNG, JPEG, GIF or WebP does.
-_BASE64 = re.compile(
-    r"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR|(?<=[\",])(?=[\w+/\\]{400}))(?:[A-Za-z0-9+/]|\\/){16,}+=*"
-)
+_TITLE_LENGTH = 120
 
 
 def forms_of(
@@ -40,6 +43,7 @@ def forms_of(
     wanted = transcript.outline.marks.translate(is_wanted)
     notes = () if "notes" in left_out else _notes(transcript, span, wanted)
     head = conversation_json(transcript.conversation) | {"notes": [*map(note_json, notes)]}
+    head["title"] = _title(transcript, span, wanted, options)
     if omissions := sorted(left_out) + ["entries"] * (span != whole):
         head["left_out"] = omissions
     return Forms(
@@ -56,27 +60,64 @@ def _notes(transcript: Transcript, span: range, wanted: bytes) -> Iterator[Note]
             yield replace(note, after_key=transcript.entry(above).key if above >= 0 else None)
 
 
+def _title(transcript: Transcript, span: range, wanted: bytes, options: Options) -> str:
+    """A title tells of the first prompt, or of the whole. The user's own is private, as notes are."""
+    conversation, marks = transcript.conversation, transcript.outline.marks
+    title = conversation.copy.title if "notes" in options.left_out else conversation.title
+    first = min((at for mark in TURN_STARTS if (at := marks.find(mark)) >= 0), default=span.start)
+    is_part = options.span is not None and len(span) < len(marks)
+    if conversation.copy.is_titled or title != conversation.copy.title:
+        is_fitting = not is_part
+    else:
+        is_fitting = not marks or (first in span and bool(wanted[first]))
+    if is_fitting:
+        return title
+    prompts = (
+        transcript.entry(at).text for at in span if wanted[at] and marks[at] & KIND_BITS in TURN_STARTS
+    )
+    opening = " ".join(next(prompts, "").split())
+    cut = f"{opening[: _TITLE_LENGTH - 1]}…" if len(opening) > _TITLE_LENGTH else opening
+    return cut or f"Entries {span.start + 1} to {span.stop}"
+
+
 def _entries(
     transcript: Transcript, span: range, wanted: bytes, options: Options, advance: Callable[[int], None]
 ) -> Iterator[dict[str, Json]]:
-    has_output, has_images = "output" not in options.left_out, "images" not in options.left_out
+    has_images = "images" not in options.left_out
+    trims = bool(options.left_out) or options.related == "none"
+    withheld = _withheld_records(transcript, span, wanted, options) if options.has_raw else set()
     for count, (position, entry) in enumerate(transcript.entries(span), 1):
         if wanted[position]:
             if entry.cut or entry.images:
                 entry = transcript.whole(entry) if has_images else transcript.uncut(entry)
-            if not has_output and isinstance(entry, ToolCall):
-                entry = replace(entry, text="", images=())
-            if not has_images and entry.images:
-                entry = replace(
-                    entry, images=tuple(Image(image.media_type, url=image.url) for image in entry.images)
-                )
-            form = entry_json(entry, position + 1)
+            form = entry_json(trimmed(entry, options) if trims else entry, position + 1)
+            if not has_images:
+                form = without_pictures(form)
             if options.has_raw and entry.raw:
-                form["raw"] = _raw_records(transcript, entry, has_images=has_images)
+                is_shown = withheld.isdisjoint(entry.raw)
+                form["raw"] = (
+                    _raw_records(transcript, entry, has_images=has_images) if is_shown else [LEFT_OUT]
+                )
             yield form
         if count % _ENTRIES_PER_REPORT == 0:
             advance(_ENTRIES_PER_REPORT)
     advance(len(transcript.outline) - len(span) + len(span) % _ENTRIES_PER_REPORT)
+
+
+def _withheld_records(transcript: Transcript, span: range, wanted: bytes, options: Options) -> set[RawRef]:
+    """Those that hold something that is left out, since one record can stand behind several entries."""
+    but_for_images = replace(options, left_out=options.left_out - {"images"})
+    is_part = len(span) < len(wanted) or 0 in wanted
+    withheld: set[RawRef] = set()
+    for position, entry in transcript.entries(range(len(wanted))):
+        is_out = position not in span or not wanted[position] or trimmed(entry, but_for_images) is not entry
+        # A compaction's record can repeat the history before it.
+        is_unsure = ("output" in options.left_out and not is_dialogue(entry)) or (
+            is_part and entry.kind == "divider"
+        )
+        if is_out or is_unsure:
+            withheld.update(entry.raw)
+    return withheld
 
 
 def _raw_records(transcript: Transcript, entry: Entry, *, has_images: bool) -> list[str]:
@@ -84,4 +125,4 @@ def _raw_records(transcript: Transcript, entry: Entry, *, has_images: bool) -> l
         records = [data.decode(errors="replace") for data in transcript.raw_records(entry)]
     except RereadError as error:
         return [str(error)]
-    return records if has_images else [_BASE64.sub("[left out]", record) for record in records]
+    return records if has_images else [*map(record_without_pictures, records)]

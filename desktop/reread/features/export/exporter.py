@@ -1,7 +1,9 @@
 """Runs one export: chooses the files, finds what is to be redacted, and writes."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from reread.conversations.snapshot import Snapshot
@@ -48,18 +50,35 @@ class Exporter:
         self._watcher = Scanner(secrets_only=True)
 
     def findings(self) -> list[Finding]:
-        scanner = Scanner(self._options.words, self._options.patterns)
+        """Those that the export would hold."""
+        findings = self._learned()
+        replacer = Replacer(findings)
         for conversation in self._conversations:
-            redacting.scan(self._forms(conversation, "Looking for secrets"), scanner)
-        self._done = 0
+            forms = redacting.redacted(self._forms(conversation, "Looking for secrets", self._options), replacer)
+            deque(chain(forms.entries, forms.usage_calls), maxlen=0)
+        return [finding for finding in findings if finding.placeholder in replacer.used]
+
+    def _learned(self) -> list[Finding]:
+        """From the whole of each family, since a part that is left out may be what gives a secret away."""
+        options = self._options
+        scanner = Scanner(options.words, options.patterns)
+        exported = {conversation.id: conversation for conversation in self._conversations}
+        family = exported | {conversation.id: conversation for conversation in self._snapshot.with_families(self._conversations)}
+        total, self._total = self._total, sum(conversation.copy.entry_count for conversation in family.values())
+        for conversation in family.values():
+            whole = Options(left_out=frozenset({"images"}), has_raw=options.has_raw and conversation.id in exported)
+            redacting.scan(self._forms(conversation, "Looking for secrets", whole), scanner)
+            scanner.scan(conversation.copy.title)
+        self._done, self._total = 0, total
         return scanner.findings()
 
     def write(self, out: str | IO[bytes]) -> Outcome:
         """`report` may raise Cancelled, and then the file under way is not left behind."""
         outcome, options = self._outcome, self._options
-        if options.redacts:
-            outcome.removed = [finding for finding in self.findings() if finding.value not in options.spared]
-            self._replacer = Replacer(outcome.removed)
+        removed = (
+            [each for each in self._learned() if each.value not in options.spared] if options.redacts else []
+        )
+        self._replacer = Replacer(removed) if options.redacts else None
         if not self._conversations:
             return outcome
         if not isinstance(out, str):
@@ -77,6 +96,9 @@ class Exporter:
                     self._fail(group, str(error))
         else:
             self._write_file(out, self._conversations)
+        outcome.removed = [
+            each for each in removed if self._replacer and each.placeholder in self._replacer.used
+        ]
         outcome.likely_secrets = self._watcher.findings()
         return outcome
 
@@ -99,14 +121,15 @@ class Exporter:
     def _write(self, stream: IO[bytes], conversations: list[Conversation]) -> None:
         def opened() -> Iterator[Forms]:
             for conversation in conversations:
-                forms = self._forms(conversation, "Exporting")
+                forms = self._forms(conversation, "Exporting", self._options)
                 yield (
                     redacting.redacted(forms, self._replacer)
                     if self._replacer
                     else redacting.watched(forms, self._watcher)
                 )
 
-        title, kind = self._text(conversations[0].title), self._options.format
+        title = self._text(self._forms(conversations[0], "Exporting", self._options).head["title"])
+        kind = self._options.format
         if kind == "zip":
             members = {"conversations.json": "json", "conversations.html": "html"}
             write_bundle(
@@ -115,7 +138,7 @@ class Exporter:
         else:
             _write_as(kind, opened, title, stream)
 
-    def _forms(self, found: Conversation, label: str) -> Forms:
+    def _forms(self, found: Conversation, label: str, options: Options) -> Forms:
         total = self._total * (2 if label == "Exporting" and self._options.format == "zip" else 1)
 
         def advance(entries: int) -> None:
@@ -123,7 +146,7 @@ class Exporter:
             self._report(Progress(label, self._done, total))
 
         transcript = self._annotations.open(self._snapshot, found)
-        return forms_of(transcript, self._catalogue.usage_calls(found), self._options, advance)
+        return forms_of(transcript, self._catalogue.usage_calls(found), options, advance)
 
     def _text(self, text: str) -> str:
         return str(self._replacer.redacted(text)) if self._replacer else text

@@ -7,6 +7,8 @@ from reread.features.redaction import Finding
 
 SUFFIXES = {"json": ".json", "markdown": ".md", "html": ".html", "zip": ".zip"}
 PARTS = ("archives", "branches", "thinking", "output", "images", "notes")
+# In a redacted export: images cannot be scanned, and notes are written for oneself.
+ONLY_WHEN_ASKED = ("images", "notes")
 # The settings that hold the user's own.
 WORDS, PATTERNS = "redaction_words", "redaction_patterns"
 

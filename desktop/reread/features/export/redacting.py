@@ -29,12 +29,20 @@ _OURS = {
 }
 _NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship"))
 _IDS = frozenset(("id", "parent", "aliases"))
+_HANDLES = _IDS | {
+    *("key", "parent_key", "after_key", "from_key", "copied_through", "call_id", "child"),
+    *("native_id", "source_session_id"),
+}
 _RUNS_AHEAD = 3
 
 
 def scan(forms: Forms, scanner: Scanner) -> None:
     for form in chain([forms.head], forms.entries, forms.usage_calls):
-        scanner.scan([*_values(form)])
+        scan_form(form, scanner)
+
+
+def scan_form(form: Form, scanner: Scanner) -> None:
+    scanner.scan([*_values(form)])
 
 
 def watched(forms: Forms, scanner: Scanner) -> Forms:
@@ -82,7 +90,8 @@ def _values(form: Form) -> Iterator[Json]:
             for each in value if isinstance(value, list) else [value]:
                 yield from _values(each)
         elif value and name not in _OURS:
-            yield value
+            # Called an ID, a random string is not taken for a secret.
+            yield {"id": value} if name in _HANDLES and isinstance(value, str) else value
 
 
 def _mapped(form: Form, of_text: Callable[[Json], Json], of_id: Callable[[Json], Json]) -> Form:

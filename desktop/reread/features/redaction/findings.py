@@ -17,3 +17,5 @@ class Finding:
     before: str
     after: str
     is_secret: bool
+    # What stood just before it each time. An ordinary word is replaced only after one of these.
+    leads: frozenset[str] = frozenset()

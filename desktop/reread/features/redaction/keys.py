@@ -1,4 +1,4 @@
-"""Keys and tokens whose own shape gives them away."""
+"""Keys, tokens and password hashes whose own shape gives them away."""
 
 from collections.abc import Iterator
 
@@ -60,6 +60,13 @@ _SHAPES = (
     ("Tailscale key", "tskey-", _URL_SAFE, 24),
     ("age secret key", "AGE-SECRET-KEY-1", "[A-Z0-9]", 40),
 )
+# Unix crypt and its successors, Django's and Werkzeug's, LDAP's, PostgreSQL's, MySQL's and Windows's.
+_PASSWORD_HASH = (
+    r"(\$(?:[1567]|2[abxy]?|g?y|apr1|[PHS]|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]*|[89])\$[\w$./+=,-]{20,}"
+    r"|(?:pbkdf2|scrypt|bcrypt)[\w:]*\$[\w$./+=]{30,}|\{(?:S?SHA\d*|S?MD5)\}[\w/+=]{20,}"
+    r"|SCRAM-SHA-256\$[\w$:/+=]{30,}|\*[0-9A-F]{40}\b|\b[0-9a-fA-F]{32}:[0-9a-fA-F]{32}:::)"
+)
+_PASSWORD_HASHES = compiled(_PASSWORD_HASH)
 _JWT = compiled(
     rf"{WORD_START}(eyJ{_URL_SAFE}{{10,}}={{0,2}}(?:\.{_URL_SAFE}+={{0,2}}|\.\.{_URL_SAFE}{{8,}})+)"
 )
@@ -73,22 +80,28 @@ def _detector(label: str, prefix: str, alphabet: str, least: int) -> Detector:
     shape = f"{prefix}({alphabet}{{{_SHORTEST_CUT},}})"
     pattern = compiled(f"{WORD_START}({shape})")
 
-    def find(text: bytes) -> Iterator[Hit]:
+    def find(text: str) -> Iterator[Hit]:
         for match in pattern.finditer(text):
             rest = match.group(2)
             is_long_enough = len(rest) >= least or is_cut_at(text, match.end())
-            if is_long_enough and not _WORDS.fullmatch(rest.strip(b"-_/")) and not is_stand_in(rest.decode()):
+            if is_long_enough and not _WORDS.fullmatch(rest.strip("-_/")) and not is_stand_in(rest):
                 yield hit_of(match, "api-key", label)
 
     return Detector(WORD_START + shape, find)
 
 
-def _find_jwts(text: bytes) -> Iterator[Hit]:
+def _find_jwts(text: str) -> Iterator[Hit]:
     for match in _JWT.finditer(text):
         yield hit_of(match, "jwt", "JSON Web Token")
 
 
+def _find_hashes(text: str) -> Iterator[Hit]:
+    for match in _PASSWORD_HASHES.finditer(text):
+        yield hit_of(match, "password", "Password hash")
+
+
 DETECTORS = (
+    Detector(_PASSWORD_HASH, _find_hashes),
     *(_detector(*shape) for shape in _SHAPES),
     Detector(rf"{WORD_START}eyJ{_URL_SAFE}+=*\.", _find_jwts),
 )

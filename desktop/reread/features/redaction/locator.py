@@ -4,13 +4,15 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import ahocorasick
 import re2
 
-from reread.features.redaction.matching import Hints, decoded, encoded
-from reread.features.redaction.passwords import is_password_place
-from reread.features.redaction.spellings import spellings
+from reread.features.redaction.findings import SECRET_KINDS
+from reread.features.redaction.matching import Hints, text_before
+from reread.features.redaction.spellings import in_base64, spellings
+from reread.features.redaction.vocabulary import is_known, is_word
 
 # The least that is taken for the start of a value that was cut short.
 _STEM = 6
@@ -20,10 +22,22 @@ _CUT_MARK = re.compile(r"…|\.\.\.")
 _ESCAPE_AT_END = re.compile(r"(?:\\[nrtbf]|\\u[0-9a-f]{4}|%(?:25)?[0-9a-f]{2}|\[[0-9;]*m)\Z")
 _NOT_IN_FOLDER_NAMES = re.compile(r"[^A-Za-z0-9]")
 # Values shorter than this count only as whole words.
-_ANYWHERE_FROM = {"word": 4, "pattern": 1, "user": sys.maxsize}
+_ANYWHERE_FROM = {"word": 4, "pattern": 1} | dict.fromkeys(("user", "name", "ip"), sys.maxsize)
 _ANYWHERE_BY_DEFAULT = 10
 # From here on, scripts mostly have no spaces between words.
 _UNSPACED = "\u0e00"
+_HOME_AT_END = re.compile(r"(?i)(?:(?:home|users)(?:[/\\-]+|%2F)|~)\Z")
+_LEAD_LENGTH = 6
+_NOT_IN_LEADS = re.compile(r"""\\+[nrt]|[\s"'`]""")
+# With more, RE2 takes longer to prepare than it saves.
+_MOST_STEMS = 3000
+
+
+class Value(NamedTuple):
+    kind: str
+    text: str
+    # As `lead_at` gives them.
+    leads: frozenset[str] = frozenset()
 
 
 class Place(NamedTuple):
@@ -38,14 +52,15 @@ class _Needle(NamedTuple):
     spelling: str
     is_word: bool
     is_common: bool
+    leads: frozenset[str]
+    is_user: bool = False
 
 
 class Locator:
-    def __init__(self, values: Sequence[tuple[str, str]]) -> None:
-        """Takes the kind and the text of each value."""
+    def __init__(self, values: Sequence[Value]) -> None:
         needles: dict[str, list[_Needle]] = {}
-        for number, (kind, value) in enumerate(values):
-            for needle in _needles(number, kind, value):
+        for number, value in enumerate(values):
+            for needle in _needles(number, value):
                 needles.setdefault(_folded(needle.spelling), []).append(needle)
         stems = {key[:_STEM] for key in needles}
         self._longest = max(map(len, needles), default=0)
@@ -54,13 +69,13 @@ class Locator:
             self._automaton.add_word(key, (len(key), needles.get(key, [])))
         self._automaton.make_automaton()
         # RE2 passes over text that holds nothing several times faster than the automaton.
-        choices = "|".join(decoded(re2.escape(encoded(stem))).replace("i", "[iİı]") for stem in sorted(stems))
-        self._stems = Hints([f"(?i){choices}"], unicode=True) if stems else None
+        choices = "|".join(re2.escape(stem).replace("i", "[iİı]") for stem in sorted(stems))
+        self._stems = Hints([f"(?i){choices}"]) if 0 < len(stems) <= _MOST_STEMS else None
 
     def might_hold(self, text: str) -> bool:
-        return self._stems is not None and bool(self._stems.matching(encoded(text)))
+        return bool(self._stems.matching(text) if self._stems else self._longest)
 
-    def places(self, text: str, *, is_password: bool = False) -> list[Place]:
+    def places(self, text: str, *, is_named: bool = False) -> list[Place]:
         """In order, and without those that lie within another. They may still overlap."""
         if not self.might_hold(text):
             return []
@@ -69,7 +84,7 @@ class Locator:
         for last, (length, needles) in self._automaton.iter(folded):
             start, end = last + 1 - length, last + 1
             fitting = needles and [
-                needle for needle in needles if _fits(needle, text, folded, start, end, is_password)
+                needle for needle in needles if _fits(needle, text, folded, start, end, is_named)
             ]
             if fitting:
                 best = next(
@@ -100,33 +115,58 @@ class Locator:
         return None
 
 
-def _needles(number: int, kind: str, value: str) -> Iterator[_Needle]:
-    parts = value.split("\n") if kind == "private-key" else [value]
-    if kind == "user" and value.isascii():
-        parts.append(_NOT_IN_FOLDER_NAMES.sub("-", value))
-    if kind in ("card", "bank"):
-        parts.append(_NOT_IN_FOLDER_NAMES.sub("", value))
+def lead_at(text: str, start: int) -> str:
+    """The few characters before a value, without the quotes, blanks and escapes that differ between copies."""
+    before = _NOT_IN_LEADS.sub("", unquote(text_before(text, start, 60)))
+    return before.replace("\\", "")[-_LEAD_LENGTH:]
+
+
+def _needles(number: int, value: Value) -> Iterator[_Needle]:
+    kind, text, leads = value
+    parts = text.split("\n") if kind == "private-key" else [text]
+    if kind == "user" and text.isascii():
+        parts.append(_NOT_IN_FOLDER_NAMES.sub("-", text))
+    if kind in ("card", "bank", "id-number", "phone"):
+        parts.append(_NOT_IN_FOLDER_NAMES.sub("", text))
+    if kind == "name":
+        parts += [part for part in text.replace(",", "").split() if len(part) > 3 and not is_known(part)]
     for part in filter(None, parts):
-        is_word = len(part) < _ANYWHERE_FROM.get(kind, _ANYWHERE_BY_DEFAULT)
-        is_common = kind in ("password", "api-key") and _is_common(part)
+        is_common = _is_common(kind, part)
+        is_whole = is_common or len(part) < _ANYWHERE_FROM.get(kind, _ANYWHERE_BY_DEFAULT)
         for spelling in spellings(part):
-            yield _Needle(number, spelling, is_word or is_common, is_common)
+            yield _Needle(number, spelling, is_whole, is_common, leads, kind == "user")
+    if kind in SECRET_KINDS and 8 <= len(text) <= 200:
+        yield from (_Needle(number, spelling, False, False, leads) for spelling in in_base64(text))
 
 
-def _is_common(password: str) -> bool:
+def _is_common(kind: str, value: str) -> bool:
     """Whether it may well be an ordinary word or number elsewhere."""
-    is_word = password.isascii() and password.isalpha() and (password[1:].islower() or password.isupper())
-    return len(password) < 5 or (is_word and len(password) < 13) or (password.isdigit() and len(password) < 7)
+    if kind in ("word", "pattern"):
+        return False
+    if kind == "user":
+        return is_word(value)
+    if kind == "name":
+        return is_word(value) or len(value) < 3
+    return len(value) < 5 or is_known(value) or (value.isdigit() and len(value) < 7)
 
 
-def _fits(needle: _Needle, text: str, folded: str, start: int, end: int, is_password: bool) -> bool:
-    if not needle.is_word or (is_password and end - start == len(text)):
+def _fits(needle: _Needle, text: str, folded: str, start: int, end: int, is_named: bool) -> bool:
+    if not needle.is_word or (is_named and end - start == len(text)):
         return True
     if _are_joined(folded, end):
         return False
     if not needle.is_common and _starts_word(folded, start):
         return True
-    return text.startswith(needle.spelling, start) and is_password_place(text[max(0, start - 200) : start])
+    if not text.startswith(needle.spelling, start):
+        return False
+    lead = lead_at(text, start)
+    return lead in needle.leads or (needle.is_user and _is_account(text, start, end))
+
+
+def _is_account(text: str, start: int, end: int) -> bool:
+    """Whether a word stands where only a user name would: in a home path, or before a host."""
+    is_login = text.startswith("@", end) and _starts_word(text, start)
+    return is_login or _HOME_AT_END.search(text, max(0, start - 12), start) is not None
 
 
 def _starts_word(text: str, start: int) -> bool:

@@ -1,4 +1,4 @@
-"""What detectors share. They read UTF-8 bytes with RE2, whose time is linear in the text."""
+"""What detectors share. RE2, whose time is linear in the text, finds places; `re` reads a short way on."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,12 +13,9 @@ Match = Any
 # A backslash-n or a colour code ends in a letter, and yet a word may start after it.
 ESCAPE = r"\\[nrtbf]|\\u[0-9a-fA-F]{4}|\[[0-9;]*m"
 WORD_START = rf"(?:^|[^A-Za-z0-9]|{ESCAPE})"
-# Each level of JSON inside JSON adds backslashes.
-QUOTE = r"""\\*["'`]"""
-BLANK = r"(?:[ \t]|\\+t)"
 # Parts the strings of one value, so that no match runs from one into the next.
 SEPARATOR = "\0"
-_CUT_MARKS = (SEPARATOR.encode(), "…".encode(), b"...")
+_CUT_MARKS = (SEPARATOR, "…", "...")
 _MEMORY = 256 << 20
 
 
@@ -32,53 +29,69 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Detector:
-    # Matches the serialised JSON of any value in whose text `find` finds something.
+    # Matches any text in which `find` finds something.
     hint: str
-    find: Callable[[bytes], Iterable[Hit]]
-    # Whether `find` also works on the serialised JSON, which spares taking the value apart.
-    reads_json: bool = False
+    find: Callable[[str], Iterable[Hit]]
 
 
 class Hints:
     """Tells in one pass which of many patterns match."""
 
-    def __init__(self, patterns: Iterable[str], *, unicode: bool = False) -> None:
-        self._set = re2.Set.SearchSet(_options(unicode))
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._set = re2.Set.SearchSet(_options())
         for pattern in patterns:
-            self._set.Add(pattern.encode())
+            self._set.Add(pattern)
         self._set.Compile()
 
-    def matching(self, data: bytes) -> list[int]:
-        return self._set.Match(data) or []
+    def matching(self, text: str) -> list[int]:
+        return self._set.Match(encoded(text)) or []
 
 
-def compiled(pattern: str, *, unicode: bool = False, groups: bool = True) -> Pattern:
-    options = _options(unicode)
+class Prefilter:
+    """The same for intricate patterns, whose joint automaton would be huge: it first looks for their literal parts."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._filter = re2.Filter()
+        for pattern in patterns:
+            self._filter.Add(pattern, _options())
+        self._filter.Compile()
+
+    def matching(self, text: str) -> list[int]:
+        return self._filter.Match(encoded(text)) or []
+
+
+def compiled(pattern: str | bytes, *, groups: bool = True) -> Pattern:
+    options = _options()
     options.never_capture = not groups
-    return re2.compile(pattern.encode(), options)
+    return re2.compile(pattern, options)
 
 
 def hit_of(match: Match, kind: str, label: str) -> Hit:
     """The value is the match's first group."""
     start, end = match.span(1)
-    return Hit(start, end, kind, label, decoded(match.group(1)))
+    return Hit(start, end, kind, label, match.group(1))
 
 
-def is_cut_at(text: bytes, position: int) -> bool:
+def is_cut_at(text: str, position: int) -> bool:
     return text.startswith(_CUT_MARKS, position)
+
+
+def text_before(text: str, position: int, most: int) -> str:
+    """The end of what precedes the position on its line."""
+    return text[max(0, position - most) : position].rpartition("\n")[2].rpartition(SEPARATOR)[2]
+
+
+def text_after(text: str, position: int, most: int) -> str:
+    """The start of what follows the position on its line."""
+    return text[position : position + most].partition("\n")[0].partition(SEPARATOR)[0].removesuffix("\r")
 
 
 def encoded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def decoded(data: bytes) -> str:
-    return data.decode(errors="ignore")
-
-
-def _options(unicode: bool) -> Any:
+def _options() -> Any:
     options = re2.Options()
-    options.encoding = re2.Options.Encoding.UTF8 if unicode else re2.Options.Encoding.LATIN1
     options.max_mem = _MEMORY
     options.log_errors = False
     return options

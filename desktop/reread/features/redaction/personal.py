@@ -1,29 +1,22 @@
-"""Personal data: e-mail addresses, phone, card and bank numbers, and the names of home folders."""
+"""Personal data that its own shape gives away: addresses of all kinds, and phone, card, bank and national numbers."""
 
+import ipaddress
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import phonenumbers
 from stdnum import iban, luhn
-from stdnum.us import rtn
 
-from reread.features.redaction.matching import (
-    ESCAPE,
-    QUOTE,
-    WORD_START,
-    Detector,
-    Hit,
-    compiled,
-    decoded,
-    hit_of,
-)
+from reread.features.redaction.matching import ESCAPE, WORD_START, Detector, Hit, compiled, hit_of, text_before
 
-_LETTER = r"(?:[A-Za-z0-9]|[\xc3-\xc5\xd0\xd1][\x80-\xbf])"
+_LETTER = r"[A-Za-z0-9À-ſЀ-ѿ]"
 _EMAILS = compiled(
     rf"(?:{ESCAPE})?({_LETTER}(?:{_LETTER}|[._+-]|'[A-Za-z][A-Za-z])*@(?:(?:{_LETTER}|-)+\.)+[A-Za-z]{{2,}})"
 )
 _NOT_EMAILS = compiled(
-    r"(?i)(?:git|hg|no-?reply)@.*|.*@(?:[0-9.]+x\.\w+|v?[0-9]+\.[0-9].*|(?:self|this|np|torch)\..*|(?:openssh\.com|libssh\.org))"
+    r"(?i)(?:git|hg|no-?reply)@.*|.*@(?:[0-9.]+x\.\w+|v?[0-9]+\.[0-9].*|(?:self|this|np|torch)\..*|"
+    r"(?:openssh\.com|libssh\.org))"
     r"|.*\.(?:png|jpe?g|gif|svg|webp|[cm]?js|[jt]sx|ts|json|css|html|txt|ya?ml|tgz|patch|service|socket|timer)"
 )
 _SCOPE = compiled(r"@[\w-]+/$")
@@ -31,69 +24,94 @@ _IN_AUTHORITY = compiled(r"""://[^\s\x00/"',]*$""")
 
 # Not the decimals of a number, nor a part of a UUID or a file's name.
 _NUMBER_START = rf"(?:^|[^\w.-]|[^\w]-|{ESCAPE})"
-_GOES_ON = compiled(r"\w|[.-][0-9]|-[0-9a-f]{4}")
-_NUMBER_SIGN = rf"(?:{QUOTE})?[ :=#.\x00]*(?:is )?(?:{QUOTE})?"
+_GOES_ON = re.compile(r"\w|[.-][0-9]|-[0-9a-f]{4}|:[0-9a-f]{2}:", re.ASCII)
 _DECIMAL = compiled(r"\+[0-9]{4,}\.[0-9]+")
 _INTERNATIONAL = r"\+[1-9](?:[ ().-]{0,2}[0-9]){7,14}"
 _AMERICAN = (
-    r"(?:1[ .-])?(?:\([2-9][0-9]{2}\) ?[0-9]{3}[ .-]|[2-9][0-9]{2}(?:-[0-9]{3}-|\.[0-9]{3}\.))[0-9]{4}"
-)
-_NAMED_PHONE = (
-    rf"(?i:phone|mobile|{WORD_START}(?:tel|fax|cell)|whatsapp|call me (?:at|on))(?i:[ _-]?(?:number|no))?{_NUMBER_SIGN}"
-    r"([+(]?[0-9](?:[ ()/-]{0,2}[0-9]){6,14})"
+    r"(?:1[ .-])?(?:\([2-9][0-9]{2}\) ?[0-9]{3}[ .-]|[2-9][0-9]{2} [2-9][0-9]{2} |[2-9][0-9]{2}"
+    r"(?:-[0-9]{3}-|\.[0-9]{3}\.))[0-9]{4}"
 )
 _CARD = rf"{_NUMBER_START}([2-6][0-9]{{3}}(?:[0-9]{{10,15}}|(?:[ -][0-9]{{4}}){{3}}|[ -][0-9]{{6}}[ -][0-9]{{4,5}}))"
 _ISSUED = compiled(
     r"4\d{15}(?:\d{3})?|(?:5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|6(?:011|[245]\d\d)\d{12}(?:\d{3})?"
 )
 _IBAN = rf"{WORD_START}([A-Z]{{2}}[0-9]{{2}}(?: ?[A-Z0-9]{{4}}){{2,7}}(?: ?[A-Z0-9]{{1,3}})?)"
-_ROUTING = rf"(?i:routing|aba)(?i:[ _-]?(?:number|no))?{_NUMBER_SIGN}([0-9]{{9}})"
-_ACCOUNT = (
-    rf"(?i:(?:account|acct)[ _-]?(?:number|no)|bank[ _-]?account|sort[ _-]?code){_NUMBER_SIGN}"
-    r"([0-9](?:[ -]?[0-9]){5,16})"
+# With a leading zero, as most countries write them at home; then Brazil's, and China's, India's and Spain's mobiles.
+_NATIONAL = (
+    r"\(?0[1-9]\d{0,3}\)?(?: ?[/-] ?| |\.)\d{2,8}(?:[ .-]\d{2,4}){0,3}|00[1-9]\d{0,2}(?: \d{1,4}){3,5}"
+    r"|\(\d\d\) 9?\d{4}-\d{4}|1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d{4} \d{5}|8 \(\d{3}\) \d{3}-\d\d-\d\d"
+)
+_HOME_REGIONS = ("GB", "DE", "FR", "JP", "AU", "NL", "IT", "BR", "CN", "IN", "RU", "CH", "KR", "SE")
+_DATE = re.compile(r"\d\d[ ./-]\d\d[ ./-](?:19|20)\d\d\b")
+# Those of the US, the UK, Brazil, Italy, Spain, China, Sweden, India, Mexico, Korea and Switzerland.
+_NATIONAL_ID = (
+    r"\d{3}-\d\d-\d{4}|[A-CEGHJ-PR-TW-Z]{2}(?:\d{6}| \d\d \d\d \d\d )[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d"
+    r"|\d\d\.\d{3}\.\d{3}/\d{4}-\d\d|[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]|[XYZ\d]\d{7}-?[G-Z]"
+    r"|[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]|(?:19|20)\d\d[01]\d[0-3]\d-\d{4}|[A-Z]{3}P[A-Z]\d{4}[A-Z]"
+    r"|[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d|\d\d[01]\d[0-3]\d-[1-4]\d{6}|756\.\d{4}\.\d{4}\.\d\d"
+)
+_SPELLED_EMAIL = (
+    r"([\w.+-]+ ?[\[(](?i:at)[\])] ?[\w-]+(?:(?: ?[\[(](?i:dot)[\])] ?|\.)[\w-]+)+"
+    r"|[\w.]+ at [\w-]+ dot [a-z]{2,3}\b)"
 )
 
-_USER = r"(?:\w|[\xc3-\xdf][\x80-\xbf]|[\xe3-\xed][\x80-\xbf]{2})+"
-_FULL_USER = rf"{_USER}(?:[.-]{_USER})*"
-_SLASH = r"(?:\\*/|\\+)"
-# A home folder lies at the root, so that example.com/home/news and src/home/index are none.
-_ROOT = rf"(?:^|[^\w.)}}\]*~@-]|\W-[A-Za-z]?|{ESCAPE}|/(?:mnt/[a-z]|[a-z]|var|usr|export|Data))"
-_HOMES = compiled(
-    rf"(?:[A-Za-z]:{_SLASH}(?i:users){_SLASH}({_FULL_USER}(?: [A-Z\xc3-\xdf][\w\x80-\xff]*){{1,2}})(?:\\|/)"
-    rf"|(?:{_ROOT}\\*/(?:home|Users)\\*/|[A-Za-z]:{_SLASH}(?i:users){_SLASH}|wsl[.$\w]*\\+[\w.-]+\\+home\\+)({_FULL_USER})"
-    rf"|(?:^|[^\w-]|{ESCAPE})(?:--?|-?-?[A-Za-z]--)(?:home|Users)-([A-Za-z0-9_]+)-"
-    rf"|[-dl](?:[-r][-w][-xsStT]){{3}}[@+.]? +[0-9]+ +({_FULL_USER}) )"
+_IPV4 = rf"(?:^|[^\w.]|{ESCAPE})(\d{{1,3}}(?:\.\d{{1,3}}){{3}})"
+_IPV4_IN_HOST = r"\b(?:ec2|ip)-(\d{1,3}(?:-\d{1,3}){3})"
+_IPV6 = r"(?:^|[^\w:.])((?:[23][0-9a-fA-F]{3}|[fF][c-eC-E][0-9a-fA-F]{2}):(?:[0-9a-fA-F]{0,4}:){1,6}[0-9a-fA-F]{1,4})"
+_MAC = (
+    r"(?:^|[^\w:.-]|[g-zG-Z]:)((?:[[:xdigit:]]{2}:){5}[[:xdigit:]]{2}|"
+    r"(?:[[:xdigit:]]{2}-){5}[[:xdigit:]]{2}|(?:[[:xdigit:]]{4}\.){2}[[:xdigit:]]{4})"
 )
-# Most entries name a home folder, and RE2 is far quicker when it need not tell groups apart.
-_HOME_SPANS = compiled(_HOMES.pattern.decode(), groups=False)
-_HOME_HINT = r"[/\\](?:home|(?i:users))[/\\]|-(?:home|Users)-|[-r][-w][-xsStT][@+.]? +[0-9]"
-_GENERIC_USERS = compiled(
-    r"(?i)users?[0-9]?|user_?name|name|me|you|your\w*|my\w?(?:user|name)\w*|some(?:one|body|user)|foo|bar|baz|x+|\d+|."
-    r"|runner(?:admin)?|shared|public|default(?: user)?|all users|all|guest|admin(?:istrator)?|root|nobody|daemon"
-    r"|ubuntu|debian|ec2-user|pi|vagrant|node|app(?:user)?|dev(?:eloper)?|test(?:er|user)?|demo|example|sandbox"
-    r"|vscode|codespace|coder|linuxbrew|jovyan|jenkins|circleci|travis|docker|git|ftp|www(?:-data)?|postgres|deploy"
-    r"|build(?:er)?|agent|claude|codex|work(?:space)?|projects?|data|dir|page|index|src|.*\.(?:[jt]sx?|html|py|md|vue)"
+# Public name servers, and the clouds' own address, are the same for everyone.
+_EVERYONES = ("8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9", "169.254.169.254")
+_BEFORE_VERSION = re.compile(
+    r"(?i)(?:version|\bver|\bv|build|release|section|\boid|upgraded? to)\W{0,4}$|(?:==|[a-z][/-])$"
 )
 
+_PROPER = "[A-ZÀ-ÞĀ-ſА-Я][A-Za-zÀ-ſА-я'’.-]*"
+_STREET = (
+    rf"\d{{1,5}}[A-Za-z]? (?:(?:{_PROPER}|\d+(?:st|nd|rd|th)) ){{1,3}}"
+    r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Pl|Close|Terrace|Crescent"
+    r"|Square|Mews|Grove|Row|Walk|Hill|Parkway|Pkwy|Highway|Hwy|Circle|Gardens|Trail)\b"
+    r"(?: [NS][EW]?\b)?(?:\.?,? (?:Apt|Apartment|Suite|Ste|Unit|Flat|#)\.? ?\w+)?"
+    rf"|{_PROPER}(?:stra(?:ß|ss)e|str\.|weg|platz|allee|gasse|straat|laan|gracht|gatan|vägen|vej|gade"
+    rf"|katu| Stra(?:ß|ss)e) \d{{1,4}}[a-z]?"
+    rf"|\d{{1,4}}(?: bis)?,? (?i:rue|avenue|boulevard|chemin|allée|impasse|quai)(?: (?:de|du|des"
+    rf"|la))* (?:[dl]')?{_PROPER}(?: {_PROPER})*"
+    r"|(?:Calle|Avenida|Av\.|Paseo|Plaza|Rua|Via|Viale|Piazza|Corso|ul\.|ул\.)(?: (?:de|del|la|da|do"
+    rf"|dos|das))*(?: {_PROPER}){{1,3}},? \d{{1,4}}"
+    r"|〒\d{3}-\d{4} ?[^\s\x00]*|P\.? ?O\.? Box \d+"
+)
+_TOWN = (
+    rf"(?:(?:, ?|\n)(?:\d{{4,5}}(?: [A-Z]{{2}})? {_PROPER}|{_PROPER}(?: {_PROPER})?,? "
+    rf"(?:[A-Z]{{2,3}} \d{{4,5}}(?:-\d{{4}})?"
+    r"|(?:[A-Z]{2} )?[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d])))?"
+)
+_POSTCODE = r"\b([A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2})\b"
 
-def _find_emails(text: bytes) -> Iterator[Hit]:
+
+def _find_emails(text: str) -> Iterator[Hit]:
     for match in _EMAILS.finditer(text):
         start, end = match.span(1)
-        is_other = _NOT_EMAILS.fullmatch(match.group(1)) or text.startswith(b"(", end)
+        is_other = _NOT_EMAILS.fullmatch(match.group(1)) or text.startswith("(", end)
         # A decorator after a backslash-n.
-        is_other = is_other or text.startswith((b"\\n@", b"\\t@"), max(0, start - 1))
+        is_other = is_other or text.startswith(("\\n@", "\\t@"), max(0, start - 1))
         before = text[max(0, start - 200) : start]
-        is_package = text.startswith(b"/", end) and _SCOPE.search(before)
+        is_package = text.startswith("/", end) and _SCOPE.search(before)
         if not (is_other or is_package or _IN_AUTHORITY.search(before)):
             yield hit_of(match, "email", "E-mail address")
 
 
 @lru_cache(maxsize=4096)
 def _phone_in(candidate: str) -> str | None:
-    """The longest start of the candidate that is a number in use, since other digits may follow it."""
-    while len(candidate) > 8 and not _DECIMAL.fullmatch(candidate.encode()):
+    """The longest start of the candidate that has the length of a number, since other digits may follow it."""
+    while len(candidate) > 8 and not _DECIMAL.fullmatch(candidate):
         try:
-            if phonenumbers.is_valid_number(phonenumbers.parse(candidate, "US")):
+            number = phonenumbers.parse(candidate, "US")
+            if (
+                phonenumbers.is_possible_number_with_reason(number)
+                == phonenumbers.ValidationResult.IS_POSSIBLE
+            ):
                 return candidate
         except phonenumbers.NumberParseException:
             pass
@@ -103,7 +121,7 @@ def _phone_in(candidate: str) -> str | None:
 
 def _card_in(candidate: str) -> str | None:
     digits = candidate.replace(" ", "").replace("-", "")
-    return candidate if _ISSUED.fullmatch(digits.encode()) and luhn.is_valid(digits) else None
+    return candidate if _ISSUED.fullmatch(digits) and luhn.is_valid(digits) else None
 
 
 def _iban_in(candidate: str) -> str | None:
@@ -112,46 +130,63 @@ def _iban_in(candidate: str) -> str | None:
     return candidate
 
 
-def _routing_in(candidate: str) -> str | None:
-    return candidate if rtn.is_valid(candidate) else None
+@lru_cache(maxsize=4096)
+def _national_phone_in(candidate: str) -> str | None:
+    digits = sum(map(str.isdigit, candidate))
+    if digits < 9 or _DATE.match(candidate) or candidate.count(".") in (1, 2, 3):
+        return None
+    numbers = (phonenumbers.parse(candidate, region) for region in _HOME_REGIONS)
+    try:
+        return candidate if any(map(phonenumbers.is_valid_number, numbers)) else None
+    except phonenumbers.NumberParseException:
+        return None
 
 
-def _number(pattern: str, kind: str, label: str, valid_part: Callable[[str], str | None] = str) -> Detector:
+def _ip_in(candidate: str) -> str | None:
+    try:
+        address = ipaddress.ip_address(candidate.replace("-", "."))
+    except ValueError:
+        return None
+    is_nobodys = address.is_loopback or address.is_multicast or address.is_reserved or candidate in _EVERYONES
+    # Four small numbers are a version, and a last zero names a whole network.
+    is_other = address.version == 4 and (
+        max(address.packed) < 10 or address.packed[0] < 5 or not address.packed[3]
+    )
+    return None if is_nobodys or is_other else candidate
+
+
+def _mac_in(candidate: str) -> str | None:
+    is_decimal = "." in candidate and candidate.replace(".", "").isdigit()
+    return candidate if len(set(candidate)) > 3 and not is_decimal else None
+
+
+def _shaped(pattern: str, kind: str, label: str, valid_part: Callable[[str], str | None] = str) -> Detector:
     numbers = compiled(pattern)
 
-    def find(text: bytes) -> Iterator[Hit]:
+    def find(text: str) -> Iterator[Hit]:
         for match in numbers.finditer(text):
             start = match.start(1)
-            value = valid_part(match.group(1).decode())
-            if value and not _GOES_ON.match(text, start + len(value)):
+            value = valid_part(match.group(1))
+            is_version = label == "IP address" and _BEFORE_VERSION.search(text_before(text, start, 20))
+            if value and not is_version and not _GOES_ON.match(text, start + len(value)):
                 yield Hit(start, start + len(value), kind, label, value)
 
     return Detector(pattern, find)
 
 
-@lru_cache(maxsize=4096)
-def _user_in(home: bytes) -> tuple[int, int, str] | None:
-    match = _HOMES.search(home)
-    start, end = match.span(match.lastindex)
-    return None if _GENERIC_USERS.fullmatch(home[start:end]) else (start, end, decoded(home[start:end]))
-
-
-def _find_users(text: bytes) -> Iterator[Hit]:
-    for match in _HOME_SPANS.finditer(text):
-        offset, limit = match.span()
-        if user := _user_in(text[offset:limit]):
-            start, end, name = user
-            yield Hit(offset + start, offset + end, "user", "User name", name)
-
-
 DETECTORS = (
-    Detector(r"[^\\][\w\x80-\xbf+.-]@[\w\x80-\xff-]+\.", _find_emails),
-    _number(f"{_NUMBER_START}({_INTERNATIONAL})", "phone", "Phone number", _phone_in),
-    _number(f"{_NUMBER_START}({_AMERICAN})", "phone", "Phone number", _phone_in),
-    _number(_NAMED_PHONE, "phone", "Phone number"),
-    _number(_CARD, "card", "Card number", _card_in),
-    _number(_IBAN, "bank", "IBAN", _iban_in),
-    _number(_ROUTING, "bank", "Routing number", _routing_in),
-    _number(_ACCOUNT, "bank", "Bank account number"),
-    Detector(_HOME_HINT, _find_users, reads_json=True),
+    Detector(r"[À-ѿ\w+.-]@[À-ѿ\w-]+\.", _find_emails),
+    _shaped(_SPELLED_EMAIL, "email", "E-mail address"),
+    _shaped(f"{_NUMBER_START}({_INTERNATIONAL})", "phone", "Phone number", _phone_in),
+    _shaped(f"{_NUMBER_START}({_AMERICAN})", "phone", "Phone number", _phone_in),
+    _shaped(rf"(?:^|[^\w.:/ -]|[^\d] )({_NATIONAL})", "phone", "Phone number", _national_phone_in),
+    _shaped(_CARD, "card", "Card number", _card_in),
+    _shaped(_IBAN, "bank", "IBAN", _iban_in),
+    _shaped(f"{_NUMBER_START}({_NATIONAL_ID})", "id-number", "Identity number"),
+    _shaped(_IPV4, "ip", "IP address", _ip_in),
+    _shaped(_IPV4_IN_HOST, "ip", "IP address in a host name", _ip_in),
+    _shaped(_IPV6, "ip", "IP address", _ip_in),
+    _shaped(_MAC, "mac", "MAC address", _mac_in),
+    _shaped(rf"(?:^|\W)((?:{_STREET}){_TOWN})", "address", "Postal address"),
+    _shaped(_POSTCODE, "address", "Postal code"),
 )

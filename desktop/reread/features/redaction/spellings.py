@@ -1,5 +1,6 @@
 """The ways in which one value is written once it has passed through JSON, a URL or HTML."""
 
+import base64
 import html
 import json
 from urllib.parse import quote, quote_plus
@@ -17,6 +18,15 @@ def spellings(value: str) -> set[str]:
     once = _in_json(value) | {quote(data, safe) for safe in _LEFT_IN_URLS} | {quote_plus(data)}
     twice = {again for spelling in once for again in _in_json(spelling)} | {quote(quote(data, ""), "")}
     return {value, html.escape(value), html.escape(value, quote=False)} | once | twice
+
+
+def in_base64(value: str) -> set[str]:
+    """The characters that depend on the value alone, at each of the three places where it can start."""
+    data = encoded(value)
+    return {
+        base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
+        for shift in range(3)
+    }
 
 
 def unescaped(written: str) -> str:

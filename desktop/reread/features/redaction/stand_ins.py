@@ -1,14 +1,15 @@
 """Tells a secret from what is written in its place: a variable, a template, a mask or an instruction."""
 
-from reread.features.redaction.matching import compiled, encoded
+from reread.features.redaction.matching import compiled
 
 _STAND_IN = compiled(
     "|".join(
         (
             r"\$[{(].*|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|[0-9]|env:\w+)",
-            r".*(?:\$\{\w|\{\{|#\{\w+\}|\{[a-z_.]+\}).*|\{[\w.\[\]'()!:]*\}|%\w+%|%(?:\(\w+\))?[sdrv]",
+            r"!(?:Ref|Sub|vault|secret)\b.*|.*"
+            r"(?:\$\{\w|\{\{|#\{\w+\}|\{[a-z_.]+\}).*|\{[\w.\[\]'()!:]*\}|%\w+%|%(?:\(\w+\))?[sdrv]",
             r"<[\w .:/|-]+>.*|<[A-Za-z_-]+|\[[\w .:-]*\]?|__\w+__|@[\w.]+@",
-            r"[^A-Za-z0-9\x80-\xff]*|(?:\xe2\x80[\xa2\xa6]|\xe2\x97\x8f)+|.*\*\*\*.*|[\w-]{0,14}(?:\.\.\.|\xe2\x80\xa6)",
+            r"[^\pL\pN]*|.*\*\*\*.*|[\w-]{0,14}(?:\.\.\.|…)",
             r"(?i:(?:[a-z0-9]{1,8}[-_]){0,3}(?:x{3,}[-_]?)+|0{8,})",
             r"(?i:(?:[a-z]+[-_ ])*(?:your|insert|enter|replace|paste)[-_ ][a-z_ -]+|your[a-z]+|[a-z_ -]+[-_ ]here)",
             r"(?i:[a-z_-]*(?:placeholder|redacted)[a-z_-]*|null|none|nil|undefined|true|false|todo|n/a|unset)",
@@ -20,4 +21,4 @@ _STAND_IN = compiled(
 
 
 def is_stand_in(value: str) -> bool:
-    return _STAND_IN.fullmatch(encoded(value)) is not None
+    return _STAND_IN.fullmatch(value) is not None

@@ -74,6 +74,11 @@ def parse_query(text: str) -> Query:
     return Query(tuple(terms), tuple(excluded), tuple(filters), days.get("after"), until, tuple(doubts))
 
 
+def without_exclusions(text: str) -> str:
+    """The query without its `-word` and `-"phrase"` pieces."""
+    return _PIECE.sub(lambda piece: "" if parse_query(piece[0]).excluded else piece[0], text)
+
+
 def _is_filter(name: str, value: str) -> bool:
     if name == "role":
         return value in _ROLES

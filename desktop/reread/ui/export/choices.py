@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from reread.features.export import PARTS, Options
+from reread.features.export import ONLY_WHEN_ASKED, PARTS, Options
 from reread.model.entries import Json
 from reread.ui.controls import ElidedLabel, add_field, arrange, label, named
 from reread.ui.tasks import Tasks
@@ -86,8 +86,9 @@ class Choices(QWidget):
         self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
         for name, switch in self.switches.items():
             switch.setChecked(remembered.get(name, name in PARTS))
-        # Images cannot be scanned, so a redacted export has them only if they are asked for again.
-        self.switches["redact"].toggled.connect(lambda is_on: self.switches["images"].setChecked(not is_on))
+        self.switches["redact"].toggled.connect(self._follow_redaction)
+        if self.switches["redact"].isChecked():
+            self._follow_redaction(True)
         parts = QGridLayout()
         parts.setHorizontalSpacing(18)
         parts.setVerticalSpacing(6)
@@ -103,6 +104,10 @@ class Choices(QWidget):
         if are_several:
             form.addRow("Files", self.switches["each"])
         form.addRow("Privacy", self.switches["redact"])
+
+    def _follow_redaction(self, is_on: bool) -> None:
+        for name in ONLY_WHEN_ASKED:
+            self.switches[name].setChecked(not is_on)
 
     def state(self) -> dict[str, Json]:
         """Raw records are not remembered: they go out only on request."""

@@ -1,0 +1,224 @@
+"""What a name such as `DB_PASSWORD` or "Date of birth" says of the value beside it."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from reread.features.redaction.findings import SECRET_KINDS
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    kind: str
+    label: str
+    # How its names end, in lower case. A space stands for any joint, and `\b` for the start of a word.
+    names: str
+    # What its values look like, if they have a form.
+    shape: re.Pattern[str] | None = None
+    # Whether the name also has harmless meanings, so that the value must speak for itself.
+    is_vague: bool = False
+
+
+def _shape(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{pattern})(?![A-Za-z0-9_(]|[.,:/-][0-9]{{1,2}}[A-Za-z])")
+
+
+_NUMBER = "(?:number|num|nummer|no|nr|id)"
+_CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-ſА-Я]"
+_NAME_PART = rf"{_CAPITAL}(?:[^\W\d_]|['’-](?=[^\W\d_])){{1,24}}"
+PERSON = (
+    rf"{_NAME_PART}(?:,? (?:(?:van|von|de|der|den|da|di|del|la|bin|al|[A-Z]\.?) ){{0,2}}{_NAME_PART}){{0,3}}"
+)
+_MONTH = r"[^\W\d_]{3,10}\.?"
+_DATE = (
+    rf"\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}}(?:T[\d:.]{{5,12}}Z?)?|\d\d?(?:st|nd|rd|th|\.)?[ -](?:of "
+    rf"|de )?{_MONTH},?[ -](?:de )?\d{{4}}"
+    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|(?:19|20)\d{{6}}|\d{{4}}年\d\d?月\d\d?日"
+)
+_DOCUMENT = (
+    r"(?=[A-Z ./-]{0,9}\d)(?=[A-Z\d ./-]{6})[A-Z\d]{1,20}(?:[ ./-](?:[A-Z]{0,5}\d[A-Z\d]{0,12}"
+    r"|[A-Z]{1,3}\b)){0,7}"
+)
+_CODE_GROUPS = r"[A-Za-z\d]{3,8}(?:-[A-Za-z\d]{3,8}){1,11}|\d{3,6}(?: \d{3,6}){1,7}"
+
+PASSWORD = Field(
+    "password",
+    "Password",
+    r"pass (?:word|wd|phrase|code|wort)|passw|pwd|\b(?:pass|pw|psw|pswd|pword|psk|mdp)"
+    r"|(?:db|root|admin|user|store|key|require|bind|ssh|smtp|ftp|mail|sql|auth|wifi|src|dest)(?:pass|pw)"
+    r"|masterauth|authtok|pre shared key|(?:pragma|option|wpa|wep) key|(?:ro|rw|snmp"
+    r"|snmp server) community|community string|key (?:content|material)"
+    r"|(?:security|secret) answer|maiden name|kennwort|mot de passe|contraseña|contrasena|\bclave|\bsenha"
+    r"|wachtwoord|has[łl]o|lösenord|passord|adgangskode|salasana|\bheslo|jelszó|şifrem?|\bparola|kata sandi|mật khẩu"
+    r"|парол[ья]|密码|密碼|口令|パスワード|비밀번호|암호|סיסמה|كلمة المرور|पासवर्ड",
+)
+TOKEN = Field(
+    "api-key",
+    "Secret or token",
+    r"secret|token|credential|\bcreds|\bbearer|authorization|\bauth|\bpat|\bjwt|\bsalt|\bpepper|cookie|\bhmac"
+    r"|(?:api|access|account|private|priv|secret|signing|encryption|decryption|validation|master|licen[sc]e"
+    r"|subscription|auth|app|application|client|shared|unseal|recovery|product|deploy|admin|service|session"
+    r"|activation|ssh|stream|write) key|sessid|sessionid|(?:connect|auth) sid|\bdsn"
+    r"|schlüssel|\bclé|\bchave|\bjeton|токен|ключ|密钥|令牌|トークン|キー|토큰",
+)
+# For a name with one of the words in its middle, such as `PASSWORD_EU`.
+MENTIONED = Field("password", "Password", "password")
+_SECRETS = (
+    Field(
+        "password",
+        "PIN or code",
+        r"\b(?:pin|puk|otp|totp|cvv|cvc)(?: code| number)?|暗証番号|验证码"
+        r"|(?:verification|security|access|door|alarm|gate|one time|login|confirmation|sms|2fa|mfa|unlock) code",
+        _shape(r"\d{3} \d{3}|\d{3,12}"),
+    ),
+    Field(
+        "password",
+        "Recovery code",
+        r"(?:recovery|backup|scratch|emergency) code|(?:recovery|licen[sc]e|product|activation|serial) key",
+        _shape(rf"(?=\S*\d|[A-Z]{{4}})(?:{_CODE_GROUPS}|[A-Za-z\d]{{8,16}})"),
+    ),
+    Field(
+        "password",
+        "Seed phrase",
+        r"mnemonic|(?:seed|recovery|backup) (?:phrase|words)|\bseed",
+        _shape(r"[a-z]{3,8}(?:,? [a-z]{3,8}){11,23}"),
+    ),
+    Field("password", "Password", "app password", _shape(r"[a-z]{4}(?: [a-z]{4}){3}")),
+    PASSWORD,
+    TOKEN,
+    MENTIONED,
+    Field("api-key", "Key", r"\bkey|[a-z]{3}key|\bsig|\bsid|\bseed|webhook|appid", is_vague=True),
+)
+_PERSONAL = (
+    Field(
+        "phone",
+        "Phone number",
+        rf"(?:phone|mobile|\btel|\bfax|\bcell|whatsapp|msisdn|telefon[eo]?|teléfono|téléphone|\btél|\bhandy|móvil"
+        rf"|\bmobil|my number|rufnummer|celular|cellulare|portable|\bcontact)(?: {_NUMBER})?|(?:call|text"
+        r"|ring|reach) (?:me|him|her|us)"
+        r"|телефон|電話(?:番号)?|电话|手机号?|전화(?:번호)?",
+        _shape(r"(?!\d{4}-\d\d-\d\d)[+(]{0,2}\d(?:[ ()/.-]{0,3}\d){6,14}"),
+    ),
+    Field(
+        "card",
+        "Card number",
+        rf"(?:card|\bcc|karten) {_NUMBER}|\bcard|\bpan|\bvisa|mastercard|\bamex",
+        _shape(r"\d(?:[ -]?\d){12,18}"),
+    ),
+    Field(
+        "bank",
+        "Bank account number",
+        r"(?:account|acct|routing|konto|transit|rekening) (?:number|num|nummer|no|nr)|bank account"
+        r"|\baccount|\bacct|\ba c no"
+        r"|routing|\baba|sort code|\bbsb|clabe|\biban|\bblz|\bkonto|\bcuenta|\bconta|\bifsc|\brib|口座番号|银行卡号",
+        _shape(r"(?!\d{4}-\d\d-\d\d)(?:[A-Za-z]{2,4})?\d(?:[ -]?\d){5,25}"),
+    ),
+    Field(
+        "id-number",
+        "Identity number",
+        r"(?:\b(?:ssn|sin|nino|nhs|cpf|cnpj|dni|nie|nif|bsn|ein|tin|itin|tfn|utr|vat|pan|mrn|curp|rfc id"
+        r"|rut|nric|pps|ahv"
+        r"|nir|cpr|dl|imei|imsi|iccid|vin)|social (?:security|insurance)|national insurance|passport"
+        r"|reisepass|passeport"
+        r"|pasaporte|personalausweis|aadhaa?r|pesel|personnummer|fødselsnummer|medicaid|my social"
+        r"|serial number|codice fiscale|sécurité sociale|medicare"
+        rf"|driv(?:er|er s|ers|ing) licen[sc]e|(?:licen[sc]e|number) plate|identity card|id card)(?: {_NUMBER})?"
+        rf"|(?:national|\btax|taxpayer|tax file|steuer|\bust|\bni|policy|insurance|patient|medical record|licen[sc]e"
+        rf"|personal|government|identity|identification|member|employee|student|versicherungs) {_NUMBER}|\bid number"
+        r"|身份证号?码?|マイナンバー|주민등록번호|паспорт|\bинн|снилс",
+        _shape(rf"{_DOCUMENT}|[a-z]{{1,2}}\d{{6,9}}"),
+    ),
+    Field(
+        "birth-date",
+        "Date of birth",
+        r"\bdob|\bd o b|birth(?: date| day)?|\bborn|geburts(?:datum|tag)|geboren|naissance|\bnée?|nacimiento|nascimento"
+        r"|nascita|geboortedatum|рождения|生年月日|出生日期|생년월일",
+        _shape(_DATE),
+    ),
+    Field(
+        "address",
+        "Postal address",
+        r"adresse|anschrift|\b(?:address|addr|street|stra(?:ß|ss)e|dirección|direccion|endereço"
+        r"|indirizzo|adres)(?: line)?"
+        r"|(?:ship|deliver|bill) to|\blives? at|адрес|住所|地址",
+        re.compile(
+            r"(?=[^\n\0\"|]{0,60}\d)(?=[^\n\0\"|]{0,30}[^\W\d_]{3})(?=[\w.,'-]{1,30} \w|[^\0-\u2fff])(?![a-z]{3})"
+            r"(?:[\w'#/ -]|[,.](?! [a-z]|$)){8,100}(?![\w(=:_])"
+        ),
+    ),
+    Field(
+        "address",
+        "Postal code",
+        r"\bzip(?: code)?|post(?:al)? code|\bplz|\bcep|code postal",
+        _shape(r"\d{4,6}(?:-\d{3,4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]"),
+    ),
+    Field(
+        "address",
+        "Position",
+        r"latitude|longitude|coordinates|location|\b(?:lat|lon|lng|gps)",
+        _shape(r"-?\d{1,3}\.\d{4,15}(?:, ?-?\d{1,3}\.\d{4,15})?"),
+    ),
+    Field(
+        "name",
+        "Name",
+        r"(?:first|last|given|family|middle|full|legal|real|\bsur|fore|customer|patient|contact|holder"
+        r"|employee|\bvor|\bnach)"
+        r" name|card holder|account holder|my name|prénom|apellido|cognome|appelle|me llamo|ich heiße|фамилия|姓名|氏名",
+        _shape(rf"{PERSON}|[\u4e00-\u9fff]{{2,4}}"),
+    ),
+    Field(
+        "name",
+        "Name",
+        r"name|\b(?:customer|patient|author|committer|owner|contact|recipient|beneficiary|attn|nom|nombre|nome|naam"
+        r"|signed off by|authored by|kunde|cliente?|employee|applicant|tenant|guest)|имя",
+        _shape(PERSON),
+        is_vague=True,
+    ),
+)
+_FIELDS = (*_SECRETS, *_PERSONAL)
+_ENDINGS = [
+    (field, re.compile(f"(?:{field.names.replace(' ', ' ?')})s?$"))
+    for field in _FIELDS
+    if field is not MENTIONED
+]
+_MENTION = re.compile(
+    r"\b(?:password|passwd|pwd|secret|token|api key)\b(?!.* (?:name|type|url|file|path|id|version|\w+s)$)|secret id$"
+)
+_JOINTS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_QUALIFIERS = re.compile(
+    r"(?: ?\d+| (?:prod|production|dev|test|staging|live|local|old|new|value|val|b\d+|base\d*|hex"
+    r"|hash|digest|enc|encrypted"
+    r"|plain|raw|data|str|string|text|confirm|confirmation|primary|secondary|admin|root|default))+$"
+)
+_HARMLESS = re.compile(
+    r"\b(?:page|next|continuation|sync|cursor|cancel\w*|pad|[eb]os|unk|mask|sep|cls|stop|idempotency|public|pub"
+    r"|publishable|cache|primary|foreign|sort|partition|storage|row|object|host|max|total|input|output|parent|site"
+    r"|s3|issue|project|from|after|dedup\w*) ?(?:token|key)s?$|\bcache\b.* key$|\b(?:led|gpio|\w*put"
+    r"|digital|analog) pin$"
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def fields_named(name: str) -> tuple[Field, ...]:
+    """The likeliest first. The end of the name counts most: `password_file` holds no password."""
+    words = _JOINTS.sub(" ", name[-60:]).strip().lower()
+    plain = _QUALIFIERS.sub("", words)
+    if _HARMLESS.search(plain):
+        return ()
+    found = tuple(field for field, ending in _ENDINGS if ending.search(plain) or ending.search(words))
+    is_mentioned = _MENTION.search(_JOINTS.sub(" ", name.rpartition(" ")[2]).lower())
+    return found or ((MENTIONED,) if is_mentioned else ())
+
+
+def names_a_secret(name: str) -> bool:
+    return any(field.kind in SECRET_KINDS for field in fields_named(name))
+
+
+def pattern_of(*fields: Field) -> str:
+    """For RE2: their names as written, with the character after, which is no small letter."""
+    choices = "|".join(field.names for field in fields).replace(" ", "[ _./'’-]?").replace(r"\b", "")
+    return f"(?i:{choices})[sS]?(?:[^a-z]|$)"
+
+
+def all_fields(*, secrets_only: bool) -> tuple[Field, ...]:
+    return _SECRETS if secrets_only else _FIELDS

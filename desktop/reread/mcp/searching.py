@@ -1,0 +1,75 @@
+"""Searches as if the history held only what the agent may read, so that no hit confirms a guessed secret."""
+
+from dataclasses import replace
+
+from reread.library.search.words import words_of
+from reread.mcp.access import View
+from reread.model.entries import ToolCall
+from reread.model.query import Query, Term, parse_query, without_exclusions
+from reread.reading.parts import NOTE, TITLE, parts_of
+from reread.reading.search import Hit, Results
+
+_GROWTH = 4
+
+
+def visible_results(view: View, text: str, limit: int) -> Results:
+    """The index knows the secrets, so it only proposes hits, and each is judged on its redacted text."""
+    query, wider = parse_query(text), without_exclusions(text)
+    verdicts: dict[object, bool] = {}
+    count = limit + 1
+    while True:
+        results, hits = view.search(wider, count), []
+        for hit in results.hits:
+            place = hit.conversation.id, hit.kind, hit.key, hit.at
+            if place not in verdicts:
+                verdicts[place] = _is_visible(view, hit, query)
+            hits += [hit] * verdicts[place]
+            if len(hits) > limit:
+                break
+        if len(hits) > limit or not results.has_more:
+            return replace(results, hits=hits[:limit], has_more=len(hits) > limit)
+        count *= _GROWTH
+
+
+def _is_visible(view: View, hit: Hit, query: Query) -> bool:
+    found, transcript = hit.conversation, view.open(hit.conversation)
+    if hit.kind != TITLE and hit.spot.position < view.withheld_count(found):
+        return False
+    view.learn(found)
+    filtered: dict[str, list[str | None]] = {
+        "project": [found.project],
+        "tag": [*found.tags],
+        "file": [],
+        "tool": [],
+    }
+    if hit.kind == TITLE:
+        text = found.title
+    elif hit.kind == NOTE:
+        text = "\n".join(
+            note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at)
+        )
+    else:
+        entry = transcript.uncut(transcript.entry(hit.spot.position))
+        text = "\0".join(parts_of(entry).values())
+        if isinstance(entry, ToolCall):
+            filtered |= {
+                "file": [entry.subject, *(each.path for each in entry.changes)],
+                "tool": [entry.name],
+            }
+            text += f"\0{entry.subject}\0{entry.name}"
+    # A filter on something that holds a secret would tell what it is, by letting it through or not.
+    if any(
+        view.screen.redacted(filtered.get(each.name)) != filtered.get(each.name) for each in query.filters
+    ):
+        return False
+    clean = view.screen.redacted(view.title(found) if hit.kind == TITLE else text)
+    if clean == text and not query.excluded:
+        return True
+    words = f" {' '.join(words_of(clean))} "
+    is_found = clean == text or all(_spelled(term) in words for term in query.terms)
+    return is_found and not any(_spelled(term) in words for term in query.excluded if _spelled(term))
+
+
+def _spelled(term: Term) -> str:
+    words = " ".join(words_of(term.text))
+    return words and f" {words}{'' if term.is_open else ' '}"
