@@ -67,9 +67,9 @@ class View:
             self._learned.add(member.id)
             if not self.screen.knows(member):
                 self.screen.learn_conversation(self.open(member))
-            about, notes = member.copy.about, [note.text for note in self.open(member).notes]
+            branch, notes = member.copy.metadata.git_branch, [note.text for note in self.open(member).notes]
             self.screen.learn(
-                [member.title, member.project, about.git_branch, member.copy.problems, member.tags, notes]
+                [member.title, member.project, branch, member.copy.problems, member.tags, notes]
             )
 
     def withheld_count(self, conversation: Conversation) -> int:

@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
+from reread.features.memory import Hit, Question, Recalled, stems_in
 from reread.mcp.access import View
 from reread.mcp.capping import MOST_BYTES
-from reread.features.memory.keywords import stems_in
-from reread.features.memory.recall import Hit, Question, Recalled
 from reread.model.conversation import Conversation
 from reread.model.entries import Message
 from reread.model.outline import Mark

@@ -6,14 +6,13 @@ from dataclasses import replace
 import orjson
 from xxhash import xxh3_64_intdigest
 
-from reread.features.export.redacting import scan_form
+from reread.conversations.transcript import Transcript
+from reread.features.export import scan_form
+from reread.features.redaction import Replacer, Scanner
 from reread.mcp.capping import HANDLES, Form
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.json_form import entry_json
-from reread.conversations.transcript import Transcript
-from reread.features.redaction.replacer import Replacer
-from reread.features.redaction.scanner import Scanner
 
 
 class Screen:

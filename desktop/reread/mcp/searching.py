@@ -2,12 +2,20 @@
 
 from dataclasses import replace
 
-from reread.library.search.words import words_of
+from reread.features.search import (
+    NOTE,
+    TITLE,
+    Hit,
+    Query,
+    Results,
+    Term,
+    parse_query,
+    parts_of,
+    without_exclusions,
+    words_of,
+)
 from reread.mcp.access import View
 from reread.model.entries import ToolCall
-from reread.model.query import Query, Term, parse_query, without_exclusions
-from reread.reading.parts import NOTE, TITLE, parts_of
-from reread.reading.search import Hit, Results
 
 _GROWTH = 4
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import orjson
 
-from reread.conversations.paging import page_of
+from reread.conversations.paging import Page, page_of
 from reread.conversations.selection import Selection
 from reread.conversations.transcript import Transcript
 from reread.features.search import NOTE, TITLE, Hit, parse_query, parts_of, snippet_at

@@ -10,14 +10,12 @@ from pathlib import Path
 
 import orjson
 
-from reread.features.redaction.replacer import Replacer
-from reread.features.redaction.scanner import Scanner, suspect_lines
-from reread.history import History
-from reread.reading.places import Places
 from reread.features.redaction.decoding import without_colours
 from reread.features.redaction.quick_check import suspect_lines
 from reread.features.redaction.replacer import Replacer
 from reread.features.redaction.scanner import Scanner
+from reread.history import History
+from reread.places import Places
 from tests.builders.secrets import planted
 
 HARMLESS = {

@@ -8,13 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reread.features.redaction.findings import SECRET_KINDS
-from reread.features.redaction.replacer import Replacer
-from reread.features.redaction.scanner import Scanner, suspect_lines
-from reread.model.errors import RereadError
-from reread.features.redaction.findings import SECRET_KINDS
 from reread.features.redaction.quick_check import suspect_lines
 from reread.features.redaction.replacer import Replacer
 from reread.features.redaction.scanner import Scanner
+from reread.model.errors import RereadError
 from tests.builders.secrets import PASSWORD_PLACES, api_key, card, jwt, pem, planted
 from tests.features.redaction.measure import entries_of, findings_in, is_left, left_alone, missed, redacted
 

@@ -1,8 +1,10 @@
 from .destination import suggested_name, written_atomically
 from .exporter import Exporter
-from .options import PARTS, PATTERNS, SUFFIXES, WORDS, Options, Outcome
+from .options import ONLY_WHEN_ASKED, PARTS, PATTERNS, SUFFIXES, WORDS, Options, Outcome
+from .redacting import scan_form
 
 __all__ = [
+    "ONLY_WHEN_ASKED",
     "PARTS",
     "PATTERNS",
     "SUFFIXES",
@@ -10,6 +12,7 @@ __all__ = [
     "Exporter",
     "Options",
     "Outcome",
+    "scan_form",
     "suggested_name",
     "written_atomically",
 ]

@@ -54,7 +54,9 @@ class Exporter:
         findings = self._learned()
         replacer = Replacer(findings)
         for conversation in self._conversations:
-            forms = redacting.redacted(self._forms(conversation, "Looking for secrets", self._options), replacer)
+            forms = redacting.redacted(
+                self._forms(conversation, "Looking for secrets", self._options), replacer
+            )
             deque(chain(forms.entries, forms.usage_calls), maxlen=0)
         return [finding for finding in findings if finding.placeholder in replacer.used]
 
@@ -63,10 +65,18 @@ class Exporter:
         options = self._options
         scanner = Scanner(options.words, options.patterns)
         exported = {conversation.id: conversation for conversation in self._conversations}
-        family = exported | {conversation.id: conversation for conversation in self._snapshot.with_families(self._conversations)}
-        total, self._total = self._total, sum(conversation.copy.entry_count for conversation in family.values())
+        family = exported | {
+            conversation.id: conversation
+            for conversation in self._snapshot.with_families(self._conversations)
+        }
+        total, self._total = (
+            self._total,
+            sum(conversation.copy.entry_count for conversation in family.values()),
+        )
         for conversation in family.values():
-            whole = Options(left_out=frozenset({"images"}), has_raw=options.has_raw and conversation.id in exported)
+            whole = Options(
+                left_out=frozenset({"images"}), has_raw=options.has_raw and conversation.id in exported
+            )
             redacting.scan(self._forms(conversation, "Looking for secrets", whole), scanner)
             scanner.scan(conversation.copy.title)
         self._done, self._total = 0, total

@@ -1,8 +1,9 @@
 from .actions import ChangeMemories
 from .decay import DECAY_SETTING, Decay
 from .editor import MemoryEditor
+from .keywords import stems_in
 from .models import CONSENT, MODEL
-from .recall import Hit, Question, Recall, origin_of
+from .recall import Hit, Question, Recall, Recalled, origin_of
 from .stores import read_store, usual_store
 
 __all__ = [
@@ -15,7 +16,9 @@ __all__ = [
     "MemoryEditor",
     "Question",
     "Recall",
+    "Recalled",
     "origin_of",
     "read_store",
+    "stems_in",
     "usual_store",
 ]

@@ -1,5 +1,6 @@
 from .findings import Finding
+from .quick_check import suspect_lines
 from .replacer import Replacer
-from .scanner import Scanner, suspect_lines
+from .scanner import Scanner
 
 __all__ = ["Finding", "Replacer", "Scanner", "suspect_lines"]

@@ -8,9 +8,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from reread.model.terminal_codes import without_terminal_codes
 from reread.features.redaction.matching import Hit, compiled
 from reread.features.redaction.spellings import spellings
+from reread.model.terminal_codes import without_terminal_codes
 
 ESCAPED = (
     r"""\\[nt"'/\\]|\\u00[2-7]|%(?:2[0-9A-Ca-cFf]|3[AaDdFf]|40|5[Cc]|0[Aa])|&(?:quot|amp|lt|apos|#\w{2,3});"""

@@ -17,7 +17,7 @@ from reread.features.redaction import (
 )
 from reread.features.redaction.fields import all_fields
 from reread.features.redaction.findings import SECRET_KINDS
-from reread.features.redaction.matching import SEPARATOR, Detector, Prefilter, Hit
+from reread.features.redaction.matching import SEPARATOR, Detector, Hit, Prefilter
 
 _DEEPEST = 3
 _VAGUE_LABELS = ("Random string", "Secret or token", "Password", "Key")

@@ -182,7 +182,8 @@ _ENDINGS = [
     if field is not MENTIONED
 ]
 _MENTION = re.compile(
-    r"\b(?:password|passwd|pwd|secret|token|api key)\b(?!.* (?:name|type|url|file|path|id|version|\w+s)$)|secret id$"
+    r"\b(?:password|passwd|pwd|secret|token|api key)\b(?!.* (?:name|type|url|file|path|id|version|\w+s)$)"
+    r"|secret id$"
 )
 _JOINTS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _QUALIFIERS = re.compile(

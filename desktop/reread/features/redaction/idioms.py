@@ -27,7 +27,9 @@ _OPTIONS = {
     "-[kK] ": r"openssl (?:enc|aes\S*)|nuget push",
     "-N ": "ssh-keygen",
     "-[cAX] ": r"snmp(?:walk|get|set|bulk\w+)",
-    "(?:--body|-b|--value|--secret-string|--data-file)[ =]": r"secrets? (?:set|put|create)|SecureString|(?:create|put)-secret\S*",
+    "(?:--body|-b|--value|--secret-string|--data-file)[ =]": (
+        r"secrets? (?:set|put|create)|SecureString|(?:create|put)-secret\S*"
+    ),
     r"--from-literal[ =][\w.-]+=": "create secret",
 }
 _BEFORE_PASSWORD = (

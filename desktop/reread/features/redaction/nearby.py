@@ -61,9 +61,9 @@ def _passwords(line: str, offset: int) -> Iterator[Hit]:
         is_telling = len(value) >= 7 and re.search(r"\d\d|\d.*[A-Za-z!]|[A-Z].*\d|[!#$%&*^]", value)
         is_other = re.search(r"=|@[\w-]+\.\w|^-|/.*/|[<>\[\]{}\\|]", value) or _PASSWORD_CUE.match(value)
         is_other = is_other or re.fullmatch(r"[0-9a-f-]{7,}|[A-Z]+-\d+", value)
-        if is_near and is_telling and not is_other and looks_like_password(value):
-            if not is_identifier_at(line, start, value):
-                yield Hit(offset + start, offset + start + len(value), "password", "Password", value)
+        is_likely = is_near and is_telling and not is_other and looks_like_password(value)
+        if is_likely and not is_identifier_at(line, start, value):
+            yield Hit(offset + start, offset + start + len(value), "password", "Password", value)
 
 
 def _quoted(line: str, offset: int) -> Iterator[Hit]:

@@ -8,7 +8,15 @@ from functools import lru_cache
 import phonenumbers
 from stdnum import iban, luhn
 
-from reread.features.redaction.matching import ESCAPE, WORD_START, Detector, Hit, compiled, hit_of, text_before
+from reread.features.redaction.matching import (
+    ESCAPE,
+    WORD_START,
+    Detector,
+    Hit,
+    compiled,
+    hit_of,
+    text_before,
+)
 
 _LETTER = r"[A-Za-z0-9À-ſЀ-ѿ]"
 _EMAILS = compiled(

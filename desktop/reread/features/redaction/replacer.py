@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from reread.features.redaction.findings import Finding
-from reread.features.redaction.locator import Locator
-from reread.features.redaction.passwords import names_a_secret
-from reread.model.entries import Json
 from reread.features.redaction.decoding import without_colours
 from reread.features.redaction.fields import fields_named, names_a_secret
 from reread.features.redaction.findings import Finding
 from reread.features.redaction.locator import Locator, Value
+from reread.model.entries import Json
 
 _SHORT = 160
 
@@ -37,10 +34,10 @@ class Replacer:
             return self._object(value)
         if isinstance(value, list | tuple):
             return self._array(value, is_named)
-        if isinstance(value, int | float) and self._numbers and (finding := self._numbers.get(str(value))):
-            if is_named or len(finding.value) > 6:
-                self.used.add(finding.placeholder)
-                return finding.placeholder
+        finding = self._numbers.get(str(value)) if self._numbers and isinstance(value, int | float) else None
+        if finding and (is_named or len(finding.value) > 6):
+            self.used.add(finding.placeholder)
+            return finding.placeholder
         return value
 
     def _array(self, items: Sequence[Json], is_named: bool) -> Json:

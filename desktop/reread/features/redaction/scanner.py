@@ -6,8 +6,6 @@ from itertools import accumulate, pairwise
 
 import re2
 
-from reread.model.entries import Json
-from reread.model.errors import RereadError
 from reread.features.redaction.decoding import without_colours
 from reread.features.redaction.detecting import hits_in, without_repeats
 from reread.features.redaction.fields import fields_named
@@ -15,6 +13,8 @@ from reread.features.redaction.findings import SECRET_KINDS, Finding
 from reread.features.redaction.locator import Locator, Value, lead_at
 from reread.features.redaction.matching import SEPARATOR, Hit, Pattern, compiled, encoded, is_cut_at
 from reread.features.redaction.values import Place, value_in
+from reread.model.entries import Json
+from reread.model.errors import RereadError
 
 _CONTEXT = 40
 _CASELESS_KINDS = ("email", "user", "word")

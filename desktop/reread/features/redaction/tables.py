@@ -43,11 +43,11 @@ def detectors(fields: Sequence[Field]) -> tuple[Detector, Detector]:
             line, done = (before + after).replace("│", "|"), position + len(after)
             sign = next((sign for sign in _CELLS if sign in line.strip()[_margin(line.strip()) :]), None)
             headings = [line[start:end] for start, end in _cells(line, sign)] if sign else []
-            if sign and len(headings) > 1 and all(map(_HEADING.fullmatch, headings)):
-                # A line of code that ends in a comma is no heading.
-                if (sign == "|" or headings[-1]) and any(columns := columns_of(headings)):
-                    hits, done = _rows(text, done, sign, columns)
-                    yield from hits
+            is_heading = len(headings) > 1 and all(map(_HEADING.fullmatch, headings))
+            # A line of code that ends in a comma is no heading.
+            if sign and is_heading and (sign == "|" or headings[-1]) and any(columns := columns_of(headings)):
+                hits, done = _rows(text, done, sign, columns)
+                yield from hits
 
     def find_inserts(text: str) -> Iterator[Hit]:
         for match in _INSERTS.finditer(text):

@@ -8,7 +8,13 @@ from reread.features.redaction import vocabulary
 from reread.features.redaction.fields import MENTIONED, PASSWORD, Field
 from reread.features.redaction.matching import Hit
 from reread.features.redaction.stand_ins import is_stand_in
-from reread.features.redaction.vocabulary import FUNCTION_WORDS, is_known, is_made_of_words, is_random, pieces_of
+from reread.features.redaction.vocabulary import (
+    FUNCTION_WORDS,
+    is_known,
+    is_made_of_words,
+    is_random,
+    pieces_of,
+)
 
 LONGEST = 8192
 

@@ -5,7 +5,7 @@ from .queries import Scope
 from .search import Hit, Results, Search
 from .searcher import Searcher
 from .snippets import snippet_at
-from .syntax import parse_query
+from .syntax import Query, Term, parse_query, without_exclusions
 from .words import UNSPACED, words_of
 
 __all__ = [
@@ -14,14 +14,17 @@ __all__ = [
     "UNSPACED",
     "Finding",
     "Hit",
+    "Query",
     "Results",
     "Scope",
     "Search",
     "SearchIndexer",
     "Searcher",
     "Spot",
+    "Term",
     "parse_query",
     "parts_of",
     "snippet_at",
+    "without_exclusions",
     "words_of",
 ]
