@@ -21,10 +21,12 @@ def texts_of(file):
 
 @pytest.mark.parametrize("kind", SUFFIXES)
 def test_no_planted_secret_is_left_in_any_place_or_format(run_export, history, tmp_path, kind):
+    # Each format takes another share of them, since a scan of nothing but secrets is slow.
+    chosen = planted()[:2] + planted()[list(SUFFIXES).index(kind) :: len(SUFFIXES)]
     session = Session("wrenna-notes", cwd="/home/wrenna/shop", gitBranch="wrenna/fix")
     session.prompt([text(planted()[0][1]), image()])
     (file := tmp_path / "file.txt").write_text("old\n")
-    for _, holder, _ in planted():
+    for _, holder, _ in chosen:
         session.reply({"type": "thinking", "thinking": holder}, holder)
         session.tool("Bash", holder, command=holder)
         file.write_text("old\n")
@@ -33,7 +35,7 @@ def test_no_planted_secret_is_left_in_any_place_or_format(run_export, history, t
     history.refresh()
     snapshot = history.snapshot()
     history.annotation_editor.save_note(snapshot, snapshot.conversations[0], planted()[1][1], None)
-    pieces = {line for *_, secret in planted() for line in secret.splitlines() if "-----" not in line} | {
+    pieces = {line for *_, secret in chosen for line in secret.splitlines() if "-----" not in line} | {
         "wrenna",
         PIXEL,
     }

@@ -13,6 +13,7 @@ from reread.features.redaction.replacer import Replacer
 from reread.features.redaction.scanner import Scanner
 from reread.model.errors import RereadError
 from tests.builders.secrets import PASSWORD_PLACES, api_key, card, jwt, pem, planted
+from tests.features.redaction import cases, score
 from tests.features.redaction.measure import entries_of, findings_in, is_left, left_alone, missed, redacted
 
 KEY = api_key(random.Random(1))
@@ -265,3 +266,35 @@ def test_a_url_encoded_password_is_one_finding():
     text = "postgres://me:{}@db.internal/x, typed as {} here"
     assert len(findings_in(text.format("q%40uince55", "it"))) == 1
     assert redacted(text.format("q%40uince55", "q@uince55")) == text.format(*["[password-1]"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("await page.fill('input[name=password]', '{}')", "sunflower"),
+        ('page.getByLabel("Password").fill("{}")', "sunflower"),
+        ("cy.get('#login-password').type('{}')", "sunflower"),
+        ('driver.find_element(By.ID, "passwd").send_keys("{}")', "sunflower"),
+        ("[Note] A temporary password is generated for root@localhost: {}", ">k;qFj(p/sd,"),
+        ("Password was reset for user quill: {}\nDone", "sunflower"),
+        ('Client("AC' + "0a1b" * 8 + '", "{}")', "9f3c7e21" * 4),
+        ("new RestClient(\n  account,\n  '{}'\n)", "q7w3k9z2x8m4v6b1n5c0"),
+    ],
+)
+def test_a_secret_goes_from_a_form_a_log_and_a_clients_arguments(text, secret):
+    assert not is_left(secret, redacted(text.format(secret)))
+
+
+def test_a_home_folder_that_is_an_ordinary_word_leaves_the_word_alone():
+    page = "GET /home/settings gives 404. Open settings."
+    assert redacted(page) == page
+    assert redacted("cd /home/settings/x, then open settings") == "cd /home/[user-1]/x, then open settings"
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("credentials", 0.95), ("credentials-2", 0.95), ("personal", 0.75), ("personal-2", 0.75), ("harmless", 0.98)],
+)
+def test_the_share_of_cases_that_come_out_right(name, least):
+    chosen = cases.read(name)
+    assert 1 - len(score.failures(chosen)) / len(chosen) >= least

@@ -28,7 +28,8 @@ def _find(text: str) -> Iterator[Hit]:
         start = position - len(_run_at(text_before(text, position, 33)[::-1], 0))
         value = _run_at(text, start)
         end = done = start + len(value)
-        if not 8 <= len(value) <= 32 or text[start - 1 : start] not in f"{_EDGES}=:,[":
+        # With an escaped space it is a URL's query, which is read again once it is decoded.
+        if not 8 <= len(value) <= 32 or "%20" in value or text[start - 1 : start] not in f"{_EDGES}=:,[":
             continue
         is_alone = text[end : end + 1] in f"{_EDGES},;]" or text[end : end + 2] in (". ", ".\0", ".\n")
         if (

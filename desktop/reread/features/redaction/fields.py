@@ -163,7 +163,8 @@ _PERSONAL = (
         "Name",
         r"(?:first|last|given|family|middle|full|legal|real|\bsur|fore|customer|patient|contact|holder"
         r"|employee|\bvor|\bnach)"
-        r" name|card holder|account holder|my name|prénom|apellido|cognome|appelle|me llamo|ich heiße|фамилия|姓名|氏名",
+        r" name|card holder|account holder|my name|prénom|apellido|cognome|appelle"
+        r"|me llamo|ich heiße|фамилия|姓名|氏名",
         _shape(rf"{PERSON}|[\u4e00-\u9fff]{{2,4}}"),
     ),
     Field(

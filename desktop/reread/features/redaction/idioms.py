@@ -51,7 +51,17 @@ _AFTER_USER = (
     r"""(?:-[uUa]|--(?:proxy-)?user|--auth)[ =]?"""
     r"""(?:'[^\s\x00:']+:([^'\n\x00]+)'|"[^\s\x00:"]+:([^"\n\x00]+)"|[\w.@\\/-]+[:%,]([^\s\x00"'`\\]+))"""
 )
+# A browser test finds a password's box by a selector or a label, and types into it.
+_PASSWORD_BOX = r"(?i:pass(?:word|wd|code)|pwd)[^\n\x00(),]{0,40}"
+_TYPING = r"(?i:fill|type|send_?keys|set_?value|press_?sequentially)"
+# A log's line that announces a new password and names its account.
+_ANNOUNCED = r"(?i:password (?:\w+ ){0,3}(?:generated|created|issued|assigned|set|reset) (?:for|to)) "
 _PASSWORDS = {
+    "Password typed into a form": (
+        rf"\b{_TYPING}\([^\n\x00(),]{{0,80}}{_PASSWORD_BOX}, ?{_QUOTED}",
+        rf"{_PASSWORD_BOX}\){{1,2}}\s*\.{_TYPING}\({_QUOTED}",
+    ),
+    "Password in a log": (rf"{_ANNOUNCED}(?:user )?[^\s\x00:]+: ([^\s\x00]{{6,}}){_END}",),
     "Password in a URL": (
         r""":(?:\\*/){2}[^\s\x00:/"'\\]*:([^\s\x00/"\\]+)@[\w\[$]""",
         r"""\w:([^\s\x00:"']+)@(?:tcp|unix)\(""",
@@ -96,6 +106,8 @@ _TOKENS = {
         rf"|AES\.new\(|Fernet\()b?{_QUOTED}",
     ),
     "Secret or token": (
+        # A service's client, made from an account and its token.
+        r"""(?i:client|init|api)\(\s*(?:["'][^"'\n]*["']|[\w.]+),\s*["']([\w+/=-]{16,})["']""",
         r"""\w\((?:["'][^"'\n]*["'], ?)?["']([0-9a-f]{32})["']\)""",
         r"\b([0-9a-f]{32}-us\d+|[A-Z]{3,5}-[0-9a-f]{24}-[0-9a-f]{32,}|md5[0-9a-f]{32})\b",
         r"Signature=([0-9a-f]{64})",
@@ -134,7 +146,7 @@ def _detector(pattern: str, kind: str, label: str) -> Detector:
 
 
 def _is_wanted(value: str, kind: str, label: str) -> bool:
-    if label == "Password in a URL":
+    if label in ("Password in a URL", "Password in a log"):
         return not is_stand_in(value)
     if label == "Password":
         return looks_like_password(value) and not re.search(r"[/:.]|^[a-z_-]+\d$|^[a-z]+[_-]", value)
