@@ -1,1 +1,1 @@
-"""The front end for agents: a read-only MCP server on standard input and output."""
+"""Serves the history to agents as a read-only MCP server on standard input and output."""

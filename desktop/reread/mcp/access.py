@@ -1,4 +1,4 @@
-"""What one server lets its agent see, and keeping that up to date."""
+"""Decides which conversations an agent may see, and refreshes the library before each call."""
 
 import math
 import sys
@@ -31,7 +31,7 @@ _UNFINISHED = "Reread is still indexing, so something may be missing; `reread in
 
 
 class View:
-    """The library for the length of one call."""
+    """Gives one tool call access to the conversations that the agent may see."""
 
     def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
         self.history, self.project, self.screen, self.warning = history, project, screen, warning
@@ -42,13 +42,13 @@ class View:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        """Only what the agent may see, so that no lookup or error can name the rest."""
+        """Holds only the conversations that the agent may see, so that no lookup or error can name the others."""
         return Snapshot(
             [
-                found
-                for found in self.everything.own()
-                if not self.everything.is_hidden(found)
-                and (self.project is None or is_in_project(found, self.project))
+                conversation
+                for conversation in self.everything.own()
+                if not self.everything.is_hidden(conversation)
+                and (self.project is None or is_in_project(conversation, self.project))
             ],
             (),
         )
@@ -60,7 +60,7 @@ class View:
         return self.history.open(self.everything, conversation)
 
     def learn(self, conversation: Conversation) -> None:
-        """Shows the screen its whole family, hidden members too: any entry may give away a secret in another."""
+        """Scans the conversation and all its relatives, hidden ones too, for secrets to redact from replies."""
         if conversation.id in self._learned:
             return
         for member in (conversation, *self.everything.with_families([conversation])):
@@ -73,7 +73,7 @@ class View:
             )
 
     def withheld_count(self, conversation: Conversation) -> int:
-        """How many of its first entries are copies from a conversation that the agent may not see."""
+        """Counts the leading entries that were copied from a conversation that the agent may not see."""
         parent = self.everything.by_id.get(conversation.parent_id or "")
         if parent is None or not conversation.copied_through:
             return 0
@@ -81,7 +81,7 @@ class View:
         return copied if self.is_withheld(parent.id) else min(copied, self.withheld_count(parent))
 
     def title(self, conversation: Conversation) -> str:
-        """A fork's title is its parent's, or tells of what it copied, unless the user gave it one."""
+        """Returns the title, or "Untitled" if it may have come from a parent that the agent may not see."""
         is_copied = conversation.title == conversation.copy.title and self.withheld_count(conversation)
         return "Untitled" if is_copied else conversation.title
 
@@ -90,7 +90,7 @@ class View:
         return self.history.search(self.everything, query, limit, withheld)
 
     def head(self, conversation: Conversation) -> Form:
-        """As `reread list` spells it, without its links to what is withheld. Not yet redacted."""
+        """Returns the conversation's unredacted JSON header, without links to withheld conversations."""
         links = tuple(link for link in conversation.parent_links if not self.is_withheld(link.parent))
         form = conversation_json(replace(conversation, parent_links=links, title=self.title(conversation)))
         form |= subagents_json(conversation)
@@ -99,7 +99,7 @@ class View:
 
 
 class Access:
-    """For one thread."""
+    """Owns the server's history and redaction state. It must be used from one thread."""
 
     def __init__(self, places: Places, project: str | None, *, redacts: bool) -> None:
         self._history, self._project, self._redacts = History(places), project, redacts
@@ -122,7 +122,7 @@ class Access:
         return self._screen
 
     def _refresh(self, with_search: bool) -> str | None:
-        """Gives a warning if the library may be behind."""
+        """Updates the library, and returns a warning if it may still be out of date."""
         started = time.monotonic()
         if started < self._fresh_until[with_search]:
             return None
@@ -145,7 +145,7 @@ class Access:
         return None
 
     def _keep_copies(self) -> None:
-        """What is left when time is up is copied at the next call, and no failure here spoils an answer."""
+        """Updates kept copies for a few seconds, leaving the rest for the next call. Failures are only logged."""
         history, deadline = self._history, time.monotonic() + _KEEPING_SECONDS
 
         def stop_when_late(_progress: Progress) -> None:

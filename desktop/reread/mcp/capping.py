@@ -38,7 +38,7 @@ def size_of(value: Json) -> int:
 
 
 def fitted(form: Form, most: int) -> Form:
-    """With its long texts and lists cut until it fits, and then marked `cut`."""
+    """Shortens an item's long texts and lists until it fits in `most` bytes, and then marks it `cut`."""
     result, length = form, most
     while size_of(result) > most and length >= _LEAST_LENGTH:
         length = length * 3 // 4
@@ -48,7 +48,7 @@ def fitted(form: Form, most: int) -> Form:
 
 
 def as_many_as_fit(items: Iterable[Json]) -> list[Json]:
-    """The first ones, and always at least one, so that paging moves on."""
+    """Returns the leading items that fit in one reply, and always at least one so that paging advances."""
     kept: list[Json] = []
     room = MOST_BYTES
     for item in items:

@@ -1,4 +1,4 @@
-"""The reply of `memory_recall`, in the shape that memory-lancedb-pro gives it."""
+"""Builds the reply of `memory_recall`, in the format of memory-lancedb-pro."""
 
 import re
 from dataclasses import replace
@@ -15,7 +15,7 @@ _NO_WORD = "qzxqzxqzx"
 
 
 def recall(view: View, question: Question, length: int | None) -> str:
-    """With no `length`, gives full texts."""
+    """Returns one redacted line for each hit, cut to `length`, or with its full text if that is None."""
     answer = _answer(view, question)
     hits = answer.hits
     texts = [_texts_of(view, hit, is_full=length is None) for hit in hits]
@@ -43,7 +43,7 @@ def recall(view: View, question: Question, length: int | None) -> str:
 
 
 def _answer(view: View, question: Question) -> Recalled:
-    """Asks again while a hit rests on a word that its reader may not see, or on a withheld entry."""
+    """Runs the recall, repeating it until no hit depends on a redacted word or a withheld entry."""
     text, limit = question.text, question.limit
     while True:
         answer = view.history.recall.ask(view.everything, replace(question, text=text, limit=limit))
@@ -58,7 +58,7 @@ def _answer(view: View, question: Question) -> Recalled:
 
 
 def _without(text: str, stems: set[str]) -> str:
-    """With a word that matches nothing in their place, so that a right guess fares as a wrong one does."""
+    """Replaces words with these stems by one that matches nothing, so right and wrong guesses get one reply."""
     return re.sub(r"\w+", lambda word: word[0] if stems.isdisjoint(stems_in(word[0])) else _NO_WORD, text)
 
 
@@ -70,7 +70,7 @@ def _is_withheld(view: View, hit: Hit) -> bool:
 
 
 def _hidden_stems(view: View, hit: Hit) -> set[str]:
-    """Those that stand in the hit only as parts of secrets."""
+    """Returns the word stems that occur in the hit only inside secrets."""
     if hit.conversation:
         view.learn(hit.conversation)
     if hit.memory:
@@ -96,7 +96,7 @@ def _texts_of(view: View, hit: Hit, *, is_full: bool) -> list[str]:
 
 
 def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bool) -> list[str]:
-    """The prompt and a reply, read again, since the hit's own excerpt may begin or end inside a secret."""
+    """Returns the turn's redacted prompt and reply. The hit's own excerpt may begin or end inside a secret."""
     transcript = view.open(conversation)
     marks, matched = transcript.outline.marks, transcript.outline.position(hit.key or "") or 0
     turn = transcript.outline.turn_at(matched)
@@ -117,7 +117,7 @@ def _likeness(words: set[str], others: set[str]) -> float:
 
 
 def _shared(texts: list[str], length: int) -> str:
-    """A long prompt leaves its reply half of the room."""
+    """Joins a prompt and its reply within `length`, leaving the reply at least half of it if needed."""
     if len(texts) > 1:
         texts = [_shortened(texts[0], max(length // 2, length - len(texts[1]) - len(" → "))), texts[1]]
     return _shortened(" → ".join(texts), length)

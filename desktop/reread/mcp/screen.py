@@ -1,4 +1,4 @@
-"""Takes secrets out of replies. What it has once recognised is replaced everywhere, under one placeholder."""
+"""Redacts secrets in replies. A value that was recognised once is replaced everywhere, by one placeholder."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,13 +16,13 @@ from reread.model.json_form import entry_json
 
 
 class Screen:
-    """Lets everything through."""
+    """Passes replies through unchanged, for `--no-redact`. `SecretScreen` overrides it to redact."""
 
     def learn(self, value: Json) -> None:
         pass
 
     def knows(self, conversation: Conversation) -> bool:
-        """Whether it has learned from the conversation as it is now."""
+        """Tells whether the current version of the conversation has been scanned."""
         return True
 
     def learn_conversation(self, transcript: Transcript) -> None:

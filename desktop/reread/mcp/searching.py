@@ -21,7 +21,7 @@ _GROWTH = 4
 
 
 def visible_results(view: View, text: str, limit: int) -> Results:
-    """The index knows the secrets, so it only proposes hits, and each is judged on its redacted text."""
+    """Searches the index, which holds the secrets, and keeps only hits that also match after redaction."""
     query, wider = parse_query(text), without_exclusions(text)
     verdicts: dict[object, bool] = {}
     count = limit + 1
@@ -40,18 +40,18 @@ def visible_results(view: View, text: str, limit: int) -> Results:
 
 
 def _is_visible(view: View, hit: Hit, query: Query) -> bool:
-    found, transcript = hit.conversation, view.open(hit.conversation)
-    if hit.kind != TITLE and hit.spot.position < view.withheld_count(found):
+    conversation, transcript = hit.conversation, view.open(hit.conversation)
+    if hit.kind != TITLE and hit.spot.position < view.withheld_count(conversation):
         return False
-    view.learn(found)
+    view.learn(conversation)
     filtered: dict[str, list[str | None]] = {
-        "project": [found.project],
-        "tag": [*found.tags],
+        "project": [conversation.project],
+        "tag": [*conversation.tags],
         "file": [],
         "tool": [],
     }
     if hit.kind == TITLE:
-        text = found.title
+        text = conversation.title
     elif hit.kind == NOTE:
         text = "\n".join(
             note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at)
@@ -70,7 +70,7 @@ def _is_visible(view: View, hit: Hit, query: Query) -> bool:
         view.screen.redacted(filtered.get(each.name)) != filtered.get(each.name) for each in query.filters
     ):
         return False
-    clean = view.screen.redacted(view.title(found) if hit.kind == TITLE else text)
+    clean = view.screen.redacted(view.title(conversation) if hit.kind == TITLE else text)
     if clean == text and not query.excluded:
         return True
     words = f" {' '.join(words_of(clean))} "

@@ -1,4 +1,4 @@
-"""The tools as agents see them. Their parameters keep the names that OpenClaw's own tools have."""
+"""Defines the MCP tools and runs the server. Parameters are named as in OpenClaw's own tools."""
 
 import asyncio
 from collections.abc import Callable
@@ -144,7 +144,7 @@ class _Tools:
 
 
 def _within_reach(day: date) -> date:
-    """Agents write year 1 or 9999 for "no bound", and the system's clock cannot convert those."""
+    """Clamps a date to what the system can convert, since agents write year 1 or 9999 for "no bound"."""
     return min(max(day, date(1971, 1, 1)), date(2999, 1, 1))
 
 
@@ -171,7 +171,7 @@ class _StrictServer(MCPServer):
 
 
 def serve(places: Places, project: str | None, *, redacts: bool) -> None:
-    """Until the client closes standard input."""
+    """Runs the MCP server until the client closes standard input."""
     server = _StrictServer(
         "reread", "Reread", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )

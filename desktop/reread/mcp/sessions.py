@@ -1,4 +1,4 @@
-"""The replies of `sessions_list`, `sessions_search` and `sessions_history`. Text is redacted, then cut."""
+"""Builds the replies of `sessions_list`, `sessions_search` and `sessions_history`, redacting before cutting."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -83,7 +83,7 @@ def history(
 def _page_from(
     first: int, transcript: Transcript, limit: int, cursor: str | None, *, include_archived: bool
 ) -> Page:
-    """A page of the entries from that position on."""
+    """Returns a page of entries, leaving out those before position `first`."""
     page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
     if not first:
         return page
@@ -111,7 +111,7 @@ def _listed(view: View, conversation: Conversation) -> Form:
 
 
 def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[str] | None) -> Form:
-    """The search's own snippet may begin or end inside a secret, so a new one is cut from redacted text."""
+    """Returns a hit as JSON, with a snippet cut from redacted text so that it cannot split a secret."""
     if hit.kind == TITLE:
         text = view.title(hit.conversation)
     elif hit.kind == NOTE:

@@ -293,7 +293,13 @@ def test_a_home_folder_that_is_an_ordinary_word_leaves_the_word_alone():
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("credentials", 0.95), ("credentials-2", 0.95), ("personal", 0.75), ("personal-2", 0.75), ("harmless", 0.98)],
+    [
+        ("credentials", 0.95),
+        ("credentials-2", 0.95),
+        ("personal", 0.75),
+        ("personal-2", 0.75),
+        ("harmless", 0.98),
+    ],
 )
 def test_the_share_of_cases_that_come_out_right(name, least):
     chosen = cases.read(name)

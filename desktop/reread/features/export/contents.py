@@ -1,4 +1,4 @@
-"""Picks from a transcript what an export holds. Every format is written from these forms."""
+"""Selects the parts of a transcript that an export holds, as the JSON from which every format is written."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -27,7 +27,7 @@ _TITLE_LENGTH = 120
 def forms_of(
     transcript: Transcript, usage_calls: Iterable[UsageCall], options: Options, advance: Callable[[int], None]
 ) -> Forms:
-    """`advance` is told how many more entries are done, and may raise to stop."""
+    """Returns a conversation's header, entries and usage as JSON. `advance` counts entries, and may raise."""
     left_out, whole = options.left_out, transcript.span(include_archived="archives" not in options.left_out)
     span = (
         whole
@@ -52,7 +52,7 @@ def forms_of(
 
 
 def _notes(transcript: Transcript, span: range, wanted: bytes) -> Iterator[Note]:
-    """One whose entry is left out follows the nearest that is not."""
+    """Yields the notes in the span. A note whose entry is left out moves to the nearest exported entry above."""
     for note in transcript.notes:
         position = transcript.outline.position_after(note.after_key)
         if position in span or (position < 0 and span.start == 0):
@@ -61,7 +61,7 @@ def _notes(transcript: Transcript, span: range, wanted: bytes) -> Iterator[Note]
 
 
 def _title(transcript: Transcript, span: range, wanted: bytes, options: Options) -> str:
-    """A title tells of the first prompt, or of the whole. The user's own is private, as notes are."""
+    """Chooses a title that reveals nothing that is left out. The user's own title counts as a note."""
     conversation, marks = transcript.conversation, transcript.outline.marks
     title = conversation.copy.title if "notes" in options.left_out else conversation.title
     first = min((at for mark in TURN_STARTS if (at := marks.find(mark)) >= 0), default=span.start)
@@ -105,7 +105,7 @@ def _entries(
 
 
 def _withheld_records(transcript: Transcript, span: range, wanted: bytes, options: Options) -> set[RawRef]:
-    """Those that hold something that is left out, since one record can stand behind several entries."""
+    """Returns the raw records that hold anything left out. One record can be the source of several entries."""
     but_for_images = replace(options, left_out=options.left_out - {"images"})
     is_part = len(span) < len(wanted) or 0 in wanted
     withheld: set[RawRef] = set()

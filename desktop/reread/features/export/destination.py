@@ -33,7 +33,7 @@ def suggested_name(chosen: Sequence[Conversation], kind: str, redact: Callable[[
 
 
 def choose_file(out: str, name: str, conversations: Sequence[Conversation]) -> Path:
-    """`out` is a file, which may replace a Reread export; or a folder, in which `name` is numbered until free."""
+    """Returns the file to write: `out`, which may replace a Reread export, or a free name in that folder."""
     given = Path(os.path.expanduser(out))  # noqa: PTH111 (pathlib raises for an unknown user's home)
     if given.exists() and not given.is_dir() and not given.is_file():
         raise RereadError(f"{out} is not a regular file; choose another name, or - for standard output.")

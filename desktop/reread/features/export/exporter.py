@@ -50,7 +50,7 @@ class Exporter:
         self._watcher = Scanner(secrets_only=True)
 
     def findings(self) -> list[Finding]:
-        """Those that the export would hold."""
+        """Returns the sensitive values that occur in what would be exported, for the user to review."""
         findings = self._learned()
         replacer = Replacer(findings)
         for conversation in self._conversations:
@@ -61,7 +61,7 @@ class Exporter:
         return [finding for finding in findings if finding.placeholder in replacer.used]
 
     def _learned(self) -> list[Finding]:
-        """From the whole of each family, since a part that is left out may be what gives a secret away."""
+        """Scans all related conversations in full, since a part that is left out may identify a secret."""
         options = self._options
         scanner = Scanner(options.words, options.patterns)
         exported = {conversation.id: conversation for conversation in self._conversations}
@@ -83,7 +83,7 @@ class Exporter:
         return scanner.findings()
 
     def write(self, out: str | IO[bytes]) -> Outcome:
-        """`report` may raise Cancelled, and then the file under way is not left behind."""
+        """Writes the export to a path or a stream. If `report` raises Cancelled, no partial file is left."""
         outcome, options = self._outcome, self._options
         removed = (
             [each for each in self._learned() if each.value not in options.spared] if options.redacts else []
@@ -113,7 +113,7 @@ class Exporter:
         return outcome
 
     def _groups(self) -> list[list[Conversation]]:
-        """A subagent goes in its caller's file."""
+        """Groups the conversations by output file, putting each subagent with its caller."""
         ids = {conversation.id for conversation in self._conversations}
         groups: dict[str, list[Conversation]] = {}
         for conversation in self._conversations:
@@ -148,15 +148,15 @@ class Exporter:
         else:
             _write_as(kind, opened, title, stream)
 
-    def _forms(self, found: Conversation, label: str, options: Options) -> Forms:
+    def _forms(self, conversation: Conversation, label: str, options: Options) -> Forms:
         total = self._total * (2 if label == "Exporting" and self._options.format == "zip" else 1)
 
         def advance(entries: int) -> None:
             self._done += entries
             self._report(Progress(label, self._done, total))
 
-        transcript = self._annotations.open(self._snapshot, found)
-        return forms_of(transcript, self._catalogue.usage_calls(found), options, advance)
+        transcript = self._annotations.open(self._snapshot, conversation)
+        return forms_of(transcript, self._catalogue.usage_calls(conversation), options, advance)
 
     def _text(self, text: str) -> str:
         return str(self._replacer.redacted(text)) if self._replacer else text

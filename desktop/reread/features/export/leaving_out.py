@@ -1,4 +1,4 @@
-"""Takes what the user left out of an export from every entry that repeats it."""
+"""Removes the output, images and subagent results that the user left out from every entry that holds them."""
 
 import re
 from dataclasses import replace
@@ -20,7 +20,7 @@ _HOOK = re.compile(r"Hook .*?(?: failed\.|(?=: ))")
 
 
 def trimmed(entry: Entry, options: Options) -> Entry:
-    """The same object, if nothing of it is left out."""
+    """Returns the entry without the parts that are left out, or the same object if it has none."""
     left_out = options.left_out
     if "output" in left_out:
         entry = _without_output(entry)
@@ -36,12 +36,12 @@ def trimmed(entry: Entry, options: Options) -> Entry:
 
 
 def is_dialogue(entry: Entry) -> bool:
-    """Whether its raw record holds only what a person or the model said."""
+    """Tells whether the entry's raw record holds only what a person or the model said."""
     return isinstance(entry, Thinking) or (isinstance(entry, Message) and entry.role != "system")
 
 
 def without_pictures(value: Json) -> Json:
-    """Without the images that are spelled out in its text."""
+    """Replaces base64 images and `data:` image URLs in the strings of a JSON value."""
     if isinstance(value, str):
         return _PICTURES.sub(LEFT_OUT, value) if any(start in value for start in _PICTURE_STARTS) else value
     if isinstance(value, dict):
@@ -65,7 +65,7 @@ def _without_output(entry: Entry) -> Entry:
 
 
 def _additions(change: FileChange) -> FileChange:
-    """The other lines of a diff are what the file held before."""
+    """Keeps only the added lines of a diff, since the others show the file's old contents."""
     hunks = (
         replace(hunk, lines=tuple(line for line in hunk.lines if line[:1] == "+")) for hunk in change.hunks
     )

@@ -1,4 +1,4 @@
-"""Markdown. Text that could act as markup beyond its own message is fenced instead."""
+"""Writes an export as Markdown, fencing any text that could act as markup outside its own message."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -84,7 +84,7 @@ def _prose(text: str) -> str:
 
 
 def _is_harmless(text: str) -> bool:
-    """No HTML, picture, odd link, link definition or open fence."""
+    """Tells whether the text has no HTML, image, unusual link, link definition or unclosed fence."""
     found: dict[str, object] = {}
     tokens = _parser().parse(text + _PROBE, found)
     is_closed = tokens[-1].type == "hr"
@@ -101,7 +101,7 @@ def _is_harmless(text: str) -> bool:
 
 
 class _Permissive(MarkdownIt):
-    """Sees every link that some other program might."""
+    """Parses Markdown without rejecting any link, to find all that another program might render."""
 
     def validateLink(self, url: str) -> bool:
         return True

@@ -1,4 +1,4 @@
-"""What is asked of an export, and what came of it."""
+"""Defines the options of an export and the report of its result."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""One HTML page that needs nothing else: no script, and no request."""
+"""Writes an export as one self-contained HTML page, with no scripts and no network requests."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict

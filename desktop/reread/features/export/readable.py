@@ -1,4 +1,4 @@
-"""What the formats for people have in common: entries and notes in order, with their headings."""
+"""Orders entries and notes and gives them headings, for the Markdown and HTML formats."""
 
 import re
 from collections import defaultdict
@@ -60,12 +60,12 @@ def facts_of(head: dict[str, Json]) -> list[str]:
 
 
 def when(at: int | None) -> str:
-    """In UTC, since the reader may be anywhere."""
+    """Formats a time in UTC, since the reader may be in any time zone."""
     return f"{spelled[:10]} {spelled[11:16]} UTC" if (spelled := iso(at)) else ""
 
 
 def address_of(image: Image) -> str | None:
-    """Only for a picture that is embedded, and of a kind that holds no code."""
+    """Returns a `data:` URL for an embedded image, if its type cannot hold code."""
     is_safe = _PICTURE.fullmatch(image.media_type) and _BASE64.fullmatch(image.data or "")
     return f"data:{image.media_type};base64,{image.data}" if is_safe else None
 

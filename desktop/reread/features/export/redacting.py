@@ -1,4 +1,4 @@
-"""Shows the scanner, and then the replacer, every string of an export but the format's own words."""
+"""Scans and redacts every string of an export, except the fixed words of the export format."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -46,13 +46,13 @@ def scan_form(form: Form, scanner: Scanner) -> None:
 
 
 def watched(forms: Forms, scanner: Scanner) -> Forms:
-    """The same, serialised, with a scan on the way of whatever may hold a secret."""
+    """Serialises the entries unchanged, and scans those that may hold a secret so that the user can be warned."""
     scanner.scan([*_values(forms.head)])
     return forms._replace(entries=_watched(serialised(forms.entries), scanner))
 
 
 def _watched(runs: Iterable[Serialised], scanner: Scanner) -> Iterator[Serialised]:
-    """Another thread sifts each run while the next ones are being made."""
+    """Yields each batch of serialised entries while another thread picks the lines to scan."""
     sifting: deque[Future[list[bytes]]] = deque()
 
     def scan_oldest() -> None:

@@ -1,4 +1,4 @@
-"""Passwords with no name beside them, which look like nothing else: `Walnut2024!`, or a dozen drawn characters."""
+"""Finds passwords that have no name beside them by their form: `Walnut2024!`, or a dozen random characters."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Undoes JSON's, URLs' and HTML's escapes and base64, and tells where decoded text stood as written."""
+"""Decodes JSON, URL and HTML escapes and base64, and maps positions in decoded text back to the original."""
 
 import base64
 import binascii
@@ -27,13 +27,13 @@ _LONGEST_BASE64 = 1 << 16
 
 
 def without_colours(text: str) -> str:
-    """A colour may change in the middle of a secret, or between it and its name."""
+    """Removes terminal colour codes, which may stand inside a secret or between it and its name."""
     text = without_terminal_codes(text)
     return _SPELLED_CODES.sub("", text) if "[" in text and ("\\" in text or "^[" in text) else text
 
 
 class Unescaped:
-    """A text with one level of escapes undone."""
+    """Holds a text with one level of escapes decoded, and maps its positions back to the original."""
 
     def __init__(self, written: str) -> None:
         self._written = written
@@ -43,7 +43,7 @@ class Unescaped:
         self.text = _ESCAPES.sub(self._plain, written.replace("PRIVATE+KEY", "PRIVATE KEY"))
 
     def as_written(self, hit: Hit) -> Hit:
-        """If no known spelling of the value stands there, what does stand there is the value."""
+        """Moves a hit to its position in the original text, taking that text as its value if the spelling is new."""
         start, end = (place + self._ahead[bisect_right(self._places, place) - 1] for place in hit[:2])
         written = self._written[start:end]
         is_known = all(
@@ -69,7 +69,7 @@ class Unescaped:
 
 
 def base64_texts(text: str) -> Iterator[tuple[int, int, str]]:
-    """Where a run of base64 starts and ends, and what it says, if that is text."""
+    """Yields the start, end and decoded text of each run of base64 that encodes readable text."""
     for match in _BASE64_RUNS.finditer(text):
         run = match.group().rstrip("=")
         if run.islower() or len(run) > _LONGEST_BASE64:

@@ -1,4 +1,4 @@
-"""Runs the detectors over one text, as it is written and as it reads once decoded."""
+"""Runs all detectors over one text, both as it is written and after decoding it."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _LOGIN = re.compile(r"[\w.@-]{2,}:(\S{4,})\n?")
 
 
 def hits_in(text: str, *, secrets_only: bool, depth: int = 0) -> list[Hit]:
-    """The text ends in a separator. Of hits in the same place, the earlier says more about the value."""
+    """Returns every hit in a text that ends in `SEPARATOR`. Of hits in one place, the more specific is first."""
     detectors, hints = _detectors(secrets_only)
     hinted = sorted(hints.matching(text))
     hits = [hit for number in hinted if number < len(detectors) for hit in detectors[number].find(text)]
@@ -42,7 +42,7 @@ def hits_in(text: str, *, secrets_only: bool, depth: int = 0) -> list[Hit]:
 
 
 def without_repeats(hits: list[Hit]) -> Iterator[Hit]:
-    """In order, and without a hit that lies within another of its own sort."""
+    """Yields the hits in order of position, dropping those that a longer hit already covers."""
     covered = {True: 0, False: 0}
     distinct = {(hit.start, hit.end, hit.kind): hit for hit in reversed(hits)}
     kept = [hit for hit in hits if distinct[hit.start, hit.end, hit.kind] is hit]
@@ -70,7 +70,7 @@ def _in_base64(text: str, depth: int) -> Iterator[Hit]:
 
 @cache
 def _detectors(secrets_only: bool) -> tuple[tuple[Detector, ...], Prefilter]:
-    """The last two hints belong to no detector: they tell of escapes and of base64."""
+    """Returns the detectors and a prefilter of their hints, followed by the hints for escapes and base64."""
     fields = all_fields(secrets_only=secrets_only)
     detectors: tuple[Detector, ...] = (*private_keys.DETECTORS, *keys.DETECTORS, *idioms.DETECTORS)
     detectors += (

@@ -1,4 +1,4 @@
-"""What a name such as `DB_PASSWORD` or "Date of birth" says of the value beside it."""
+"""Lists the names, such as `DB_PASSWORD` or "Date of birth", that mark the value beside them as sensitive."""
 
 import re
 from dataclasses import dataclass
@@ -202,7 +202,7 @@ _HARMLESS = re.compile(
 
 @lru_cache(maxsize=1 << 14)
 def fields_named(name: str) -> tuple[Field, ...]:
-    """The likeliest first. The end of the name counts most: `password_file` holds no password."""
+    """Returns the fields that a name may denote, likeliest first. Its end decides: `password_file` is none."""
     words = _JOINTS.sub(" ", name[-60:]).strip().lower()
     plain = _QUALIFIERS.sub("", words)
     if _HARMLESS.search(plain):
@@ -217,7 +217,7 @@ def names_a_secret(name: str) -> bool:
 
 
 def pattern_of(*fields: Field) -> str:
-    """For RE2: their names as written, with the character after, which is no small letter."""
+    """Builds an RE2 pattern that matches any name of these fields and the character after it."""
     choices = "|".join(field.names for field in fields).replace(" ", "[ _./'’-]?").replace(r"\b", "")
     return f"(?i:{choices})[sS]?(?:[^a-z]|$)"
 

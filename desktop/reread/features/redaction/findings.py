@@ -1,4 +1,4 @@
-"""What a scan found: the only thing that passes from scanning to review and replacing."""
+"""Defines `Finding`, a sensitive value that a scan found, which the user reviews and `Replacer` replaces."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""User names, known from the paths of home folders, listings of files and shells."""
+"""Finds user names in the paths of home folders, in file listings and in shell prompts."""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ def _find_users(text: str) -> Iterator[Hit]:
 
 
 def _is_route(text: str, start: int, end: int) -> bool:
-    """Whether a path such as /home/settings is a page of a web site."""
+    """Tells whether a path such as /home/settings is a page of a web site."""
     return text[end : end + 2] != "/." and _REQUEST.search(text_before(text, start + 1, 24)) is not None
 
 

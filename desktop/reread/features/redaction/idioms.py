@@ -1,4 +1,4 @@
-"""Secrets known by their position alone: in URLs, headers, command lines, calls and password files."""
+"""Finds secrets by their position in URLs, headers, command lines, function calls and password files."""
 
 import re
 from collections.abc import Iterator
@@ -169,7 +169,7 @@ def _find_cookies(text: str) -> Iterator[Hit]:
 
 
 def _find_secret_data(text: str) -> Iterator[Hit]:
-    """Every value of a Kubernetes Secret, whatever it is called."""
+    """Finds every value in a Kubernetes Secret, whatever its key is called."""
     for block in _SECRET_BLOCKS.finditer(text):
         start, end = block.span(1)
         if _IS_SECRET.search(text, max(0, start - 1000), end + 200):

@@ -1,4 +1,4 @@
-"""Keys, tokens and password hashes whose own shape gives them away."""
+"""Finds API keys, tokens and password hashes by their known prefixes and formats."""
 
 from collections.abc import Iterator
 

@@ -76,7 +76,7 @@ class Locator:
         return bool(self._stems.matching(text) if self._stems else self._longest)
 
     def places(self, text: str, *, is_named: bool = False) -> list[Place]:
-        """In order, and without those that lie within another. They may still overlap."""
+        """Returns where the values occur, in order. Nested matches are dropped, but matches may overlap."""
         if not self.might_hold(text):
             return []
         folded = _folded(text)
@@ -116,7 +116,7 @@ class Locator:
 
 
 def lead_at(text: str, start: int) -> str:
-    """The few characters before a value, without the quotes, blanks and escapes that differ between copies."""
+    """Returns the few characters before a position, ignoring quotes, blanks and escapes."""
     before = _NOT_IN_LEADS.sub("", unquote(text_before(text, start, 60)))
     return before.replace("\\", "")[-_LEAD_LENGTH:]
 
@@ -140,7 +140,7 @@ def _needles(number: int, value: Value) -> Iterator[_Needle]:
 
 
 def _is_common(kind: str, value: str) -> bool:
-    """Whether it may well be an ordinary word or number elsewhere."""
+    """Tells whether a value could be an ordinary word or number elsewhere in the text."""
     if kind in ("word", "pattern"):
         return False
     if kind == "user":
@@ -164,7 +164,7 @@ def _fits(needle: _Needle, text: str, folded: str, start: int, end: int, is_name
 
 
 def _is_account(text: str, start: int, end: int) -> bool:
-    """Whether a word stands where only a user name would: in a home path, or before a host."""
+    """Tells whether a word stands where only a user name would: in a home path, or before a host."""
     is_login = text.startswith("@", end) and _starts_word(text, start)
     return is_login or _HOME_AT_END.search(text, max(0, start - 12), start) is not None
 
@@ -179,7 +179,7 @@ def _are_joined(text: str, position: int) -> bool:
 
 
 def _folded(text: str) -> str:
-    """In lower case, with every character where it was."""
+    """Converts text to lower case without changing the position of any character."""
     if text.isascii():
         return text.lower()
     return text.replace("İ", "i").lower().replace("ı", "i").replace("ς", "σ")

@@ -1,4 +1,4 @@
-"""What detectors share. RE2, whose time is linear in the text, finds places; `re` reads a short way on."""
+"""Provides the types and regex helpers that detectors share. Whole texts are searched with RE2, in linear time."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Hints:
 
 
 class Prefilter:
-    """The same for intricate patterns, whose joint automaton would be huge: it first looks for their literal parts."""
+    """Tells which of many complex patterns match, by first searching for their literal parts."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._filter = re2.Filter()
@@ -67,7 +67,7 @@ def compiled(pattern: str | bytes, *, groups: bool = True) -> Pattern:
 
 
 def hit_of(match: Match, kind: str, label: str) -> Hit:
-    """The value is the match's first group."""
+    """Makes a hit from the first group of a match."""
     start, end = match.span(1)
     return Hit(start, end, kind, label, match.group(1))
 
@@ -77,12 +77,12 @@ def is_cut_at(text: str, position: int) -> bool:
 
 
 def text_before(text: str, position: int, most: int) -> str:
-    """The end of what precedes the position on its line."""
+    """Returns up to `most` characters before the position, on the same line."""
     return text[max(0, position - most) : position].rpartition("\n")[2].rpartition(SEPARATOR)[2]
 
 
 def text_after(text: str, position: int, most: int) -> str:
-    """The start of what follows the position on its line."""
+    """Returns up to `most` characters from the position on, on the same line."""
     return text[position : position + most].partition("\n")[0].partition(SEPARATOR)[0].removesuffix("\r")
 
 

@@ -1,4 +1,4 @@
-"""Values that follow a telling name: in settings, source code, markup, options and sentences."""
+"""Finds values that follow a name such as "password" in settings, code, markup, options and sentences."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ _MOST_ITEMS = 40
 
 
 def detector(fields: Sequence[Field]) -> Detector:
-    """Finds the values of those fields."""
+    """Builds a detector for values that follow the names of these fields."""
     pattern, wanted = pattern_of(*fields), frozenset(fields)
     names = compiled(pattern, groups=False)
 
@@ -123,7 +123,7 @@ def _value(text: str, name_start: int, match: re.Match[str], joint: str, fields:
 
 
 def _closing(text: str, start: int, quote: str) -> int:
-    """Where a quoted value ends: at its quote, or at the end of the line if it was cut short."""
+    """Returns where a quoted value ends: at its closing quote, or else at the end of the line."""
     line = text_after(text, start, LONGEST + 1)
     end = line.find(quote)
     while end >= 0:
@@ -138,7 +138,7 @@ def _closing(text: str, start: int, quote: str) -> int:
 def _bare(
     text: str, name_start: int, name: str, joint: re.Match[str], place: Place, fields: list[Field]
 ) -> tuple[int, Place]:
-    """Where a value without quotes ends, and how sure its place is."""
+    """Returns where an unquoted value ends, and the kind of place that it stands in."""
     start = joint.end()
     bare = _BARE.match(text, start, start + LONGEST + 2)
     run = bare[0].removesuffix("…") if bare else ""
@@ -168,7 +168,7 @@ def _bare(
 
 
 def _items(text: str, position: int, fields: list[Field], place: Place) -> Iterator[Hit]:
-    """The values on the lines below a heading or a key, up to the first line that holds anything else."""
+    """Finds the values listed below a heading or a key, up to the first line that holds anything else."""
     for _ in range(_MOST_ITEMS):
         start = _end_of(_ITEM, text, position)
         end = start + len(text[start : _end_of(_BARE, text, start)].rstrip(","))

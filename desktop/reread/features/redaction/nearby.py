@@ -1,4 +1,4 @@
-"""Strings that look like a secret, and stand near a word such as "password" or "token" in any arrangement."""
+"""Finds strings that look like secrets on or below a line with a word such as "password" or "token"."""
 
 import re
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ def _passwords(line: str, offset: int) -> Iterator[Hit]:
 
 
 def _quoted(line: str, offset: int) -> Iterator[Hit]:
-    """Arguments in a line of code, whatever is called with them."""
+    """Finds quoted strings in a line of code that look like passwords."""
     for match in _QUOTED.finditer(line):
         value = match[1]
         is_telling = re.fullmatch(r"[a-z]{4,}\d{2,}|.*[A-Z].*", value) and re.search(r"\d", value)
@@ -97,7 +97,7 @@ def _tokens(text: str, start: int, end: int) -> Iterator[Hit]:
 
 
 def _output_of(line: str, below: re.Match[str]) -> Iterator[Hit]:
-    """A word alone on the line below, as `cat db_password` or `echo $TOKEN` prints it."""
+    """Finds a secret alone on the next line, as `cat db_password` or `echo $TOKEN` prints it."""
     value = below[1]
     is_password = re.search(rf"(?i)(?:{_PASSWORD_NAMES})\W*$", line) and looks_like_password(value)
     if is_password or (is_token(value) and (is_random(value) or len(value) >= 32)):

@@ -1,4 +1,4 @@
-"""Names of people in running text: after a title or a greeting, before an address, or well known as names."""
+"""Finds people's names in prose: after a title or a greeting, before an e-mail address, or by name lists."""
 
 import re
 from collections.abc import Iterator

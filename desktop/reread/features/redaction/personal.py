@@ -1,4 +1,4 @@
-"""Personal data that its own shape gives away: addresses of all kinds, and phone, card, bank and national numbers."""
+"""Finds e-mail, network and postal addresses, and phone, card, bank and national numbers, by their format."""
 
 import ipaddress
 import re
@@ -112,7 +112,7 @@ def _find_emails(text: str) -> Iterator[Hit]:
 
 @lru_cache(maxsize=4096)
 def _phone_in(candidate: str) -> str | None:
-    """The longest start of the candidate that has the length of a number, since other digits may follow it."""
+    """Returns the longest start of the candidate that could be a phone number, since other digits may follow."""
     while len(candidate) > 8 and not _DECIMAL.fullmatch(candidate):
         try:
             number = phonenumbers.parse(candidate, "US")

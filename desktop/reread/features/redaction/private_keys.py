@@ -1,4 +1,4 @@
-"""Private keys, found as their lines of base64.
+"""Finds private keys by their lines of base64.
 
 Line numbers, a diff's signs, quotes and escapes may lie between the lines, and either end may be cut off.
 So a key is a chain of long, random runs that lies next to a BEGIN or END line, or that opens as keys do.
@@ -72,7 +72,7 @@ def _chains(text: str) -> Iterator[list[_Run]]:
 
 
 def _last_line(text: str, start: int, distance_to_end: int | None) -> _Run | None:
-    """The short line that ends a key, which only its place tells from a word."""
+    """Finds the short last line of a key, which only its position distinguishes from a word."""
     limit = start + (_WIDEST_GAP if distance_to_end is None else distance_to_end)
     runs = [_Run(*match.span(), match[0]) for match in _RUN.finditer(text, start, limit)]
     runs = [run for run in runs if not run.data.isdigit()]
@@ -84,7 +84,7 @@ def _last_line(text: str, start: int, distance_to_end: int | None) -> _Run | Non
 
 
 def _is_random(run: str) -> bool:
-    """Base64 is two fifths capitals. A path, a hash or a name has far fewer, or nothing else."""
+    """Tells base64, which is two fifths capitals, from a path, a hash or a name."""
     capitals = len(_CAPITAL.findall(run))
     if len(run) >= _FULL_LINE:
         return capitals * 9 >= len(run)

@@ -23,7 +23,7 @@ _FORMS = (
 
 
 def suspect_lines(lines: bytes) -> list[bytes]:
-    """Several times faster than a scan, and RE2 lets go of the GIL."""
+    """Returns the lines that may hold a credential. It is much faster than a scan, and releases the GIL."""
     suspects, done = [], -1
     for match in _any_form().finditer(lines):
         start, end = match.span()

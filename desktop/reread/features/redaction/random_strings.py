@@ -1,4 +1,4 @@
-"""Secrets with no name beside them and no known prefix: long random strings, and seed phrases."""
+"""Finds secrets that have no name and no known prefix: long random strings and seed phrases."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ _PHRASES = compiled(rf"""(?m)(?:^|[\x00"'`]|: )({_PHRASE})\.?(?:$|[\x00"'`\r])""
 
 
 def is_identifier_at(text: str, start: int, value: str) -> bool:
-    """Whether its prefix or the name before it says that it is an ID, a hash or a public key."""
+    """Tells whether a value's prefix or the name before it marks it as an ID, a hash or a public key."""
     return bool(_ID_PREFIX.match(value) or _ID_NAME.search(text[max(0, start - 32) : start]))
 
 
@@ -83,7 +83,7 @@ def _is_key(run: str) -> bool:
 
 
 def _is_wrapped(text: str, start: int, end: int) -> bool:
-    """Whether it is a line of a longer piece of base64, such as a certificate."""
+    """Tells whether the span is one line of a longer block of base64, such as a certificate."""
     above = start - len(text_before(text, start, 40)) - 1
     if above > 0 and _BASE64_LINE.search(text[max(0, above - 64) : above]) and text[above] in "\n\0":
         return True

@@ -24,7 +24,7 @@ class Replacer:
         self._field = lru_cache(maxsize=4096)(lambda key: (self._text(key), bool(fields_named(key))))
 
     def redacted(self, value: Json) -> Json:
-        """The value is not changed, but parts of it that hold nothing may be shared with the result."""
+        """Returns the JSON value with placeholders put in. The input is not changed, but may share parts with it."""
         return self._redacted(value, False) if self._placeholders else value
 
     def _redacted(self, value: Json, is_named: bool) -> Json:

@@ -98,7 +98,7 @@ class Scanner:
                 sighting.leads.add(lead_at(text, hit.start))
 
     def _without_cut_copies(self) -> list[_Sighting]:
-        """The start of a key in a title is that key, and is replaced with it."""
+        """Returns the sightings without those that are only the start of a longer key, as in a title."""
         tokens = sorted(
             value for value, seen in self._sightings.items() if seen.hit.kind in ("api-key", "jwt")
         )

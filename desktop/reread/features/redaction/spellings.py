@@ -1,4 +1,4 @@
-"""The ways in which one value is written once it has passed through JSON, a URL or HTML."""
+"""Lists the ways in which a value is written after JSON, URL, HTML or base64 encoding."""
 
 import base64
 import html
@@ -21,7 +21,7 @@ def spellings(value: str) -> set[str]:
 
 
 def in_base64(value: str) -> set[str]:
-    """The characters that depend on the value alone, at each of the three places where it can start."""
+    """Returns the base64 of a value at each of its three alignments, without the characters that neighbours affect."""
     data = encoded(value)
     return {
         base64.b64encode(bytes(shift) + data).decode()[(shift * 4 + 2) // 3 : (shift + len(data)) * 4 // 3]
@@ -30,7 +30,7 @@ def in_base64(value: str) -> set[str]:
 
 
 def unescaped(written: str) -> str:
-    """The value behind JSON's escapes, provided that replacing it will also catch `written`."""
+    """Decodes a value's JSON escapes, as long as replacing the result would also replace `written`."""
     value = written
     while "\\" in value:
         try:

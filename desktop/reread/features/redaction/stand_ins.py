@@ -1,4 +1,4 @@
-"""Tells a secret from what is written in its place: a variable, a template, a mask or an instruction."""
+"""Recognises text that is written in place of a secret: a variable, a template, a mask or an instruction."""
 
 from reread.features.redaction.matching import compiled
 

@@ -1,4 +1,4 @@
-"""Values in a column with a telling heading: CSV, Markdown, a program's aligned output and SQL's INSERT."""
+"""Finds values under a sensitive column heading in CSV, Markdown, aligned output and SQL INSERTs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ Columns = list[list[Field]]
 
 
 def detectors(fields: Sequence[Field]) -> tuple[Detector, Detector]:
-    """Find the values of those fields."""
+    """Builds the detectors for tables and for SQL INSERTs with columns named after these fields."""
     pattern = rf"""{pattern_of(*fields)}[^\n\x00]*\n[^\n\x00]*(?:[|│,;\t+]|  |--)"""
     names, wanted = compiled(pattern_of(*fields), groups=False), frozenset(fields)
 
@@ -74,7 +74,7 @@ def _cells(line: str, sign: str) -> list[tuple[int, int]]:
 
 
 def _rows(text: str, position: int, sign: str, columns: Columns) -> tuple[list[Hit], int]:
-    """The values in the lines that follow, as long as those have a cell for each column, and where they end."""
+    """Returns the hits in the rows of a table, and the position where the table ends."""
     hits: list[Hit] = []
     while text.startswith(("\n", "\r\n"), position):
         start = text.index("\n", position) + 1

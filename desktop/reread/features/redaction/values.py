@@ -1,4 +1,4 @@
-"""Judges whether what stands under a telling name is a secret or personal, rather than code or prose."""
+"""Decides whether the text beside a name such as "password" is a real value, rather than code or prose."""
 
 import re
 from collections.abc import Sequence
@@ -14,13 +14,14 @@ from reread.features.redaction.vocabulary import (
     is_made_of_words,
     is_random,
     pieces_of,
+    word_set,
 )
 
 LONGEST = 8192
 
 
 class Place(Enum):
-    """How sure it is that text in such a place is the value."""
+    """Classifies where a candidate value stands, which decides how much it must look like a secret."""
 
     # In quotes, in the environment, in a URL's query or between tags.
     LITERAL = auto()
@@ -49,37 +50,10 @@ _TERM = re.compile(
     r"|\d[\d.,:x/-]*-?(?:[a-z]{1,2}|bits?|bytes?|chars?|characters?|digits?|days?|hours?|min\w*"
     r"|password)|[\d.]*\d[.:/-][\d.:/TZ-]+"
 )
-_NOT_VALUES = frozenset(
-    [
-        "str",
-        "string",
-        "text",
-        "bytes",
-        "bool",
-        "boolean",
-        "int",
-        "number",
-        "any",
-        "unknown",
-        "object",
-        "optional",
-        "required",
-        "yes",
-        "no",
-        "the",
-        "value",
-        "none",
-        "empty",
-        "hidden",
-        "input",
-        "secret",
-        "include",
-        "omit",
-        "pw",
-        "pwd",
-        "pass",
-    ]
-)
+_NOT_VALUES = word_set("""
+    str string text bytes bool boolean int number any unknown object optional required yes no the value none
+    empty hidden input secret include omit pw pwd pass
+""")
 # What a store's or a list's key often is.
 _ID = re.compile(
     r"[0-9a-f]{8}-[0-9a-f]{4}-|[:|]|\d\.\d+\.\d|^[a-z]{2,8}_\w{8,30}$|^\w?[0-9a-f]{1,19}(?:-\d+)?$"
@@ -89,7 +63,7 @@ _TOKEN = re.compile(r"[\w.+/=~%:|$-]+", re.ASCII)
 
 
 def value_in(text: str, start: int, end: int, fields: Sequence[Field], place: Place) -> Hit | None:
-    """A value with a form is as long as its form. Any other runs from `start` to `end`."""
+    """Returns a hit if a value of one of the fields starts at `start`. One without a format runs to `end`."""
     for field in fields:
         if field.shape:
             match = field.shape.match(text, start, start + 240)
@@ -124,7 +98,7 @@ def is_secret(value: str, field: Field, place: Place) -> bool:
 
 
 def is_token(value: str) -> bool:
-    """Whether it is long and drawn by a machine."""
+    """Tells whether a value is long and randomly generated."""
     if len(value) < 16 or not _TOKEN.fullmatch(value) or _LOCATION.fullmatch(value):
         return False
     if _HEX.fullmatch(value):
@@ -136,7 +110,7 @@ def is_token(value: str) -> bool:
 
 
 def looks_like_password(value: str) -> bool:
-    """Whether it mixes letters with digits or signs as no word, term or piece of code does."""
+    """Tells whether it mixes letters with digits or signs as no word, term or piece of code does."""
     if len(value) < 5 or not value.isascii() or _TERM.fullmatch(value) or _LOCATION.fullmatch(value):
         return False
     if _is_code(value) or is_stand_in(value) or not any(map(str.isalpha, value)):
@@ -174,13 +148,13 @@ def _is_plain_password(value: str, place: Place) -> bool:
 
 
 def _is_made_up(value: str) -> bool:
-    """Whether it is letters alone, and no word or name."""
+    """Tells whether a value consists of letters that form no known word or name."""
     is_plain = len(value) >= 7 and value.isascii() and value.isalpha() and not _ABOUT_SECRETS.search(value)
     return is_plain and not any(len(piece) > 2 and is_known(piece) for piece in pieces_of(value))
 
 
 def _is_name_of_something(value: str) -> bool:
-    """A secret's name, a header's or a constant's, as against a secret that someone made up."""
+    """Tells whether a value names a secret, a header or a constant, instead of being a secret itself."""
     return not (value.islower() and "secret" in value and "_" not in value) and value != "changeme"
 
 
@@ -199,7 +173,7 @@ def _shaped(field: Field, value: str) -> str | None:
 
 
 def person_in(value: str, *, is_sure: bool) -> str | None:
-    """The capitalised words, if they can be a person's name. Unless that is sure, they must not be ordinary."""
+    """Returns the value if it can be a person's name. Without `is_sure`, ordinary words are rejected."""
     words = value.replace(",", "").split()
     if words[0].lower() in FUNCTION_WORDS | _NOT_VALUES or any(word.lower() == "name" for word in words):
         return None

@@ -3,180 +3,27 @@
 import re
 from functools import cache, lru_cache
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 # Words of programmers that the lists, which come from Wikipedia, films and leaked passwords, do not have.
-_TECHNICAL = frozenset(
-    [
-        "api",
-        "app",
-        "args",
-        "argon",
-        "async",
-        "auth",
-        "authorization",
-        "aws",
-        "backend",
-        "bcrypt",
-        "bool",
-        "boolean",
-        "changeme",
-        "cli",
-        "cmd",
-        "config",
-        "ctx",
-        "csrf",
-        "css",
-        "db",
-        "decrypt",
-        "dev",
-        "dict",
-        "docker",
-        "elastic",
-        "encrypt",
-        "enum",
-        "env",
-        "faq",
-        "frontend",
-        "func",
-        "git",
-        "github",
-        "gitlab",
-        "grafana",
-        "hash",
-        "hex",
-        "hmac",
-        "html",
-        "http",
-        "https",
-        "impl",
-        "init",
-        "int",
-        "json",
-        "jwt",
-        "kafka",
-        "keychain",
-        "keycloak",
-        "keyring",
-        "keystore",
-        "kubernetes",
-        "kwargs",
-        "localhost",
-        "logout",
-        "mariadb",
-        "md",
-        "middleware",
-        "minio",
-        "mongo",
-        "mongodb",
-        "mysql",
-        "nginx",
-        "npm",
-        "num",
-        "oauth",
-        "onboard",
-        "param",
-        "params",
-        "passphrase",
-        "passwd",
-        "pbkdf",
-        "pem",
-        "pkcs",
-        "plaintext",
-        "postgres",
-        "postgresql",
-        "prod",
-        "rabbitmq",
-        "redis",
-        "regex",
-        "repo",
-        "req",
-        "rsa",
-        "scrypt",
-        "sdk",
-        "sha",
-        "signin",
-        "signup",
-        "sql",
-        "sqlite",
-        "src",
-        "ssh",
-        "ssl",
-        "stderr",
-        "stdin",
-        "stdout",
-        "str",
-        "struct",
-        "timestamp",
-        "tls",
-        "tmp",
-        "tokenize",
-        "uint",
-        "uri",
-        "url",
-        "username",
-        "utf",
-        "util",
-        "utils",
-        "uuid",
-        "validate",
-        "var",
-        "varchar",
-        "webhook",
-        "whitespace",
-        "xml",
-        "yaml",
-    ]
-)
+_TECHNICAL = word_set("""
+    api app args argon async auth authorization aws backend bcrypt bool boolean changeme cli cmd config ctx
+    csrf css db decrypt dev dict docker elastic encrypt enum env faq frontend func git github gitlab grafana
+    hash hex hmac html http https impl init int json jwt kafka keychain keycloak keyring keystore kubernetes
+    kwargs localhost logout mariadb md middleware minio mongo mongodb mysql nginx npm num oauth onboard
+    param params passphrase passwd pbkdf pem pkcs plaintext postgres postgresql prod rabbitmq redis regex
+    repo req rsa scrypt sdk sha signin signup sql sqlite src ssh ssl stderr stdin stdout str struct
+    timestamp tls tmp tokenize uint uri url username utf util utils uuid validate var varchar webhook
+    whitespace xml yaml
+""")
 # No password, name or seed phrase is made with these, and nearly every sentence has one.
-FUNCTION_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "been",
-        "but",
-        "by",
-        "can",
-        "could",
-        "did",
-        "do",
-        "does",
-        "for",
-        "from",
-        "has",
-        "have",
-        "if",
-        "in",
-        "is",
-        "it",
-        "its",
-        "must",
-        "no",
-        "not",
-        "of",
-        "on",
-        "or",
-        "should",
-        "than",
-        "that",
-        "the",
-        "their",
-        "then",
-        "these",
-        "this",
-        "to",
-        "was",
-        "were",
-        "which",
-        "will",
-        "with",
-        "would",
-        "your",
-    ]
-)
+FUNCTION_WORDS = word_set("""
+    a an and are as at be been but by can could did do does for from has have if in is it its must no not of
+    on or should than that the their then these this to was were which will with would your
+""")
 _AFFIXED = re.compile(r"(?:un|re|mis|pre|non|de)?([a-z]{3,}?)(?:s|es|e?d|ing|ly|able|less|er|ation)?")
 _PIECES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 
@@ -191,7 +38,7 @@ def _listed(*lists: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 14)
 def is_word(text: str) -> bool:
-    """Whether it is a word of English or of programming, in any case."""
+    """Tells whether the text is a word of English or of programming, in any case."""
     word, words = text.lower(), _listed("english_wikipedia", "us_tv_and_film", "passwords")
     if not word.isalpha():
         return False
@@ -210,7 +57,7 @@ def is_surname(text: str) -> bool:
 
 
 def is_known(text: str) -> bool:
-    """Whether it is a word or a name that any text might hold."""
+    """Tells whether the text is a common word, given name or surname."""
     return is_word(text) or is_given_name(text) or is_surname(text)
 
 
@@ -223,12 +70,12 @@ def is_technical(text: str) -> bool:
 
 
 def pieces_of(name: str) -> list[str]:
-    """The words and numbers of an identifier, whatever its style."""
+    """Splits an identifier of any naming style into its words and numbers."""
     return _PIECES.findall(name)
 
 
 def is_made_of_words(text: str) -> bool:
-    """Whether it reads as an identifier or a path does."""
+    """Tells whether the text consists mostly of known words, as identifiers and paths do."""
     pieces = pieces_of(text)
     worded = sum(
         len(piece) for piece in pieces if (len(piece) > 3 and is_known(piece)) or is_technical(piece)
@@ -237,6 +84,6 @@ def is_made_of_words(text: str) -> bool:
 
 
 def is_random(text: str) -> bool:
-    """Whether a machine drew it: it changes between letters, capitals and digits far more often than a name."""
+    """Tells whether the text switches between small letters, capitals and digits as often as random text."""
     pieces = pieces_of(text)
     return len(pieces) > 3 and sum(map(len, pieces)) < 3.7 * len(pieces) and not is_made_of_words(text)
