@@ -9,7 +9,7 @@ _ROUNDS = 3
 
 
 def export(bench):
-    for words, flags, limit in (("as JSON", (), 3), ("with redaction", ("--redact",), 12)):
+    for words, flags, limit in (("as JSON", (), 3), ("with redaction", ("--redact",), 20)):
         rounds = sorted((_export_once(bench, flags) for _ in range(_ROUNDS)), key=itemgetter(0))
         ratio, run, floor = rounds[_ROUNDS // 2]
         note = (

@@ -302,5 +302,5 @@ def test_a_home_folder_that_is_an_ordinary_word_leaves_the_word_alone():
     ],
 )
 def test_the_share_of_cases_that_come_out_right(name, least):
-    chosen = cases.read(name)
+    chosen = [case for seed in score.SEEDS for case in cases.read(name, seed)]
     assert 1 - len(score.failures(chosen)) / len(chosen) >= least

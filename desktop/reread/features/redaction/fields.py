@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from reread.features.redaction.findings import SECRET_KINDS
+from reread.features.redaction.matching import Hints
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +183,8 @@ _ENDINGS = [
     for field in _FIELDS
     if field is not MENTIONED
 ]
+# Most names end in none of them, which RE2 tells in one pass. Its `\b` knows only ASCII, so `re` confirms.
+_POSSIBLE_ENDINGS = Hints(ending.pattern.replace(r"\b", "") for _, ending in _ENDINGS)
 _MENTION = re.compile(
     r"\b(?:password|passwd|pwd|secret|token|api key)\b(?!.* (?:name|type|url|file|path|id|version|\w+s)$)"
     r"|secret id$"
@@ -207,7 +210,9 @@ def fields_named(name: str) -> tuple[Field, ...]:
     plain = _QUALIFIERS.sub("", words)
     if _HARMLESS.search(plain):
         return ()
-    found = tuple(field for field, ending in _ENDINGS if ending.search(plain) or ending.search(words))
+    numbers = sorted({number for each in {plain, words} for number in _POSSIBLE_ENDINGS.matching(each)})
+    possible = (_ENDINGS[number] for number in numbers)
+    found = tuple(field for field, ending in possible if ending.search(plain) or ending.search(words))
     is_mentioned = _MENTION.search(_JOINTS.sub(" ", name.rpartition(" ")[2]).lower())
     return found or ((MENTIONED,) if is_mentioned else ())
 

@@ -20,7 +20,7 @@ _OPTIONS = {
     "-p": r"mysql\w*|mariadb[\w-]*|7z[az]?|unrar|rar",
     "-p ?": r"sshpass|mongo\w*|(?:docker|podman|az|oc|cf|helm registry|buildah|skopeo|nerdctl) login|cqlsh"
     r"|useradd|xfreerdp"
-    r"|evil-winrm|hydra|psexec|rdesktop|ncftp\w*|jf|cypher-shell",
+    r"|evil-winrm|hydra|psexec|rdesktop|ncftp\w*|jf|cypher-shell|security [\w-]+-keychain",
     "-P ?": r"sqlcmd|bcp|osql|isql|tsql|zip|unzip|ipmitool|mosquitto_\w+|ssh-keygen",
     "-a ": r"(?:redis|valkey)-cli",
     "-w ": r"ldap\w+|security add-\w+-password",
@@ -80,6 +80,7 @@ _PASSWORDS = {
         r"(?:(?i:auth)[ =]|AUTH: )[\w.-]+[:/]([^\s\x00/\"']{6,})",
     ),
     "Password in code": (
+        r"""(?:btoa|b64encode|base64_encode|Buffer\.from)\(b?["'][\w.@-]+:([^\s\x00"'/]+)["']""",
         r"""(?i:(?:auth\w*|login|credentials?(?:\.\w+)?|signin|wifi\.begin|userpassword)(?: ?= ?"""
         rf"""|: )?)[(\[](?:"[^"\n]*"|'[^'\n]*'|\w+), ?{_QUOTED}[)\]]""",
         r"""(?:getConnection|mysqli?(?:_connect)?|PDO|DBI->connect|ftp_login)\((?:"[^"\n]*"|'[^'\n]*'"""
