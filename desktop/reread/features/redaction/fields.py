@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from reread.features.redaction.findings import SECRET_KINDS
-from reread.features.redaction.matching import Hints
+from reread.features.redaction.matching import Hints, any_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +31,16 @@ PERSON = (
     rf"{_NAME_PART}(?:,? (?:(?:van|von|de|der|den|da|di|del|la|bin|al|[A-Z]\.?) ){{0,2}}{_NAME_PART}){{0,3}}"
 )
 _MONTH = r"[^\W\d_]{3,10}\.?"
-_DATE = (
-    rf"\d{{1,4}}[./-]\d\d?[./-]\d{{1,4}}(?:T[\d:.]{{5,12}}Z?)?|\d\d?(?:st|nd|rd|th|\.)?[ -](?:of "
-    rf"|de )?{_MONTH},?[ -](?:de )?\d{{4}}"
-    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|(?:19|20)\d{{6}}|\d{{4}}年\d\d?月\d\d?日"
+_DATE = any_of(
+    r"\d{1,4}[./-]\d\d?[./-]\d{1,4}(?:T[\d:.]{5,12}Z?)?",  # 1984-03-07
+    rf"\d\d?(?:st|nd|rd|th|\.)?[ -](?:of |de )?{_MONTH},?[ -](?:de )?\d{{4}}",  # 7th of March 1984
+    rf"{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}",  # March 7, 1984
+    r"(?:19|20)\d{6}",  # 19840307
+    r"\d{4}年\d\d?月\d\d?日",
 )
 _DOCUMENT = (
-    r"(?=[A-Z ./-]{0,9}\d)(?=[A-Z\d ./-]{6})[A-Z\d]{1,20}(?:[ ./-](?:[A-Z]{0,5}\d[A-Z\d]{0,12}"
-    r"|[A-Z]{1,3}\b)){0,7}"
+    r"(?=[A-Z ./-]{0,9}\d)(?=[A-Z\d ./-]{6})"  # At least six characters, with a digit among the first ten.
+    r"[A-Z\d]{1,20}(?:[ ./-](?:[A-Z]{0,5}\d[A-Z\d]{0,12}|[A-Z]{1,3}\b)){0,7}"
 )
 _CODE_GROUPS = r"[A-Za-z\d]{3,8}(?:-[A-Za-z\d]{3,8}){1,11}|\d{3,6}(?: \d{3,6}){1,7}"
 
@@ -47,8 +49,8 @@ PASSWORD = Field(
     "Password",
     r"pass (?:word|wd|phrase|code|wort)|passw|pwd|\b(?:pass|pw|psw|pswd|pword|psk|mdp)"
     r"|(?:db|root|admin|user|store|key|require|bind|ssh|smtp|ftp|mail|sql|auth|wifi|src|dest)(?:pass|pw)"
-    r"|masterauth|authtok|pre shared key|(?:pragma|option|wpa|wep) key|(?:ro|rw|snmp"
-    r"|snmp server) community|community string|key (?:content|material)"
+    r"|masterauth|authtok|pre shared key|(?:pragma|option|wpa|wep) key"
+    r"|(?:ro|rw|snmp|snmp server) community|community string|key (?:content|material)"
     r"|(?:security|secret) answer|maiden name|kennwort|mot de passe|contraseña|contrasena|\bclave|\bsenha"
     r"|wachtwoord|has[łl]o|lösenord|passord|adgangskode|salasana|\bheslo|jelszó|şifrem?|\bparola|kata sandi|mật khẩu"
     r"|парол[ья]|密码|密碼|口令|パスワード|비밀번호|암호|סיסמה|كلمة المرور|पासवर्ड",
@@ -90,13 +92,28 @@ _SECRETS = (
     MENTIONED,
     Field("api-key", "Key", r"\bkey|[a-z]{3}key|\bsig|\bsid|\bseed|webhook|appid", is_vague=True),
 )
+_ID_ABBREVIATIONS = (
+    "ssn|sin|nino|nhs|cpf|cnpj|dni|nie|nif|bsn|ein|tin|itin|tfn|utr|vat|pan|mrn|curp|rfc id|rut|nric|pps|ahv"
+    "|nir|cpr|dl|imei|imsi|iccid|vin"
+)
+_ID_NAMES = (
+    "social (?:security|insurance)|national insurance|passport|reisepass|passeport|pasaporte|personalausweis"
+    "|aadhaa?r|pesel|personnummer|fødselsnummer|medicaid|my social|serial number|codice fiscale"
+    "|sécurité sociale|medicare|driv(?:er|er s|ers|ing) licen[sc]e|(?:licen[sc]e|number) plate"
+    "|identity card|id card"
+)
+# These name an identity number only before a word such as "number".
+_ID_ISSUERS = (
+    r"national|\btax|taxpayer|tax file|steuer|\bust|\bni|policy|insurance|patient|medical record|licen[sc]e"
+    r"|personal|government|identity|identification|member|employee|student|versicherungs"
+)
 _PERSONAL = (
     Field(
         "phone",
         "Phone number",
-        rf"(?:phone|mobile|\btel|\bfax|\bcell|whatsapp|msisdn|telefon[eo]?|teléfono|téléphone|\btél|\bhandy|móvil"
-        rf"|\bmobil|my number|rufnummer|celular|cellulare|portable|\bcontact)(?: {_NUMBER})?|(?:call|text"
-        r"|ring|reach) (?:me|him|her|us)"
+        r"(?:phone|mobile|\btel|\bfax|\bcell|whatsapp|msisdn|telefon[eo]?|teléfono|téléphone|\btél|\bhandy"
+        rf"|móvil|\bmobil|my number|rufnummer|celular|cellulare|portable|\bcontact)(?: {_NUMBER})?"
+        r"|(?:call|text|ring|reach) (?:me|him|her|us)"
         r"|телефон|電話(?:番号)?|电话|手机号?|전화(?:번호)?",
         _shape(r"(?!\d{4}-\d\d-\d\d)[+(]{0,2}\d(?:[ ()/.-]{0,3}\d){6,14}"),
     ),
@@ -117,15 +134,8 @@ _PERSONAL = (
     Field(
         "id-number",
         "Identity number",
-        r"(?:\b(?:ssn|sin|nino|nhs|cpf|cnpj|dni|nie|nif|bsn|ein|tin|itin|tfn|utr|vat|pan|mrn|curp|rfc id"
-        r"|rut|nric|pps|ahv"
-        r"|nir|cpr|dl|imei|imsi|iccid|vin)|social (?:security|insurance)|national insurance|passport"
-        r"|reisepass|passeport"
-        r"|pasaporte|personalausweis|aadhaa?r|pesel|personnummer|fødselsnummer|medicaid|my social"
-        r"|serial number|codice fiscale|sécurité sociale|medicare"
-        rf"|driv(?:er|er s|ers|ing) licen[sc]e|(?:licen[sc]e|number) plate|identity card|id card)(?: {_NUMBER})?"
-        rf"|(?:national|\btax|taxpayer|tax file|steuer|\bust|\bni|policy|insurance|patient|medical record|licen[sc]e"
-        rf"|personal|government|identity|identification|member|employee|student|versicherungs) {_NUMBER}|\bid number"
+        rf"(?:\b(?:{_ID_ABBREVIATIONS})|{_ID_NAMES})(?: {_NUMBER})?"
+        rf"|(?:{_ID_ISSUERS}) {_NUMBER}|\bid number"
         r"|身份证号?码?|マイナンバー|주민등록번호|паспорт|\bинн|снилс",
         _shape(rf"{_DOCUMENT}|[a-z]{{1,2}}\d{{6,9}}"),
     ),
@@ -139,8 +149,8 @@ _PERSONAL = (
     Field(
         "address",
         "Postal address",
-        r"adresse|anschrift|\b(?:address|addr|street|stra(?:ß|ss)e|dirección|direccion|endereço"
-        r"|indirizzo|adres)(?: line)?"
+        r"adresse|anschrift"
+        r"|\b(?:address|addr|street|stra(?:ß|ss)e|dirección|direccion|endereço|indirizzo|adres)(?: line)?"
         r"|(?:ship|deliver|bill) to|\blives? at|адрес|住所|地址",
         re.compile(
             r"(?=[^\n\0\"|]{0,60}\d)(?=[^\n\0\"|]{0,30}[^\W\d_]{3})(?=[\w.,'-]{1,30} \w|[^\0-\u2fff])(?![a-z]{3})"
@@ -162,10 +172,10 @@ _PERSONAL = (
     Field(
         "name",
         "Name",
-        r"(?:first|last|given|family|middle|full|legal|real|\bsur|fore|customer|patient|contact|holder"
-        r"|employee|\bvor|\bnach)"
-        r" name|card holder|account holder|my name|prénom|apellido|cognome|appelle"
-        r"|me llamo|ich heiße|фамилия|姓名|氏名",
+        r"(?:first|last|given|family|middle|full|legal|real|\bsur|fore"
+        r"|customer|patient|contact|holder|employee|\bvor|\bnach) name"
+        r"|card holder|account holder|my name|prénom|apellido|cognome|appelle|me llamo|ich heiße"
+        r"|фамилия|姓名|氏名",
         _shape(rf"{PERSON}|[\u4e00-\u9fff]{{2,4}}"),
     ),
     Field(
@@ -190,16 +200,23 @@ _MENTION = re.compile(
     r"|secret id$"
 )
 _JOINTS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Words that may follow a name without changing what it holds.
 _QUALIFIERS = re.compile(
-    r"(?: ?\d+| (?:prod|production|dev|test|staging|live|local|old|new|value|val|b\d+|base\d*|hex"
-    r"|hash|digest|enc|encrypted"
-    r"|plain|raw|data|str|string|text|confirm|confirmation|primary|secondary|admin|root|default))+$"
+    r"(?: ?\d+| (?:prod|production|dev|test|staging|live|local|old|new"
+    r"|value|val|b\d+|base\d*|hex|hash|digest|enc|encrypted|plain|raw|data|str|string|text"
+    r"|confirm|confirmation|primary|secondary|admin|root|default))+$"
+)
+_HARMLESS_PREFIXES = (
+    r"page|next|continuation|sync|cursor|cancel\w*|pad|[eb]os|unk|mask|sep|cls|stop|idempotency|public|pub"
+    r"|publishable|cache|primary|foreign|sort|partition|storage|row|object|host|max|total|input|output|parent"
+    r"|site|s3|issue|project|from|after|dedup\w*"
 )
 _HARMLESS = re.compile(
-    r"\b(?:page|next|continuation|sync|cursor|cancel\w*|pad|[eb]os|unk|mask|sep|cls|stop|idempotency|public|pub"
-    r"|publishable|cache|primary|foreign|sort|partition|storage|row|object|host|max|total|input|output|parent|site"
-    r"|s3|issue|project|from|after|dedup\w*) ?(?:token|key)s?$|\bcache\b.* key$|\b(?:led|gpio|\w*put"
-    r"|digital|analog) pin$"
+    any_of(
+        rf"\b(?:{_HARMLESS_PREFIXES}) ?(?:token|key)s?$",
+        r"\bcache\b.* key$",
+        r"\b(?:led|gpio|\w*put|digital|analog) pin$",
+    )
 )
 
 

@@ -10,6 +10,7 @@ from reread.features.redaction.stand_ins import is_stand_in
 from reread.features.redaction.values import Place, is_secret, is_token, looks_like_password
 
 _QUOTED = r"""(?:"([^"\n\x00]+)"|'([^'\n\x00]+)')"""
+_STRING = r'"[^"\n]*"' + "|" + r"'[^'\n]*'"
 _VALUE = rf"""(?:{_QUOTED}|([^\s\x00"'`\\]+))"""
 _WORD = r"""(?:"[^"\n\x00]*"|'[^'\n\x00]*'|[^\s\x00"'|;&-][^\s\x00|;]*)"""
 _ARGUMENTS = r"(?:[^\x00\n|;]|\\\n)*?"
@@ -19,8 +20,7 @@ _END = r"[ \r]*(?:[\n\x00]|$)"
 _OPTIONS = {
     "-p": r"mysql\w*|mariadb[\w-]*|7z[az]?|unrar|rar",
     "-p ?": r"sshpass|mongo\w*|(?:docker|podman|az|oc|cf|helm registry|buildah|skopeo|nerdctl) login|cqlsh"
-    r"|useradd|xfreerdp"
-    r"|evil-winrm|hydra|psexec|rdesktop|ncftp\w*|jf|cypher-shell|security [\w-]+-keychain",
+    r"|useradd|xfreerdp|evil-winrm|hydra|psexec|rdesktop|ncftp\w*|jf|cypher-shell|security [\w-]+-keychain",
     "-P ?": r"sqlcmd|bcp|osql|isql|tsql|zip|unzip|ipmitool|mosquitto_\w+|ssh-keygen",
     "-a ": r"(?:redis|valkey)-cli",
     "-w ": r"ldap\w+|security add-\w+-password",
@@ -81,10 +81,10 @@ _PASSWORDS = {
     ),
     "Password in code": (
         r"""(?:btoa|b64encode|base64_encode|Buffer\.from)\(b?["'][\w.@-]+:([^\s\x00"'/]+)["']""",
-        r"""(?i:(?:auth\w*|login|credentials?(?:\.\w+)?|signin|wifi\.begin|userpassword)(?: ?= ?"""
-        rf"""|: )?)[(\[](?:"[^"\n]*"|'[^'\n]*'|\w+), ?{_QUOTED}[)\]]""",
-        r"""(?:getConnection|mysqli?(?:_connect)?|PDO|DBI->connect|ftp_login)\((?:"[^"\n]*"|'[^'\n]*'"""
-        rf"""|[^,\n]+), ?(?:"[^"\n]*"|'[^'\n]*'|\$?\w+), ?{_QUOTED}""",
+        r"""(?i:(?:auth\w*|login|credentials?(?:\.\w+)?|signin|wifi\.begin|userpassword)(?: ?= ?|: )?)"""
+        rf"""[(\[](?:{_STRING}|\w+), ?{_QUOTED}[)\]]""",
+        r"""(?:getConnection|mysqli?(?:_connect)?|PDO|DBI->connect|ftp_login)"""
+        rf"\((?:{_STRING}|[^,\n]+), ?(?:{_STRING}|\$?\w+), ?{_QUOTED}",
         rf"(?i:\b(?:password|crypt|hashpw|password_hash|bcrypt\.hash(?:sync)?|make_password))\(b?{_QUOTED}",
     ),
 }
@@ -99,8 +99,8 @@ _TOKENS = {
     "Token in a URL": (
         r":(?:\\*/){2}([\w-]{16,}):?@\w",
         r"(?:[?&]|&amp;)(?i:code|ticket|state_token|[\w-]*signature|hash|access|t|k)=([\w%.~+/-]{16,}=*)",
-        r"""://[^\s\x00"']*(?i:hooks?|token|reset|invite|verify|confirm|magic|ping|infura\.io"""
-        r"""|alchemy\.com)[\w./-]*/([\w-]{20,})""",
+        r"""://[^\s\x00"']*(?i:hooks?|token|reset|invite|verify|confirm|magic|ping|infura\.io|alchemy\.com)"""
+        r"""[\w./-]*/([\w-]{20,})""",
     ),
     "Secret in code": (
         r"(?i:jwt\.(?:sign|verify|encode|decode)\([^\n\x00]*?, ?|hmac\.new\(|createHmac\([^,\n]*, ?"

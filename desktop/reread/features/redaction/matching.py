@@ -60,6 +60,11 @@ class Prefilter:
         return self._filter.Match(encoded(text)) or []
 
 
+def any_of(*patterns: str) -> str:
+    """Joins patterns as alternatives, without putting a group around them."""
+    return "|".join(patterns)
+
+
 def compiled(pattern: str | bytes, *, groups: bool = True) -> Pattern:
     options = _options()
     options.never_capture = not groups

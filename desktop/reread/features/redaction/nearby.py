@@ -18,13 +18,13 @@ _CUES = compiled(_CUE, groups=False)
 _PASSWORD_CUE = re.compile(
     rf"(?i)(?<![a-z_./-])(?!pass(?:es)?\b(?! ?[:=]| is))(?:{_PASSWORD_NAMES}|{_LOGIN})s?(?![a-z_(./-]\w)(?![a-z])"
 )
+_TOKEN_NAMES = TOKEN.names.replace(" ", ".?")
 _TOKEN_CUE = re.compile(
-    rf"(?i)(?:{_PASSWORD_NAMES}|{TOKEN.names.replace(' ', '.?')}|\bkey|_key|unseal|add-mask|(?:en"
-    r"|de)crypt|keyspec)s?(?![a-z])"
+    rf"(?i)(?:{_PASSWORD_NAMES}|{_TOKEN_NAMES}|\bkey|_key|unseal|add-mask|(?:en|de)crypt|keyspec)s?(?![a-z])"
 )
 _HARMLESS_CUE = re.compile(
-    r"(?i)cache\b.{0,40}\bkey|(?:public|pub|cache|host|page|primary|foreign|idempotency|gpg|input"
-    r"|output)[ _-]?(?:key|token)"
+    r"(?i)cache\b.{0,40}\bkey"
+    r"|(?:public|pub|cache|host|page|primary|foreign|idempotency|gpg|input|output)[ _-]?(?:key|token)"
 )
 _WORDS = re.compile(r"[!#-&(-+\--9;-_a-~]+")
 _QUOTED = re.compile(r"""(?<![\w"'])["'](?:\w+:)?([^\s"'/:\\<>{}.]{7,19})["'](?!\w| ?:)""")

@@ -10,10 +10,9 @@ from reread.features.redaction.vocabulary import is_given_name, is_surname, is_w
 
 _PERSON = re.compile(PERSON)
 _TITLE = r"\b(?:Mr|Mrs|Ms|Miss|Dr|Prof|Herrn?|Frau|Mme|Sra?)\.? "
-_GREETING = (
-    r"(?:(?i:regards|sincerely|cheers|thanks|best|grüße|cordialement|saludos),?\r?\n\s*|\b(?:Dear|Hi"
-    r"|Hello|Copyright(?: \(c\)| ©)? [\d-]+,?|I am|I'm|[Tt]his is) )"
-)
+_SIGN_OFF = r"(?i:regards|sincerely|cheers|thanks|best|grüße|cordialement|saludos),?\r?\n\s*"
+_INTRODUCTION = r"\b(?:Dear|Hi|Hello|Copyright(?: \(c\)| ©)? [\d-]+,?|I am|I'm|[Tt]his is) "
+_GREETING = f"(?:{_SIGN_OFF}|{_INTRODUCTION})"
 _TWO_WORDS = r"[A-Z][a-z]+ (?:[A-Z]\.? )?[A-Z][a-z]+"
 _BEFORE_ADDRESS = r"""(?:^|[\n\x00:,"] ?)([^\n\x00:,"<>]{3,60})"? <[\w.+-]+@"""
 _FULL_NAMES, _SENDERS = compiled(rf"\b{_TWO_WORDS}(?: [A-Z][a-z]+)*\b"), compiled(_BEFORE_ADDRESS)

@@ -13,6 +13,7 @@ from reread.features.redaction.matching import (
     WORD_START,
     Detector,
     Hit,
+    any_of,
     compiled,
     hit_of,
     text_before,
@@ -35,28 +36,39 @@ _NUMBER_START = rf"(?:^|[^\w.-]|[^\w]-|{ESCAPE})"
 _GOES_ON = re.compile(r"\w|[.-][0-9]|-[0-9a-f]{4}|:[0-9a-f]{2}:", re.ASCII)
 _DECIMAL = compiled(r"\+[0-9]{4,}\.[0-9]+")
 _INTERNATIONAL = r"\+[1-9](?:[ ().-]{0,2}[0-9]){7,14}"
-_AMERICAN = (
-    r"(?:1[ .-])?(?:\([2-9][0-9]{2}\) ?[0-9]{3}[ .-]|[2-9][0-9]{2} [2-9][0-9]{2} |[2-9][0-9]{2}"
-    r"(?:-[0-9]{3}-|\.[0-9]{3}\.))[0-9]{4}"
+_AMERICAN_START = any_of(
+    r"\([2-9][0-9]{2}\) ?[0-9]{3}[ .-]",
+    r"[2-9][0-9]{2} [2-9][0-9]{2} ",
+    r"[2-9][0-9]{2}(?:-[0-9]{3}-|\.[0-9]{3}\.)",
 )
+_AMERICAN = rf"(?:1[ .-])?(?:{_AMERICAN_START})[0-9]{{4}}"
 _CARD = rf"{_NUMBER_START}([2-6][0-9]{{3}}(?:[0-9]{{10,15}}|(?:[ -][0-9]{{4}}){{3}}|[ -][0-9]{{6}}[ -][0-9]{{4,5}}))"
 _ISSUED = compiled(
     r"4\d{15}(?:\d{3})?|(?:5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|6(?:011|[245]\d\d)\d{12}(?:\d{3})?"
 )
 _IBAN = rf"{WORD_START}([A-Z]{{2}}[0-9]{{2}}(?: ?[A-Z0-9]{{4}}){{2,7}}(?: ?[A-Z0-9]{{1,3}})?)"
-# With a leading zero, as most countries write them at home; then Brazil's, and China's, India's and Spain's mobiles.
-_NATIONAL = (
-    r"\(?0[1-9]\d{0,3}\)?(?: ?[/-] ?| |\.)\d{2,8}(?:[ .-]\d{2,4}){0,3}|00[1-9]\d{0,2}(?: \d{1,4}){3,5}"
-    r"|\(\d\d\) 9?\d{4}-\d{4}|1[3-9]\d[ -]\d{4}[ -]\d{4}|[6-9]\d{4} \d{5}|8 \(\d{3}\) \d{3}-\d\d-\d\d"
+_NATIONAL = any_of(
+    r"\(?0[1-9]\d{0,3}\)?(?: ?[/-] ?| |\.)\d{2,8}(?:[ .-]\d{2,4}){0,3}",  # Most countries: a leading zero
+    r"00[1-9]\d{0,2}(?: \d{1,4}){3,5}",  # 00 and a country's code
+    r"\(\d\d\) 9?\d{4}-\d{4}",  # Brazil
+    r"1[3-9]\d[ -]\d{4}[ -]\d{4}",  # China
+    r"[6-9]\d{4} \d{5}",  # India
+    r"8 \(\d{3}\) \d{3}-\d\d-\d\d",  # Russia
 )
 _HOME_REGIONS = ("GB", "DE", "FR", "JP", "AU", "NL", "IT", "BR", "CN", "IN", "RU", "CH", "KR", "SE")
 _DATE = re.compile(r"\d\d[ ./-]\d\d[ ./-](?:19|20)\d\d\b")
-# Those of the US, the UK, Brazil, Italy, Spain, China, Sweden, India, Mexico, Korea and Switzerland.
-_NATIONAL_ID = (
-    r"\d{3}-\d\d-\d{4}|[A-CEGHJ-PR-TW-Z]{2}(?:\d{6}| \d\d \d\d \d\d )[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d"
-    r"|\d\d\.\d{3}\.\d{3}/\d{4}-\d\d|[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]|[XYZ\d]\d{7}-?[G-Z]"
-    r"|[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]|(?:19|20)\d\d[01]\d[0-3]\d-\d{4}|[A-Z]{3}P[A-Z]\d{4}[A-Z]"
-    r"|[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d|\d\d[01]\d[0-3]\d-[1-4]\d{6}|756\.\d{4}\.\d{4}\.\d\d"
+_NATIONAL_ID = any_of(
+    r"\d{3}-\d\d-\d{4}",  # United States
+    r"[A-CEGHJ-PR-TW-Z]{2}(?:\d{6}| \d\d \d\d \d\d )[A-D]",  # United Kingdom
+    r"\d{3}\.\d{3}\.\d{3}-\d\d|\d\d\.\d{3}\.\d{3}/\d{4}-\d\d",  # Brazil
+    r"[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]",  # Italy
+    r"[XYZ\d]\d{7}-?[G-Z]",  # Spain
+    r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]",  # China
+    r"(?:19|20)\d\d[01]\d[0-3]\d-\d{4}",  # Sweden
+    r"[A-Z]{3}P[A-Z]\d{4}[A-Z]",  # India
+    r"[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d",  # Mexico
+    r"\d\d[01]\d[0-3]\d-[1-4]\d{6}",  # Korea
+    r"756\.\d{4}\.\d{4}\.\d\d",  # Switzerland
 )
 _SPELLED_EMAIL = (
     r"([\w.+-]+ ?[\[(](?i:at)[\])] ?[\w-]+(?:(?: ?[\[(](?i:dot)[\])] ?|\.)[\w-]+)+"
@@ -77,24 +89,27 @@ _BEFORE_VERSION = re.compile(
 )
 
 _PROPER = "[A-ZÀ-ÞĀ-ſА-Я][A-Za-zÀ-ſА-я'’.-]*"
-_STREET = (
-    rf"\d{{1,5}}[A-Za-z]? (?:(?:{_PROPER}|\d+(?:st|nd|rd|th)) ){{1,3}}"
-    r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Pl|Close|Terrace|Crescent"
-    r"|Square|Mews|Grove|Row|Walk|Hill|Parkway|Pkwy|Highway|Hwy|Circle|Gardens|Trail)\b"
-    r"(?: [NS][EW]?\b)?(?:\.?,? (?:Apt|Apartment|Suite|Ste|Unit|Flat|#)\.? ?\w+)?"
-    rf"|{_PROPER}(?:stra(?:ß|ss)e|str\.|weg|platz|allee|gasse|straat|laan|gracht|gatan|vägen|vej|gade"
-    rf"|katu| Stra(?:ß|ss)e) \d{{1,4}}[a-z]?"
-    rf"|\d{{1,4}}(?: bis)?,? (?i:rue|avenue|boulevard|chemin|allée|impasse|quai)(?: (?:de|du|des"
-    rf"|la))* (?:[dl]')?{_PROPER}(?: {_PROPER})*"
-    r"|(?:Calle|Avenida|Av\.|Paseo|Plaza|Rua|Via|Viale|Piazza|Corso|ul\.|ул\.)(?: (?:de|del|la|da|do"
-    rf"|dos|das))*(?: {_PROPER}){{1,3}},? \d{{1,4}}"
-    r"|〒\d{3}-\d{4} ?[^\s\x00]*|P\.? ?O\.? Box \d+"
+_ENGLISH_STREETS = (
+    "Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Pl|Close|Terrace"
+    "|Crescent|Square|Mews|Grove|Row|Walk|Hill|Parkway|Pkwy|Highway|Hwy|Circle|Gardens|Trail"
 )
-_TOWN = (
-    rf"(?:(?:, ?|\n)(?:\d{{4,5}}(?: [A-Z]{{2}})? {_PROPER}|{_PROPER}(?: {_PROPER})?,? "
-    rf"(?:[A-Z]{{2,3}} \d{{4,5}}(?:-\d{{4}})?"
-    r"|(?:[A-Z]{2} )?[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d])))?"
+_STREET_SUFFIXES = (
+    r"stra(?:ß|ss)e|str\.|weg|platz|allee|gasse|straat|laan|gracht|gatan|vägen|vej|gade|katu| Stra(?:ß|ss)e"
 )
+_FRENCH_STREETS = "rue|avenue|boulevard|chemin|allée|impasse|quai"
+_STREET_PREFIXES = r"Calle|Avenida|Av\.|Paseo|Plaza|Rua|Via|Viale|Piazza|Corso|ul\.|ул\."
+_FLAT = r"(?: [NS][EW]?\b)?(?:\.?,? (?:Apt|Apartment|Suite|Ste|Unit|Flat|#)\.? ?\w+)?"
+_STREET = any_of(
+    rf"\d{{1,5}}[A-Za-z]? (?:(?:{_PROPER}|\d+(?:st|nd|rd|th)) ){{1,3}}(?:{_ENGLISH_STREETS})\b{_FLAT}",
+    rf"{_PROPER}(?:{_STREET_SUFFIXES}) \d{{1,4}}[a-z]?",
+    rf"\d{{1,4}}(?: bis)?,? (?i:{_FRENCH_STREETS})(?: (?:de|du|des|la))* (?:[dl]')?{_PROPER}(?: {_PROPER})*",
+    rf"(?:{_STREET_PREFIXES})(?: (?:de|del|la|da|do|dos|das))*(?: {_PROPER}){{1,3}},? \d{{1,4}}",
+    r"〒\d{3}-\d{4} ?[^\s\x00]*",
+    r"P\.? ?O\.? Box \d+",
+)
+_CODE_THEN_TOWN = rf"\d{{4,5}}(?: [A-Z]{{2}})? {_PROPER}"
+_STATE_AND_CODE = r"[A-Z]{2,3} \d{4,5}(?:-\d{4})?|(?:[A-Z]{2} )?[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d]"
+_TOWN = rf"(?:(?:, ?|\n)(?:{_CODE_THEN_TOWN}|{_PROPER}(?: {_PROPER})?,? (?:{_STATE_AND_CODE})))?"
 _POSTCODE = r"\b([A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2})\b"
 
 

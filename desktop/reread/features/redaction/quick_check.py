@@ -7,10 +7,8 @@ from reread.features.redaction.matching import Pattern, compiled
 
 _QUOTE = r"""\\*["'`]"""
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|[_.-]pass|[_.-]pw|pwd)"
-_NAME = (
-    rf"(?:{_PASSWORD}|(?i:secret|token|credentials?|auth|(?:api|access|account|private|secret"
-    r"|signing)[_-]?key(?:_base)?)|_KEY)"
-)
+_KEY = r"(?:api|access|account|private|secret|signing)[_-]?key(?:_base)?"
+_NAME = rf"(?:{_PASSWORD}|(?i:secret|token|credentials?|auth|{_KEY})|_KEY)"
 _SIGN = rf"(?:{_QUOTE}\]?)?(?:: ?(?i:str|string))? *(?::=|=>|[:=>]| is | ) *"
 _FORMS = (
     rf"""{_PASSWORD}{_SIGN}(?:{_QUOTE}[^ ]|[^\s"(]*[0-9!@#%])|{_PASSWORD}(?:=|: )[^ ]""",

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from reread.features.redaction.matching import Detector, Hit, compiled, hit_of, text_after, text_before
+from reread.features.redaction.matching import (
+    Detector,
+    Hit,
+    any_of,
+    compiled,
+    hit_of,
+    text_after,
+    text_before,
+)
 from reread.features.redaction.stand_ins import is_stand_in
 from reread.features.redaction.vocabulary import FUNCTION_WORDS, is_known, is_random, pieces_of
 
@@ -18,18 +26,23 @@ _TELLING_PREFIX = re.compile(
 )
 # How model providers, agents and other services spell the IDs of things.
 _ID_PREFIX = re.compile(
-    r"(?:\w{0,12}toolu|msg|req|call|fc|rs|ws|ctc|resp|chatcmpl|gen|run|step|thread|asst|file|org"
-    r"|proj|user|ses|prt|evt|cus"
-    r"|sub|pi|pm|ch|in|price|prod|acct|pk|tool|tooluse|turn|item|agent|session|cse|env|batch"
+    r"(?:\w{0,12}toolu|msg|req|call|fc|rs|ws|ctc|resp|chatcmpl|gen|run|step|thread|asst|file|org|proj|user"
+    r"|ses|prt|evt|cus|sub|pi|pm|ch|in|price|prod|acct|pk|tool|tooluse|turn|item|agent|session|cse|env|batch"
     r"|msgbatch|sha\d+|index|chunk)[_-]"
 )
+_ID_WORDS = (
+    r"ids?|uuid|guid|sha\d*|md5|hash|digest|checksum|integrity|etag|fingerprint|commit|revision|nonce|h1"
+    r"|cursor|(?:pub|public|publishable|site|host|cache|idempotency|page)[ _-]?(?:key|token)"
+    r"|signature|slug|boundary|version|kid|n|x|y"
+)
+_AFTER_NAME = r"(?:\\*[\"'`]|[ :=\0\[(#-]|\bis\b){1,8}"
 _ID_NAME = re.compile(
-    r"(?:(?:\b|_)(?i:ids?|uuid|guid|sha\d*|md5|hash|digest|checksum|integrity|etag|fingerprint"
-    r"|commit|revision|nonce|h1|cursor"
-    r"|(?:pub|public|publishable|site|host|cache|idempotency|page)[ _-]?(?:key|token)|signature|slug"
-    r"|boundary|version|kid|n|x|y)"
-    r"|[a-z](?:Ids?|ID|Hash|Signature|PageToken))(?:\\*[\"'`]|[ :=\0\[(#-]|\bis\b){1,8}$"
-    r"|(?:ssh-\w+|nistp\d+) $|base64,$|/(?:d|folders|ipfs|commit|blob|tree|status|channel)/$"
+    any_of(
+        rf"(?:(?:\b|_)(?i:{_ID_WORDS})|[a-z](?:Ids?|ID|Hash|Signature|PageToken)){_AFTER_NAME}$",
+        r"(?:ssh-\w+|nistp\d+) $",  # A public key
+        r"base64,$",  # A data URL
+        r"/(?:d|folders|ipfs|commit|blob|tree|status|channel)/$",
+    )
 )
 _FILE_ENDING = re.compile(r"\.[a-z]{2,4}\b")
 _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{56}")

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from reread.features.redaction import vocabulary
 from reread.features.redaction.fields import MENTIONED, PASSWORD, Field
-from reread.features.redaction.matching import Hit
+from reread.features.redaction.matching import Hit, any_of
 from reread.features.redaction.stand_ins import is_stand_in
 from reread.features.redaction.vocabulary import (
     FUNCTION_WORDS,
@@ -42,13 +42,17 @@ _CODE = re.compile(
 )
 _IDENTIFIER = re.compile(r"[&*@:-]*(?:[A-Za-z_/-]+|[a-z]+(?:_[a-z0-9]+)*_[a-z]+[0-9]?)[?!]?")
 _ABOUT_SECRETS = re.compile(r"(?i)pass(?:word|wd)|secret|token|key")
+_VERSIONED_NAMES = (
+    "sha|md|aes|rsa|utf|u?int|[uif]|float|base|bytes|argon|pbkdf|oauth|[hre]s|x|ed|pkcs|ipv|tlsv?|http|wpa"
+    "|iso|rfc|python|v|win|arm|ec|fido|log|chacha|blake|secp|cve|gpt|auth|k|n?varchar"
+)
+_UNITS = r"[a-z]{1,2}|bits?|bytes?|chars?|characters?|digits?|days?|hours?|min\w*|password"
 _TERM = re.compile(
-    r"(?i)(?:sha|md|aes|rsa|utf|u?int|[uif]|float|base|bytes|argon|pbkdf|oauth|[hre]s|x|ed|pkcs|ipv"
-    r"|tlsv?|http|wpa|iso|rfc"
-    r"|python|v|win|arm|ec|fido|log|chacha|blake|secp|cve|gpt|auth|k|n?varchar)[-#]?\d[\d.-]*"
-    r"(?:[a-z]{1,3}\d?|array|[-_]\w+)?"
-    r"|\d[\d.,:x/-]*-?(?:[a-z]{1,2}|bits?|bytes?|chars?|characters?|digits?|days?|hours?|min\w*"
-    r"|password)|[\d.]*\d[.:/-][\d.:/TZ-]+"
+    any_of(
+        rf"(?i)(?:{_VERSIONED_NAMES})[-#]?\d[\d.-]*(?:[a-z]{{1,3}}\d?|array|[-_]\w+)?",  # sha256
+        rf"\d[\d.,:x/-]*-?(?:{_UNITS})",  # 128-bit
+        r"[\d.]*\d[.:/-][\d.:/TZ-]+",  # A version, a date or a time
+    )
 )
 _NOT_VALUES = word_set("""
     str string text bytes bool boolean int number any unknown object optional required yes no the value none
