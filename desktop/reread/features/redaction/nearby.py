@@ -42,9 +42,10 @@ def _find(text: str) -> Iterator[Hit]:
         start, line = cue.start() - len(before), before + after
         done = cue.start() + min(len(after), 3 * _REACH)
         below = _NEXT_LINE.match(text, start + len(line)) if len(line) < _REACH else None
-        if _PASSWORD_CUE.search(line) and not _SIGNS_OF_CODE.search(line):
+        if not _SIGNS_OF_CODE.search(line) and _PASSWORD_CUE.search(line):
             yield from _passwords(line, start)
-        if _TOKEN_CUE.search(_HARMLESS_CUE.sub("", line)):
+        has_candidate = below or _QUOTED.search(line) or _TOKENS.search(text, start, start + len(line) + 16)
+        if has_candidate and _TOKEN_CUE.search(_HARMLESS_CUE.sub("", line)):
             yield from _quoted(line, start)
             yield from _tokens(text, start, start + len(line))
             if below and "=" not in below[1].rstrip("=") and ":" not in below[1]:

@@ -17,6 +17,8 @@ _CELLS = {
     "  ": re.compile(r"\S+(?: \S+)*"),
 }
 _HEADING = re.compile(r"[^\W\d][\w .#/()'-]{0,40}|#|")
+# Rules out most lines of code before they are split into cells.
+_NEVER_IN_HEADINGS = re.compile(r"[=:{}\[\]<>]")
 _RULE = re.compile(r"[\s|│:+=─┼├┤-]*")
 _LINE_NUMBER = re.compile(r" *\d+(?:→|\t(?=.*[,|;]))|")
 _PADDING = " \"'`*"
@@ -41,6 +43,8 @@ def detectors(fields: Sequence[Field]) -> tuple[Detector, Detector]:
                 continue
             before, after = text_before(text, position, _WIDEST), text_after(text, position, _WIDEST)
             line, done = (before + after).replace("│", "|"), position + len(after)
+            if _NEVER_IN_HEADINGS.search(line):
+                continue
             sign = next((sign for sign in _CELLS if sign in line.strip()[_margin(line.strip()) :]), None)
             headings = [line[start:end] for start, end in _cells(line, sign)] if sign else []
             is_heading = len(headings) > 1 and all(map(_HEADING.fullmatch, headings))
