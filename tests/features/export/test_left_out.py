@@ -55,6 +55,14 @@ def test_output_is_left_out_wherever_it_stands(export, tmp_path, more):
     assert "OUT_" not in written and "cat a.txt" in written
 
 
+def test_a_reminder_in_a_prompts_raw_record_is_left_out_with_output(export, tmp_path):
+    session = Session()
+    session.turn("Look<system-reminder>a.txt now holds walnuts</system-reminder>", "Yes")
+    session.write(tmp_path / "logs")
+    assert "walnuts" in export("--raw")
+    assert "walnuts" not in export("--raw", "--without", "output")
+
+
 def test_a_range_takes_its_title_from_its_own_entries(export, tmp_path):
     session = Session()
     session.turn("Confidential opening", "Yes")

@@ -95,9 +95,7 @@ def _entries(
                 form = without_pictures(form)
             if options.has_raw and entry.raw:
                 is_shown = withheld.isdisjoint(entry.raw)
-                form["raw"] = (
-                    _raw_records(transcript, entry, has_images=has_images) if is_shown else [LEFT_OUT]
-                )
+                form["raw"] = _raw_records(transcript, entry, options) if is_shown else [LEFT_OUT]
             yield form
         if count % _ENTRIES_PER_REPORT == 0:
             advance(_ENTRIES_PER_REPORT)
@@ -120,9 +118,12 @@ def _withheld_records(transcript: Transcript, span: range, wanted: bytes, option
     return withheld
 
 
-def _raw_records(transcript: Transcript, entry: Entry, *, has_images: bool) -> list[str]:
+def _raw_records(transcript: Transcript, entry: Entry, options: Options) -> list[str]:
     try:
         records = [data.decode(errors="replace") for data in transcript.raw_records(entry)]
     except RereadError as error:
         return [str(error)]
-    return records if has_images else [*map(record_without_pictures, records)]
+    if "output" in options.left_out:
+        # An agent appends reminders, which may quote files, to the record of a prompt.
+        records = [LEFT_OUT if "<system-reminder>" in record else record for record in records]
+    return [*map(record_without_pictures, records)] if "images" in options.left_out else records
