@@ -12,7 +12,7 @@ from reread.history import History
 from reread.library import indexer, page_writer
 from reread.library import ingest as intake
 from reread.places import Places
-from reread.sources.claude_code import reader
+from reread.sources.base import jsonl as reader
 from tests.builders.claude_code import Session, encoded, image, shown, tool_use
 from tests.conftest import exported
 

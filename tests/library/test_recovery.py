@@ -24,7 +24,7 @@ from reread.history import History
 from reread.library import indexer, intake
 from reread.library.search import follower
 from reread.reading.places import Places
-from reread.sources.claude_code import reader
+from reread.sources.base import jsonl as reader
 
 reader.CHECKPOINT_BYTES, intake._SAVE_AT_CHECKPOINT, follower._BATCH_SECONDS = 20_000, 1, 0.002
 names, left = sys.argv[1].split(), int(sys.argv[2])

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from reread.sources.claude_ai.source import ClaudeAi
+from reread.sources.claude_ai import ClaudeAi
 from tests.builders.claude_ai import ROOT, conversation, message, result, use, write_export
 from tests.conftest import exported
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from reread.sources.pi.source import Pi
+from reread.sources.pi import Pi
 from reread.sources.registry import source_named
 from tests.builders.openclaw import lines, text
 from tests.builders.pi import Session, call, write

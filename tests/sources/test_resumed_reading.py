@@ -2,6 +2,8 @@
 
 import pytest
 
+from reread.model.conversation import Metadata
+from reread.model.events import Checkpoint, Select
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
 from tests.builders import chatgpt, claude_ai, gemini
@@ -22,4 +24,4 @@ def test_a_file_that_was_read_whole_is_not_started_again(tmp_path, form):
     (unit,) = Scan(SOURCES).units(str(WRITERS[form](tmp_path)))
     source = source_named(unit.source)
     *_, checkpoint = source.read(unit, None)
-    assert list(source.read(unit, checkpoint.state)) == []
+    assert {type(event) for event in source.read(unit, checkpoint.state)} <= {Select, Metadata, Checkpoint}

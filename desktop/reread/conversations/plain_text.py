@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from reread.model.arguments import leaves
 from reread.model.changes import FileChange
 from reread.model.entries import (
     COMPACTION,
@@ -15,7 +14,7 @@ from reread.model.entries import (
     Thinking,
     ToolCall,
 )
-from reread.model.json_values import pretty
+from reread.model.json_values import leaves, pretty
 from reread.model.terminal_codes import without_terminal_codes
 
 STATUS_LABELS: dict[Status, str] = {

@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePath
 
-from reread.files.compressed import ZSTD_MAGIC, open_zstd
 from reread.files.members import Archive, MemberNode, member_at, spooled_member
 from reread.files.nodes import Node, Unreadable
 from reread.files.resaved import CUT_MARK, Spans, open_resaved
-from reread.files.spools import Spool, chunks_of
+from reread.files.spools import ZSTD_MAGIC, Spool, chunks_of, open_zstd
 from reread.files.zips import open_zip
 
 _MAGICS = {

@@ -3,18 +3,14 @@
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property
-from io import BufferedReader, BytesIO
+from itertools import islice
 
-from reread.files.lines import Position, read_records
+from reread.files.lines import records_in
 from reread.files.nodes import Node
 from reread.model.entries import Json
 
 _HEAD_BYTES = 1 << 16
-
-
 _HEAD_RECORDS = 200
-
-
 _LONG_HEAD_BYTES = 16 << 20
 
 
@@ -47,8 +43,5 @@ class Head:
                 yield from list(self._records_of(stream.read(_LONG_HEAD_BYTES)))[count:]
 
     def _records_of(self, data: bytes) -> Iterator[dict[str, Json]]:
-        stream = BufferedReader(BytesIO(data))
-        records = read_records(stream, "", Position(), may_grow=True, is_whole=lambda value: "type" in value)
-        for _, record in zip(range(_HEAD_RECORDS), records, strict=False):
-            if not record.damage:
-                yield record.value
+        records = islice(records_in(data, lambda value: "type" in value), _HEAD_RECORDS)
+        return (record.value for record in records if not record.damage)

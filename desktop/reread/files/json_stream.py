@@ -11,11 +11,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import IO, Self
 
+from xxhash import xxh3_64
+
 from reread.files.lines import raw_ref, unreadable_notice
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
-from reread.model.json_values import parse_json
+from reread.model.json_values import NOT_JSON, parse_json
 
 CHUNK_BYTES = 1 << 18
 _QUOTE, _BACKSLASH = b'"\\'
@@ -58,7 +60,10 @@ class JsonStream:
         # While a value is being taken: its offset, and its chunks that have left the buffer.
         self._taken_from: int | None = None
         self._taken: list[bytes] = []
-        self._search_indexer: JsonStream | None = None
+        self._follower: JsonStream | None = None
+        # Between `start_digest` and `end_digest`: the hash so far, and the offset that it has reached.
+        self._digest: xxh3_64 | None = None
+        self._digested = 0
 
     def __enter__(self) -> Self:
         return self
@@ -69,21 +74,49 @@ class JsonStream:
     def peek(self) -> bytes:
         """The first byte of the next value, or nothing at the end of the file."""
         with suppress(CutShort):
-            if self._base + self._at == 0:
+            if self.offset == 0:
                 while len(self._buffer) < len(BOM_UTF8) and BOM_UTF8.startswith(self._buffer):
                     self._refill()
                 self._at = len(BOM_UTF8) if self._buffer.startswith(BOM_UTF8) else 0
             self._pass(_SPACE)
         return self._buffer[self._at : self._at + 1]
 
+    @property
+    def offset(self) -> int:
+        return self._base + self._at
+
+    def seek(self, offset: int) -> None:
+        """Moves to an offset in the file. Going back is slow in a zip, which is then unpacked again."""
+        if self._base <= offset <= self._base + len(self._buffer):
+            self._at = offset - self._base
+        else:
+            self._stream.seek(offset)
+            self._buffer, self._base, self._at = b"", offset, 0
+
+    def ahead(self, length: int) -> memoryview:
+        """Returns the next bytes without passing them; fewer where the file ends."""
+        if (missing := self._at + length - len(self._buffer)) > 0:
+            chunk = self._stream.read(max(missing, CHUNK_BYTES))
+            self._buffer, self._base, self._at = self._buffer[self._at :] + chunk, self.offset, 0
+        return memoryview(self._buffer)[self._at : self._at + length]
+
+    def start_digest(self) -> None:
+        self._digest, self._digested = xxh3_64(), self.offset
+
+    def end_digest(self) -> int:
+        """Returns the hash of all bytes that were passed since `start_digest`."""
+        digest, self._digest = self._digest or xxh3_64(), None
+        digest.update(self._buffer[self._digested - self._base : self._at])
+        return digest.intdigest()
+
     def take(self) -> Part:
         if self.peek() == b"{" and (part := self._take_line()):
             return part
-        start = self._taken_from = self._base + self._at
+        start = self._taken_from = self.offset
         try:
             depth = self.skip()
             data = self._buffer[max(start - self._base, 0) : self._at]
-            if self._base + self._at - start > limits.RECORD_BYTES:
+            if self.offset - start > limits.RECORD_BYTES:
                 return self._part(start, self._taken[0] if self._taken else data, limits.RECORD_TOO_LARGE)
             data = b"".join([*self._taken, data])
         finally:
@@ -153,7 +186,7 @@ class JsonStream:
         try:
             for name in self.members():
                 self.peek()
-                start = self._base + self._at
+                start = self.offset
                 if name not in lists and not (part := self.take()).damage:
                     fields[name] = part.value
                 elif name not in lists:
@@ -166,7 +199,11 @@ class JsonStream:
         except CutShort as error:
             cut = error
         for name, start in put_off:
-            follower = self._follower_at(start)
+            # A second cursor, so that both only move forwards.
+            follower = self._follower = self._follower or self._resources.enter_context(
+                JsonStream(self._file)
+            )
+            follower.seek(start)
             yield from follower._elements(name) if name in lists else [(name, follower.take())]
         if cut:
             raise cut
@@ -198,7 +235,7 @@ class JsonStream:
         data = self._buffer[self._at : max(end, 0)].rstrip(b",\r")
         if not data or data.count(b"{") + data.count(b"[") > limits.NESTING:
             return None
-        part = self._part(self._base + self._at, data, None)
+        part = self._part(self.offset, data, None)
         if part.damage:
             return None
         self._at += len(data)
@@ -211,35 +248,26 @@ class JsonStream:
         elif (part := self.take()).data != b"null":
             yield name, Part(None, part.data, part.raw, part.damage or f'"{name}" is not a list')
 
-    def _follower_at(self, offset: int) -> "JsonStream":
-        """A second cursor, so that both only move forwards: going back in a zip means unpacking it again."""
-        follower = self._search_indexer = self._search_indexer or self._resources.enter_context(
-            JsonStream(self._file)
-        )
-        if follower._base <= offset <= follower._base + len(follower._buffer):
-            follower._at = offset - follower._base
-        else:
-            follower._stream.seek(offset)
-            follower._buffer, follower._base, follower._at = b"", offset, 0
-        return follower
-
     def _part(self, start: int, data: bytes, damage: str | None) -> Part:
         raw = raw_ref(self._file.location, start, data)
         try:
             return Part(None if damage else parse_json(data), data, raw, damage)
         except ValueError:
-            return Part(None, data, raw, "it is not valid JSON")
+            return Part(None, data, raw, NOT_JSON)
 
     def _refill(self) -> None:
         chunk = self._stream.read(CHUNK_BYTES)
         if not chunk:
             raise CutShort
+        if self._digest:
+            self._digest.update(self._buffer[self._digested - self._base : self._at])
+            self._digested = self.offset
         if self._taken_from is not None:
-            if self._base + self._at - self._taken_from > limits.RECORD_BYTES:
+            if self.offset - self._taken_from > limits.RECORD_BYTES:
                 del self._taken[1:]
             else:
                 self._taken.append(self._buffer[max(self._taken_from - self._base, 0) : self._at])
-        self._buffer, self._base, self._at = self._buffer[self._at :] + chunk, self._base + self._at, 0
+        self._buffer, self._base, self._at = self._buffer[self._at :] + chunk, self.offset, 0
 
     def _pass(self, pattern: re.Pattern[bytes]) -> int:
         """Moves over what the pattern matches, and returns the byte that stopped it."""

@@ -5,6 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from io import BufferedReader, BytesIO
 from typing import IO
 
 import orjson
@@ -13,12 +14,11 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from reread.files.nodes import Node
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
-from reread.model.json_values import NestedTooDeeply, is_text_nested_too_deeply, parse_json
+from reread.model.json_values import NOT_JSON, NestedTooDeeply, is_text_nested_too_deeply, parse_json
 
 # A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
 CHECKPOINT_BYTES = 4 << 20
 CUT_SHORT = "the file is cut short there, and the rest is missing"
-_NOT_JSON = "it is not valid JSON"
 _LATER_PART = re.compile(rb'[^{].*":')
 _KEPT_RECORD_CHARACTERS = 1 << 16
 _SALVAGE_ATTEMPTS = 200
@@ -122,16 +122,27 @@ def read_records(
                 length, line_ends = len(line), line.count(b"\n")
             else:
                 is_ended = bool(line_ends)
-            records = _records_in(line, location, start, number, is_whole)
+            records = _irregular_records(line, location, start, number, is_whole)
         if may_grow and not is_ended and any(record.damage for record in records):
             return
-        if records and records[-1].damage == _NOT_JSON and not is_ended:
+        if records and records[-1].damage == NOT_JSON and not is_ended:
             records[-1].damage = CUT_SHORT
-        elif records and records[0].damage == _NOT_JSON and number == 1 and _LATER_PART.match(line):
+        elif records and records[0].damage == NOT_JSON and number == 1 and _LATER_PART.match(line):
             records[0].damage = "the start of the file is cut off"
         yield from records[:-1]
         position.offset, position.lines = start + length, position.lines + line_ends
         yield from records[-1:]
+
+
+def records_in(
+    file: Node | bytes, is_whole: Callable[[dict[str, Json]], bool], *, may_grow: bool = True
+) -> Iterator[Record]:
+    """Reads all records of a file, or of bytes that came from one. See `read_records`."""
+    stream, location = (
+        (BufferedReader(BytesIO(file)), "") if isinstance(file, bytes) else (file.open(), file.location)
+    )
+    with stream:
+        yield from read_records(stream, location, Position(), may_grow=may_grow, is_whole=is_whole)
 
 
 def _indented_record(stream: IO[bytes], opening: bytes) -> tuple[bytes, bool]:
@@ -163,7 +174,7 @@ def _sound_record(line: bytes, location: str, start: int, number: int) -> Record
     return Record(value, data, number, RawRef(location, start, len(data), xxh3_64_intdigest(data)))
 
 
-def _records_in(
+def _irregular_records(
     line: bytes, location: str, start: int, number: int, is_whole: Callable[[dict[str, Json]], bool]
 ) -> list[Record]:
     if record := _sound_record(line, location, start, number):
@@ -214,7 +225,7 @@ def _salvage(
             yield begin, suffix, {}, "a crash cut it short"
             yield suffix, end, value, None
             return
-    yield begin, end, {}, _NOT_JSON
+    yield begin, end, {}, NOT_JSON
 
 
 def _end_of_first_object(line: bytes, begin: int) -> int | None:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import IO
 
 from reread.files.nodes import IN_ARCHIVE, Node, Stat, folders_of, parts_of
-from reread.files.spools import Spool, open_part
+from reread.files.spools import Spool, open_part, read_span
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +31,7 @@ def member_at(file: Node, start: int, size: int) -> Member:
 
 def _read(file: Node, offset: int, start: int, length: int) -> bytes:
     with file.open() as stream:
-        stream.seek(offset + start)
-        return stream.read(length)
+        return read_span(stream, offset + start, length)
 
 
 class Archive:

@@ -12,11 +12,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, ClassVar
+from typing import IO, ClassVar, cast
 
 from reread.model import limits
+from reread.model.entries import Json
 from reread.model.errors import RereadError, reason_of
+from reread.model.json_values import parse_json
 
 try:
     from lzma import LZMAError
@@ -119,11 +122,16 @@ class Node(ABC):
             raise Unreadable(limits.RECORD_TOO_LARGE)
         return data
 
+    def json(self) -> Json:
+        """Parses the file as JSON. Returns None if it is missing, unreadable or not JSON."""
+        try:
+            return parse_json(self.read())
+        except (*READ_ERRORS, ValueError):
+            return None
+
     def sha256(self) -> str:
-        digest = hashlib.sha256()
         with self.open() as stream:
-            while chunk := stream.read(_BUFFER_BYTES):
-                digest.update(chunk)
+            digest = hashlib.file_digest(cast(BufferedIOBase, stream), "sha256")
         return digest.hexdigest()
 
 

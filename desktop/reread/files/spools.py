@@ -1,4 +1,4 @@
-"""Holds unpacked data in a nameless temporary file, so that readers can seek in it."""
+"""Unpacks data within the expansion limit: zstd as a stream, and anything into a temporary file that can seek."""
 
 import io
 import tempfile
@@ -6,6 +6,8 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING
+
+import zstandard
 
 from reread.files.nodes import Unreadable
 from reread.model import limits
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 _CHUNK_BYTES = 1 << 18
 _IN_MEMORY_BYTES = 1 << 20
 _WRITTEN_UNMEASURED_BYTES = 64 << 20
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 def chunks_of(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
@@ -80,3 +84,54 @@ class _Part(io.RawIOBase):
         view[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+class _Unpacker(io.RawIOBase):
+    """Reads every frame, and words zstandard's failures as a reader's. It leaves `packed` open."""
+
+    def __init__(self, packed: IO[bytes]) -> None:
+        decompressor = zstandard.ZstdDecompressor()
+        self._frames = decompressor.stream_reader(packed, read_across_frames=True, closefd=False)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        try:
+            return self._frames.readinto1(buffer)
+        except zstandard.ZstdError as error:
+            raise Unreadable("its compressed data is damaged") from error
+
+
+def open_zstd(packed: IO[bytes], packed_size: int) -> IO[bytes]:
+    """`packed` must stand at its start. The result cannot seek."""
+    # Frames need not state their size. Measuring first refuses a bomb before anything parses it.
+    unpacker, chunk, size = _Unpacker(packed), bytearray(_CHUNK_BYTES), 0
+    try:
+        while not limits.expands_too_far(packed_size, size) and (count := unpacker.readinto(chunk)):
+            size += count
+    except Unreadable:
+        # What lies before the damage is still read, and the reader then meets the same failure.
+        pass
+    if limits.expands_too_far(packed_size, size):
+        raise Unreadable(limits.EXPANDS_TOO_FAR)
+    packed.seek(0)
+    return io.BufferedReader(_Unpacker(packed), _CHUNK_BYTES)
+
+
+def unpack_start(packed: IO[bytes], length: int) -> bytes:
+    """At most `length` bytes, whatever the whole expands to."""
+    unpacker, data = _Unpacker(packed), bytearray()
+    while len(data) < length and (chunk := unpacker.read(min(_CHUNK_BYTES, length - len(data)))):
+        data += chunk
+    return bytes(data)
+
+
+def read_span(stream: IO[bytes], start: int, length: int) -> bytes:
+    """Reads a byte range from a stream that stands at its start, and that may be unable to seek."""
+    if stream.seekable():
+        stream.seek(start)
+    else:
+        for done in range(0, start, _CHUNK_BYTES):
+            stream.read(min(_CHUNK_BYTES, start - done))
+    return stream.read(length)

@@ -13,10 +13,9 @@ from functools import lru_cache, partial
 from itertools import chain
 from typing import IO
 
-from reread.files.compressed import open_zstd
 from reread.files.members import Archive, Member
 from reread.files.nodes import DiskNode, Node, Stat, Unreadable
-from reread.files.spools import Spool, chunks_of
+from reread.files.spools import Spool, chunks_of, open_zstd
 from reread.model import limits
 
 _BUFFER_BYTES = 1 << 18

@@ -133,6 +133,8 @@ class CopyWriter:
             row[IMAGES] = self._pages.blobs.stow_images(images)
         if "input" in patch.fields and limits.is_nested_too_deeply(patch.fields["input"]):
             row[indexes["input"]] = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
+        if "raw" in patch.fields:
+            row[RAW] = [*map(stored_ref, patch.fields["raw"])]
         if patch.raw:
             row[RAW].append(stored_ref(patch.raw))
         if patch.fields.get("active") is False:
@@ -142,7 +144,7 @@ class CopyWriter:
             self._marks[position] = call_mark(row[_CALL["category"]], row[_CALL["status"]]) | abandoned
             if "name" in patch.fields:
                 self._tools[position] = self._tool_number(patch.fields["name"])
-            if ended_at := row[_CALL["ended_at"]]:
+            if (ended_at := row[_CALL["ended_at"]]) and "raw" not in patch.fields:
                 self._new_times.append(ended_at)
 
     def add_former_key(self, event: FormerKey) -> None:

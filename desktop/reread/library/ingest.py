@@ -1,5 +1,6 @@
 """Reads one unit into the library, from its checkpoint, until it ends or time is up."""
 
+import json
 import sqlite3
 import time
 from collections import Counter
@@ -10,6 +11,7 @@ from pathlib import PurePath
 from reread.files.lines import CUT_SHORT
 from reread.files.locations import node_at
 from reread.files.nodes import may_pass, why_unread
+from reread.files.worktrees import repository_of
 from reread.library.copy_writer import CopyWriter
 from reread.library.database import Database
 from reread.library.forgotten import anonymise_if_empty
@@ -31,10 +33,9 @@ from reread.model.events import (
     UnknownType,
 )
 from reread.model.usage import UsageCall
-from reread.sources.file_faults import cut_notice, spelling_notices
+from reread.sources.faults import cut_notice, spelling_notices
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
-from reread.sources.worktrees import repository_of
 
 # Rough weights of what is waiting to be saved, and how much of it there may be.
 _EVENT_WEIGHT = 300
@@ -81,6 +82,7 @@ class _Ingest:
         self._checkpoint: Json = unpack(checkpoint) if checkpoint else None
         # While true, what the library has of this unit is to be dropped at the next save.
         self._replacing = self._checkpoint is None
+        self._unchanged: tuple[str, ...] = ()
         self._unknown: Counter[str] = Counter(unpack(unknown) if unknown and not self._replacing else {})
         self._writers: dict[tuple[str, str], CopyWriter] = {}
         self._changed: dict[tuple[str, str], CopyWriter] = {}
@@ -126,6 +128,7 @@ class _Ingest:
                 self._unknown[event.name] += event.count
             elif type(event) is Restart:
                 self._unknown.clear()
+                self._unchanged = event.unchanged
                 self._replacing, self._writers, self._changed, self._hints = True, {}, {}, []
             else:
                 writer.add(event)  # type: ignore[arg-type]
@@ -217,7 +220,9 @@ class _Ingest:
             raise _Overtaken
         if self._replacing and stored:
             unsettle(connection, self._number)
-            connection.execute("DELETE FROM copies WHERE unit = ?", (self._number,))
+            delete = """DELETE FROM copies WHERE unit = ?
+                AND (variant != '' OR native_id NOT IN (SELECT value FROM json_each(?)))"""
+            connection.execute(delete, (self._number, json.dumps(self._unchanged)))
             connection.execute("DELETE FROM title_hints WHERE unit = ?", (self._number,))
         self._revision += 1
         values = {

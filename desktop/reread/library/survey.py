@@ -17,11 +17,11 @@ from reread.library.kept_units import KEPT, KeptState, KeptSurvey
 from reread.library.packing import unpack
 from reread.model.conversation import Folder
 from reread.model.entries import Json
+from reread.sources.faults import unread_history
 from reread.sources.identity import forgotten_unit
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import NOT_OURS, Scan
 from reread.sources.source import Unit
-from reread.sources.unread_history import unread_history
 
 _NEWEST = 32
 

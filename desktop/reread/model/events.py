@@ -28,7 +28,10 @@ class Link:
 
 @dataclass(slots=True)
 class Patch:
-    """Replaces fields of an earlier entry, and adds to its raw records."""
+    """Replaces fields of an earlier entry, and adds `raw` to its raw records.
+
+    With `raw` among the fields it restates the entry instead, as if it had been given so from the start.
+    """
 
     key: str
     fields: dict[str, Json]
@@ -69,7 +72,10 @@ class Checkpoint:
 
 @dataclass(slots=True)
 class Restart:
-    """Forget all that came before, in this reading and earlier ones: the unit is read from its start."""
+    """Drops all that the unit gave before, in this reading and earlier ones."""
+
+    # The ids of conversations that stay as they are, and will not be given again.
+    unchanged: tuple[str, ...] = ()
 
 
 # `Metadata` replaces the previous one whole. An entry whose key has been seen is dropped, as is a repeated link.

@@ -26,7 +26,7 @@ def conversation_json(conversation: Conversation) -> dict[str, Json]:
         "started_at": iso(copy.started_at),
         "updated_at": iso(copy.updated_at),
         "relationship": {"type": conversation.relation, "parent": conversation.parent_id},
-        "lineage": [_tie_json(parent_link) for parent_link in conversation.parent_links],
+        "lineage": [_parent_link_json(parent_link) for parent_link in conversation.parent_links],
         "usage": asdict(conversation.usage),
         "aliases": [f"{copy.source}:{alias}" for alias in metadata.aliases],
         "source_version": metadata.source_version,
@@ -116,7 +116,7 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
     return form
 
 
-def _tie_json(parent_link: ParentLink) -> dict[str, Json]:
+def _parent_link_json(parent_link: ParentLink) -> dict[str, Json]:
     return {
         "type": parent_link.relation,
         "parent": parent_link.parent,

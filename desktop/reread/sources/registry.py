@@ -1,7 +1,7 @@
 """Every source. A file goes to the first that recognises it, so those that claim by layout come early."""
 
 from reread.sources.chatgpt.source import ChatGpt
-from reread.sources.claude_ai.source import ClaudeAi
+from reread.sources.claude_ai import ClaudeAi
 from reread.sources.claude_code.source import ClaudeCode
 from reread.sources.codex.source import Codex
 from reread.sources.export.source import Export
@@ -10,7 +10,7 @@ from reread.sources.gemini.source import Gemini
 from reread.sources.neverwrite.source import NeverWrite
 from reread.sources.openclaw.source import OpenClaw
 from reread.sources.opencode.source import OpenCode
-from reread.sources.pi.source import Pi
+from reread.sources.pi import Pi
 from reread.sources.source import Source
 
 SOURCES: tuple[Source, ...] = (

@@ -12,15 +12,16 @@ from pathlib import Path
 
 from reread.files.archives import format_of, open_archive
 from reread.files.head import Head
-from reread.files.nodes import IN_ARCHIVE, DiskNode, Node, Unreadable, may_pass, why_unread
+from reread.files.lines import records_in
+from reread.files.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode, Node, Unreadable, may_pass, why_unread
 from reread.files.resaved import Spans, is_array, is_wrapped
 from reread.files.staging import STAGED_SUFFIX
 from reread.model import limits
 from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.model.events import UnknownType
-from reread.sources.growing import as_json
-from reread.sources.joined import session_starts
+from reread.model.identity import is_unique_id
+from reread.model.json_values import as_json
 from reread.sources.source import Source, Unit
 
 NOT_OURS = "it is not in a format that Reread reads"
@@ -226,6 +227,13 @@ class _Listing:
     def remember(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
         return self._scan.remember(file, name, compute)
 
+    def remember_or_report(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
+        try:
+            return self.remember(file, name, compute)
+        except READ_ERRORS as error:
+            self.report(file, why_unread(error))
+            return None
+
     def report(self, node: Node, reason: str) -> None:
         self._scan.report(node, reason)
 
@@ -255,3 +263,25 @@ class _Listing:
             self.report(node, "its name is not valid Unicode; rename it")
             return False
         return not node.name.endswith(STAGED_SUFFIX)
+
+
+def session_starts(file: Node, sources: Sequence[Source]) -> list[int]:
+    """The offset of each session after the first, in a file that was joined from several."""
+    starts: list[int] = []
+    sessions: set[str] = set()
+    # The records just before, which have no place in a tree, such as a title.
+    loose: list[tuple[int, object]] = []
+    has_just_opened = False
+    for record in records_in(file, lambda value: "type" in value):
+        session = next(filter(None, (source.session_opened_by(record.value) for source in sources)), "")
+        session = session if is_unique_id(session) else ""
+        # A fork's header may be followed by its parent's.
+        if session and sessions and session not in sessions and not has_just_opened:
+            starts.append(next((start for start, own in loose if own == session), record.raw.start))
+        sessions.update(filter(None, [session]))
+        has_just_opened = bool(session)
+        if "uuid" in record.value:
+            loose = []
+        elif "sessionId" in record.value:
+            loose.append((record.raw.start, record.value["sessionId"]))
+    return starts

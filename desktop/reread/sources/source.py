@@ -1,4 +1,4 @@
-"""What every source implements, and what it is given while folders are scanned."""
+"""Defines what every source implements, and what it is given while folders are scanned."""
 
 import re
 from abc import ABC, abstractmethod
@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
 
+import orjson
+from xxhash import xxh3_64_hexdigest
+
 from reread.files.head import Head
 from reread.files.locations import node_at
 from reread.files.nodes import Node
+from reread.files.spools import read_span
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
 from reread.model.entries import Entry, Json, RawRef, ToolCall
@@ -18,7 +22,6 @@ from reread.model.identity import is_unique_id
 from reread.model.tree import BranchRule
 from reread.model.usage import UsageCall
 from reread.sources.compactor import Compactor
-from reread.sources.resuming import ImportFile, Resume
 
 ORIGINAL, KEPT_COPY, EXPORT = range(3)
 
@@ -38,6 +41,35 @@ class Unit:
     size: int
     # Whatever else the reader needs from the scan.
     plan: Json = None
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    program: str
+    # What comes before the session's name.
+    options: tuple[str, ...]
+    session: str
+    # The option that takes the next prompt. Empty if it is the last argument; None if there is no way.
+    prompt_option: str | None = ""
+
+    def arguments(self, prompt: str = "") -> list[str]:
+        command = [self.program, *self.options, self.session]
+        if not prompt or self.prompt_option is None:
+            return command
+        if not prompt.startswith("-"):
+            return [*command, *filter(None, [self.prompt_option]), prompt]
+        return (
+            [*command, f"{self.prompt_option}={prompt}"] if self.prompt_option else [*command, "--", prompt]
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class ImportFile:
+    """A session as JSON that its agent can import."""
+
+    data: bytes
+    # What comes before the file's path.
+    command: tuple[str, ...]
 
 
 class Listing(Protocol):
@@ -62,6 +94,9 @@ class Listing(Protocol):
 
     def remember(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
         """`compute()`, which is called again only when the file has changed."""
+
+    def remember_or_report(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
+        """Works like `remember`, but turns a failure to read the file into a Problem, and then returns None."""
 
     def report(self, node: Node, reason: str) -> None:
         """Adds a row to Problems."""
@@ -91,10 +126,8 @@ class Source(ABC):
     history_files: ClassVar[str] = ""
     # The environment variables that move its usual folders.
     folder_variables: ClassVar[tuple[str, ...]] = ()
-
-    @property
-    def branch_rule(self) -> BranchRule | None:
-        return None
+    # Works out from its `Link` events which entries are on a branch left behind.
+    branch_rule: BranchRule | None = None
 
     @property
     def compactor(self) -> Compactor | None:
@@ -109,9 +142,14 @@ class Source(ABC):
     def recognises(self, head: Head) -> bool: ...
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        for file in listing.files_of(self):
-            stat = file.stat
-            yield Unit(self.name, file.location, (file.location,), stat.stamp, stat.modified, stat.size)
+        """Lists what there is to read in one folder: by default, each file that the source recognises."""
+        return map(self.unit_of, listing.files_of(self))
+
+    def unit_of(self, file: Node, plan: Json = None, others: Iterable[str] = ()) -> Unit:
+        """Makes the unit for one file, which is read again when the file or the plan changes."""
+        stat, files = file.stat, (file.location, *others)
+        fingerprint = f"{stat.stamp}:{xxh3_64_hexdigest(orjson.dumps(plan))}" if plan else stat.stamp
+        return Unit(self.name, file.location, files, fingerprint, stat.modified, stat.size, plan)
 
     def companions(self, file: Node) -> Iterable[Node]:
         """Files and folders that are read along with a file that was named on its own."""
@@ -169,8 +207,7 @@ class Source(ABC):
     def raw_record(self, ref: RawRef) -> bytes:
         """The bytes now at that place. The caller compares them with the digest."""
         with node_at(ref.location).open() as stream:
-            stream.seek(ref.start)
-            return stream.read(ref.length)
+            return read_span(stream, ref.start, ref.length)
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         """What undoing the change needs. `records` are the call's raw records."""

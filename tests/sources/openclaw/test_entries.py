@@ -1,6 +1,6 @@
 import pytest
 
-from reread.sources.openclaw.wrappers import unwrap_prompt
+from reread.sources.openclaw.prompts import unwrap_prompt
 from tests.builders.openclaw import MODEL, Session, call, said, text
 
 BLOCK = 'Sender (untrusted metadata):\n```json\n{\n\n"name": "x"}\n```\n\n'

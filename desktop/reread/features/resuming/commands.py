@@ -6,8 +6,7 @@ from reread.conversations.snapshot import Snapshot
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.sources.registry import source_named
-from reread.sources.resuming import Resume
-from reread.sources.source import ORIGINAL
+from reread.sources.source import ORIGINAL, Resume
 
 # An id from a transcript must pass neither for an option nor for a terminal's control code.
 _UNSAFE = re.compile(r"^-|[\x00-\x1f\x7f-\x9f]")

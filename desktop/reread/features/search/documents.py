@@ -5,8 +5,8 @@ from functools import cache
 from tantivy import Document, Schema, SchemaBuilder
 
 from reread.features.search.words import prepared
-from reread.model.arguments import leaves
 from reread.model.entries import Entry, Message, Notice, ToolCall
+from reread.model.json_values import leaves
 
 ANALYZER = "words"
 # An entry's text is in one of these two, and the first ranks above the second.

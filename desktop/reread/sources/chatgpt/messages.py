@@ -1,16 +1,15 @@
-"""Turns one node of a conversation into entries."""
+"""Turns one node of a ChatGPT conversation into entries."""
 
-from contextlib import suppress
+import re
 from dataclasses import replace
 
 from reread.files.json_stream import Part
 from reread.model.entries import Category, Image, Json, Message, Notice, Thinking, ToolCall, block_key
-from reread.model.json_values import as_list, as_object, as_text, parse_json, pretty
+from reread.model.json_values import as_list, as_object, as_text, json_in, pretty
 from reread.model.times import parse_time
-from reread.sources.branching import StepEvent
-from reread.sources.calls import subject_of
-from reread.sources.chatgpt.marks import resolved
-from reread.sources.unknown import unknown_record, unknown_type
+from reread.sources.common.branching import StepEvent
+from reread.sources.common.calls import subject_of
+from reread.sources.common.records import unknown_record, unknown_type
 
 _CONTENT_TYPES = (
     *("text", "multimodal_text", "code", "execution_output", "citable_code_output", "computer_output"),
@@ -36,6 +35,10 @@ _CATEGORIES: dict[str, Category] = {
     "myfiles_browser": "search",
     "canmore": "edit",
 }
+_MARK = re.compile("( ?)(\ue200([^\ue200\ue201]*)\ue201)|[\ue203\ue204\ue206]")
+_SEPARATOR = "\ue202"
+# These stand for sources and pictures, which the export does not hold.
+_WORDLESS = ("cite", "filecite", "memcite", "i", "image_group", "navlist", "filenavlist")
 
 
 def role_of(message: dict[str, Json]) -> str:
@@ -77,7 +80,8 @@ def entries_of(key: str, part: Part, where: str) -> list[StepEvent]:
     if text is None:
         return [replace(part.notice(key, where, "it has the wrong shape"), at=place["at"])]
     if role == "assistant" and recipient != "all":
-        arguments = _arguments(text)
+        # A tool is sent either JSON or plain code.
+        arguments = json_in(text, text, opening="{")
         call = ToolCall(**place, name=recipient, category=_category(recipient), input=arguments, model=model)
         return [replace(call, subject=_subject(arguments))]
     entries: list[StepEvent] = []
@@ -104,9 +108,7 @@ def entries_of(key: str, part: Part, where: str) -> list[StepEvent]:
 def _report(metadata: dict[str, Json], place: dict[str, Json]) -> list[Message]:
     """Deep research keeps its report in the state of the widget that shows it."""
     state = as_object(metadata.get("chatgpt_sdk")).get("widget_state")
-    report = as_object(
-        as_object(_arguments(state) if isinstance(state, str) else state).get("report_message")
-    )
+    report = as_object(as_object(json_in(state, state)).get("report_message"))
     if not (text := _said(as_object(report.get("content")))[0]):
         return []
     # Keyed by its own id, so that it shows once where several nodes hold the widget.
@@ -157,16 +159,32 @@ def _category(name: str) -> Category:
     return _CATEGORIES.get(name.partition(".")[0], "other")
 
 
-def _arguments(text: str) -> Json:
-    """A tool is sent either JSON or plain code."""
-    if text.lstrip().startswith("{"):
-        with suppress(ValueError):
-            return parse_json(text.encode())
-    return text
-
-
 def _subject(arguments: Json) -> str:
     fields = as_object(arguments)
     searches = [as_object(each).get("q") for each in as_list(fields.get("search_query"))]
     queries = filter(None, map(as_text, searches + as_list(fields.get("queries"))))
     return subject_of(", ".join(queries) or as_text(fields.get("name")) or arguments)
+
+
+def resolved(text: str, metadata: dict[str, Json]) -> str:
+    references = map(as_object, as_list(metadata.get("content_references")))
+    alternatives = {as_text(each.get("matched_text")): as_text(each.get("alt")) for each in references}
+
+    def replacement(match: re.Match[str]) -> str:
+        kind, *fields = (match[3] or "").split(_SEPARATOR)
+        words = "" if kind in _WORDLESS else _words_in(kind, fields) or alternatives.get(match[2] or "-")
+        return f"{match[1]}{words}" if words else ""
+
+    return _MARK.sub(replacement, text)
+
+
+def _words_in(kind: str, fields: list[str]) -> str:
+    first, *rest = fields or [""]
+    if kind in ("url", "link", "link_title", "video"):
+        return f"[{first}]({rest[0]})" if rest and rest[0].startswith(("https://", "http://")) else first
+    value = json_in(first)
+    # A named thing is its kind or reference, and then its name.
+    things = as_list(as_object(value).get("selections")) or [value]
+    names = [as_text(thing[1]) for thing in map(as_list, things) if len(thing) > 1]
+    widgets = [as_text(as_object(widget).get("content")) for widget in as_object(value).values()]
+    return ", ".join(filter(None, names + widgets))

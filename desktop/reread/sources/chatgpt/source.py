@@ -1,52 +1,155 @@
-"""Recognises ChatGPT's data export, and joins its conversations with their images."""
+"""Reads ChatGPT's data export: a tree of nodes for each conversation, with image files beside it."""
 
+import re
+from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from xxhash import xxh3_64_hexdigest
-
-from reread.model.conversation import Copy
-from reread.model.entries import Json, Message, ToolCall
+from reread.files.json_stream import Part
+from reread.files.locations import node_at
+from reread.files.nodes import READ_ERRORS, Node
+from reread.model.conversation import Copy, Metadata, ParentLink
+from reread.model.entries import Image, Json, Message, ToolCall
 from reread.model.events import Event
-from reread.sources.chatgpt.assets import Assets, assets_in
-from reread.sources.chatgpt.mapping import chat_of
-from reread.sources.site_exports import Chat, SiteExport, Stored
+from reread.model.json_values import as_list, as_object, as_text
+from reread.model.times import parse_time
+from reread.sources.base.site_export import Chat, SiteExport
+from reread.sources.chatgpt.messages import entries_of, role_of
+from reread.sources.common.branching import Step
 from reread.sources.source import Listing, Unit
+
+# An asset's id begins its file's name. Later exports call every file .dat, whatever it holds.
+_ASSET = re.compile(r"(file[-_][a-z0-9]{16,})([-.#][ -~\w]*)?\.(png|jpe?g|webp|gif|dat)", re.IGNORECASE)
+# An export may have been unpacked among other things, so only its own kinds of folder are entered.
+_ASSET_FOLDER = re.compile(r"dalle-generations|images?|user-\w+|[0-9a-f]{8}-[0-9a-f-]{27}", re.ASCII)
+_DEEPEST_FOLDER = 2
+_MEDIA_TYPES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"RIFF": "image/webp",
+}
 
 
 class ChatGpt(SiteExport):
     name = "chatgpt"
     label = "ChatGPT"
     colour = "#7d9a2e"
-    acts_remotely = True
-    messages_field = "mapping"
+    lists = ("mapping",)
     messages_bracket = b"{"
-    signatures = (
-        frozenset({"current_node"}),
-        frozenset({"conversation_id"}),
-        frozenset({"title", "create_time"}),
-    )
+    signatures = ({"current_node"}, {"conversation_id"}, {"title", "create_time"})
 
     def units(self, listing: Listing) -> Iterator[Unit]:
+        """Adds the image files to each unit. Its plan gives their sizes by asset id."""
         units = list(super().units(listing))
-        assets = list(assets_in(listing.folder)) if units else []
-        locations = tuple(asset.location for asset in assets)
-        stamp = xxh3_64_hexdigest(" ".join(f"{asset.name} {asset.stat.stamp}" for asset in assets).encode())
+        assets = list(_assets_in(listing.folder)) if units else []
+        sizes = {_asset_id(asset.name): asset.stat.size for asset in assets}
         for unit in units:
-            yield replace(unit, files=unit.files + locations, fingerprint=f"{unit.fingerprint} {stamp}")
+            yield self.unit_of(node_at(unit.key), sizes, (asset.location for asset in assets))
 
     def web_address(self, copy: Copy) -> str:
         return f"https://chatgpt.com/c/{quote(copy.native_id, safe='')}"
 
-    def chat(self, stored: Stored) -> Chat:
-        return chat_of(stored)
+    def chat(self, fields: dict[str, Json], parts: dict[str, Part], where: str) -> Chat:
+        nodes = {name: as_object(part.value) for name, part in parts.items()}
+        messages = {name: as_object(node.get("message")) for name, node in nodes.items()}
+        # Lists of children give the order of siblings, and the place of a node that is damaged.
+        listed = {
+            as_text(child): (name, rank)
+            for name, node in nodes.items()
+            for rank, child in enumerate(as_list(node.get("children")))
+        }
+        steps = []
+        for name, part in parts.items():
+            lister, rank = listed.get(name, (None if nodes[name] else "", len(nodes)))
+            entries = entries_of(name, part, f"A message of {where}")
+            parent = as_text(nodes[name].get("parent")) or lister
+            steps.append(Step.of(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
+        _join_results(steps, {name for name, message in messages.items() if role_of(message) == "tool"})
+        native_id = as_text(fields.get("conversation_id")) or as_text(fields.get("id"))
+        metadata = Metadata(
+            title=as_text(fields.get("title")).strip() or None,
+            started_at=parse_time(fields.get("create_time")),
+            updated_at=parse_time(fields.get("update_time")),
+            parent_links=_fork_links(native_id, steps, messages),
+        )
+        return Chat(native_id, metadata, steps, as_text(fields.get("current_node")))
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         # Images are loaded last, so that only one entry's are in memory here.
-        assets = Assets(unit.files[1:])
+        assets = {_asset_id(PurePath(location).name): location for location in unit.files[1:]}
         for event in super().read(unit, checkpoint):
             if isinstance(event, (Message, ToolCall)) and event.images:
-                yield replace(event, images=tuple(map(assets.loaded, event.images)))
+                yield replace(event, images=tuple(_loaded(image, assets) for image in event.images))
             else:
                 yield event
+
+
+def _join_results(steps: list[Step], results: set[str]) -> None:
+    """A call takes the results that follow it, up to where the conversation splits."""
+    children: dict[str | None, list[Step]] = defaultdict(list)
+    for step in steps:
+        children[step.parent].append(step)
+    for step in steps:
+        if step.id in results or not step.entries or not isinstance(call := step.entries[0], ToolCall):
+            continue
+        below = children[step.id]
+        while len(below) == 1 and below[0].id in results:
+            follower, below = below[0], children[below[0].id]
+            if follower.entries and isinstance(result := follower.entries[0], ToolCall):
+                call, follower.entries = _with_result(call, result), follower.entries[1:]
+        step.entries = [call]
+
+
+def _with_result(call: ToolCall, result: ToolCall) -> ToolCall:
+    return replace(
+        call,
+        text="\n\n".join(filter(None, (call.text, result.text))),
+        images=call.images + result.images,
+        raw=call.raw + result.raw,
+        status="error" if call.status == "error" else result.status,
+        ended_at=result.at or call.ended_at,
+    )
+
+
+def _fork_links(native_id: str, steps: list[Step], messages: dict[str, Json]) -> tuple[ParentLink, ...]:
+    """Finds the chat that this one was branched from. A branch copies earlier marks too, so the latest counts."""
+    metadata = ((step.at or 0, as_object(messages[step.id].get("metadata"))) for step in steps)
+    origins = ((at, as_text(fields.get("branching_from_conversation_id"))) for at, fields in metadata)
+    marks = [(at, origin) for at, origin in origins if origin not in ("", native_id)]
+    evidence = "A message names the chat that it was branched from."
+    return (ParentLink("fork", max(marks)[1], evidence),) if marks else ()
+
+
+def _assets_in(folder: Node, depth: int = 0) -> Iterator[Node]:
+    """Links are not followed: in a received folder, one could lead to any of the user's files."""
+    try:
+        children = folder.children()
+    except READ_ERRORS:
+        return
+    for node in children:
+        if _ASSET.fullmatch(node.name):
+            if node.is_file and not Path(node.location).is_symlink():
+                yield node
+        elif depth < _DEEPEST_FOLDER and _ASSET_FOLDER.fullmatch(node.name) and node.is_folder:
+            yield from () if Path(node.location).is_symlink() else _assets_in(node, depth + 1)
+
+
+def _asset_id(file_name: str) -> str:
+    return match[1] if (match := _ASSET.fullmatch(file_name)) else ""
+
+
+def _loaded(image: Image, locations: dict[str, str]) -> Image:
+    """Swaps an asset pointer, given as `url`, for its bytes; or for nothing, if they were not exported."""
+    scheme, _, asset = (image.url or "").partition("://")
+    if scheme in ("http", "https"):
+        return image
+    try:
+        data = node_at(locations[asset]).read()
+    except (KeyError, *READ_ERRORS):
+        return Image()
+    media_type = next((kind for magic, kind in _MEDIA_TYPES.items() if data.startswith(magic)), None)
+    return Image(media_type, b64encode(data).decode()) if media_type else Image()

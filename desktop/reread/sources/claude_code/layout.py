@@ -1,12 +1,12 @@
-"""What lies beside a Claude Code transcript."""
+"""Finds what lies beside a Claude Code transcript, and what its name and place say of it."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reread.files.lines import Position, read_records
+from reread.files.lines import records_in
 from reread.files.nodes import READ_ERRORS, Node
-from reread.model.json_values import as_object, as_text, parse_json
+from reread.model.json_values import as_object, as_text
 
 _SAVED_TO = re.compile(r"Full output saved to: (?:.*[/\\])?(.+)")
 # A workflow's agent lies in <session>/subagents/workflows/<run>/.
@@ -30,17 +30,14 @@ def has_its_own_name(file: Node) -> bool:
 def id_in(file: Node) -> str:
     """The id that the last message states. A resumed session may open with copies of another's lines."""
     session, agent, is_subagent = "", "", True
-    with file.open() as stream:
-        for record in read_records(
-            stream, "", Position(), may_grow=True, is_whole=lambda line: "uuid" in line
-        ):
-            line = record.value
-            if line.get("type") not in ("user", "assistant") or " " in as_text(line.get("sessionId")):
-                continue
-            if is_subagent or line.get("isSidechain") is not True:
-                is_subagent = line.get("isSidechain") is True
-                session = as_text(line.get("sessionId")) or session
-                agent = as_text(line.get("agentId")) or agent
+    for record in records_in(file, lambda line: "uuid" in line):
+        line = record.value
+        if line.get("type") not in ("user", "assistant") or " " in as_text(line.get("sessionId")):
+            continue
+        if is_subagent or line.get("isSidechain") is not True:
+            is_subagent = line.get("isSidechain") is True
+            session = as_text(line.get("sessionId")) or session
+            agent = as_text(line.get("agentId")) or agent
     return (agent and f"agent-{agent}" if is_subagent else session) or stem_of(file)
 
 
@@ -53,11 +50,11 @@ def launch_folder(file: Node, first_cwd: str | None) -> str | None:
 
 
 def subagent_description(file: Node) -> str | None:
-    try:
-        meta = parse_json(file.parent.child(f"{stem_of(file)}.meta.json").read())
-    except (*READ_ERRORS, ValueError):
-        return None
-    return as_text(as_object(meta).get("description")) or None
+    return as_text(as_object(_meta_file(file).json()).get("description")) or None
+
+
+def _meta_file(file: Node) -> Node:
+    return file.parent.child(f"{stem_of(file)}.meta.json")
 
 
 def persisted_output(file: Node, preview: str) -> str:
@@ -76,7 +73,7 @@ def persisted_output(file: Node, preview: str) -> str:
 
 
 def belongings_of(file: Node) -> Iterator[Node]:
-    yield file.parent.child(f"{stem_of(file)}.meta.json")
+    yield _meta_file(file)
     session = _session_folder(file)
     outputs = session.child("tool-results")
     if outputs.is_folder and not Path(outputs.location).is_symlink():

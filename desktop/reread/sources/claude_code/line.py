@@ -9,25 +9,35 @@ from reread.model.entries import (
     Json,
     Message,
     Notice,
+    RawRef,
     Thinking,
     ToolCall,
     block_key,
 )
 from reread.model.events import Event, Patch
 from reread.model.json_values import as_list, as_object, as_text
+from reread.model.terminal_codes import without_terminal_codes
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
-from reread.sources.calls import category_of, subject_of
-from reread.sources.claude_code import notices, prompts, tokens, tools
+from reread.sources.claude_code import prompts, tokens, tools
 from reread.sources.claude_code.layout import persisted_output
-from reread.sources.claude_code.record_types import QUIET_LINES
+from reread.sources.claude_code.record_types import QUIET_ATTACHMENTS, QUIET_LINES, QUIET_SYSTEM_LINES
 from reread.sources.claude_code.thread import Thread
-from reread.sources.unknown import unknown_record
+from reread.sources.common.calls import category_of, subject_of
+from reread.sources.common.records import unknown_record
 
 _LOCAL_MODEL = "<synthetic>"
 _KNOWN_BLOCKS = ("text", "thinking", "")
 _QUIET_BLOCKS = ("redacted_thinking", "tool_addition", "tool_removal")
+_SYSTEM_LABELS = {
+    "away_summary": "Recap",
+    **dict.fromkeys(("", "local_command", "informational", "notification", "permission_retry"), "System"),
+    **dict.fromkeys(("bridge_status", "scheduled_task_fire", "model_refusal_fallback"), "System"),
+    **dict.fromkeys(("model_fallback", "model_consent_fallback", "permission_denied"), "System"),
+}
+_REFUSALS = ("api_refusal", "model_refusal_no_fallback")
+_HOOK_ERRORS = ("hook_non_blocking_error", "hook_blocking_error", "hook_error_during_execution")
 
 
 class TreeLine:
@@ -51,7 +61,7 @@ class TreeLine:
             thread.origins.see_message(value)
             self._message(kind, as_object(value.get("message")))
         elif kind == "system":
-            self.events += notices.system_events(value, line_id, self._at, (record.raw,))
+            self.events += system_events(value, line_id, self._at, (record.raw,))
             self._leave_behind(value)
             if value.get("subtype") == "compact_boundary":
                 self.role = NodeRole.COMPACTION
@@ -209,7 +219,7 @@ class TreeLine:
         if attachment.get("type") == "queued_command":
             self._user(_blocks(attachment.get("prompt")) or [], attachment)
         else:
-            self.events += notices.attachment_events(attachment, self._id, self._at, (self._record.raw,))
+            self.events += attachment_events(attachment, self._id, self._at, (self._record.raw,))
 
     def _leave_behind(self, line: dict[str, Json]) -> None:
         """A reply that was refused or cut off is withdrawn in favour of the next."""
@@ -236,3 +246,51 @@ def _blocks(content: Json) -> list[Json] | None:
     if type(content) is list:
         return content
     return [{"type": "text", "text": content}] if type(content) is str else None
+
+
+def system_events(line: dict[str, Json], key: str, at: int | None, raw: tuple[RawRef, ...]) -> list[Event]:
+    subtype = as_text(line.get("subtype"))
+    if subtype in QUIET_SYSTEM_LINES:
+        return []
+    if subtype == "compact_boundary":
+        reason = as_text(as_object(line.get("compactMetadata")).get("trigger")) or None
+        return [Divider(key=key, at=at, raw=raw, divider=COMPACTION, reason=reason)]
+    if subtype in ("api_error", "error", "api_retry"):
+        cause = _cause(line.get("error")) or as_text(line.get("content"))
+        return [Notice(key=key, at=at, raw=raw, tone="error", text=f"API error: {cause}".removesuffix(": "))]
+    if subtype in _REFUSALS:
+        cause = as_text(line.get("apiRefusalExplanation")) or as_text(line.get("content"))
+        return [Notice(key=key, at=at, raw=raw, tone="error", text=f"Refused: {cause}".removesuffix(": "))]
+    if subtype not in _SYSTEM_LABELS:
+        return [*unknown_record(subtype, line, key=key, at=at, raw=raw)]
+    label, text = prompts.classify(without_terminal_codes(as_text(line.get("content"))), {})
+    if line.get("level") == "error" and text:
+        return [Notice(key=key, at=at, raw=raw, tone="error", text=text)]
+    label = label or _SYSTEM_LABELS[subtype]
+    return [Message(key=key, at=at, text=text, raw=raw, role="system", label=label)] if text else []
+
+
+def attachment_events(
+    attachment: dict[str, Json], key: str, at: int | None, raw: tuple[RawRef, ...]
+) -> list[Event]:
+    kind, hook = as_text(attachment.get("type")), as_text(attachment.get("hookName"))
+    if kind in QUIET_ATTACHMENTS:
+        return []
+    values = [attachment.get(name) for name in ("content", "message", "stderr", "stdout", "blockingError")]
+    said = next(filter(None, (as_text(as_object(each).get("blockingError", each)) for each in values)), "")
+    if kind in _HOOK_ERRORS:
+        return [Notice(key=key, at=at, raw=raw, tone="error", text=f"Hook {hook} failed. {said}".strip())]
+    if kind in ("hook_system_message", "hook_stopped_continuation"):
+        return [Notice(key=key, at=at, raw=raw, text=f"Hook {hook}: {said}".strip())]
+    if kind == "max_turns_reached":
+        return [Notice(key=key, at=at, raw=raw, tone="error", text="Stopped at the limit on turns.")]
+    return [*unknown_record(kind, attachment, key=key, at=at, raw=raw)]
+
+
+def _cause(error: Json) -> str:
+    """The API's own message may lie two errors deep."""
+    outer = as_object(error)
+    inner = as_object(outer.get("error"))
+    messages = (error, outer.get("formatted"), outer.get("message"), inner.get("message"))
+    deepest = as_text(as_object(inner.get("error")).get("message"))
+    return next(filter(None, map(as_text, messages)), "") or deepest or str(outer.get("status") or "")

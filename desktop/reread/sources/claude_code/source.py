@@ -1,4 +1,4 @@
-"""Finds Claude Code's files."""
+"""Finds Claude Code's sessions, and the files that lie beside them."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,20 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from reread.files.head import Head
-from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
-from reread.model.events import Event
 from reread.model.json_values import as_object, as_text
 from reread.model.rewinds import find_rewinds
-from reread.model.tree import BranchRule
+from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.claude_code.layout import belongings_of, has_its_own_name, id_in, stem_of
 from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.tools import exact_texts
-from reread.sources.resuming import Resume
-from reread.sources.source import Listing, Source, Unit
+from reread.sources.source import Listing, Resume, Unit
 
 # A file may open with these, or hold nothing else: each type with a field that it always has.
 _BOOKKEEPING = {
@@ -37,18 +34,14 @@ _BOOKKEEPING = {
 _TREE_LINES = ("user", "assistant", "system", "attachment", "progress")
 
 
-class ClaudeCode(Source):
+class ClaudeCode(JsonlSource):
     name = "claude-code"
     label = "Claude Code"
     folder_variables = ("CLAUDE_CONFIG_DIR",)
     colour = "#d9734e"
     has_unique_records = True
-    writes_lines = True
     history_files = r"/(?:projects/[^/]+/[^/]+|agent-[^/]+)\.jsonl"
-
-    @property
-    def branch_rule(self) -> BranchRule:
-        return find_rewinds
+    branch_rule = staticmethod(find_rewinds)
 
     def usual_folders(self) -> Iterable[Path]:
         chosen = os.environ.get("CLAUDE_CONFIG_DIR")
@@ -58,16 +51,18 @@ class ClaudeCode(Source):
     def recognises(self, head: Head) -> bool:
         return any(_is_ours(record) for record in head.records())
 
+    def is_record(self, value: dict[str, Json]) -> bool:
+        return "type" in value and "uuid" in value
+
     def units(self, listing: Listing) -> Iterator[Unit]:
-        """A unit's plan is its id."""
+        """Makes a unit of each file, with the session's id as its plan."""
         for file in listing.files_of(self):
-            stat = file.stat
             name = (
                 stem_of(file)
                 if has_its_own_name(file)
                 else listing.remember(file, "id", partial(id_in, file))
             )
-            yield Unit(self.name, file.location, (file.location,), stat.stamp, stat.modified, stat.size, name)
+            yield self.unit_of(file, name)
 
     def renamed_ids(self, unit: Unit) -> dict[str, str]:
         stem = stem_of(DiskNode(unit.files[0]))
@@ -93,10 +88,10 @@ class ClaudeCode(Source):
     def belongings(self, files: Sequence[Node]) -> Iterable[Node]:
         return belongings_of(files[0])
 
-    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        from reread.sources.claude_code.reader import read_session
+    def new_reader(self, file: Node, plan: Json) -> LineReader:
+        from reread.sources.claude_code.reader import SessionReader
 
-        return read_session(node_at(unit.files[0]), unit.plan, checkpoint)
+        return SessionReader(plan)
 
 
 def _is_ours(record: dict[str, Json]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from reread.model.changes import ExactTexts, FileChange, diff_hunks, texts_of_hunks
 from reread.model.entries import Json
 from reread.model.json_values import as_object, as_text
-from reread.sources.patches import envelope_changes, unified_hunks
+from reread.sources.common.patches import envelope_changes, unified_hunks
 
 _BEGIN = "*** Begin Patch"
 # In a diff, a backslash marks the line before it as having no line end.

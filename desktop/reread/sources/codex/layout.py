@@ -1,17 +1,14 @@
-"""Rollout files: how they open, and where their titles and earlier parts lie."""
+"""Recognises rollout files, and finds their titles and the earlier rollouts that they build on."""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from io import BufferedReader, BytesIO
 from itertools import islice
-from typing import IO
 
-from reread.files.compressed import ZSTD_MAGIC, open_zstd, unpack_start
 from reread.files.head import Head
-from reread.files.lines import Position, read_records
+from reread.files.lines import records_in
 from reread.files.nodes import Node, Unreadable
+from reread.files.spools import ZSTD_MAGIC, unpack_start
 from reread.model.entries import Json
 from reread.model.json_values import as_count, as_object, as_text
 
@@ -60,28 +57,14 @@ def time_of(uuid: str) -> int | None:
     return int(match[1] + match[2], 16) if match else None
 
 
-def is_packed(file: Node) -> bool:
-    with file.open() as stream:
-        return stream.read(len(ZSTD_MAGIC)) == ZSTD_MAGIC
-
-
-@contextmanager
-def open_lines(file: Node) -> Iterator[IO[bytes]]:
-    with file.open() as stream:
-        yield open_zstd(stream, file.stat.size) if is_packed(file) else stream
-
-
 def titles_file(folder: Node) -> Node | None:
     home = _home_of(folder)
     return file if home and (file := home.child(_TITLES)).is_file else None
 
 
 def read_titles(file: Node) -> dict[str, str]:
-    with file.open() as stream:
-        records = read_records(stream, "", Position(), may_grow=True, is_whole=lambda value: "id" in value)
-        return {
-            as_text(row.value.get("id")): as_text(row.value.get("thread_name")).strip() for row in records
-        }
+    rows = (record.value for record in records_in(file, lambda value: "id" in value))
+    return {as_text(row.get("id")): as_text(row.get("thread_name")).strip() for row in rows}
 
 
 def find_rollout(rollout_id: str, folder: Node) -> Node | None:
@@ -112,11 +95,10 @@ def _first_records(head: Head) -> Iterator[dict[str, Json]]:
         return
     try:
         with head.file.open() as packed:
-            stream = BufferedReader(BytesIO(unpack_start(packed, _OPENING_BYTES)))
+            start = unpack_start(packed, _OPENING_BYTES)
     except Unreadable:
         # By its name it is ours, so its damage is worth a row in Problems.
         if head.file.name.startswith("rollout-"):
             raise
         return
-    for record in read_records(stream, "", Position(), may_grow=True, is_whole=is_wrapped):
-        yield record.value
+    yield from (record.value for record in records_in(start, is_wrapped))

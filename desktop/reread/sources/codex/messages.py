@@ -10,9 +10,8 @@ from reread.model.events import Event, FormerKey, Patch
 from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.codex import authors
 from reread.sources.codex.authors import Part, Voice
-from reread.sources.codex.content import Content, content_of
-from reread.sources.codex.line import CodexLine
-from reread.sources.data_urls import image_at
+from reread.sources.codex.line import CodexLine, Content, content_of
+from reread.sources.common.records import image_at
 
 # By voice and text: the entries' keys, and how often each kind of record has said it.
 Tally = dict[str, tuple[list[str], dict[str, int]]]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from reread.model.conversation import ParentLink
 from reread.model.entries import Json
-from reread.model.json_values import as_object, as_text
+from reread.model.json_values import as_object, as_text, first_text
 from reread.sources.codex.layout import time_of
 
 
@@ -42,14 +42,14 @@ class Origins:
             return
         source = as_object(header.get("source"))
         spawn = as_object(as_object(source.get("subagent")).get("thread_spawn"))
-        self.project = self.project or _text(header, "cwd")
-        self.version = self.version or _text(header, "cli_version")
-        self.git_branch = self.git_branch or _text(as_object(header.get("git")), "branch")
-        self.source_session = self.source_session or _text(header, "sourceSessionId")
+        self.project = self.project or first_text(header, "cwd") or None
+        self.version = self.version or first_text(header, "cli_version") or None
+        self.git_branch = self.git_branch or first_text(as_object(header.get("git")), "branch") or None
+        self.source_session = self.source_session or first_text(header, "sourceSessionId") or None
         self.is_subagent |= "subagent" in source
-        self.spawned_by = self.spawned_by or _text(header | spawn, "parent_thread_id")
-        self.forked_from = self.forked_from or _text(header, "forked_from_id", "forkSessionId")
-        self.continued_from = self.continued_from or _text(header, "continuedFromSessionId")
+        self.spawned_by = self.spawned_by or first_text(header | spawn, "parent_thread_id") or None
+        self.forked_from = self.forked_from or first_text(header, "forked_from_id", "forkSessionId") or None
+        self.continued_from = self.continued_from or first_text(header, "continuedFromSessionId") or None
 
     def see_turn(self, turn_id: str) -> None:
         """Ids begin with the time at which they were made. Where they do not, the library compares files."""
@@ -73,13 +73,6 @@ class Origins:
             )
             parent_links.append(ParentLink("fork", original, evidence, through, through))
         if self.continued_from:
-            parent_links.append(
-                ParentLink(
-                    "continuation", self.continued_from, "Its header names the thread that it continues."
-                )
-            )
+            evidence = "Its header names the thread that it continues."
+            parent_links.append(ParentLink("continuation", self.continued_from, evidence))
         return tuple(parent_links)
-
-
-def _text(fields: dict[str, Json], *names: str) -> str | None:
-    return next(filter(None, (as_text(fields.get(name)) for name in names)), None)

@@ -1,11 +1,12 @@
-"""Reads the text that a tool gave back to the model, which is all that many calls record of how they ended."""
+"""Reads how a call ended, from the output given to the model or from the event that reports it."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 from reread.model.entries import Image, Json, Status
-from reread.model.json_values import as_object, as_text, parse_json, pretty
-from reread.sources.codex.content import content_of
+from reread.model.json_values import as_list, as_object, as_text, json_in, pretty
+from reread.sources.codex.line import content_of
 
 _PREAMBLE = re.compile(
     r"(?:(?:Chunk ID|Wall time|Exit code|Original token count|Total output lines|Process "
@@ -25,6 +26,20 @@ _FAILED = re.compile(
     r"|approval policy is |agent with id \S+ (?:not found|is closed)|live agent path `|Agent depth limit"
     r"|\w+ (?:is unavailable in|is not allowed|is not supported|handler received)"
 )
+# The tool that each type of event or completed item reports on, unless it names one.
+TOOLS = {
+    **dict.fromkeys(("exec_command_end", "CommandExecution"), "exec_command"),
+    **dict.fromkeys(("patch_apply_end", "FileChange"), "apply_patch"),
+    **dict.fromkeys(("mcp_tool_call_end", "McpToolCall"), "mcp"),
+    **dict.fromkeys(("dynamic_tool_call_response", "DynamicToolCall"), "tool"),
+    **dict.fromkeys(("collab_agent_spawn_end", "CollabAgentToolCall"), "spawn_agent"),
+    **dict.fromkeys(("sub_agent_activity", "SubAgentActivity"), "spawn_agent"),
+    **dict.fromkeys(("web_search_end", "WebSearch"), "web_search"),
+    **dict.fromkeys(("image_generation_end", "ImageGeneration"), "image_generation"),
+    **dict.fromkeys(("view_image_tool_call", "ImageView"), "view_image"),
+    "Extension": "extension",
+}
+_ARGUMENTS = ("command", "cwd", "query", "action", "path", "prompt", "revised_prompt", "agent_path")
 
 
 @dataclass(slots=True)
@@ -43,7 +58,7 @@ def output_of(body: Json, *, spawns: bool) -> Output:
     """`spawns` says that the call starts a subagent, whose id the output may give."""
     content = content_of(body)
     text = pretty(body) if body and (content.is_faulty or content.unknown) else "\n".join(content.texts)
-    details = as_object(parsed(text)) if spawns or '"output"' in text[:40] else {}
+    details = as_object(json_in(text)) if spawns or '"output"' in text[:40] else {}
     output = Output(text, content.images, child=as_text(details.get("agent_id")))
     code, preamble = as_object(details.get("metadata")).get("exit_code"), ""
     if type(details.get("output")) is str:
@@ -65,11 +80,73 @@ def output_of(body: Json, *, spawns: bool) -> Output:
     return output
 
 
-def parsed(value: Json) -> Json:
-    """Arguments, and some outputs, are JSON inside a string."""
-    if not as_text(value).startswith("{"):
-        return value
-    try:
-        return parse_json(value.encode())
-    except ValueError:
-        return value
+@dataclass(slots=True)
+class Report:
+    call_id: str
+    name: str
+    failure: Status | None
+    text: str
+    images: tuple[Image, ...]
+    child: str
+
+
+def report_of(fields: dict[str, Json]) -> Report:
+    """`fields` has one of the types in `TOOLS`."""
+    called = as_object(fields.get("invocation")) or fields
+    name = as_text(called.get("tool")) or TOOLS[fields["type"]]
+    if name == "extension":
+        name = "web_search" if "query" in fields else as_text(fields.get("kind")) or name
+    if server := as_text(called.get("server")):
+        name = f"mcp__{server}__{name}"
+    given = fields.get("result")
+    result = as_object(as_object(given).get("Ok", given))
+    error = result.get("Err") or fields.get("error")
+    has_failed = error or result.get("isError") or fields.get("exit_code") or fields.get("success") is False
+    status = fields.get("status")
+    text = as_text(fields.get("aggregated_output"))
+    images: tuple[Image, ...] = ()
+    if not text or error:
+        text, images = _result_of(fields, result, error)
+    return Report(
+        call_id=as_text(fields.get("call_id") or fields.get("event_id") or fields.get("id")),
+        name=name,
+        failure="denied" if status == "declined" else "error" if has_failed or status == "failed" else None,
+        text=text,
+        images=(Image("image/png", given),) if "image" in name and as_text(given) else images,
+        child=_child_of(fields) if name == "spawn_agent" else "",
+    )
+
+
+def arguments_of(fields: dict[str, Json]) -> Json:
+    """What a report says of its call's arguments."""
+    called = as_object(fields.get("invocation")) or fields
+    return called.get("arguments", {name: fields[name] for name in _ARGUMENTS if fields.get(name)})
+
+
+def command_of(arguments: dict[str, Json]) -> str:
+    """The command line in a shell tool's arguments, without the shell that runs it."""
+    command = arguments.get("cmd") or arguments.get("command")
+    words = [as_text(word) for word in as_list(command)]
+    if len(words) == 3 and words[1] in ("-lc", "-c", "-Command"):
+        return words[2]
+    return "\n".join(words) if words[:1] == ["apply_patch"] else as_text(command) or shlex.join(words)
+
+
+def _result_of(
+    fields: dict[str, Json], result: dict[str, Json], error: Json
+) -> tuple[str, tuple[Image, ...]]:
+    content = content_of(result.get("content") or fields.get("content_items") or [])
+    texts = (
+        as_text(fields.get("aggregated_output")) or as_text(fields.get("stdout")),
+        as_text(fields.get("stderr")),
+        as_text(error) or as_text(as_object(error).get("message")),
+        *content.texts,
+        pretty(fields["results"]) if fields.get("results") else "",
+    )
+    return "\n".join(filter(None, texts)), content.images
+
+
+def _child_of(fields: dict[str, Json]) -> str:
+    started = fields.get("agent_thread_id") if fields.get("kind") == "started" else None
+    receiver = next(iter(as_list(fields.get("receiver_thread_ids"))), None)
+    return as_text(fields.get("new_thread_id") or started or receiver)

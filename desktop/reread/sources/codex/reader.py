@@ -1,53 +1,66 @@
 """Reads a rollout, after the starts of those that it builds on."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from reread.files.lines import Position, read_records
+from reread.files.lines import Position, Record, read_records
 from reread.files.locations import node_at
-from reread.files.nodes import READ_ERRORS, Node
+from reread.files.nodes import Node
 from reread.model.conversation import Metadata
-from reread.model.entries import Entry, Json, Notice
-from reread.model.events import Checkpoint, Event, FormerKey, Link, Patch, Restart, Select
+from reread.model.entries import Entry, Notice
+from reread.model.events import Event, FormerKey, Link, Patch, Select
+from reread.model.json_values import restored
 from reread.model.tree import NodeRole, hash_name
-from reread.sources.codex.layout import is_packed, is_wrapped, open_lines
+from reread.sources.base.jsonl import LineReader, open_lines
+from reread.sources.codex.layout import is_wrapped
 from reread.sources.codex.origins import Origins
 from reread.sources.codex.thread import START, Thread
-from reread.sources.growing import as_json, records_from
 
 
-def read_rollout(file: Node, plan: dict[str, Json], checkpoint: Json) -> Iterator[Event]:
-    start = [plan["id"], plan["bases"], plan["missing"]]
-    if checkpoint and checkpoint["start"] == start and Position(**checkpoint["position"]).holds_for(file):
-        position, thread = Position(**checkpoint["position"]), Thread.restored(as_json(checkpoint["thread"]))
-        yield Select(plan["id"])
-    else:
-        position, thread = Position(), Thread(Origins(plan["id"]))
-        yield from (Restart(), Select(plan["id"]), Link(START, None, NodeRole.SEGMENT))
-        if plan["missing"]:
-            text = f"Its earlier history is in the rollout {plan['missing']}, which was not found."
+@dataclass(kw_only=True)
+class RolloutReader(LineReader):
+    thread: Thread
+    ended_with_held_reply: bool = False
+
+    @staticmethod
+    def of(thread_id: str) -> "RolloutReader":
+        return RolloutReader(thread_id, thread=Thread(Origins(thread_id)))
+
+    def begin(self) -> Iterator[Event]:
+        yield from (Select(self.session_id), Link(START, None, NodeRole.SEGMENT))
+        if self.plan["missing"]:
+            text = f"Its earlier history is in the rollout {self.plan['missing']}, which was not found."
             yield Notice(key="missing-base", tone="unreadable", text=text)
-        for location, end, is_same_thread in plan["bases"]:
-            yield from _read_finished(node_at(location), thread, 0, end)
+        for location, end, is_same_thread in self.plan["bases"]:
+            yield from _read_finished(node_at(location), self.thread, 0, end)
             if is_same_thread and end is not None:
-                yield from _read_rewound(node_at(location), thread, end)
-    if is_packed(file) or not file.can_grow:
-        try:
-            yield from _read_finished(file, thread, 0, None)
-        except READ_ERRORS:
-            # What lies before damage is kept, and so is its project.
-            yield _metadata(thread, plan)
-            raise
-        yield _metadata(thread, plan)
-        return
-    for record in records_from(file, position, is_wrapped):
-        if record:
-            yield from thread.events(record, file.name)
-        else:
-            yield _metadata(thread, plan)
-            if not thread.compactions.held:
-                yield Checkpoint(as_json({"start": start, "position": position, "thread": thread}))
-    yield from thread.compactions.release()
+                yield from _read_rewound(node_at(location), self.thread, end)
+
+    def events(self, record: Record) -> Iterator[Event]:
+        return self.thread.events(record, self.file.name)
+
+    damaged = events
+
+    def finish(self) -> Iterator[Event]:
+        self.ended_with_held_reply = not self.can_pause
+        return self.thread.compactions.release()
+
+    @property
+    def can_pause(self) -> bool:
+        """A held reply may yet turn out to be the summary of a compaction."""
+        return not (self.thread.compactions.held or self.ended_with_held_reply)
+
+    def summary(self) -> Iterator[Event]:
+        origins = self.thread.origins
+        yield Metadata(
+            title=self.plan["title"] or self.thread.title,
+            opening=self.thread.task,
+            project=origins.project,
+            parent_links=origins.parent_links(),
+            source_version=origins.version,
+            source_session_id=origins.source_session,
+            git_branch=origins.git_branch,
+        )
 
 
 def _read_finished(file: Node, thread: Thread, start: int, end: int | None) -> Iterator[Event]:
@@ -68,7 +81,7 @@ def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
     suffix, moved = f"~{hash_name(file.name.partition('.')[0]):x}", dict[str, str]()
     tip = "rewound" + suffix
     yield Link(tip, thread.tip, NodeRole.PLUMBING)
-    for event in _read_finished(file, Thread.restored(as_json(thread)), start, None):
+    for event in _read_finished(file, restored(Thread, thread), start, None):
         if isinstance(event, Entry):
             moved[event.key] = event.key + suffix
             yield from (replace(event, key=moved[event.key]), FormerKey(event.key))
@@ -81,16 +94,3 @@ def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
             yield event
     yield Link("resumed" + suffix, thread.tip, NodeRole.PLUMBING)
     thread.tip = "resumed" + suffix
-
-
-def _metadata(thread: Thread, plan: dict[str, Json]) -> Metadata:
-    origins = thread.origins
-    return Metadata(
-        title=plan["title"] or thread.title,
-        opening=thread.task,
-        project=origins.project,
-        parent_links=origins.parent_links(),
-        source_version=origins.version,
-        source_session_id=origins.source_session,
-        git_branch=origins.git_branch,
-    )

@@ -10,13 +10,13 @@ from reread.model.json_values import as_count, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.model.usage import UsageCall
-from reread.sources.codex import bookkeeping, reports, tools
+from reread.sources.codex import bookkeeping, tools
 from reread.sources.codex.authors import FROM_AGENT, Part
-from reread.sources.codex.compactions import Compactions
 from reread.sources.codex.layout import is_bare_header, time_of
-from reread.sources.codex.line import CodexLine, Keys
+from reread.sources.codex.line import CodexLine, Compactions, Keys
 from reread.sources.codex.messages import Messages
 from reread.sources.codex.origins import Origins
+from reread.sources.codex.outputs import TOOLS
 from reread.sources.codex.tokens import Counter
 from reread.sources.codex.tools import Tools
 
@@ -47,18 +47,6 @@ class Thread:
     stems: list[str] = field(default_factory=list)
     # This turn's latest error, which the end of the turn repeats.
     error: str | None = None
-
-    @staticmethod
-    def restored(saved: dict[str, Json]) -> "Thread":
-        parts: dict[str, Json] = {
-            "origins": Origins(**saved["origins"]),
-            "keys": Keys(**saved["keys"]),
-            "messages": Messages(**saved["messages"]),
-            "tools": Tools.restored(saved["tools"]),
-            "counter": Counter(**saved["counter"]),
-            "compactions": Compactions(**saved["compactions"]),
-        }
-        return Thread(**saved | parts)
 
     def events(self, record: Record, file_name: str) -> Iterator[Event]:
         value, compactions = record.value, self.compactions
@@ -155,7 +143,7 @@ class Thread:
             yield from self.messages.of_event(line)
         elif kind == "item_completed":
             yield from self._completed(line, as_object(payload.get("item")))
-        elif kind in reports.TOOLS:
+        elif kind in TOOLS:
             yield from self.tools.ended(line, payload)
         elif kind in ("task_started", "turn_started"):
             self.origins.see_turn(as_text(payload.get("turn_id")))
@@ -183,7 +171,7 @@ class Thread:
         kind = as_text(item.get("type"))
         if kind in ("UserMessage", "AgentMessage", "Reasoning", "Plan"):
             yield from self.messages.of_completed(line, item)
-        elif kind in reports.TOOLS:
+        elif kind in TOOLS:
             yield from self.tools.ended(line, item)
         elif kind == "EnteredReviewMode":
             self.messages.start_review(item)

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from reread.model.entries import Category, Image, Json, Status, ToolCall
 from reread.model.events import Event, FormerKey, Patch
-from reread.model.json_values import as_object, as_text
-from reread.sources.calls import Pairing, category_of, subject_of
+from reread.model.json_values import as_object, as_text, json_in
 from reread.sources.codex.edits import Files, requested_changes
 from reread.sources.codex.line import CodexLine
-from reread.sources.codex.outputs import output_of, parsed
-from reread.sources.codex.reports import Report, arguments_of, command_of, report_of
+from reread.sources.codex.outputs import Report, arguments_of, command_of, output_of, report_of
+from reread.sources.common.calls import Pairing, category_of, subject_of
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
@@ -50,11 +49,6 @@ class Tools:
     running: dict[str, str] = field(default_factory=dict)
     # False while nothing shows that this version reports the commands that scripts run.
     reports_commands: bool = False
-
-    @staticmethod
-    def restored(saved: dict[str, Json]) -> "Tools":
-        parts: dict[str, Json] = {"pairing": Pairing(**saved["pairing"]), "files": Files(**saved["files"])}
-        return Tools(**saved | parts)
 
     def call(self, line: CodexLine) -> Iterator[Event]:
         call_id = as_text(line.payload.get("call_id"))
@@ -167,9 +161,8 @@ def _requested_card(line: CodexLine, call_id: str) -> ToolCall:
     payload = line.payload
     name = as_text(payload.get("name")) or payload["type"].removesuffix("_call")
     given = (payload.get(field) for field in ("arguments", "input", "action", "revised_prompt"))
-    return _card(
-        line, "call", call_id, name, parsed(next((each for each in given if each is not None), None))
-    )
+    arguments = next((each for each in given if each is not None), None)
+    return _card(line, "call", call_id, name, json_in(arguments, arguments, opening="{"))
 
 
 def _card(line: CodexLine, word: str, call_id: str, name: str, arguments: Json) -> ToolCall:

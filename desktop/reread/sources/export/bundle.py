@@ -12,7 +12,7 @@ import orjson
 from reread.files.nodes import READ_ERRORS, Node
 from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.model.json_values import as_list, as_object, as_text, parse_json
+from reread.model.json_values import as_list, as_object, as_text
 from reread.sources.source import Listing
 
 FORMAT = "reread.bundle"
@@ -81,9 +81,6 @@ def _member(name: str) -> zipfile.ZipInfo:
 
 
 def _checksums(manifest: Node) -> list[list[str]]:
-    try:
-        fields = as_object(parse_json(manifest.read()))
-    except (*READ_ERRORS, ValueError):
-        return []
+    fields = as_object(manifest.json())
     listed = map(as_object, as_list(fields.get("files")) if fields.get("format") == FORMAT else ())
     return [[as_text(each.get("name")), as_text(each.get("sha256"))] for each in listed]

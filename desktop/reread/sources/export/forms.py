@@ -22,7 +22,7 @@ from reread.model.entries import (
 from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
-from reread.sources.calls import category_of, subject_of
+from reread.sources.common.calls import category_of, subject_of
 
 Form = dict[str, Json]
 _Choice = TypeVar("_Choice", bound=str)
@@ -40,7 +40,7 @@ def metadata(form: Form) -> Metadata:
     source = _text(form, "source") or as_text(form.get("id")).partition(":")[0] or None
     prefix = f"{source}:"
     parent_links = (
-        _tie(parent_link, prefix)
+        _parent_link(parent_link, prefix)
         for parent_link in _forms(form, "lineage") or [as_object(form.get("relationship"))]
     )
     return Metadata(
@@ -118,7 +118,7 @@ def entry(form: Form, raw: RawRef) -> Entry | None:
     return None
 
 
-def _tie(form: Form, prefix: str) -> ParentLink:
+def _parent_link(form: Form, prefix: str) -> ParentLink:
     return ParentLink(
         _one_of(form.get("type"), _RELATIONS, "root"),
         as_text(form.get("parent")).removeprefix(prefix) or None,

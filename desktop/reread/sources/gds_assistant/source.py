@@ -1,58 +1,58 @@
-"""Recognises gds-assistant exports, and streams the conversations in them."""
+"""Reads exports of gds-assistant, a WordPress plugin."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+
+import orjson
 
 from reread.files.head import Head
-from reread.files.json_stream import CutShort, JsonStream
-from reread.files.locations import node_at
+from reread.files.json_stream import Part
 from reread.files.nodes import READ_ERRORS, Node
+from reread.model import limits
 from reread.model.conversation import Metadata
-from reread.model.entries import Json
+from reread.model.entries import Category, Image, Json, Message, Notice, Role, Status, ToolCall
 from reread.model.events import Event, Select
-from reread.model.json_values import as_count, as_text
+from reread.model.json_values import as_count, as_object, as_text, json_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
-from reread.sources.gds_assistant.messages import MessageReader
-from reread.sources.gds_assistant.undoing import AuditRow, UndoEvidence, is_audit_export, read_audits
-from reread.sources.source import Listing, Source, Unit
+from reread.sources.base.json_document import JsonDocumentSource, StoredConversation
+from reread.sources.common.calls import Pairing, subject_of
+from reread.sources.common.records import content_key, unknown_record
+from reread.sources.gds_assistant.undoing import UndoEvidence, is_audit_export, read_audits
+from reread.sources.source import Listing, Unit
 
-_SIGNATURE = ("uuid", "user_id", "messages")
-# More than one, so that a damaged first conversation does not hide the file.
-_ELEMENTS_TRIED = 5
+_UNDO_NOTE = "↩ Reverted: "
+_CONTROL_TEXTS = ("__tool_approved__:", "__tool_denied__:")
+_CALLS = ("tool_use", "server_tool_use", "advisor_tool_use")
+_RESULTS = ("tool_result", "advisor_tool_result", "web_search_tool_result")
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
+# By the end of a tool's name.
+_CATEGORIES: dict[tuple[str, ...], Category] = {
+    ("-read", "-get", "-list"): "read",
+    ("-create", "-update", "-delete"): "edit",
+    ("-search",): "search",
+    ("web_search",): "web",
+}
 
 
-class GdsAssistant(Source):
+class GdsAssistant(JsonDocumentSource):
     name = "gds-assistant"
     label = "gds-assistant"
     colour = "#3b82d0"
     acts_remotely = True
+    lists = ("messages",)
+    id_fields = ("uuid",)
+    signatures = ({"uuid", "user_id"},)
 
     def recognises(self, head: Head) -> bool:
-        if is_audit_export(head):
-            return True
-        if b'"messages"' not in head.data or not head.is_json:
-            return False
-        with JsonStream(head.file) as stream, suppress(CutShort):
-            for _ in islice(stream.records(), _ELEMENTS_TRIED):
-                if len(stream.outline(_SIGNATURE)) == len(_SIGNATURE):
-                    return True
-        return False
+        return is_audit_export(head) or super().recognises(head)
 
     def units(self, listing: Listing) -> Iterator[Unit]:
         files = listing.files_of(self)
         audits = [file for file in files if listing.remember(file, "audit", partial(_is_audit, file))]
-        for file in (file for file in files if file not in audits):
-            stamp, plan = (
-                " ".join(each.stat.stamp for each in (file, *audits)),
-                [each.location for each in audits],
-            )
-            yield Unit(
-                self.name, file.location, (file.location,), stamp, file.stat.modified, file.stat.size, plan
-            )
+        plan = {audit.location: audit.stat.stamp for audit in audits}
+        return (self.unit_of(file, plan) for file in files if file not in audits)
 
     def companions(self, file: Node) -> Iterator[Node]:
         neighbours = (node for node in file.parent.children() if node.name != file.name)
@@ -61,13 +61,24 @@ class GdsAssistant(Source):
     def belongings(self, files: Sequence[Node]) -> Iterator[Node]:
         return self.companions(files[0])
 
-    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        file = node_at(unit.files[0])
-        met: Counter[str] = Counter()
-        audits = read_audits(unit.plan)
-        with JsonStream(file) as stream:
-            for number in stream.objects("conversation"):
-                yield from _conversation(stream, file.name, number, met, audits)
+    def context_of(self, unit: Unit) -> Json:
+        return read_audits(unit.plan)
+
+    def events(self, stored: StoredConversation) -> Iterator[Event]:
+        fields, reader, evidence = stored.fields, _MessageReader(stored.where), UndoEvidence()
+        native_id = as_text(fields.get("uuid")).strip() or f"unnamed-{stored.number}"
+        yield from (Select(native_id), _metadata(fields))
+        for name, part in stored.parts:
+            for event in reader.message(part) if name == "messages" else [reader.damaged_field(name, part)]:
+                evidence.see(event)
+                yield event
+        metadata = _metadata(fields)
+        yield from evidence.patches(stored.context.get(native_id, []), metadata.started_at)
+        yield metadata
+        # The plugin overwrites these on each save, so they are those of the last request.
+        usage = Usage(as_count(fields.get("total_input_tokens")), as_count(fields.get("total_output_tokens")))
+        if usage.total_tokens is not None:
+            yield UsageCall(native_id, as_text(fields.get("model")) or None, metadata.updated_at, usage)
 
 
 def _is_audit(file: Node) -> bool:
@@ -75,32 +86,6 @@ def _is_audit(file: Node) -> bool:
         return is_audit_export(Head(file))
     except READ_ERRORS:
         return False
-
-
-def _conversation(
-    stream: JsonStream, file_name: str, number: int, met: Counter[str], audits: dict[str, list[AuditRow]]
-) -> Iterator[Event]:
-    fields: dict[str, Json] = {}
-    reader = MessageReader(f"conversation {number} in {file_name}")
-    parts = stream.spread(fields, lists=("messages",), needs=("uuid",))
-    # Asking for the first message reads the fields that it needs.
-    first = list(islice(parts, 1))
-    native_id = as_text(fields.get("uuid")).strip() or f"unnamed-{number}"
-    yield Select(native_id, str(met[native_id] or ""))
-    met[native_id] += 1
-    yield _metadata(fields)
-    evidence = UndoEvidence()
-    for name, part in chain(first, parts):
-        for event in reader.message(part) if name == "messages" else [reader.damaged_field(name, part)]:
-            evidence.see(event)
-            yield event
-    metadata = _metadata(fields)
-    yield from evidence.patches(audits.get(native_id, []), metadata.started_at)
-    yield metadata
-    # The plugin overwrites these on each save, so they are those of the last request.
-    usage = Usage(as_count(fields.get("total_input_tokens")), as_count(fields.get("total_output_tokens")))
-    if usage.total_tokens is not None:
-        yield UsageCall(native_id, as_text(fields.get("model")) or None, metadata.updated_at, usage)
 
 
 def _metadata(fields: dict[str, Json]) -> Metadata:
@@ -111,3 +96,112 @@ def _metadata(fields: dict[str, Json]) -> Metadata:
         updated_at=parse_time(fields.get("updated_at")),
         problems=() if as_text(fields.get("uuid")).strip() else ("A conversation has no uuid.",),
     )
+
+
+class _MessageReader:
+    """Turns one conversation's stored messages into entries.
+
+    The plugin merges neighbouring messages, stamps old ones later, and overwrites results. So a key is made
+    from one block alone, and never from its place, its time or its result.
+    """
+
+    def __init__(self, conversation: str) -> None:
+        self._conversation = conversation
+        self._count = 0
+        self._occurrences: dict[str, int] = {}
+        self._pairing = Pairing()
+
+    def message(self, part: Part) -> list[Event]:
+        self._count += 1
+        message = as_object(part.value)
+        role, content = _ROLES.get(as_text(message.get("role"))), message.get("content")
+        if role is None or not isinstance(content, (str, list)):
+            key = content_key(part.data, self._occurrences)
+            return [part.notice(key, f"Message {self._count} of {self._conversation}", "it is not a message")]
+        if role == "assistant":
+            self._pairing.give_up()
+        at = parse_time(message.get("ts"))
+        events: list[Event] = []
+        for block in content if isinstance(content, list) else [content]:
+            for event in self._block(block, role, at, part):
+                last = events[-1] if events else None
+                if isinstance(event, Message) and not event.text and isinstance(last, Message):
+                    events[-1] = replace(last, images=last.images + event.images)
+                else:
+                    events.append(event)
+        return events
+
+    def damaged_field(self, name: str, part: Part) -> Notice:
+        return part.notice(self._key("field", name), f'The "{name}" of {self._conversation}', "")
+
+    def _block(self, block: Json, role: Role, at: int | None, part: Part) -> Iterator[Event]:
+        fields = {"type": "text", "text": block} if isinstance(block, str) else as_object(block)
+        kind, text, raw = as_text(fields.get("type")), fields.get("text"), (part.raw,)
+        if kind == "text" and isinstance(text, str):
+            if role == "user" and text.startswith(_UNDO_NOTE):
+                yield Notice(key=self._key(role, text), at=at, text=text, tone="revert", raw=raw)
+            elif text.strip() and not (role == "user" and text.startswith(_CONTROL_TEXTS)):
+                yield Message(key=self._key(role, text), at=at, role=role, text=text, raw=raw)
+        elif kind == "image" and (image := _image(as_object(fields.get("source")))):
+            key = self._key("image", image.url or image.data)
+            yield Message(key=key, at=at, role=role, images=(image,), raw=raw)
+        elif kind in _CALLS:
+            yield self._pairing.call(self._call(fields, at, part))
+        elif kind in _RESULTS:
+            call_id = as_text(fields.get("tool_use_id"))
+            event = self._pairing.result(call_id, self._key("result", call_id), _result(fields), part.raw)
+            yield replace(event, at=at) if isinstance(event, ToolCall) else event
+        elif kind in ("text", "image", ""):
+            where = f"A block in message {self._count} of {self._conversation}"
+            yield replace(part.notice(self._key("block", block), where, "it has the wrong shape"), at=at)
+        else:
+            yield from unknown_record(
+                kind, block, key=self._key("block", block), at=at, raw=raw, is_block=True
+            )
+
+    def _call(self, block: dict[str, Json], at: int | None, part: Part) -> ToolCall:
+        call_id, stored_name = as_text(block.get("id")), as_text(block.get("name"))
+        # PHP writes an empty object as an empty list.
+        arguments = block.get("input") or {}
+        return ToolCall(
+            key=self._key("call", call_id, stored_name, arguments),
+            at=at,
+            name=stored_name.replace("__", "/", 1) or block["type"],
+            category=next(
+                (kind for ends, kind in _CATEGORIES.items() if stored_name.endswith(ends)), "other"
+            ),
+            call_id=call_id or None,
+            input=arguments,
+            subject=subject_of(arguments),
+            raw=(part.raw,),
+        )
+
+    def _key(self, *unchanging: Json) -> str:
+        return content_key(orjson.dumps(unchanging, option=orjson.OPT_SORT_KEYS), self._occurrences)
+
+
+def _image(source: dict[str, Json]) -> Image | None:
+    if data := as_text(source.get("data")):
+        return Image(as_text(source.get("media_type")), data=data)
+    return Image(url=url) if (url := as_text(source.get("url"))) else None
+
+
+def _result(block: dict[str, Json]) -> dict[str, Json]:
+    stored = block.get("content")
+    value = json_in(stored, stored)
+    if isinstance(value, (dict, list)) and not limits.is_nested_too_deeply(value):
+        text = pretty(value)
+    else:
+        text = as_text(value) or as_text(stored)
+    # A tool that runs at the model's provider reports failure in its content.
+    is_error = block.get("is_error") is True or as_text(as_object(stored).get("type")).endswith("_error")
+    return {"text": text, "status": _status(as_object(value), is_error)}
+
+
+def _status(result: dict[str, Json], is_error: bool) -> Status:
+    error = as_text(result.get("error"))
+    if not is_error:
+        return "pending" if result.get("status") == "pending_approval" else "done"
+    if error == "User denied this action":
+        return "denied"
+    return "skipped" if error.startswith("skipped — ") else "error"

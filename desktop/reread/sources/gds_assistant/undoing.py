@@ -1,15 +1,13 @@
 """Which calls were undone on the site, as far as the history or an audit export proves it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from reread.files.head import Head
 from reread.files.locations import node_at
-from reread.files.nodes import READ_ERRORS
 from reread.model.entries import Json, Notice, ToolCall
 from reread.model.events import Event, Patch
-from reread.model.json_values import as_count, as_list, as_object, as_text, parse_json
+from reread.model.json_values import as_count, as_list, as_object, as_text, json_in
 from reread.model.times import parse_time
 
 _UNDO, _UNDO_LIST = "assistant/undo", "assistant/undo-list"
@@ -29,9 +27,8 @@ def read_audits(locations: Iterable[str]) -> dict[str, list[AuditRow]]:
     """Rows by conversation, oldest first. A damaged audit proves nothing, and must not cost the conversation."""
     rows: dict[tuple[int, str], AuditRow] = {}
     for location in locations:
-        with suppress(*READ_ERRORS, ValueError):
-            for row in map(as_object, as_list(parse_json(node_at(location).read()))):
-                rows[as_count(row.get("id")) or 0, as_text(row.get("conversation_uuid"))] = row
+        for row in map(as_object, as_list(node_at(location).json())):
+            rows[as_count(row.get("id")) or 0, as_text(row.get("conversation_uuid"))] = row
     by_conversation: dict[str, list[AuditRow]] = {}
     for (_, conversation), row in sorted(rows.items()):
         by_conversation.setdefault(conversation, []).append(row)
@@ -78,15 +75,11 @@ class UndoEvidence:
 
     def _from_audit(self, audit: list[AuditRow]) -> Iterator[tuple[str, str]]:
         """An audit row has no call id: it belongs to the next call with its name and input."""
-        unmatched, keys = (
-            [call for call in self.calls.values() if call.status in ("done", "error", "denied")],
-            {},
-        )
+        unmatched = [call for call in self.calls.values() if call.status in ("done", "error", "denied")]
+        keys = {}
         for row in audit:
-            asked, result = (
-                (row.get("tool_name"), row.get("tool_input") or {}),
-                as_object(row.get("tool_result")),
-            )
+            asked = row.get("tool_name"), row.get("tool_input") or {}
+            result = as_object(row.get("tool_result"))
             if call := next((call for call in unmatched if (call.name, call.input) == asked), None):
                 unmatched.remove(call)
                 keys[as_count(row.get("id"))] = call.key
@@ -109,7 +102,7 @@ class UndoEvidence:
             as_object(row)
             for call in self.calls.values()
             if call.name == _UNDO_LIST
-            for row in as_list(_parsed(call.text))
+            for row in as_list(json_in(call.text))
         )
         when = next(
             (parse_time(row.get("when")) for row in listed if as_count(row.get("id")) == wanted), None
@@ -121,15 +114,8 @@ def _is_change(call: ToolCall) -> bool:
     return call.status == "done" and call.category not in _HARMLESS and not call.name.startswith("assistant/")
 
 
-def _parsed(text: str) -> Json:
-    try:
-        return parse_json(text.encode())
-    except ValueError:
-        return None
-
-
 def _result(call: ToolCall) -> dict[str, Json]:
-    return as_object(_parsed(call.text))
+    return as_object(json_in(call.text))
 
 
 def _caveats(result: dict[str, Json]) -> str:

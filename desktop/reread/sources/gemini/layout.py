@@ -1,4 +1,4 @@
-"""What a session's place says of it: `tmp/<project>/chats/`, and for a subagent `<parent id>/` below that."""
+"""Reads what a session's place says of it: `tmp/<project>/chats/`, with subagents in `<parent id>/` below."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from contextlib import suppress
 from hashlib import sha256
 
 from reread.files.nodes import READ_ERRORS, Node
-from reread.model.json_values import as_object, parse_json
+from reread.model.json_values import as_object
 
 _CHATS = "chats"
 _SESSION_NAME = re.compile(r"session-\d{4}-\d\d-\d\dT[\w-]+\.json")
@@ -32,11 +32,10 @@ def project_of(folder: Node) -> tuple[str | None, tuple[str, ...]]:
         marker = home.child(".project_root")
         if path := marker.read().decode("utf-8-sig", errors="replace").strip():
             return path, (marker.location,)
-    with suppress(ValueError, *READ_ERRORS):
-        registry = as_object(parse_json(home.parent.parent.child("projects.json").read()))
-        for path, name in as_object(registry.get("projects")).items():
-            if home.name in (name, _hash_of(path)):
-                return path, ()
+    registry = as_object(home.parent.parent.child("projects.json").json())
+    for path, name in as_object(registry.get("projects")).items():
+        if home.name in (name, _hash_of(path)):
+            return path, ()
     return None, ()
 
 

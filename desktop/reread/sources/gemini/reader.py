@@ -1,138 +1,29 @@
-"""Reads a session in either form: one document that is rewritten whole, or a log of changes."""
+"""Reads a session from one document, or from a log of changes that it can follow as the log grows."""
 
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain, pairwise
-
-import orjson
-from xxhash import xxh3_64_hexdigest
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from itertools import chain
 
 from reread.files.json_stream import CutShort, JsonStream
-from reread.files.lines import Position, read_records
+from reread.files.lines import Record, raw_ref
 from reread.files.nodes import Node
+from reread.files.spools import read_span
+from reread.model import limits
 from reread.model.conversation import Metadata, ParentLink
-from reread.model.entries import Entry, Json, ToolCall
-from reread.model.events import Checkpoint, Event, Link, Restart, Select
+from reread.model.entries import Entry, Json, Message, Thinking, ToolCall
+from reread.model.events import Event, Link, Patch, Restart, Select
+from reread.model.json_values import as_list, as_object, as_text, parse_object
 from reread.model.tree import NodeRole
-from reread.sources.branching import START, Step, laid_out
+from reread.sources.base.jsonl import LineReader, StartOver
+from reread.sources.common.branching import START, Step, laid_out
 from reread.sources.gemini.layout import parent_session
-from reread.sources.gemini.messages import Note
-from reread.sources.gemini.replay import Facts, Replay
-
-_DOCUMENT = {"document": True}
+from reread.sources.gemini.messages import Note, Stored
+from reread.sources.gemini.replay import Facts, Replay, is_touch
 
 
-@dataclass(slots=True)
-class _Log:
-    """What it takes to add to a log that was read before, without replaying it."""
-
-    position: Position = field(default_factory=Position)
-    facts: Facts = field(default_factory=Facts)
-    known: list[str] = field(default_factory=list)
-    # The messages that gave more than entries, such as a count, which must not be given twice.
-    noted: list[str] = field(default_factory=list)
-    # The last message that has entries; None if a branch left behind comes after it.
-    tip: str | None = START
-    # The last live message, which Gemini writes again as its calls finish, and its entries so far.
-    last: str = START
-    last_count: int = 0
-    last_digest: str = ""
-    # True if it has a call whose result the next message may bring.
-    awaits_results: bool = False
-
-    @staticmethod
-    def restored(saved: dict[str, Json]) -> "_Log":
-        parts: dict[str, Json] = {"position": Position(**saved["position"]), "facts": Facts(**saved["facts"])}
-        return _Log(**saved | parts)
-
-    def end_with(self, step: Step) -> None:
-        self.last, self.last_count, self.last_digest = step.id, len(step.entries), _digest(step.entries)
-        calls = (entry for entry in step.entries if type(entry) is ToolCall)
-        self.awaits_results = any(call.status in ("no_result", "pending") for call in calls)
-
-    def is_only_added_to_by(self, step: Step) -> bool:
-        return step.id == self.last and _digest(step.entries[: self.last_count]) == self.last_digest
-
-    def checkpoint(self, file: Node) -> Iterator[Checkpoint]:
-        if file.can_grow:
-            self.position.seal(file)
-            yield Checkpoint(orjson.loads(orjson.dumps(self)))
-
-
-def read_session(file: Node, project: str | None, checkpoint: Json) -> Iterator[Event]:
-    was_document = checkpoint == _DOCUMENT
-    if (
-        checkpoint
-        and not was_document
-        and (yield from _read_growth(file, project, _Log.restored(checkpoint)))
-    ):
-        return
-    replay = Replay(Facts())
-    try:
-        is_document = _load_document(file, replay)
-    except CutShort:
-        # Caught half written. What was read before stays, since it is more.
-        if not was_document:
-            yield from _whole(file, project, replay, *replay.steps())
-        raise
-    if is_document:
-        yield from _whole(file, project, replay, *replay.steps())
-        yield Checkpoint(_DOCUMENT)
-        return
-    log = _Log()
-    replay = _replayed(file, log)
-    if was_document and not replay.last:
-        return
-    steps, notes = replay.steps()
-    for event in _whole(file, project, replay, steps, notes):
-        if type(event) is Link:
-            log.tip = None if event.role == NodeRole.LEAF else event.id
-        yield event
-    log.known, log.noted = [step.id for step in steps], [*notes]
-    if replay.last:
-        log.end_with(steps[log.known.index(replay.last)])
-    yield from log.checkpoint(file)
-
-
-def _whole(
-    file: Node, project: str | None, replay: Replay, steps: list[Step], notes: dict[str, list[Note]]
-) -> Iterator[Event]:
-    yield Restart()
-    yield from _heading(file, project, replay)
-    yield from laid_out(steps, replay.last or START)
-    yield from chain.from_iterable(notes.values())
-
-
-def _read_growth(file: Node, project: str | None, log: _Log) -> Generator[Event, None, bool]:
-    """False, with nothing yielded, if the new lines change what was read before."""
-    session_id, tip = log.facts.session_id, log.tip
-    if tip is None or log.awaits_results or not log.position.holds_for(file):
-        return False
-    replay = _replayed(file, log)
-    (steps, notes), known = replay.steps(), set(log.known)
-    repeated = [step for step in steps if step.id in known]
-    if not replay.only_adds or log.facts.session_id != session_id:
-        return False
-    if not known.isdisjoint(notes) or not set(log.noted).isdisjoint(step.id for step in steps):
-        return False
-    if repeated and not (repeated == steps[:1] and log.is_only_added_to_by(steps[0])):
-        return False
-    yield from _heading(file, project, replay)
-    for step in steps:
-        if step.entries and step.id != tip:
-            yield step.link(tip)
-            log.tip = tip = step.id
-        yield from (*step.entries, *notes.get(step.id, ()))
-    log.noted += notes
-    log.known += (step.id for step in steps if step.id not in known)
-    if steps:
-        log.end_with(steps[-1])
-    yield from log.checkpoint(file)
-    return True
-
-
-def _load_document(file: Node, replay: Replay) -> bool:
-    """False if the file is a log. The forms are told apart by content, since a file may have been renamed."""
+def read_document(file: Node, project: str | None, *, was_read: bool) -> Generator[Event, None, bool]:
+    """Returns False, having yielded nothing, if the file is a log. Content decides, since files get renamed."""
+    replay, cut = Replay(Facts()), None
     with JsonStream(file) as stream:
         header = stream.outline(("messages", "projectHash"))
     if "messages" not in header:
@@ -141,50 +32,238 @@ def _load_document(file: Node, replay: Replay) -> bool:
     with JsonStream(file) as stream:
         try:
             for number, (name, part) in enumerate(stream.spread(header, lists=("messages",)), 1):
-                where = (
-                    f"Message {number} of {file.name}" if name == "messages" else f"A field of {file.name}"
-                )
+                where = f"{f'Message {number}' if name == 'messages' else 'A field'} of {file.name}"
                 if part.damage:
                     replay.damage(where, part.damage, part.data, part.raw)
                 else:
                     replay.put(part.value, part.raw, where)
-        finally:
-            replay.note(header)
-        return stream.peek() != b"{"
-
-
-def _replayed(file: Node, log: _Log) -> Replay:
-    replay = Replay(log.facts)
-    with file.open() as stream:
-        stream.seek(log.position.offset)
-        records = read_records(
-            stream, file.location, log.position, may_grow=file.can_grow, is_whole=_is_whole
+            if stream.peek() == b"{":
+                return False
+        except CutShort as error:
+            cut = error
+    replay.note(header)
+    # If it was caught half written, what was read before stays, since that is more.
+    if not (cut and was_read):
+        yield from (
+            Restart(),
+            Select(_session_id(file, replay.facts)),
+            _metadata(file, project, replay.facts),
         )
-        for record, following in pairwise(chain(records, [None])):
-            assert record
-            replay.apply(record, f"Line {record.line} of {file.name}", following.value if following else {})
-    return replay
+        yield from _whole(replay, *replay.steps())
+    if cut:
+        raise cut
+    return True
 
 
-def _is_whole(value: dict[str, Json]) -> bool:
-    return {"id", "type"} <= value.keys() or not {"$set", "$patch", "$rewindTo"}.isdisjoint(value)
+@dataclass
+class LogReader(LineReader):
+    """Replays a log from its start, or works out what newly appended records change.
+
+    New messages, rewinds, and replies that are written again or patched cost only themselves. After any
+    other change, such as a compression, the log is replayed from its start.
+    """
+
+    facts: Facts = field(default_factory=Facts)
+    # For each message in the conversation, in order: the start and length of the one line that holds all of
+    # it (a length of 0 if there is none), and the number of its entries.
+    live: dict[str, list[int]] = field(default_factory=dict)
+    # The ids of all other messages.
+    gone: list[str] = field(default_factory=list)
+    last: Stored | None = None
+    # The one message that may gain entries, since nothing comes after it.
+    open_message: str = ""
+    # False if later messages would not be shown last.
+    can_append: bool = True
+    # True if the last record was a change that a following `lastUpdated` would mark as automatic.
+    ends_in_change: bool = False
+    # Set only while the log is read from its start.
+    replay: Replay | None = field(init=False, default=None)
+    waiting: list[Record] = field(init=False, default_factory=list)
+
+    def begin(self) -> Iterable[Event]:
+        self.replay = Replay(self.facts)
+        return ()
+
+    def events(self, record: Record) -> Iterable[Event]:
+        # What a change means depends on the record after it.
+        if self.replay and self.waiting:
+            self.replay.apply(earlier := self.waiting.pop(), self.where(earlier), record.value)
+        self.waiting.append(record)
+        return ()
+
+    damaged = events
+
+    def finish(self) -> Iterator[Event]:
+        final = self.waiting[-1].value if self.waiting else None
+        if self.replay:
+            yield from self._from_start(self.replay)
+        elif self.waiting:
+            yield from self._from_growth()
+        if final is not None:
+            self.ends_in_change = "id" not in final and not is_touch(final)
+        if self.last and limits.is_nested_too_deeply(self.last.value):
+            self.last, self.can_append = None, False
+        self.waiting = []
+
+    @property
+    def can_pause(self) -> bool:
+        return not self.waiting
+
+    def summary(self) -> Iterable[Event]:
+        return () if self.waiting or not self.session_id else [_metadata(self.file, self.plan, self.facts)]
+
+    def _from_start(self, replay: Replay) -> Iterator[Event]:
+        for record in self.waiting:
+            replay.apply(record, self.where(record), {})
+        steps, notes = replay.steps()
+        self.session_id, self.can_append = (
+            _session_id(self.file, self.facts),
+            _is_in_order(steps, replay.last),
+        )
+        self._remember(replay, steps)
+        self.gone = [name for name in replay.messages if name not in self.live]
+        yield Select(self.session_id)
+        yield from _whole(replay, steps, notes)
+
+    def _from_growth(self) -> Iterator[Event]:
+        _require(self.can_append and not (self.ends_in_change and is_touch(self.waiting[0].value)))
+        run: list[Record] = []
+        for record, following in zip(self.waiting, [*self.waiting[1:], None], strict=True):
+            if not isinstance(target := record.value.get("$rewindTo"), str):
+                run.append(record)
+                continue
+            yield from self._apply(run)
+            run = []
+            _require(target in self.live)
+            # What Gemini CLI takes back by itself stays in the conversation.
+            if not (following and is_touch(following.value)):
+                yield self._rewind(target, record)
+        yield from self._apply(run)
+        _require(self.session_id == _session_id(self.file, self.facts))
+
+    def _apply(self, records: list[Record]) -> Iterator[Event]:
+        """Replays the records on just the messages that they name and the last, and gives the differences."""
+        named, last = {name for record in records for name in _names_in(record.value)}, self._last_id()
+        _require(named.isdisjoint(self.gone))
+        earlier = {name: self._load(name) for name in named if name in self.live and name != last}
+        replay = Replay(self.facts, earlier | ({last: self.last} if last else {}))
+        steps, old_notes = replay.steps()
+        before, tip = {step.id: step.entries for step in steps}, self._tip()
+        for record in records:
+            replay.apply(record, self.where(record), {})
+        _require(not replay.has_reordered)
+        steps, notes = replay.steps()
+        yield from replay.usage
+        for step in steps:
+            old = before.get(step.id, ())
+            if step.id in before:
+                _require(len(step.entries) >= len(old) and notes.get(step.id) == old_notes.get(step.id))
+                _require(len(step.entries) == len(old) or step.id == self.open_message)
+            yield from (_patch(was, now) for was, now in zip(old, step.entries, strict=False) if was != now)
+            if step.entries and not old:
+                yield step.link(tip)
+                tip = step.id
+            yield from step.entries[len(old) :]
+            yield from () if step.id in before else notes.get(step.id, ())
+        was_closed = self.open_message != last and replay.last == last
+        self._remember(replay, steps)
+        self.open_message = "" if was_closed else self.open_message
+
+    def _rewind(self, target: str, record: Record) -> Link:
+        while target in self.live:
+            self.gone.append(self.live.popitem()[0])
+        self.last, self.open_message = self._load(last) if (last := self._last_id()) else None, ""
+        return Link(f"\0rewind {record.raw.start}", self._tip(), NodeRole.LEAF)
+
+    def _remember(self, replay: Replay, steps: list[Step]) -> None:
+        counts = {step.id: len(step.entries) for step in steps}
+        for name in replay.timeline.live:
+            stored = replay.messages[name]
+            if (
+                isinstance(stored, Stored)
+                and stored.is_verbatim
+                and not (stored.is_summary or stored.is_follow_up)
+            ):
+                self.live[name] = [stored.raw[0].start, stored.raw[0].length, counts[name]]
+            else:
+                # A line that is no message is not replayed again, so its count stays.
+                self.live[name] = [0, 0, counts[name] or self.live.get(name, [0])[-1]]
+        last = replay.messages.get(replay.last or "")
+        self.last = last if isinstance(last, Stored) else None
+        self.open_message = steps[-1].id if steps and steps[-1].id == replay.last else ""
+
+    def _load(self, name: str) -> Stored:
+        start, length, _ = self.live[name]
+        _require(length > 0)
+        with self.file.open() as stream:
+            data = read_span(stream, start, length)
+        return Stored(
+            parse_object(data)[0], (raw_ref(self.file.location, start, data),), "", is_verbatim=True
+        )
+
+    def _last_id(self) -> str | None:
+        return next(reversed(self.live), None)
+
+    def _tip(self) -> str:
+        """Returns the last message in the conversation that has entries."""
+        return next((name for name, (_, _, count) in reversed(self.live.items()) if count), START)
 
 
-def _heading(file: Node, project: str | None, replay: Replay) -> Iterator[Event]:
-    facts, parent = replay.facts, parent_session(file)
-    evidence = "Its header calls it a subagent" + (
-        ", and its folder is named after its parent." if parent else "."
+def _require(is_possible: bool) -> None:
+    if not is_possible:
+        raise StartOver(LogReader(""))
+
+
+def _names_in(record: dict[str, Json]) -> Iterator[str]:
+    patch = as_object(record.get("$patch"))
+    return (as_text(as_object(each).get("id")) for each in (record, patch, *as_list(patch.get("updates"))))
+
+
+def _patch(was: Entry, now: Entry) -> Patch:
+    """Restates an entry. Only the model's can be, since titles and problems are derived from the others."""
+    is_reply = all(type(each) in (ToolCall, Thinking) or _is_answer(each) for each in (was, now))
+    _require(is_reply and (type(was), was.key, was.at) == (type(now), now.key, now.at))
+    _require(not limits.is_nested_too_deeply([getattr(each, "input", None) for each in (was, now)]))
+    values = {each.name: getattr(now, each.name) for each in fields(now)}
+    return Patch(
+        now.key,
+        {name: value for name, value in values.items() if name == "raw" or value != getattr(was, name)},
     )
-    yield Select(facts.session_id or file.name.rpartition(".")[0] or file.name)
-    yield Metadata(
+
+
+def _is_answer(entry: Entry) -> bool:
+    return type(entry) is Message and entry.role == "assistant"
+
+
+def _is_in_order(steps: Sequence[Step], tip: str | None) -> bool:
+    """Tells whether the steps are shown in the order in which they were written, as any later step will be."""
+    path: list[str | None] = [START]
+    for step in steps:
+        while path and path[-1] != step.parent:
+            path.pop()
+        if not path:
+            return False
+        path.append(step.id)
+    return (tip or START) in path
+
+
+def _whole(replay: Replay, steps: list[Step], notes: dict[str, list[Note]]) -> Iterator[Event]:
+    return chain(replay.usage, laid_out(steps, replay.last or START), *notes.values())
+
+
+def _session_id(file: Node, facts: Facts) -> str:
+    return facts.session_id or file.name.rpartition(".")[0] or file.name
+
+
+def _metadata(file: Node, project: str | None, facts: Facts) -> Metadata:
+    parent, is_subagent = parent_session(file), facts.kind == "subagent"
+    evidence = (
+        f"Its header calls it a subagent{', and its folder is named after its parent' if parent else ''}."
+    )
+    return Metadata(
         # A subagent's summary is its result.
-        title=None if facts.kind == "subagent" else facts.summary or None,
+        title=None if is_subagent else facts.summary or None,
         project=project or facts.project,
-        parent_links=(ParentLink("subagent", parent, evidence),) if facts.kind == "subagent" else (),
+        parent_links=(ParentLink("subagent", parent, evidence),) if is_subagent else (),
         source_session_id=facts.session_id or None,
     )
-    yield from replay.usage
-
-
-def _digest(entries: Sequence[Entry]) -> str:
-    return xxh3_64_hexdigest(repr([replace(entry, raw=()) for entry in entries]).encode())

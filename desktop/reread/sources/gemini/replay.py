@@ -1,6 +1,6 @@
 """Replays a session's log of changes, keeping every message that it ever had."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from xxhash import xxh3_64_hexdigest
@@ -11,16 +11,20 @@ from reread.model.events import FormerKey
 from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
-from reread.sources.branching import Step
-from reread.sources.gemini import rewrites
+from reread.sources.common.branching import Step
+from reread.sources.common.records import content_key, unknown_record
 from reread.sources.gemini.layout import project_among
-from reread.sources.gemini.messages import ACKNOWLEDGEMENT, Note, Stored, events_of, usage_of
+from reread.sources.gemini.messages import (
+    ACKNOWLEDGEMENT,
+    REFERENCED_FILES,
+    Note,
+    Stored,
+    events_of,
+    usage_of,
+)
 from reread.sources.gemini.parts import parts_of, text_in
-from reread.sources.gemini.prompts import REFERENCED_FILES
-from reread.sources.gemini.timeline import Timeline
+from reread.sources.gemini.timeline import Timeline, amended, answered, is_generated, restated
 from reread.sources.gemini.tools import paths_in
-from reread.sources.keys import content_key
-from reread.sources.unknown import unknown_record
 
 _CHANGES = ("$set", "$patch", "$rewindTo")
 
@@ -40,27 +44,30 @@ class Facts:
 
 
 class Replay:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, earlier: Mapping[str, Stored | None] | None = None) -> None:
+        """`earlier` are messages that are in the conversation already, in order. None is a line that is no message."""
         self.facts = facts
         self.usage: list[UsageCall] = []
-        # False once a record has done more than add or repeat a message.
-        self.only_adds = True
+        # True once a record has removed or moved messages, or listed them anew.
+        self.has_reordered = False
         # A line that is no message has its events at once.
-        self._messages: dict[str, Stored | list[Entry | Note]] = {}
-        self._timeline = Timeline(self._messages)
+        self.messages: dict[str, Stored | list[Entry | Note]] = {
+            name: stored or [] for name, stored in (earlier or {}).items()
+        }
+        self.timeline = Timeline(self.messages)
 
     @property
     def last(self) -> str | None:
         """The id of the last message in the conversation."""
-        return next(reversed(self._timeline.live), None)
+        return next(reversed(self.timeline.live), None)
 
     def steps(self) -> tuple[list[Step], dict[str, list[Note]]]:
         """In the order in which they were first written; and by id, what else each has to report."""
-        parents, originals = self._timeline.parents(), self._timeline.originals
+        parents, originals = self.timeline.parents(), self.timeline.originals
         steps: dict[str, Step] = {}
         notes: dict[str, list[Note]] = {}
         latest = None
-        for name, each in self._messages.items():
+        for name, each in self.messages.items():
             events = events_of(name, each) if isinstance(each, Stored) else each
             entries = [event for event in events if isinstance(event, Entry)]
             if name in originals:
@@ -80,22 +87,22 @@ class Replay:
         """`following` is the next record. A new `lastUpdated` there marks a change of Gemini CLI's own."""
         value = record.value
         if isinstance(target := value.get("$rewindTo"), str):
-            self.only_adds = False
-            self._timeline.rewind(target, is_automatic=_is_touch(following))
+            self.has_reordered = True
+            self.timeline.rewind(target, is_automatic=is_touch(following))
         elif isinstance(patch := value.get("$patch"), dict):
-            self._patch(patch, record.raw, is_automatic=_is_touch(following))
+            self._patch(patch, record.raw, is_automatic=is_touch(following))
         elif as_text(value.get("id")):
             self.put(value, record.raw, where)
         elif isinstance(fields := value.get("$set", value if "sessionId" in value else None), dict):
             self.note(fields)
             if isinstance(messages := fields.get("messages"), list):
-                self.only_adds = False
+                self.has_reordered = True
                 names = [self.put(message, record.raw, where, is_restated=True) for message in messages]
-                self._timeline.keep(names, is_automatic="lastUpdated" in fields or _is_touch(following))
+                self.timeline.keep(names, is_automatic="lastUpdated" in fields or is_touch(following))
         elif kind := _unknown_kind(value):
             key, at = content_key(record.data, self.facts.occurrences), parse_time(value.get("timestamp"))
-            self._messages[key] = [*unknown_record(kind, value, key=key, at=at, raw=(record.raw,))]
-            self._timeline.add(key)
+            self.messages[key] = [*unknown_record(kind, value, key=key, at=at, raw=(record.raw,))]
+            self.timeline.add(key)
         else:
             reason = record.damage or "it is neither a message nor a change to one"
             self.damage(where, reason, record.data, record.raw)
@@ -111,43 +118,47 @@ class Replay:
         """Adds a message, or replaces in place the one with its id. Gives that id."""
         if not (name := as_text(as_object(message).get("id"))):
             return self.damage(where, "it is not a message", pretty(message).encode(), raw)
-        earlier = self._messages.get(name)
+        earlier = self.messages.get(name)
         if not isinstance(earlier, Stored) or earlier.value != message:
             if not isinstance(earlier, Stored):
-                stored = self._messages[name] = Stored(message, (raw,), where)
-                if not rewrites.is_generated(message):
+                stored = self.messages[name] = Stored(message, (raw,), where, is_verbatim=not is_restated)
+                if not is_generated(message):
                     self._relate_to_previous(stored)
             elif is_restated and earlier.value.get("toolCalls"):
-                earlier.value = rewrites.restated(earlier.value, message)
+                earlier.value, earlier.is_verbatim = restated(earlier.value, message), False
                 # Undo reads a call from the first record, which must therefore have them all.
                 if len(as_list(message.get("toolCalls"))) == len(earlier.value["toolCalls"]):
                     earlier.raw = (raw, earlier.raw[-1])
             else:
                 earlier.value, earlier.raw, earlier.where = message, (raw,), where
+                earlier.is_verbatim = not is_restated
             self.usage += usage_of(name, message)
             if self.facts.project is None:
                 self.facts.project = project_among(paths_in(message), self.facts.project_hash)
-        self._timeline.add(name)
+        self.timeline.add(name)
         return name
 
     def damage(self, where: str, reason: str, data: bytes, raw: RawRef) -> str:
         key = content_key(data, self.facts.occurrences)
-        self._messages[key] = [unreadable_notice(key, where, reason, data, raw)]
-        self._timeline.add(key)
+        self.messages[key] = [unreadable_notice(key, where, reason, data, raw)]
+        self.timeline.add(key)
         return key
 
     def _relate_to_previous(self, stored: Stored) -> None:
-        message, previous = stored.value, self._messages.get(self.last or "")
+        message, previous = stored.value, self.messages.get(self.last or "")
         parts = parts_of(message.get("content"))
         text = text_in(parts)
         if message.get("type") == "gemini" and text == ACKNOWLEDGEMENT:
-            self.only_adds = False
             if isinstance(previous, Stored):
                 previous.is_summary = previous.value.get("type") == "user"
         elif message.get("type") == "user":
             responses = [part for part in parts if "functionResponse" in part]
-            if responses and isinstance(previous, Stored):
-                previous.value = rewrites.answered(previous.value, responses) or previous.value
+            if (
+                responses
+                and isinstance(previous, Stored)
+                and (completed := answered(previous.value, responses))
+            ):
+                previous.value, previous.is_verbatim = completed, False
             if text and "functionResponse" not in parts[0]:
                 # What Gemini CLI sends to carry a prompt on is stored with that prompt as its display.
                 typed = text_in(parts_of(message.get("displayContent")))
@@ -157,16 +168,18 @@ class Replay:
                 self.facts.prompt = digest
 
     def _patch(self, patch: dict[str, Json], raw: RawRef, *, is_automatic: bool) -> None:
-        self.only_adds = False
+        self.has_reordered |= bool(patch.get("removeIds") or patch.get("orderIds"))
         for update in (patch, *map(as_object, as_list(patch.get("updates")))):
             name = as_text(update.get("id"))
-            if name in self._timeline.live and isinstance(stored := self._messages[name], Stored):
-                stored.value, stored.raw = rewrites.amended(stored.value, update), (*stored.raw, raw)
+            if name in self.timeline.live and isinstance(stored := self.messages[name], Stored):
+                stored.value, stored.raw = amended(stored.value, update), (*stored.raw, raw)
+                stored.is_verbatim = False
         removed, moved = (map(as_text, as_list(patch.get(name))) for name in ("removeIds", "orderIds"))
-        self._timeline.rearrange(removed, moved, is_automatic=is_automatic)
+        self.timeline.rearrange(removed, moved, is_automatic=is_automatic)
 
 
-def _is_touch(record: dict[str, Json]) -> bool:
+def is_touch(record: dict[str, Json]) -> bool:
+    """Tells whether the record only renews `lastUpdated`, as follows every change of Gemini CLI's own."""
     return as_object(record.get("$set")).keys() == {"lastUpdated"}
 
 

@@ -1,4 +1,4 @@
-"""Finds Gemini CLI's sessions."""
+"""Finds Gemini CLI's sessions, which lie in `tmp/<project>/chats/`, with subagents in `<parent id>/` below."""
 
 import os
 import re
@@ -8,18 +8,18 @@ from pathlib import Path
 from reread.files.head import Head
 from reread.files.json_stream import JsonStream
 from reread.files.locations import node_at
+from reread.files.nodes import Node
 from reread.model.branches_by_leaf import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
 from reread.model.events import Checkpoint, Event
 from reread.model.json_values import as_text
-from reread.model.tree import BranchRule
-from reread.sources.gemini import layout
+from reread.sources.base.jsonl import JsonlSource, LineReader
+from reread.sources.gemini.layout import is_named_as_session, project_of
 from reread.sources.gemini.messages import stored_call
 from reread.sources.gemini.tools import exact_texts
-from reread.sources.resuming import Resume
-from reread.sources.source import Listing, Source, Unit
+from reread.sources.source import Listing, Resume, Unit
 
 _HEADER = ("sessionId", "projectHash")
 # Whatever the order of keys, one of these comes early.
@@ -28,17 +28,13 @@ _REPLY_TYPE = re.compile(rb'"type"\s*:\s*"(gemini|qwen)"')
 _QWEN_FOLDER = re.compile(r"[/\\]\.qwen[/\\]")
 
 
-class Gemini(Source):
+class Gemini(JsonlSource):
     name = "gemini"
     label = "Gemini CLI"
     folder_variables = ("GEMINI_CLI_HOME",)
     colour = "#5b7ff0"
-    writes_lines = True
     history_files = r"/chats/.+\.jsonl?"
-
-    @property
-    def branch_rule(self) -> BranchRule:
-        return branches_by_leaf
+    branch_rule = staticmethod(branches_by_leaf)
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
@@ -49,7 +45,7 @@ class Gemini(Source):
         if _is_qwen_code(head):
             return False
         # By its place too, since a session that is being rewritten may have no content yet.
-        if layout.is_named_as_session(head.file):
+        if is_named_as_session(head.file):
             return True
         if not head.is_json or not any(word in head.data for word in _TELLTALES):
             return False
@@ -62,22 +58,12 @@ class Gemini(Source):
         files = listing.files_of(self)
         if not files:
             return
-        project, markers = layout.project_of(listing.folder)
+        project, markers = project_of(listing.folder)
         names = {file.name for file in files}
         # Resuming a .json session copies it into a .jsonl, which goes on from there.
-        for file in (
-            file for file in files if not (file.name.endswith(".json") and f"{file.name}l" in names)
-        ):
-            stat, locations = file.stat, (file.location, *markers)
-            yield Unit(
-                self.name,
-                file.location,
-                locations,
-                f"{stat.stamp} {project}",
-                stat.modified,
-                stat.size,
-                project,
-            )
+        for file in files:
+            if not (file.name.endswith(".json") and f"{file.name}l" in names):
+                yield self.unit_of(file, project, markers)
 
     def session_opened_by(self, record: dict[str, Json]) -> str:
         return as_text(record.get("sessionId")) if "projectHash" in record else ""
@@ -89,15 +75,27 @@ class Gemini(Source):
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(stored_call(call.key, records[0]), change)
 
-    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        from reread.sources.gemini.reader import read_session
+    def is_record(self, value: dict[str, Json]) -> bool:
+        return {"id", "type"} <= value.keys() or not {"$set", "$patch", "$rewindTo"}.isdisjoint(value)
 
-        fingerprint, state = checkpoint or (None, None)
+    def new_reader(self, file: Node, plan: Json) -> LineReader:
+        from reread.sources.gemini.reader import LogReader
+
+        return LogReader("")
+
+    def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
+        """Reads a session in either form: one document that is rewritten whole, or a log of changes."""
+        from reread.sources.gemini.reader import read_document
+
         # A reading that ended after its batch's deadline is asked once more, from its checkpoint.
-        if fingerprint == unit.fingerprint:
+        if checkpoint == unit.fingerprint:
             return
-        for event in read_session(node_at(unit.files[0]), unit.plan, state):
-            yield Checkpoint([unit.fingerprint, event.state]) if type(event) is Checkpoint else event
+        file, was_document = node_at(unit.files[0]), isinstance(checkpoint, str)
+        if (yield from read_document(file, unit.plan, was_read=was_document)):
+            yield Checkpoint(unit.fingerprint)
+        # A document that is being written over has no messages for a moment.
+        elif not was_document or any("id" in record for record in Head(file).records()):
+            yield from super().read(unit, None if was_document else checkpoint)
 
 
 def _is_qwen_code(head: Head) -> bool:

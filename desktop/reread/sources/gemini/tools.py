@@ -1,14 +1,13 @@
-"""Gemini CLI's tool calls and file changes."""
+"""Turns Gemini CLI's tool calls into entries, with their outcome and file changes."""
 
 import re
 from collections.abc import Iterator
 
 from reread.model.changes import ExactTexts, FileChange, diff_hunks
-from reread.model.entries import Category, Json, ToolCall
+from reread.model.entries import Category, Json, Status, ToolCall
 from reread.model.json_values import as_object, as_text, pretty
 from reread.model.times import parse_time
-from reread.sources.calls import category_of, subject_of
-from reread.sources.gemini.outcomes import status_of
+from reread.sources.common.calls import category_of, subject_of
 from reread.sources.gemini.parts import calls_in, images_in, parts_of, text_in
 
 _CATEGORIES: dict[str, Category] = {
@@ -33,6 +32,21 @@ _SHORTENED = re.compile(
 )
 _CREATIONS = ("Successfully created", "Created new file")
 _PATH_ARGUMENTS = ("file_path", "absolute_path", "dir_path", "path")
+_STATUSES: dict[str, Status] = {
+    "success": "done",
+    "error": "error",
+    "cancelled": "skipped",
+    "awaiting_approval": "pending",
+}
+_DENIALS = ("User did not allow", "User denied")
+_POLICY_DENIAL = "Tool execution denied by policy"
+# The lines that follow a command's output. Older versions write all of them, with "(none)" for a blank.
+_COMMAND_ENDING = re.compile(
+    r"(?:\nExit Code: (?P<code>\S+))?(?:\nSignal: (?P<signal>\S+))?(?:\nBackground PIDs: .*)?"
+    r"(?:\nProcess Group PGID: \S+)?\Z"
+)
+_ENDING_CHARACTERS = 400
+_SUBAGENT_FAILURE = re.compile(r"Subagent '.*' (?:failed|finished\.\nTermination Reason: (?!GOAL))")
 
 
 def call_of(key: str, call: dict[str, Json], place: dict[str, Json]) -> ToolCall:
@@ -143,3 +157,35 @@ def _changes(call: dict[str, Json], output: str) -> tuple[FileChange, ...]:
     is_single = arguments.get("expected_replacements") in (None, 1) and not arguments.get("allow_multiple")
     is_findable = bool(old and new) and is_single and "user modified" not in output.lower()
     return (FileChange(path, "edit", diff_hunks(old, new, numbered=False), is_reversible=is_findable),)
+
+
+def status_of(call: dict[str, Json], category: Category, output: str, *, is_error: bool) -> Status:
+    """`is_error` says that the model was given the output as an error."""
+    status = _STATUSES.get(as_text(call.get("status")), "no_result")
+    if status == "skipped" and any(denial in output for denial in _DENIALS):
+        return "denied"
+    if status == "error" and output.startswith(_POLICY_DENIAL):
+        return "denied"
+    if status != "done":
+        return status
+    if category == "run":
+        if output.startswith("Command was cancelled by user"):
+            return "skipped"
+        is_error = is_error or _command_failed(output, as_text(call.get("resultDisplay")))
+    elif category == "agent":
+        is_error = is_error or bool(_SUBAGENT_FAILURE.match(output))
+    return "error" if is_error else "done"
+
+
+def _command_failed(output: str, display: str) -> bool:
+    """`display` is what the command itself printed, which may happen to end like a failure."""
+    if output.startswith("Command was automatically cancelled"):
+        return True
+    sent = output.partition("\n\n<hook_context>")[0].rstrip()
+    tail = sent[-_ENDING_CHARACTERS:]
+    if "Exit Code: " not in tail and "Signal: " not in tail:
+        return False
+    ending = _COMMAND_ENDING.search(f"\n{tail}")
+    if not ending or {ending["code"], ending["signal"]} <= {None, "0", "(none)", "null"}:
+        return False
+    return sent.partition("\nProcess Group PGID")[0].rstrip() != f"Output: {display.strip()}"

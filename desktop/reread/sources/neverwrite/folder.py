@@ -11,7 +11,7 @@ from reread.files.json_stream import JsonStream
 from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.model.json_values import as_text, parse_json
+from reread.model.json_values import as_text, parse_object
 
 FileKind = Literal["metadata", "index", "transcript", "legacy"]
 FORMAT_VERSION = 1
@@ -94,12 +94,10 @@ def open_folder(children: list[Node]) -> SessionFolder:
 def read_object(file: Node) -> dict[str, Json]:
     """Raises Unreadable, with a reason that names the file."""
     try:
-        value = parse_json(file.read())
+        value, damage = parse_object(file.read())
     except READ_ERRORS as error:
         raise Unreadable(f"{file.name} could not be read: {reason_of(error)}") from error
-    except ValueError:
-        value = None
-    if type(value) is not dict:
+    if damage:
         raise Unreadable(f"{file.name} is damaged: it is not a JSON object")
     return value
 

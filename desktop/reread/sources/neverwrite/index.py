@@ -12,10 +12,10 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from reread.files.json_stream import Part
-from reread.files.lines import Position, Record, raw_ref, read_records
+from reread.files.lines import Record, raw_ref, records_in
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
-from reread.model.json_values import NestedTooDeeply, as_text, parse_json
+from reread.model.json_values import NOT_JSON, NestedTooDeeply, as_text, parse_json
 from reread.sources.neverwrite.folder import is_row, read_object
 
 _DAMAGE_BYTES = 1 << 16
@@ -62,8 +62,7 @@ def read_index(file: Node) -> Index:
 
 def all_records(file: Node, *, may_grow: bool = False) -> Iterator[Record]:
     """Every row of a transcript, obsolete or not."""
-    with file.open() as stream:
-        yield from read_records(stream, file.location, Position(), may_grow=may_grow, is_whole=is_row)
+    return records_in(file, is_row, may_grow=may_grow)
 
 
 class RowLoader:
@@ -135,10 +134,8 @@ class RowLoader:
         part = self._part(start, data.rstrip(), None)
         try:
             part.value = parse_json(part.data)
-        except NestedTooDeeply as error:
-            part.damage = str(error)
-        except ValueError:
-            part.damage = "it is not valid JSON"
+        except ValueError as error:
+            part.damage = str(error) if isinstance(error, NestedTooDeeply) else NOT_JSON
         return part
 
     def _part(self, start: int, data: bytes, damage: str | None) -> Part:

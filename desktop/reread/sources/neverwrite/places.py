@@ -11,7 +11,7 @@ import platformdirs
 
 from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.model.entries import Image, Json
-from reread.model.json_values import as_list, as_object, as_text, parse_json
+from reread.model.json_values import as_list, as_object, as_text
 
 SESSIONS = "sessions"
 _VAULT_ROOT, _DEVICE_ROOT = ".neverwrite", "history"
@@ -24,7 +24,7 @@ def usual_folders() -> list[Path]:
     folders = []
     for app_data in app_data_folders():
         namespaces = app_data / _NAMESPACES
-        recent = as_list(_optional_json(DiskNode(str(app_data / "recent_vaults.json"))))
+        recent = as_list(DiskNode(str(app_data / "recent_vaults.json")).json())
         vaults = [as_text(as_object(vault).get("path")) for vault in recent]
         vaults += [_vault_path(DiskNode(str(state))) for state in sorted(namespaces.glob("*/state.json"))]
         folders.append(namespaces)
@@ -105,10 +105,8 @@ class Vault:
 
     def pasted_image(self, attachment: dict[str, Json]) -> Image | None:
         """Comes from the vault's own blobs alone. The paths that an attachment names are never opened."""
-        blob_id, media_type = (
-            as_text(attachment.get("managedAttachmentId")),
-            as_text(attachment.get("mimeType")),
-        )
+        blob_id = as_text(attachment.get("managedAttachmentId"))
+        media_type = as_text(attachment.get("mimeType"))
         if not self.owner or not _BLOB_ID.fullmatch(blob_id) or (media_type and "image/" not in media_type):
             return None
         blob = self.owner.child(*_BLOBS, blob_id, "blob")
@@ -121,11 +119,4 @@ class Vault:
 
 
 def _vault_path(state: Node) -> str:
-    return as_text(as_object(_optional_json(state)).get("vault_path"))
-
-
-def _optional_json(file: Node) -> Json:
-    try:
-        return parse_json(file.read())
-    except (*READ_ERRORS, ValueError):
-        return None
+    return as_text(as_object(state.json()).get("vault_path"))

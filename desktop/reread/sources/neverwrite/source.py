@@ -14,8 +14,8 @@ from reread.model.events import Event, Restart
 from reread.model.json_values import as_count, as_text
 from reread.sources.compactor import Compactor
 from reread.sources.neverwrite import places
-from reread.sources.neverwrite.diffs import exact_texts
 from reread.sources.neverwrite.folder import CURRENT_NAME, folder_name, kind_of, open_folder, own_files
+from reread.sources.neverwrite.rows import exact_texts
 from reread.sources.source import Listing, Source, Unit
 
 # The lowest wins.

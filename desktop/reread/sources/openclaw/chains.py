@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from reread.model.conversation import RelationType, State
-from reread.sources.openclaw.index import IndexEntry
-from reread.sources.openclaw.names import id_of_stem
-from reread.sources.openclaw.segments import Segment
+from reread.sources.openclaw.segments import IndexEntry, Segment, id_of_stem
 
 
 @dataclass(slots=True)

@@ -6,18 +6,15 @@ from dataclasses import replace
 from io import BufferedReader, BytesIO
 from typing import IO
 
-from reread.files.compressed import ZSTD_MAGIC, open_zstd
 from reread.files.lines import Position, Record, raw_ref, read_records
 from reread.files.locations import node_at
 from reread.files.nodes import Unreadable
+from reread.files.spools import ZSTD_MAGIC, open_zstd, read_span
 from reread.model.entries import Json, RawRef
-from reread.model.json_values import NestedTooDeeply, parse_json
-from reread.sources.growing import as_json
+from reread.model.json_values import as_json, parse_object
 from reread.sources.openclaw import database
 from reread.sources.openclaw.segments import Segment, cold_event
 from reread.sources.pi_format.records import is_entry
-
-_SKIP_BYTES = 1 << 20
 
 
 class LineCursor:
@@ -127,10 +124,7 @@ def read_raw(ref: RawRef) -> bytes:
         events = database.events_of(ref.location, row, ref.start - 1, ref.start)
         return b"".join(database.unpack_event(stored) for _, stored in events)
     with _open_lines(ref.location, ref.part) as stream:
-        remaining = ref.start
-        while remaining and (skipped := stream.read(min(remaining, _SKIP_BYTES))):
-            remaining -= len(skipped)
-        return stream.read(ref.length)
+        return read_span(stream, ref.start, ref.length)
 
 
 @contextmanager
@@ -149,11 +143,5 @@ def _open_lines(location: str, part: str) -> Iterator[IO[bytes]]:
 
 
 def _parsed(data: bytes, number: int, raw: RawRef) -> Record:
-    try:
-        value = parse_json(data)
-    except ValueError as error:
-        reason = str(error) if isinstance(error, NestedTooDeeply) else "it is not valid JSON"
-        return Record({}, data, number, raw, reason)
-    if not isinstance(value, dict):
-        return Record({}, data, number, raw, "it is not a record")
-    return Record(value, data, number, raw)
+    value, damage = parse_object(data)
+    return Record(value, data, number, raw, damage)

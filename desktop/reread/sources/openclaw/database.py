@@ -8,54 +8,42 @@ from sqlite3 import Connection, Row
 
 from xxhash import xxh3_64
 
-from reread.files.compressed import ZSTD_MAGIC, unpack_start
-from reread.files.databases import query, table_names
+from reread.files.databases import column_names, query, table_names
 from reread.files.lines import CHECKPOINT_BYTES
 from reread.files.nodes import Unreadable
+from reread.files.spools import ZSTD_MAGIC, unpack_start
 from reread.model import limits
 from reread.model.entries import Json
-from reread.model.json_values import as_object, as_text, parse_json
+from reread.model.json_values import as_text, parse_object
 from reread.model.times import parse_time
-from reread.sources.openclaw.index import entry_fields
-from reread.sources.openclaw.names import parse_name
-from reread.sources.openclaw.segments import Segment, opening_of, opening_of_lines, opening_of_packed
-from reread.sources.unknown_tables import survey
+from reread.sources.openclaw.segments import (
+    Segment,
+    entry_fields,
+    opening_of,
+    opening_of_lines,
+    opening_of_packed,
+    parse_name,
+)
 
 EVENTS = "transcript_events"
 _NODES, _WINDOWS = "session_nodes", "session_windows"
 _ARCHIVES, _COLD = "session_transcript_archives", "session_transcript_cold_archives"
 TABLES = (_NODES, _WINDOWS, EVENTS, _ARCHIVES, _COLD)
-_UNREAD_TABLES = frozenset(
-    {
-        *("auth_profile_state", "auth_profile_store", "schema_meta", "cache_entries", "state_leases"),
-        *("session_canonical_validation_pending", "session_key_contract", "session_routes", "sessions"),
-        *("session_entries", "session_conversations", "session_members", "session_participants"),
-        *("conversations", "conversation_deliveries", "board_tabs", "board_widgets", "standing_intents"),
-        *(
-            "memory_embedding_cache",
-            "memory_entry_origins",
-            "memory_session_tombstones",
-            "memory_index_chunks",
-        ),
-        *("memory_index_chunk_provenance", "memory_index_chunk_recall_metadata", "memory_index_meta"),
-        *("memory_index_sources", "memory_index_state"),
-        # Queues, traces and indexes of what the transcripts hold.
-        *("acp_parent_stream_events", "context_engine_turn_outbox", "trajectory_runtime_events"),
-        *(
-            "heartbeat_outcomes",
-            "message_tool_run_outcomes",
-            "session_goal_operations",
-            "session_suggestions",
-        ),
-        *("session_input_completions", "session_pending_inputs", "session_progress_cards"),
-        *(
-            "session_transcript_active_events",
-            "session_transcript_fts_rows",
-            "session_transcript_index_state",
-        ),
-        *("transcript_event_identities", "transcript_rewrite_watermarks"),
-    }
-)
+# Settings, credentials and memory; and queues, traces and indexes of what the transcripts hold.
+_UNREAD = """
+    acp_parent_stream_events auth_profile_state auth_profile_store board_tabs board_widgets cache_entries
+    context_engine_turn_outbox conversation_deliveries conversations heartbeat_outcomes
+    memory_embedding_cache memory_entry_origins memory_index_chunk_provenance
+    memory_index_chunk_recall_metadata memory_index_chunks memory_index_meta memory_index_sources
+    memory_index_state memory_session_tombstones message_tool_run_outcomes schema_meta
+    session_canonical_validation_pending session_conversations session_entries session_goal_operations
+    session_input_completions session_key_contract session_members session_participants
+    session_pending_inputs session_progress_cards session_routes session_suggestions
+    session_transcript_active_events session_transcript_fts_rows session_transcript_index_state sessions
+    standing_intents state_leases trajectory_runtime_events transcript_event_identities
+    transcript_rewrite_watermarks
+"""
+UNREAD_TABLES = frozenset(_UNREAD.split())
 _BLOBS = {"archive-blob": _ARCHIVES, "cold-blob": _COLD}
 _SAMPLED_EVENTS = 16
 _BLOB_HEAD_BYTES = 1 << 18
@@ -68,15 +56,6 @@ _NODE_COLUMNS = {
     "parent_session_key": "parentSessionKey",
     "fork_source_session_key": "parentSessionKey",
 }
-
-
-def read_catalogue(location: str) -> dict[str, Json]:
-    """Index entries, segments and a `survey` of unknown tables, as JSON.
-
-    A segment in a cold file has that file's name as its `row`.
-    """
-    catalogue = query(location, TABLES, lambda connection: _catalogue(connection, location))
-    return {**catalogue, "unknown": survey(location, TABLES, _UNREAD_TABLES)}
 
 
 def events_of(location: str, session_id: str, after: int, last: int) -> Iterator[tuple[int, bytes]]:
@@ -118,7 +97,8 @@ def read_blob(location: str, storage: str, archive_name: str) -> bytes:
     return bytes(row[0])
 
 
-def _catalogue(connection: Connection, location: str) -> dict[str, list[Json]]:
+def read_catalogue(connection: Connection, location: str) -> dict[str, list[Json]]:
+    """Returns the index entries and segments, as JSON. A segment in a cold file has its name as `row`."""
     tables = table_names(connection)
     if EVENTS not in tables:
         return {"entries": [], "segments": []}
@@ -209,8 +189,7 @@ def _blob_rows(connection: Connection, table: str, columns: str) -> Iterator[dic
 
 
 def _select_events(connection: Connection) -> str:
-    columns = {row[1] for row in connection.execute(f"PRAGMA table_info({EVENTS})")}
-    packed = "event_zstd, " if "event_zstd" in columns else ""
+    packed = "event_zstd, " if "event_zstd" in column_names(connection, EVENTS) else ""
     return f"SELECT seq, CAST(coalesce(event_json, {packed}'') AS BLOB) FROM {EVENTS} WHERE session_id = ?"
 
 
@@ -225,6 +204,6 @@ def _digest(connection: Connection, select: str, session_id: str, last: int) -> 
 
 def _object_in(stored: bytes) -> dict[str, Json]:
     try:
-        return as_object(parse_json(unpack_event(stored)))
-    except (ValueError, Unreadable):
+        return parse_object(unpack_event(stored))[0]
+    except Unreadable:
         return {}

@@ -11,12 +11,10 @@ from reread.model.entries import Json, Message, Notice, Role
 from reread.model.events import Event, FormerKey
 from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
-from reread.sources.openclaw.senders import label_of
-from reread.sources.openclaw.wrappers import split_context, unwrap_prompt, unwrap_reply
-from reread.sources.pi_format.calls import new_call, status_of
+from reread.sources.openclaw.prompts import label_of, split_context, unwrap_prompt, unwrap_reply
 from reread.sources.pi_format.edits import changes_of_finished
-from reread.sources.pi_format.entries import EntryReader
-from reread.sources.pi_format.items import Content, Item, blocks_of, content_of
+from reread.sources.pi_format.entries import EntryReader, new_call, status_of
+from reread.sources.pi_format.records import Content, Item, blocks_of, content_of
 
 _SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
 _RELAYS = ("automation-result", "acp-runtime")

@@ -4,20 +4,32 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from reread.files.compressed import ZSTD_MAGIC
-from reread.files.databases import SQLITE_MAGIC, database_stamp, has_table
+from reread.files.databases import SQLITE_MAGIC
 from reread.files.head import Head
 from reread.files.nodes import READ_ERRORS, Node, Unreadable
+from reread.files.spools import ZSTD_MAGIC
 from reread.model.entries import Json
 from reread.model.errors import reason_of
 from reread.model.json_values import as_text
-from reread.sources.openclaw import names
+from reread.sources.base.sqlite import SqliteSource
 from reread.sources.openclaw.chains import Evidence
-from reread.sources.openclaw.database import EVENTS, read_catalogue
-from reread.sources.openclaw.index import IndexEntry, read_index
-from reread.sources.openclaw.segments import Segment, opening_of, opening_of_packed
+from reread.sources.openclaw.segments import (
+    AGENT_FOLDER,
+    COLD_FOLDER,
+    DATABASE,
+    INDEX,
+    SESSIONS_FOLDER,
+    TRAJECTORY_SUFFIX,
+    IndexEntry,
+    Segment,
+    TranscriptName,
+    is_backup,
+    opening_of,
+    opening_of_packed,
+    parse_name,
+    read_index,
+)
 from reread.sources.source import Listing
-from reread.sources.unknown_tables import unsupported_layout
 
 
 @dataclass(slots=True)
@@ -25,17 +37,14 @@ class Agent:
     evidence: Evidence
     # By session id: files that belong to a segment without being its `location`.
     other_files: dict[str, list[str]] = field(default_factory=dict)
-    # The number of rows in each unknown table, by the database's location.
-    unknown_rows: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def describe(head: Head) -> dict[str, Json] | None:
     """What kind of history the file holds, with a transcript's opening; None if it holds none."""
     file = head.file
     if head.data.startswith(SQLITE_MAGIC):
-        # By its own name it is ours even while its tables are only in the log.
-        return {"storage": "database"} if file.name == names.DATABASE or has_table(file, EVENTS) else None
-    is_archive = names.parse_name(file.name).ending is not None
+        return None
+    is_archive = parse_name(file.name).ending is not None
     is_packed = head.data.startswith(ZSTD_MAGIC)
     opening = None
     if is_packed:
@@ -53,36 +62,36 @@ def describe(head: Head) -> dict[str, Json] | None:
     return {"storage": "packed" if is_packed else "file", **(opening or {})}
 
 
-def agents_at(listing: Listing, recognised: list[Node]) -> Iterator[Agent]:
+def agents_at(source: SqliteSource, listing: Listing, recognised: list[Node]) -> Iterator[Agent]:
     """The agent that the folder is part of, and one for each database that was taken out of its place."""
     folder = listing.folder
-    home = folder.parent.parent if folder.name == names.COLD_FOLDER else folder.parent
-    database = home.child(names.AGENT_FOLDER, names.DATABASE)
-    sessions = home.child(names.SESSIONS_FOLDER)
-    parts = (database.parent, sessions, sessions.child(names.COLD_FOLDER))
+    home = folder.parent.parent if folder.name == COLD_FOLDER else folder.parent
+    database = home.child(AGENT_FOLDER, DATABASE)
+    sessions = home.child(SESSIONS_FOLDER)
+    parts = (database.parent, sessions, sessions.child(COLD_FOLDER))
     in_place = database.is_file and any(part.location == folder.location for part in parts)
     if in_place:
-        yield _Gatherer(listing, home).gather(database, sessions)
-    if not in_place or folder.name == names.AGENT_FOLDER:
-        gatherer = _Gatherer(listing, home if folder.name == names.SESSIONS_FOLDER else folder)
+        yield _Gatherer(source, listing, home).gather(database, sessions)
+    if not in_place or folder.name == AGENT_FOLDER:
+        gatherer = _Gatherer(source, listing, home if folder.name == SESSIONS_FOLDER else folder)
         yield gatherer.gather(None, folder, {file.name for file in recognised})
     for file in recognised:
-        gatherer = _Gatherer(listing, file)
-        is_stray = not in_place or not (file.location == database.location or names.is_backup(file.name))
-        if is_stray and gatherer.described(file).get("storage") == "database":
+        is_stray = not in_place or not (file.location == database.location or is_backup(file.name))
+        # What was recognised and is no transcript is a database.
+        if is_stray and (gatherer := _Gatherer(source, listing, file)).described(file) is None:
             yield gatherer.gather(file, None)
 
 
 class _Gatherer:
-    def __init__(self, listing: Listing, home: Node) -> None:
-        self._listing = listing
+    def __init__(self, source: SqliteSource, listing: Listing, home: Node) -> None:
+        self._source, self._listing = source, listing
         self._evidence = Evidence(home.location)
         self._agent = Agent(self._evidence)
 
     def gather(self, database: Node | None, sessions: Node | None, ours: set[str] | None = None) -> Agent:
         """`ours` names the transcripts, for a folder that may also hold Pi's."""
         if database:
-            self._add_database(database, (sessions or database.parent).child(names.COLD_FOLDER))
+            self._add_database(database, (sessions or database.parent).child(COLD_FOLDER))
         if sessions and sessions.is_folder:
             try:
                 self._add_folder(sessions, ours)
@@ -90,27 +99,18 @@ class _Gatherer:
                 self._listing.report(sessions, reason_of(error))
         return self._agent
 
-    def described(self, file: Node) -> dict[str, Json]:
-        return self._learn(file, "opening", lambda: describe(Head(file))) or {}
+    def described(self, file: Node) -> Json:
+        return self._learn(file, "opening", lambda: describe(Head(file)))
 
     def _learn(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
-        try:
-            return self._listing.remember(file, f"openclaw-{name}", compute)
-        except READ_ERRORS as error:
-            self._listing.report(file, reason_of(error))
-            return None
+        return self._listing.remember_or_report(file, f"openclaw-{name}", compute)
 
     def _add_database(self, database: Node, cold_folder: Node) -> None:
-        name = f"catalogue-{database_stamp(database.location)}"
-        catalogue = self._learn(database, name, partial(read_catalogue, database.location)) or {}
+        catalogue = self._source.sessions_in(database, self._listing) or {}
         self._evidence.entries += [IndexEntry(**fields) for fields in catalogue.get("entries", ())]
-        unknown = catalogue.get("unknown", {"rows": {}, "sessions": {}})
-        self._agent.unknown_rows[database.location] = unknown["rows"]
-        if unknown["rows"] and not catalogue["segments"]:
-            self._listing.report(database, unsupported_layout(unknown["rows"]))
         for fields in catalogue.get("segments", ()):
             segment = Segment(**fields)
-            segment.unknown_tables = unknown["sessions"].get(segment.id, {})
+            segment.unknown_tables = catalogue["unknown"].get(segment.id, {})
             if segment.storage == "packed":
                 segment = self._in_cold_file(segment, database, cold_folder)
             self._evidence.segments.append(segment)
@@ -121,9 +121,9 @@ class _Gatherer:
         except Unreadable:
             file = cold_folder
         if file.is_file:
-            opening = self.described(file) | {"storage": "packed", "header_id": segment.id}
+            opening = (self.described(file) or {}) | {"storage": "packed", "header_id": segment.id}
             self._agent.other_files.setdefault(segment.id, []).append(database.location)
-            return _file_segment(file, names.TranscriptName(segment.stem), opening | {"key": segment.key})
+            return _file_segment(file, TranscriptName(segment.stem), opening | {"key": segment.key})
         segment.storage = "lost"
         return segment
 
@@ -135,26 +135,26 @@ class _Gatherer:
         backups: list[tuple[Node, Segment]] = []
         unrecognised = []
         for file in (node for node in nodes if node.is_file):
-            if file.name == names.INDEX:
+            if file.name == INDEX:
                 entries = self._learn(file, "index", partial(read_index, file)) or ()
                 self._evidence.entries += [IndexEntry(**fields) for fields in entries]
-            elif file.name.endswith(names.TRAJECTORY_SUFFIX):
+            elif file.name.endswith(TRAJECTORY_SUFFIX):
                 self._evidence.trajectories |= self._learn(file, "trace", partial(_traced_key, file)) or {}
-            elif (opening := self.described(file)).get("storage") in ("file", "packed"):
+            elif opening := self.described(file):
                 if ours is not None and file.name in known and file.name not in ours:
                     continue
-                segment = _file_segment(file, names.parse_name(file.name), opening)
-                (backups if names.is_backup(file.name) else transcripts).append((file, segment))
+                segment = _file_segment(file, parse_name(file.name), opening)
+                (backups if is_backup(file.name) else transcripts).append((file, segment))
             elif file.name.endswith(".jsonl"):
                 unrecognised.append(file)
         # A backup that was taken out of its folder is all that its reader has.
-        if not transcripts and folder.name != names.SESSIONS_FOLDER:
+        if not transcripts and folder.name != SESSIONS_FOLDER:
             transcripts = backups
         # A live file just made by a reset is still empty, and is known by its name alone.
         stems = {segment.stem for _, segment in transcripts}
         stems.update(name for entry in self._evidence.entries for name in (entry.stem, entry.session_id))
         for file in unrecognised:
-            if (name := names.parse_name(file.name)).stem in stems:
+            if (name := parse_name(file.name)).stem in stems:
                 transcripts.append((file, _file_segment(file, name, {"storage": "file"})))
         self._add_files(transcripts)
 
@@ -176,7 +176,7 @@ class _Gatherer:
             stored.remove(window)
 
 
-def _file_segment(file: Node, name: names.TranscriptName, opening: dict[str, Json]) -> Segment:
+def _file_segment(file: Node, name: TranscriptName, opening: dict[str, Json]) -> Segment:
     stat = file.stat
     return Segment(
         **opening,

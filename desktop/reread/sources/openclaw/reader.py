@@ -1,5 +1,7 @@
 """Reads a chain's segments as one conversation, with a divider at each reset."""
 
+from array import array
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -13,18 +15,15 @@ from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import SESSION_RESET, Divider, Entry, Json, Notice
 from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
-from reread.model.json_values import as_text
-from reread.model.tree import NodeRole
-from reread.sources.growing import as_json
-from reread.sources.keys import content_key
+from reread.model.json_values import as_json, as_text, restored
+from reread.model.tree import NodeRole, hash_name
+from reread.sources.base.sqlite import notices_of
+from reread.sources.common.records import content_key
 from reread.sources.openclaw.chains import Chain
 from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
-from reread.sources.openclaw.repeats import EarlierRecords, may_supersede, without_superseded
 from reread.sources.openclaw.segments import Segment
-from reread.sources.pi_format.items import Item
-from reread.sources.pi_format.records import MESSAGE_ROLES, damage_of, key_of
-from reread.sources.unknown_tables import notices_of
+from reread.sources.pi_format.records import MESSAGE_ROLES, Item, damage_of, key_of
 
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
 
@@ -32,6 +31,9 @@ _EVIDENCE = {
     "subagent": "OpenClaw's index names the session that spawned it.",
     "fork": "Its header or OpenClaw's index names the session that it was forked from.",
 }
+_TIME_MASK = 0xFFFF
+# A prime, so that times a round number apart still differ.
+_TIME_MODULUS = 65521
 
 
 def read_chain(chain: Chain, checkpoint: Json) -> Iterator[Event]:
@@ -68,16 +70,10 @@ class _Progress:
 class _Reader:
     def __init__(self, chain: Chain, saved: Json = None) -> None:
         self._chain = chain
-        self._progress = _Progress()
-        self._entries = OpenClawEntries()
-        self._earlier = EarlierRecords()
+        self._progress = restored(_Progress, saved["progress"] if saved else {})
+        self._entries = restored(OpenClawEntries, saved["entries"] if saved else {})
+        self._earlier = EarlierRecords(saved["earlier"] if saved else "")
         self._can_resume = True
-        if saved:
-            # A copy, so that the caller's checkpoint stays as it was.
-            progress, entries = as_json([saved["progress"], saved["entries"]])
-            self._progress = _Progress(**progress)
-            self._entries = OpenClawEntries(**entries)
-            self._earlier = EarlierRecords(saved["earlier"])
 
     def read_all(self) -> Iterator[Event]:
         segments = without_superseded(self._chain.segments)
@@ -217,3 +213,75 @@ def _is_reset_between(segment: Segment, following: Segment | None) -> bool:
         return True
     # A compaction's successor names the file that it continues.
     return following is not None and following.parent_stem not in (segment.stem, segment.id)
+
+
+class EarlierRecords:
+    """The ids and times in finished segments, at eight bytes a record so that a checkpoint can hold them.
+
+    The same id with the same time is a copy. With another time it is a clash, which short ids make likely.
+    """
+
+    def __init__(self, saved: str = "") -> None:
+        self._marks = {mark & ~_TIME_MASK: mark for mark in array("Q", b64decode(saved))}
+        self._noted = array("Q")
+        self.saved = saved
+
+    def is_copy(self, record_id: str, at: int | None) -> bool | None:
+        """False for a clash, and None for an id not met before."""
+        if not self._marks:
+            return None
+        mark = _mark(record_id, at)
+        known = self._marks.get(mark & ~_TIME_MASK)
+        return None if known is None else known == mark and at is not None
+
+    def note(self, record_id: str, at: int | None) -> None:
+        self._noted.append(_mark(record_id, at))
+
+    def finish_segment(self) -> None:
+        for mark in self._noted:
+            self._marks.setdefault(mark & ~_TIME_MASK, mark)
+        self._noted = array("Q")
+
+    def seal(self) -> None:
+        self.saved = b64encode(array("Q", self._marks.values())).decode()
+
+
+def _mark(record_id: str, at: int | None) -> int:
+    return hash_name(record_id) & ~_TIME_MASK | (at or 0) % _TIME_MODULUS
+
+
+def without_superseded(segments: list[Segment]) -> list[Segment]:
+    """A rewind copies a whole window into a new one, which makes the old one redundant."""
+    return [
+        segment
+        for index, segment in enumerate(segments)
+        if not any(
+            _holds_all(later, segment) for later in segments[index + 1 :] if may_supersede(later, segment)
+        )
+    ]
+
+
+def may_supersede(later: Segment, earlier: Segment) -> bool:
+    return (
+        earlier.ending != "reset"
+        and earlier.first_entry is not None
+        and earlier.first_entry == later.first_entry
+    )
+
+
+def _holds_all(later: Segment, earlier: Segment) -> bool:
+    try:
+        return _records_of(earlier) <= _records_of(later)
+    except READ_ERRORS:
+        return False
+
+
+def _records_of(segment: Segment) -> set[int]:
+    """A record without an id, damage included, counts by its bytes."""
+    return {
+        hash_name(f"{record_id}@{record.value.get('timestamp')}")
+        if (record_id := as_text(record.value.get("id")))
+        else record.raw.digest
+        for record in cursor_for(segment).records()
+        if record.value.get("type") != "session"
+    }

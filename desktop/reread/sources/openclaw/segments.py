@@ -1,22 +1,42 @@
-"""A segment is one stretch of a conversation: a file, a database window or an archive blob."""
+"""Describes a segment (a file, database window or archive blob of a conversation) from its name, start and index."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from io import BufferedReader, BytesIO
 from itertools import islice
 from typing import IO, Literal
 
-from reread.files.compressed import unpack_start
-from reread.files.lines import Position, read_records
+from reread.files.lines import records_in
+from reread.files.nodes import Node, Unreadable
+from reread.files.spools import unpack_start
 from reread.model.entries import Json
-from reread.model.json_values import as_object, as_text, parse_json
+from reread.model.json_values import as_list, as_object, as_text, parse_json
 from reread.model.times import parse_time
-from reread.sources.openclaw.names import Ending, id_of_stem, stem_of_path
 from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
 
 # `lost` is a window in cold storage whose file has gone.
 Storage = Literal["file", "packed", "window", "archive-blob", "cold-blob", "lost"]
 _OPENING_BYTES = 1 << 20
+Ending = Literal["reset", "deleted"]
+
+AGENT_FOLDER = "agent"
+SESSIONS_FOLDER = "sessions"
+COLD_FOLDER = "cold"
+IMPORTED_FOLDER = "session-sqlite-import-archive"
+DATABASE = "openclaw-agent.sqlite"
+INDEX = "sessions.json"
+TRAJECTORY_SUFFIX = ".trajectory.jsonl"
+
+_TRANSCRIPT = re.compile(
+    r"(?P<stem>.+)\.jsonl"
+    r"(?:\.(?P<ending>reset|deleted)\.(?P<day>\d{4}-\d\d-\d\d)T(?P<time>\d\d-\d\d-\d\d(?:\.\d{3})?)Z)?"
+    r"(?:\.[0-9a-f]{32})?(?:\.zst)?",
+    re.IGNORECASE,
+)
+_BACKUP = re.compile(
+    r"\.checkpoint\.[^.]+\.jsonl|\.jsonl\.corrupt-|\.(?:bak|migrated)(?![a-z])|\.(?:lock|tmp)$", re.IGNORECASE
+)
+_AROUND_ID = re.compile(r"^\d{4}-\d\d-\d\dT[\d.-]+Z_|-topic-.*")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -91,9 +111,7 @@ def opening_of(values: Iterable[dict[str, Json]]) -> dict[str, Json] | None:
 
 
 def opening_of_lines(data: bytes) -> dict[str, Json] | None:
-    stream = BufferedReader(BytesIO(data[:_OPENING_BYTES]))
-    records = read_records(stream, "", Position(), may_grow=True, is_whole=is_entry)
-    return opening_of(record.value for record in records)
+    return opening_of(record.value for record in records_in(data[:_OPENING_BYTES], is_entry))
 
 
 def opening_of_packed(packed: IO[bytes]) -> dict[str, Json] | None:
@@ -108,3 +126,72 @@ def _without_cold_wrapping(values: Iterable[dict[str, Json]]) -> Iterator[dict[s
             yield value if data is None else as_object(parse_json(data))
         except ValueError:
             continue
+
+
+@dataclass(frozen=True, slots=True)
+class TranscriptName:
+    stem: str
+    ending: Ending | None = None
+    ended_at: int | None = None
+
+
+def parse_name(name: str) -> TranscriptName:
+    """A name that OpenClaw would not give is a stem of its own."""
+    match = _TRANSCRIPT.fullmatch(name)
+    if not match:
+        return TranscriptName(name)
+    if not match["ending"]:
+        return TranscriptName(match["stem"])
+    ended_at = parse_time(f"{match['day']}T{match['time'].replace('-', ':')}")
+    return TranscriptName(
+        match["stem"], "reset" if match["ending"].lower() == "reset" else "deleted", ended_at
+    )
+
+
+def stem_of_path(path: str) -> str:
+    """The path is from the writing machine, whose separator may not be ours."""
+    return parse_name(path.replace("\\", "/").rpartition("/")[2]).stem
+
+
+def id_of_stem(stem: str) -> str:
+    return _AROUND_ID.sub("", stem) or stem
+
+
+def is_backup(name: str) -> bool:
+    return _BACKUP.search(name) is not None
+
+
+@dataclass(frozen=True, slots=True)
+class IndexEntry:
+    key: str
+    session_id: str
+    stem: str
+    family: list[str]
+    title: str | None
+    spawned_by: str | None
+    forked_from: str | None
+
+
+def entry_fields(key: str, entry: dict[str, Json]) -> dict[str, Json]:
+    """An `IndexEntry` as JSON, which a scan can remember."""
+    titles = (
+        *map(entry.get, ("label", "displayName", "subject")),
+        as_object(entry.get("origin")).get("label"),
+    )
+    return {
+        "key": key,
+        "session_id": as_text(entry.get("sessionId")),
+        "stem": stem_of_path(as_text(entry.get("sessionFile"))),
+        "family": [name for name in as_list(entry.get("usageFamilySessionIds")) if as_text(name)],
+        "title": next(filter(None, (as_text(title).strip() for title in titles)), None),
+        "spawned_by": as_text(entry.get("spawnedBy")) or None,
+        "forked_from": as_text(entry.get("parentSessionKey")) or None,
+    }
+
+
+def read_index(file: Node) -> list[dict[str, Json]]:
+    try:
+        entries = as_object(parse_json(file.read() or b"{}"))
+    except ValueError:
+        raise Unreadable("it is not valid JSON, so titles and links between resets may be missing") from None
+    return [entry_fields(key, entry) for key, entry in entries.items() if isinstance(entry, dict)]

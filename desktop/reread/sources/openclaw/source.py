@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from sqlite3 import Connection
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -15,24 +16,21 @@ from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Event
-from reread.model.json_values import as_text
-from reread.model.tree import BranchRule
-from reread.sources.growing import as_json
-from reread.sources.openclaw import names
+from reread.model.json_values import as_json, as_text, restored
+from reread.sources.base.sqlite import SqliteSource, UnknownRows
 from reread.sources.openclaw.chains import Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
+from reread.sources.openclaw.database import EVENTS, TABLES, UNREAD_TABLES, read_catalogue
 from reread.sources.openclaw.discovery import Agent, agents_at, describe
-from reread.sources.openclaw.segments import Segment
+from reread.sources.openclaw.segments import DATABASE, IMPORTED_FOLDER, INDEX, SESSIONS_FOLDER
 from reread.sources.pi_format.edits import exact_texts
-from reread.sources.pi_format.owner import is_pi_folder
-from reread.sources.resuming import Resume
-from reread.sources.source import Listing, Source, Unit
-from reread.sources.unknown import unknown_type
+from reread.sources.pi_format.records import is_pi_folder
+from reread.sources.source import Listing, Resume, Unit
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
 
 
-class OpenClaw(Source):
+class OpenClaw(SqliteSource):
     name = "openclaw"
     label = "OpenClaw"
     folder_variables = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "CLAWDBOT_STATE_DIR")
@@ -40,10 +38,11 @@ class OpenClaw(Source):
     writes_lines = True
     history_files = r"/sessions/[^/.]+\.jsonl"
     spans_files = True
-
-    @property
-    def branch_rule(self) -> BranchRule:
-        return branches_by_leaf
+    database_name = DATABASE
+    layouts = ((EVENTS,),)
+    tables = TABLES
+    unread_tables = UNREAD_TABLES
+    branch_rule = staticmethod(branches_by_leaf)
 
     def usual_folders(self) -> Iterable[Path]:
         """Only the parts with history: a state folder also holds workspaces, media and a browser."""
@@ -51,47 +50,46 @@ class OpenClaw(Source):
         overrides = filter(None, map(os.environ.get, ("OPENCLAW_STATE_DIR", "CLAWDBOT_STATE_DIR")))
         states = [Path(path).expanduser() for path in overrides]
         states += [*(home / name for name in _STATE_FOLDERS), *sorted(home.glob(".openclaw-*"))]
-        folders = (state / part for state in states for part in ("agents", names.SESSIONS_FOLDER))
+        folders = (state / part for state in states for part in ("agents", SESSIONS_FOLDER))
         return list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
 
     def recognises(self, head: Head) -> bool:
-        return not is_pi_folder(head.file.parent.name) and describe(head) is not None
+        return not is_pi_folder(head.file.parent.name) and (
+            super().recognises(head) or describe(head) is not None
+        )
+
+    def list_sessions(self, connection: Connection, location: str, unknown: UnknownRows) -> tuple[Json, bool]:
+        catalogue = read_catalogue(connection, location)
+        return catalogue | {"unknown": unknown}, bool(catalogue["segments"])
 
     def units(self, listing: Listing) -> Iterable[Unit]:
         """Every conversation with a file in this folder, together with its parts in the agent's others."""
         children = listing.children
-        if imported := children.get(names.IMPORTED_FOLDER):
+        if imported := children.get(IMPORTED_FOLDER):
             listing.claim(imported)
         recognised = listing.files_of(self)
         if not recognised:
             return []
         here = {node.location for node in children.values()}
-        agents = list(agents_at(listing, recognised))
-        for rows in (
-            rows for agent in agents for location, rows in agent.unknown_rows.items() if location in here
-        ):
-            for table, count in rows.items():
-                listing.count_unknown(self, unknown_type(table, count))
         units = [
             self._unit(agent, chain)
-            for agent in agents
+            for agent in agents_at(self, listing, recognised)
             for chain in link_chains(agent.evidence, listing.links)
         ]
         units = [unit for unit in units if not here.isdisjoint(unit.files)]
         # Claimed, so that the scan does not list these conversations again from their other folder.
         for location in {location for unit in units for location in unit.files} - here:
-            if not location.endswith(names.DATABASE):
+            if not location.endswith(DATABASE):
                 listing.claim(node_at(location))
         return units
 
     def stands_for_folder(self, file: Node) -> bool:
-        return file.name == names.INDEX
+        return file.name == INDEX
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         from reread.sources.openclaw.reader import read_chain
 
-        segments = [Segment(**fields) for fields in unit.plan["segments"]]
-        return read_chain(Chain(**unit.plan | {"segments": segments}), checkpoint)
+        return read_chain(restored(Chain, unit.plan), checkpoint)
 
     def session_opened_by(self, record: dict[str, Json]) -> str:
         return as_text(record.get("id")) if record.get("type") == "session" else ""
@@ -103,8 +101,8 @@ class OpenClaw(Source):
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
         return exact_texts(call, change, records)
 
-    def raw_record(self, ref: RawRef) -> bytes:
-        return read_raw(ref) if ref.part else super().raw_record(ref)
+    def stored_row(self, ref: RawRef) -> bytes:
+        return read_raw(ref)
 
     def _unit(self, agent: Agent, chain: Chain) -> Unit:
         plan = as_json(chain)

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from heapq import merge
 from sqlite3 import Connection
 from typing import TypeVar
 
@@ -15,16 +16,17 @@ from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.json_values import as_text
 from reread.model.times import parse_time
-from reread.sources.opencode.migration import merged
+from reread.sources.base.sqlite import notices_of
+from reread.sources.opencode.catalogue import TABLES, session_rows, stamp_of
 from reread.sources.opencode.store import QUEUED, Row, Store, Stored
-from reread.sources.opencode.tables import TABLES, session_rows, stamp_of
-from reread.sources.unknown_tables import notices_of
 
 T = TypeVar("T")
 
 _DATA = f"substr(CAST(coalesce(data, '') AS BLOB), 1, {limits.RECORD_BYTES + 1})"
 # OpenCode 2's parts have no id, so their address is their message's id and their ordinal.
 _ORDINAL = "#"
+# The migration moves a prompt's injected text to a row of its own, whose id starts like the prompt's.
+_SHARED_ID_CHARACTERS = 16
 
 
 def read_raw(ref: RawRef) -> bytes:
@@ -155,3 +157,27 @@ def _data(connection: Connection, table: str, address: str) -> bytes | None:
     parameters: Json = address.rpartition(_ORDINAL)[::2] if table == "session_part" else (address,)
     row = connection.execute(select, parameters).fetchone()
     return None if row is None else bytes(row[0] or b"")
+
+
+def merged(old: list[Stored], typed: list[Stored]) -> list[Stored]:
+    """Joins the rows of a session that OpenCode 2 has migrated, and marks old ones that it went on without.
+
+    The old rows are read in place of their copies: the migration drops part ids, which are the entries' keys,
+    as well as pruned tool output and the cost of summaries.
+    """
+    if not old:
+        return typed
+    old_ids, typed_ids = ({message.row.id for message in group} for group in (old, typed))
+    origins = {(message.row.id[:_SHARED_ID_CHARACTERS], message.at) for message in old}
+    new = [
+        message
+        for message in typed
+        if message.row.id not in old_ids
+        if message.type != "synthetic" or (message.row.id[:_SHARED_ID_CHARACTERS], message.at) not in origins
+    ]
+    last_prompt = max((message.at or 0 for message in new if message.type == "user"), default=0)
+    for message in reversed(old):
+        if message.row.id in typed_ids or as_text(message.row.value.get("parentID")) in typed_ids:
+            break
+        message.is_left_behind = (message.at or 0) < last_prompt
+    return list(merge(old, new, key=lambda message: message.at or 0))

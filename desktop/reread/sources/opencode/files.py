@@ -8,7 +8,7 @@ from reread.files.lines import raw_ref
 from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.errors import reason_of
-from reread.model.json_values import as_object, as_text, parse_json
+from reread.model.json_values import as_text, parse_object
 from reread.sources.opencode.store import Row, Store, Stored
 
 SESSIONS, MESSAGES, PARTS = "session", "message", "part"
@@ -21,10 +21,7 @@ def owner_of(head: Head) -> tuple[str, bool] | None:
     is_likely = b'"sessionID"' in head.data or b'"projectID"' in head.data
     if not is_likely or not head.is_json or head.file.stat.size > _LARGEST_SNIFFED:
         return None
-    try:
-        value = as_object(parse_json(head.file.read()))
-    except ValueError:
-        return None
+    value = parse_object(head.file.read())[0]
     name, session = as_text(value.get("id")), as_text(value.get("sessionID"))
     if name and session and ("role" in value or "messageID" in value):
         return session, False

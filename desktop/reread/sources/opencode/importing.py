@@ -9,7 +9,7 @@ from reread.model.conversation import Copy
 from reread.model.entries import SHELL_COMMAND, Divider, Entry, Json, Message, Notice, Thinking, ToolCall
 from reread.model.json_values import as_object
 from reread.model.usage import Usage, UsageCall
-from reread.sources.resuming import ImportFile
+from reread.sources.source import ImportFile
 
 # The provider is not kept, so OpenCode's window carries on with the default model.
 _PROVIDER = "restored"

@@ -1,4 +1,4 @@
-"""Reads one session. Records change in place, so it reads on only if those already read are as they were."""
+"""Reads one session. Records change in place, so it resumes only if those already read are unchanged."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,19 +8,22 @@ import orjson
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from reread.model.conversation import Metadata, ParentLink
-from reread.model.entries import Entry, Json, Message, Notice
+from reread.model.entries import COMMAND, Entry, Json, Message, Notice
 from reread.model.events import Checkpoint, Event, Restart, Select
-from reread.model.json_values import as_object, as_text
+from reread.model.json_values import as_json, as_object, as_text, restored
 from reread.model.usage import UsageCall
-from reread.sources.growing import as_json
-from reread.sources.opencode.commands import mark_command
 from reread.sources.opencode.messages import announces_shell_command, events_of, shell_command_in
-from reread.sources.opencode.store import Row, Store, Stored
+from reread.sources.opencode.store import Row, Store, Stored, model_of, usage_of, usage_outside_messages
 from reread.sources.opencode.typed_messages import TypedMessages, first_directory
-from reread.sources.opencode.usage import model_of, usage_of, usage_outside_messages
 
 _BATCH = 50
 _UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
+_TEMPLATES = {
+    "/init": re.compile(
+        r"Create or update `AGENTS\.md` for this repository\.\n\n.*?\(honor these\):\n(.*?)\n## ", re.DOTALL
+    ),
+    "/review": re.compile(r"You are a code reviewer\.[^\n]*\n\n---\n\nInput: (.*?)\n---\n", re.DOTALL),
+}
 
 
 @dataclass(slots=True)
@@ -49,7 +52,7 @@ def read_session(store: Store, session_id: str, checkpoint: Json) -> Iterator[Ev
     messages = store.messages()
     directory = first_directory(messages) or as_text(session.value.get("directory"))
     digests = _running_digests(session, directory, messages)
-    state = _State(**checkpoint | {"typed": TypedMessages(**checkpoint["typed"])}) if checkpoint else _State()
+    state = restored(_State, checkpoint) if checkpoint else _State()
     if not state.can_resume or digests[state.count : state.count + 1] != [state.digest]:
         state = _State(typed=TypedMessages(directory))
         yield Restart()
@@ -147,28 +150,30 @@ def _outside_messages(
 def _metadata(
     store: Store, session: Row, directory: str, messages: Sequence[Stored], state: _State
 ) -> Metadata:
-    title, parent_links = as_text(session.value.get("title")).strip(), []
+    title, link = as_text(session.value.get("title")).strip(), None
     if parent := as_text(session.value.get("parentID")):
-        parent_links.append(
-            ParentLink("subagent", parent, "Its session record names the session that started it.")
-        )
+        link = ParentLink("subagent", parent, "Its session record names the session that started it.")
     elif parent := as_text(session.value.get("fork_session_id")):
         evidence = "Its session record names the session that it was forked from."
-        parent_links.append(ParentLink("fork", parent, evidence, copied_through=state.copied_through))
+        link = ParentLink("fork", parent, evidence, copied_through=state.copied_through)
     elif state.copied_at:
         evidence = "Its first messages are older than the session itself, as a fork's copies are."
-        parent_links.append(
-            ParentLink(
-                "fork", store.author_of(state.copied_at), evidence, copied_through=state.copied_through
-            )
-        )
+        link = ParentLink("fork", store.author_of(state.copied_at), evidence, None, state.copied_through)
     folders = (as_text(as_object(message.row.value.get("path")).get("cwd")) for message in messages)
     return Metadata(
         title=None if _UNTITLED.fullmatch(title) else title or None,
         project=directory or next(filter(None, folders), None),
-        parent_links=tuple(parent_links),
+        parent_links=(link,) if link else (),
         # A start time has it listed, which notices alone would not.
         started_at=session.time("created") if state.has_only_unknown_records else None,
         source_version=as_text(session.value.get("version")) or None,
         problems=(session.unreadable(session.damage).text,) if session.damage else (),
     )
+
+
+def mark_command(prompt: Message) -> None:
+    """Turns the prompt into the command that the user typed, if it came from one."""
+    for name, template in _TEMPLATES.items():
+        if found := template.match(prompt.text):
+            prompt.role, prompt.label = "system", COMMAND
+            prompt.text = f"{name} {found[1].strip()}".strip()

@@ -1,4 +1,4 @@
-"""One session's records, whether they are files or rows."""
+"""Defines one session's records, whether they are files or rows, and reads their tokens and cost."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -8,12 +8,22 @@ from typing import Any
 from reread.files.lines import unreadable_notice
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.events import Event
-from reread.model.json_values import NestedTooDeeply, as_object, parse_json
+from reread.model.json_values import (
+    as_cost,
+    as_count,
+    as_object,
+    as_text,
+    parse_object,
+)
 from reread.model.times import parse_time
-from reread.sources.unknown import unknown_record
+from reread.model.usage import Usage
+from reread.sources.common.records import unknown_record
 
 # The type given to a prompt that waits in OpenCode 2's inbox.
 QUEUED = "queued prompt"
+# They have no free models, so a cost of zero means a subscription, or a price that OpenCode lacks.
+_PAID_PROVIDERS = ("anthropic", "openai", "google", "azure", "amazon-bedrock", "github-copilot", "xai")
+_COUNTS = ("input", "output", "cache_read", "cache_write")
 
 
 @dataclass(slots=True)
@@ -28,14 +38,8 @@ class Row:
 
     @staticmethod
     def parsed(row_id: str, data: bytes, raw: RawRef, where: str) -> "Row":
-        try:
-            value = parse_json(data)
-        except ValueError as error:
-            reason = str(error) if isinstance(error, NestedTooDeeply) else "it is not valid JSON"
-            return Row(row_id, {}, data, raw, where, reason)
-        return Row(
-            row_id, as_object(value), data, raw, where, None if type(value) is dict else "it is not a record"
-        )
+        value, damage = parse_object(data)
+        return Row(row_id, value, data, raw, where, damage)
 
     def time(self, name: str) -> int | None:
         return parse_time(as_object(self.value.get("time")).get(name))
@@ -87,3 +91,49 @@ class Store(ABC):
     def notices(self) -> Iterable[Notice]:
         """What unknown tables hold about the session."""
         return ()
+
+
+def model_of(message: Stored) -> str | None:
+    value = message.row.value
+    return as_text(as_object(value.get("model")).get("id") if message.type else value.get("modelID")) or None
+
+
+def usage_of(message: Stored) -> Usage | None:
+    """`step-finish` parts only repeat this."""
+    value = message.row.value
+    tokens = as_object(value.get("tokens"))
+    if not tokens:
+        return None
+    cache = as_object(tokens.get("cache"))
+    usage = Usage(
+        *map(as_count, (tokens.get("input"), tokens.get("output"), cache.get("read"), cache.get("write")))
+    )
+    # Some releases of OpenCode 1 count reasoning within the output, and the total tells which.
+    reasoning = as_count(tokens.get("reasoning"))
+    if reasoning and (message.type or tokens.get("total") == (usage.total_tokens or 0) + reasoning):
+        usage.output_tokens = (usage.output_tokens or 0) + reasoning
+    if not usage.total_tokens:
+        return None
+    provider = as_text((as_object(value.get("model")) if message.type else value).get("providerID"))
+    cost = as_cost(value.get("cost"))
+    usage.cost_usd = None if not cost and (not provider or provider.startswith(_PAID_PROVIDERS)) else cost
+    return usage
+
+
+def usage_outside_messages(session: Row, own: Sequence[Stored]) -> Usage | None:
+    """OpenCode 2 counts some requests, such as for a title, only in the session's totals."""
+    if session.value.get("table") != "session_v2":
+        return None
+    left = {name: as_count(session.value.get(f"tokens_{name}")) or 0 for name in (*_COUNTS, "reasoning")}
+    cost = as_cost(session.value.get("cost")) or 0.0
+    for message in own:
+        tokens = as_object(message.row.value.get("tokens"))
+        counts: dict[str, Json] = tokens | {
+            f"cache_{name}": n for name, n in as_object(tokens.get("cache")).items()
+        }
+        left = {name: max(0, count - (as_count(counts.get(name)) or 0)) for name, count in left.items()}
+        cost -= as_cost(message.row.value.get("cost")) or 0.0
+    left["output"] += left["reasoning"]
+    usage = Usage(*(left[name] for name in _COUNTS))
+    usage.cost_usd = max(0.0, round(cost, 12))
+    return usage if usage.total_tokens else None

@@ -21,11 +21,10 @@ from reread.model.entries import (
 )
 from reread.model.events import Event
 from reread.model.json_values import as_list, as_object, as_text
-from reread.sources.calls import subject_of
-from reread.sources.data_urls import image_at
-from reread.sources.opencode.store import QUEUED, Row, Store, Stored
-from reread.sources.opencode.tools import call_of
-from reread.sources.opencode.usage import model_of
+from reread.sources.common.calls import subject_of
+from reread.sources.common.records import image_at
+from reread.sources.opencode.messages import call_of
+from reread.sources.opencode.store import QUEUED, Row, Store, Stored, model_of
 
 _BOOKKEEPING = ("agent-switched", "model-switched")
 _TEXT_FIELDS = {"user": "text", "synthetic": "text", "system": "text", "skill": "text", "shell": "command"}

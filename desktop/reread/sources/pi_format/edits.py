@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
 from reread.model.entries import Json, Status, ToolCall
-from reread.model.json_values import as_list, as_object, as_text, parse_json
-from reread.sources.diffs import texts_of_diff, with_requested_swaps
-from reread.sources.patches import envelope_changes, unified_hunks
+from reread.model.json_values import as_list, as_object, as_text, first_text, json_in
+from reread.sources.common.patches import envelope_changes, texts_of_diff, unified_hunks, with_requested_swaps
 
 _NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")
 # OpenClaw masks secrets in what it stores, and cuts long details short.
@@ -27,10 +25,10 @@ class EditTracker:
     missing: list[str] = field(default_factory=list)
 
     def note_call(self, call: ToolCall) -> None:
-        tool, path = call.name.lower(), _text(as_object(call.input), *_PATH_NAMES)
+        tool, path = call.name.lower(), first_text(as_object(call.input), *_PATH_NAMES)
         if tool == "write" and path in self.missing:
             self.missing.remove(path)
-            call.changes = _as_created(call.changes)
+            call.changes = tuple(replace(each, kind="create", is_reversible=True) for each in call.changes)
         elif tool in ("read", "edit", "write") and path:
             self.waiting[call.key] = [tool, path]
         if call.category not in ("read", "search") and not (
@@ -57,7 +55,7 @@ class EditTracker:
 
 def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
     arguments = as_object(arguments)
-    path = _text(arguments, *_PATH_NAMES)
+    path = first_text(arguments, *_PATH_NAMES)
     match tool.lower():
         case "edit" if path:
             swaps = _swaps(arguments)
@@ -66,10 +64,10 @@ def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
             return (FileChange(path, "edit", hunks, is_reversible=all(new for old, new in swaps if old)),)
         case "write" if path:
             # The call does not say whether the file was there before.
-            hunks = diff_hunks("", _text(arguments, "content"), numbered=False)
+            hunks = diff_hunks("", first_text(arguments, "content"), numbered=False)
             return (FileChange(path, "edit", hunks, is_reversible=False),)
         case "apply_patch":
-            return envelope_changes(_text(arguments, "input", "patch"))
+            return envelope_changes(first_text(arguments, "input", "patch"))
     return ()
 
 
@@ -100,7 +98,7 @@ def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> 
     if tool not in ("edit", "write"):
         return texts_of_hunks(change)
     if change.kind == "create":
-        return ExactTexts(after=_text(arguments, "content"))
+        return ExactTexts(after=first_text(arguments, "content"))
     details = as_object(as_object(as_object(records[-1] if records else None).get("message")).get("details"))
     # OpenClaw wraps the result of a call that a script made.
     details = as_object(as_object(details.get("result")).get("details")) or details
@@ -127,14 +125,6 @@ def numbered_hunks(diff: str) -> tuple[Hunk, ...]:
     return tuple(hunks)
 
 
-def _text(arguments: dict[str, Json], *names: str) -> str:
-    return next(filter(None, (as_text(arguments.get(name)) for name in names)), "")
-
-
-def _as_created(changes: tuple[FileChange, ...]) -> tuple[FileChange, ...]:
-    return tuple(replace(change, kind="create", is_reversible=True) for change in changes)
-
-
 def _exact_patch(details: dict[str, Json]) -> str:
     patch = as_text(details.get("patch"))
     return "" if details.get("persistedDetailsTruncated") or _ALTERED.search(patch) else patch
@@ -142,10 +132,10 @@ def _exact_patch(details: dict[str, Json]) -> str:
 
 def _swaps(arguments: dict[str, Json]) -> tuple[tuple[str, str], ...]:
     """Pi also takes `edits` as one object, or as JSON in a string."""
-    listed = arguments.get("edits")
-    if isinstance(listed, str):
-        with suppress(ValueError):
-            listed = parse_json(listed.encode())
+    listed = json_in(arguments.get("edits"), arguments.get("edits"))
     edits = map(as_object, [arguments, *(as_list(listed) or [listed])])
-    swaps = ((_text(edit, "oldText", "old_string"), _text(edit, "newText", "new_string")) for edit in edits)
+    swaps = (
+        (first_text(edit, "oldText", "old_string"), first_text(edit, "newText", "new_string"))
+        for edit in edits
+    )
     return tuple(swap for swap in swaps if any(swap))

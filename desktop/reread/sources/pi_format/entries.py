@@ -2,15 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from reread.model.entries import COMPACTION, Divider, Json, Message, Notice, Thinking
+from reread.model.entries import (
+    COMPACTION,
+    SHELL_COMMAND,
+    Category,
+    Divider,
+    Json,
+    Message,
+    Notice,
+    Status,
+    Thinking,
+    ToolCall,
+)
 from reread.model.events import Event, FormerKey
-from reread.model.json_values import as_cost, as_count, as_object, as_text
+from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text
 from reread.model.usage import Usage, UsageCall
-from reread.sources.calls import Pairing, category_of
-from reread.sources.pi_format.calls import nested_calls, new_call, shell_command, status_of
-from reread.sources.pi_format.edits import EditTracker
-from reread.sources.pi_format.items import (
+from reread.sources.common.calls import Pairing, category_of, subject_of
+from reread.sources.common.records import unknown_record
+from reread.sources.pi_format.edits import EditTracker, requested_changes
+from reread.sources.pi_format.records import (
+    BOOKKEEPING,
     Content,
     Item,
     blocks_of,
@@ -20,12 +33,21 @@ from reread.sources.pi_format.items import (
     other_block,
     system_message,
 )
-from reread.sources.unknown import unknown_record
 
-BOOKKEEPING = frozenset({"session", "custom", "model_change", "thinking_level_change", "label", "leaf"})
 # Records and roles that an earlier release showed as unreadable, so that a note may hang on them.
 _NEWER_BOOKKEEPING = ("usage", "context_edit")
 _EXTENSION_ROLES = ("custom", "hookMessage")
+_CATEGORIES: dict[str, Category] = {"subagent": "agent", "progress_card": "plan"}
+# OpenClaw's tools report these in `details.status`, often without `isError`.
+_STATUSES: dict[str, Status] = {
+    **dict.fromkeys(
+        ("error", "failed", "failure", "timeout", "timed_out", "unavailable", "disabled"), "error"
+    ),
+    **dict.fromkeys(("blocked", "denied", "forbidden", "approval-unavailable"), "denied"),
+    "approval-pending": "pending",
+    "skipped": "skipped",
+}
+_NESTED_STATUSES: dict[str, Status] = {"ok": "done", "error": "error"}
 
 
 @dataclass
@@ -37,13 +59,6 @@ class EntryReader:
     title: str | None = None
     # That of the latest reply, which also writes the summaries.
     model: str | None = None
-
-    def __post_init__(self) -> None:
-        """A checkpoint gives these two as plain JSON."""
-        pairing: Json = self.pairing
-        edits: Json = self.edits
-        if isinstance(pairing, dict):
-            self.pairing, self.edits = Pairing(**pairing), EditTracker(**edits)
 
     def events(self, item: Item) -> Iterator[Event]:
         value = item.record.value
@@ -182,3 +197,49 @@ def _usage(item: Item, holder: dict[str, Json], model: str | None) -> Iterator[U
             as_cost(as_object(usage.get("cost")).get("total")),
         )
         yield UsageCall(call_id, model, item.at, counts, as_count(usage.get("cacheWrite1h")))
+
+
+def new_call(place: dict[str, Any], name: str, call_id: Json, arguments: Json, model: str | None) -> ToolCall:
+    return ToolCall(
+        **place,
+        name=name,
+        category=_CATEGORIES.get(name) or category_of(name),
+        call_id=as_text(call_id) or None,
+        input=arguments,
+        subject=subject_of(arguments),
+        changes=requested_changes(name, arguments),
+        model=model,
+    )
+
+
+def status_of(is_error: Json, details: dict[str, Json]) -> Status:
+    if status := _STATUSES.get(as_text(details.get("status"))):
+        return status
+    code = details.get("exitCode")
+    has_failed = (
+        (type(code) is int and code != 0) or details.get("timedOut") is True or details.get("ok") is False
+    )
+    return "error" if is_error is True or has_failed else "done"
+
+
+def shell_command(item: Item) -> Iterator[Event]:
+    """What the user ran with `!`, or with `!!` to keep it from the model."""
+    message, command = item.message, as_text(item.message.get("command"))
+    marks = "!!" if message.get("excludeFromContext") else "!"
+    yield Message(**item.named_place("command"), role="system", label=SHELL_COMMAND, text=marks + command)
+    call = new_call(item.place(), "bash", None, {"command": command}, None)
+    call.text, call.status = as_text(message.get("output")), status_of(message.get("cancelled"), message)
+    yield call
+
+
+def nested_calls(item: Item, model: str | None) -> Iterator[ToolCall]:
+    """The calls that a tool made itself, as a script does. Pi keeps their arguments, but not their output."""
+    for number, made in enumerate(
+        map(as_object, as_list(as_object(item.message["nestedCalls"]).get("calls"))), 1
+    ):
+        name = as_text(made.get("name")) or "Tool"
+        call = new_call(item.named_place(f"call-{number}"), name, None, made.get("arguments"), model)
+        call.text = as_text(made.get("error"))
+        call.status = _NESTED_STATUSES.get(as_text(made.get("status")), "no_result")
+        call.changes = () if call.status == "error" else call.changes
+        yield call

@@ -1,12 +1,13 @@
-"""Handles records of a type that a reader does not know: they are counted, and their text is shown."""
+"""Helps to turn any format's records into entries: keys for those without an id, images, and unknown types."""
 
 import re
 from collections.abc import Iterator
 
 import orjson
+from xxhash import xxh3_64_hexdigest
 
 from reread.model import limits
-from reread.model.entries import Json, Notice, RawRef
+from reread.model.entries import Image, Json, Notice, RawRef
 from reread.model.events import FormerKey, UnknownType
 
 _TYPE_NAME = re.compile(r"[\w.:/$-]{1,80}", re.ASCII)
@@ -18,6 +19,20 @@ _BOOKKEEPING_FIELD = re.compile(
     r"|.*[a-z](?:Ids?|IDs?|Uuids?|Type|At)"
 )
 _ENCODED_DATA = re.compile(r"data:\S+|[A-Za-z0-9+/=_-]{200,}")
+
+
+def content_key(unchanging: bytes, occurrences: dict[str, int]) -> str:
+    """A hash of the record's unchanging fields, and how often it came before. The spelling is fixed."""
+    digest = xxh3_64_hexdigest(unchanging)
+    occurrences[digest] = occurrences.get(digest, 0) + 1
+    return f"h{digest}-{occurrences[digest]}"
+
+
+def image_at(url: str) -> Image:
+    head, is_inline, data = url.partition(";base64,")
+    if is_inline and head.startswith("data:"):
+        return Image(head.removeprefix("data:"), data)
+    return Image(url=url)
 
 
 def unknown_type(name: Json, count: int = 1) -> UnknownType:

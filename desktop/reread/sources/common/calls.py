@@ -1,4 +1,4 @@
-"""Tool calls in the vocabulary that all sources share, and their pairing with results."""
+"""Builds tool calls in the vocabulary that all sources share, and pairs them with their results."""
 
 from dataclasses import dataclass, field
 

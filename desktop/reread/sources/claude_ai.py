@@ -1,16 +1,20 @@
-"""Turns one stored message into entries. A call and its result are blocks of the same message."""
+"""Reads Claude.ai's data export, in which a call and its result are blocks of the same message."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from urllib.parse import quote
 
 from reread.files.json_stream import Part
+from reread.model.conversation import Copy, Metadata
 from reread.model.entries import Category, Entry, Json, Message, Notice, Role, Thinking, ToolCall, block_key
 from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
-from reread.sources.branching import StepEvent
-from reread.sources.calls import category_of, subject_of
-from reread.sources.unknown import unknown_record
+from reread.sources.base.site_export import Chat, SiteExport
+from reread.sources.common.branching import Step, StepEvent
+from reread.sources.common.calls import category_of, subject_of
+from reread.sources.common.records import content_key, unknown_record
 
+_ROOT = "00000000-0000-4000-8000-000000000000"
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
 _BOOKKEEPING = ("token_budget", "flag")
 _CATEGORIES: dict[str, Category] = {
@@ -24,7 +28,38 @@ _CATEGORIES: dict[str, Category] = {
 }
 
 
-def entries_of(key: str, at: int | None, part: Part, where: str) -> list[StepEvent]:
+class ClaudeAi(SiteExport):
+    name = "claude-ai"
+    label = "Claude.ai"
+    colour = "#b5835a"
+    lists = ("chat_messages",)
+    messages_bracket = b"["
+    signatures = ({"uuid"}, {"name", "created_at"})
+
+    def web_address(self, copy: Copy) -> str:
+        return f"https://claude.ai/chat/{quote(copy.native_id, safe='')}"
+
+    def chat(self, fields: dict[str, Json], parts: dict[str, Part], where: str) -> Chat:
+        steps = []
+        occurrences: dict[str, int] = {}
+        for number, part in parts.items():
+            message = as_object(part.value)
+            key = as_text(message.get("uuid")) or content_key(part.data, occurrences)
+            # Older exports name no parents, and an unknown one stands for the message before.
+            parent, at = as_text(message.get("parent_message_uuid")), parse_time(message.get("created_at"))
+            entries = _entries_of(key, at, part, f"message {number} of {where}")
+            steps.append(Step.of(key, None if parent == _ROOT else parent, entries, at))
+        metadata = Metadata(
+            title=as_text(fields.get("name")).strip() or None,
+            started_at=parse_time(fields.get("created_at")),
+            updated_at=parse_time(fields.get("updated_at")),
+        )
+        return Chat(
+            as_text(fields.get("uuid")), metadata, steps, as_text(fields.get("current_leaf_message_uuid"))
+        )
+
+
+def _entries_of(key: str, at: int | None, part: Part, where: str) -> list[StepEvent]:
     message = as_object(part.value)
     role = _ROLES.get(as_text(message.get("sender")))
     if role is None:

@@ -1,26 +1,33 @@
-"""Finds what a reader passes over in silence: a cut end, another encoding, and times in an unknown spelling."""
+"""Reports what readers pass over in silence: a cut end, another encoding, or history in an unknown format."""
 
 import codecs
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
 from reread.files.head import Head
 from reread.files.lines import CUT_SHORT
-from reread.files.nodes import Node
+from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.files.spools import chunks_of
 from reread.model import limits
+from reread.model.conversation import Problem
 from reread.model.entries import Notice
-from reread.model.json_values import parse_json
+from reread.model.json_values import parse_object
 from reread.model.times import parse_time
+from reread.sources.source import Source
 
 _TIME = re.compile(rb'"(?:timestamp|ts|create_time|created_at)"\s*:\s*"([^"\\]*\d[^"\\]*)"')
 _TAIL_BYTES = 1 << 16
+_DATA_FILE = re.compile(r"\.(?:jsonl|ndjson|db|sqlite3?|zst|gz|pb|bin)$")
+_ADVICE = "a newer Reread may read it"
 
 
 def cut_notice(file: Node) -> Notice | None:
     """Readers wait for the rest of a last line that is half written, since the file may still grow."""
-    if not (file.can_grow and file.stat.size) or not (last := _unended_line(file)) or _is_json(last):
+    if (
+        not (file.can_grow and file.stat.size)
+        or not (last := _unended_line(file))
+        or parse_object(last)[1] is None
+    ):
         return None
     # The last line of one large document is no record.
     if not (last.lstrip().startswith(b"{") and any(Head(file).records())):
@@ -56,13 +63,6 @@ def _unended_line(file: Node) -> bytes:
             length *= 8
 
 
-def _is_json(data: bytes) -> bool:
-    with suppress(ValueError):
-        parse_json(data)
-        return True
-    return False
-
-
 def _is_utf8(file: Node) -> bool:
     """Bytes outside any string are damage, which a reader reports. A character that a cut has split does not count."""
     decoder = codecs.getincrementaldecoder("utf-8")()
@@ -74,3 +74,29 @@ def _is_utf8(file: Node) -> bool:
                 return False
             decoder.reset()
     return True
+
+
+def unread_history(
+    folder: str, source: Source, passed_over: Sequence[str], *, has_units: bool
+) -> Iterator[Problem]:
+    """`passed_over` are the files below the folder that no source has recognised."""
+    files = [file for file in map(DiskNode, passed_over) if file.is_file and file.stat.size]
+    named = [
+        file
+        for file in files
+        if source.history_files and re.search(f"{source.history_files}$", file.location.replace("\\", "/"))
+    ]
+    for file in filter(_has_a_whole_record, named):
+        yield Problem(file.location, f"it is not in a {source.label} format that Reread knows; {_ADVICE}")
+    if not (has_units or named) and (data := [file for file in files if _DATA_FILE.search(file.name)]):
+        reason = f"it holds data, such as {data[0].name}, in no {source.label} format that Reread knows"
+        yield Problem(folder, f"{reason}; {_ADVICE}")
+
+
+def _has_a_whole_record(file: Node) -> bool:
+    """A file whose first line is still being written is not yet a problem."""
+    try:
+        head = Head(file)
+        return not head.is_json or b"\n" in head.data.lstrip() or any(head.records())
+    except READ_ERRORS:
+        return False

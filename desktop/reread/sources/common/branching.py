@@ -1,4 +1,4 @@
-"""Lays out a conversation that is known whole as a tree, for a source whose rule is `branches_by_leaf`."""
+"""Orders the messages of a conversation that is known whole, for the rule `branches_by_leaf`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,0 +1,165 @@
+"""Reads Pi's sessions, each of which is one JSON Lines file."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+
+from reread.files.head import Head
+from reread.files.lines import Record
+from reread.files.locations import node_at
+from reread.files.nodes import DiskNode, Node
+from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.changes import ExactTexts, FileChange
+from reread.model.conversation import Copy, Metadata, ParentLink
+from reread.model.entries import COMMAND, Entry, Json, Message, ToolCall
+from reread.model.events import Event, Link, Select
+from reread.model.json_values import as_object, as_text, first_text
+from reread.model.times import parse_time
+from reread.model.tree import NodeRole
+from reread.model.usage import UsageCall
+from reread.sources.base.jsonl import JsonlSource, LineReader
+from reread.sources.pi_format.edits import exact_texts
+from reread.sources.pi_format.entries import EntryReader
+from reread.sources.pi_format.records import (
+    MESSAGE_ROLES,
+    OPENING_RECORDS,
+    Content,
+    Item,
+    damage_of,
+    is_entry,
+    is_openclaws,
+    is_pi_folder,
+    key_of,
+)
+from reread.sources.source import ORIGINAL, Resume
+
+_SKILL = re.compile(r'<skill name="([^"]+)" location="[^"]+">\n(.*?)\n</skill>(?:\n\n(.*))?', re.DOTALL)
+_FILE = re.compile(r'<file name="[^"\n]+">(?:\n.*?\n|[^\n]*?(?:\n\[[^\n]*?)*)</file>\n', re.DOTALL)
+# The link that entries without a parent hang from.
+_START = "<start>"
+
+
+class _Resume(Resume):
+    def arguments(self, prompt: str = "") -> list[str]:
+        # Pi would take it for an option or a file to attach, and not every version knows `--`.
+        return super().arguments(f" {prompt}" if prompt.startswith(("-", "@")) else prompt)
+
+
+class Pi(JsonlSource):
+    name = "pi"
+    label = "Pi"
+    folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
+    colour = "#b0609e"
+    history_files = r"/(?:sessions|--[^/]*--)/[^/]+\.jsonl"
+    former_name = "openclaw"
+    branch_rule = staticmethod(branches_by_leaf)
+
+    def usual_folders(self) -> Iterable[Path]:
+        home = Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
+        settings = as_object(DiskNode(str(home / "settings.json")).json())
+        chosen = filter(
+            None, (os.environ.get("PI_CODING_AGENT_SESSION_DIR"), as_text(settings.get("sessionDir")))
+        )
+        # A relative folder lies in each project, and so has no one place.
+        folders = (folder for name in chosen if (folder := Path(os.path.expanduser(name))).is_absolute())  # noqa: PTH111
+        return list(dict.fromkeys([home / "sessions", *folders]))
+
+    def recognises(self, head: Head) -> bool:
+        first = next(filter(is_entry, islice(head.records(), OPENING_RECORDS)), None)
+        if first is None:
+            return False
+        # Without its header, only the folder says that a file is Pi's.
+        if first["type"] != "session":
+            return is_pi_folder(head.file.parent.name)
+        return not is_openclaws(head, first["id"])
+
+    def session_opened_by(self, record: dict[str, Json]) -> str:
+        return as_text(record.get("id")) if record.get("type") == "session" else ""
+
+    def resume(self, copy: Copy) -> Resume | None:
+        """Pi appends to the file that it is given, so only its own will do."""
+        is_own = copy.rank == ORIGINAL and isinstance(node_at(copy.files[0]), DiskNode)
+        return _Resume("pi", ("--session",), copy.files[0]) if is_own else None
+
+    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+        return exact_texts(call, change, records)
+
+    def is_record(self, value: dict[str, Json]) -> bool:
+        return is_entry(value)
+
+    def new_reader(self, file: Node, plan: Json) -> LineReader:
+        opening = islice(Head(file).records(), OPENING_RECORDS)
+        header = next((value for value in opening if value.get("type") == "session"), {})
+        parent = _id_in(first_text(header, "parentSession", "branchedFrom")) or None
+        return _SessionReader(
+            as_text(header.get("id")) or _id_in(file.name),
+            project=as_text(header.get("cwd")) or None,
+            parent=parent,
+            forked_at=parse_time(header.get("timestamp")) if parent else None,
+        )
+
+
+@dataclass
+class PiEntries(EntryReader):
+    def prompt(self, item: Item, content: Content) -> Iterator[Event]:
+        if skill := _SKILL.fullmatch(content.text):
+            typed = f"/skill:{skill[1]} {skill[3] or ''}".strip()
+            yield Message(**item.place(), role="system", label=COMMAND, text=typed, images=content.images)
+            yield Message(**item.named_place("skill"), role="system", label="Skill", text=skill[2])
+            return
+        start = 0
+        while file := _FILE.match(content.text, start):
+            start = file.end()
+        if start and (typed := content.text[start:].strip()):
+            yield Message(**item.place(), role="user", text=typed, images=content.images)
+            yield Message(
+                **item.named_place("files"), role="system", label="Attached files", text=content.text[:start]
+            )
+        else:
+            yield from super().prompt(item, content)
+
+
+@dataclass(kw_only=True)
+class _SessionReader(LineReader):
+    project: str | None
+    parent: str | None
+    # Set while a fork's entries are older than the fork itself, and so are copies.
+    forked_at: int | None
+    copied_through: str | None = None
+    entries: PiEntries = field(default_factory=PiEntries)
+
+    def begin(self) -> Iterable[Event]:
+        return [Select(self.session_id), Link(_START, None, NodeRole.SEGMENT)]
+
+    def events(self, record: Record) -> Iterator[Event]:
+        value, damage = record.value, damage_of(record)
+        if value.get("type") == "session" and not damage:
+            return
+        item = Item(record, key_of(record, self.occurrences, is_damaged=bool(damage)), self.where(record))
+        if as_text(value.get("id")):
+            named = value.get("parentId", "")
+            role = MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.PLUMBING)
+            yield Link(item.key, _START if named is None else as_text(named) or None, role)
+        if self.forked_at and item.at and item.at >= self.forked_at:
+            self.forked_at = None
+        is_copy = bool(self.forked_at and item.at)
+        for event in [item.unreadable(damage)] if damage else self.entries.events(item):
+            if is_copy and isinstance(event, Entry):
+                self.copied_through = event.key
+            if not (is_copy and isinstance(event, UsageCall)):
+                yield event
+
+    def summary(self) -> Iterator[Event]:
+        evidence = "Its header names the session that it was forked from."
+        link = ParentLink("fork", self.parent, evidence, self.copied_through, self.copied_through)
+        yield Metadata(
+            title=self.entries.title, project=self.project, parent_links=(link,) if self.parent else ()
+        )
+
+
+def _id_in(path: str) -> str:
+    """Files are named `<time>_<id>.jsonl`. A Windows path splits at either separator."""
+    return PureWindowsPath(path).stem.split("Z_", 1)[-1]

@@ -1,1 +1,0 @@
-"""Pi's sessions."""
