@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 
 from reread.history import History
 from reread.places import Places
+from tests.exporting import export_all
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile(
@@ -69,17 +70,17 @@ def samples(tmp_path_factory):
 
 @pytest.fixture
 def history(home):
-    """The user's library. Add to `history.folders`, then call `history.refresh()`."""
+    """The user's library. Add to `history.folders`, then call `history.sync.run()`."""
     with History(Places.of_user()) as opened:
         yield opened
 
 
 def exported(history):
     """Every conversation in the library, as the export spells it."""
-    if not history.snapshot().conversations:
+    if not history.conversations.all().conversations:
         return []
     out = io.BytesIO()
-    history.export(lambda snapshot: snapshot.conversations, out)
+    export_all(history, out)
     return json.loads(out.getvalue())["conversations"]
 
 
@@ -89,8 +90,8 @@ def read(history):
 
     def read(*paths):
         with history.of_paths([str(path) for path in paths]) as apart:
-            apart.refresh()
-            read.problems = apart.problems()
+            apart.sync.run()
+            read.problems = apart.diagnostics.problems()
             return exported(apart)
 
     return read

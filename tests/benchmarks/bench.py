@@ -1,12 +1,10 @@
 """What rows share: corpora, scratch homes, and runs that more than one row reports on."""
 
 import shutil
-import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
 
 import orjson
@@ -14,21 +12,9 @@ import orjson
 from tests.benchmarks import processes
 from tests.benchmarks.corpus import SHAPES, write_corpus
 from tests.benchmarks.peer import Peer
-from tests.benchmarks.table import Failure
-from tests.benchmarks.truth import check_library, truth_of
+from tests.benchmarks.truth import check_library
 
 _KEPT = ("year", "giant", "tenth", "crowd", "crowd-tenth")
-_COMPLETE_COPIES = (
-    "SELECT count(*) FROM copies JOIN units ON unit = units.number WHERE fingerprint IS NOT NULL"
-)
-
-
-@dataclass(frozen=True)
-class ColdIndex:
-    whole: processes.Run
-    browsable_seconds: float
-    browsable_cpu_seconds: float
-    floor_seconds: float
 
 
 class Bench:
@@ -58,23 +44,23 @@ class Bench:
         """Reread finds the corpus as Claude Code's usual folder."""
         return processes.environment(home, REREAD_HOME=str(home), CLAUDE_CONFIG_DIR=str(self.corpus(name)))
 
-    def reread(self, name, home, *arguments, watch=None):
-        return processes.run(
-            [sys.executable, "-m", "reread", *arguments], self.environment(name, home), watch
-        )
+    def reread(self, name, home, *arguments):
+        return processes.run([sys.executable, "-m", "reread", *arguments], self.environment(name, home))
 
     def checked_home(self, name):
         """A home in which the corpus is indexed, and agrees with its truth."""
         if name not in self._checked:
             home = self.new_home()
-            self.reread(name, home, "index")
+            # Brings the files into the page cache.
+            self.floor_seconds(name)
+            self._cold[name] = self.reread(name, home, "index")
             check_library(home, self.corpus(name))
             self._checked[name] = home
         return self._checked[name]
 
     def cold_index(self, name):
-        if name not in self._cold:
-            self._cold[name] = self._index_cold(name)
+        """The run of `reread index` that made the checked home."""
+        self.checked_home(name)
         return self._cold[name]
 
     def peer(self, name):
@@ -91,30 +77,3 @@ class Bench:
                 for line in stream:
                     orjson.loads(line)
         return time.monotonic() - started
-
-    def _index_cold(self, name):
-        home, expected, browsable = self.new_home(), len(truth_of(self.corpus(name))), []
-
-        def watch(run):
-            if not browsable and _complete_copies(home) == expected:
-                browsable.extend((time.monotonic() - run.started, run.cpu_seconds))
-
-        # Kept copies come after all is searchable, and have a row of their own.
-        self.reread(name, home, "keep", "--off")
-        floor_before = self.floor_seconds(name)
-        whole = self.reread(name, home, "index", watch=watch)
-        # The faster of two, so that a noisy moment cannot flatter the ratio.
-        floor = min(floor_before, self.floor_seconds(name))
-        if not browsable:
-            raise Failure(f"Not all of {name} became browsable.")
-        check_library(home, self.corpus(name))
-        shutil.rmtree(home)
-        return ColdIndex(whole, *browsable, floor)
-
-
-def _complete_copies(home):
-    """Asks SQLite itself, since listing the catalogue at every sample would take CPU from the indexer."""
-    for file in home.glob("cache/library-*/library.sqlite"):
-        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(file)) as connection:
-            return connection.execute(_COMPLETE_COPIES).fetchone()[0]
-    return 0

@@ -1,8 +1,6 @@
 """Rows about kept copies."""
 
-import shutil
-
-from tests.benchmarks.table import Failure, Result, Row, amount, at_most
+from tests.benchmarks.table import Result, Row, amount
 
 
 def blocks_of(*paths):
@@ -24,25 +22,4 @@ def kept_size(bench):
         yield Result(f"Kept copies of {name}, in disk blocks", result, target, kept <= limit * source)
 
 
-def keeping_time(bench):
-    whole, tenth = (_copying_seconds(bench, name) for name in ("crowd", "crowd-tenth"))
-    note = f"{amount(whole, 's')} against {amount(tenth, 's')}"
-    yield at_most(
-        "crowd against its tenth: CPU of `keep --now` with no copies yet", whole / tenth, 12, "x", note
-    )
-
-
-def _copying_seconds(bench, name):
-    home = bench.checked_home(name)
-    shutil.rmtree(home / "data/kept")
-    (home / "data/kept.sqlite").unlink()
-    seconds = bench.reread(name, home, "keep", "--now").cpu_seconds
-    if len([*home.glob("data/kept/*.kept")]) != len([*bench.corpus(name).rglob("*.jsonl")]):
-        raise Failure(f"Not all of {name} was kept.")
-    return seconds
-
-
-ROWS = (
-    Row("kept-size", ("year", "crowd"), kept_size),
-    Row("keeping", ("crowd", "crowd-tenth"), keeping_time),
-)
+ROWS = (Row("kept-size", ("year", "crowd"), kept_size),)

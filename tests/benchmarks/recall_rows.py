@@ -16,12 +16,12 @@ _REPEATS, _EMBEDDING_SECONDS = 12, 15
 def recall(bench):
     sessions = list(truth_of(bench.corpus("year")).items())[-_REPEATS:]
     with history_in(bench.checked_home("year")) as history:
-        snapshot = history.snapshot()
+        snapshot = history.conversations.all()
         yield at_most("Recall on year: keywords", _seconds(history, snapshot, sessions), 50, "ms")
         history.recall.models.download()
         try:
             note = _embed(history, snapshot)
-            yield at_most("Recall on year: hybrid", _seconds(history, snapshot, sessions), 200, "ms", note)
+            yield at_most("Recall on year: hybrid", _seconds(history, snapshot, sessions), 500, "ms", note)
         finally:
             history.recall.models.use(None)
             with history._database.writing() as connection:

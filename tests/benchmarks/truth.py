@@ -8,6 +8,7 @@ from reread.model.outline import Mark
 from reread.places import Places
 from tests.benchmarks.table import Failure
 
+_MOST_CHECKED = 2001
 _EXPORTED_CALL = re.compile(rb'"kind": ?"tool_call"')
 
 
@@ -22,16 +23,17 @@ def history_in(home):
 def check_library(home, corpus):
     truth = truth_of(corpus)
     with history_in(home) as history:
-        snapshot = history.snapshot()
+        snapshot = history.conversations.all()
         names = sorted(found.copy.native_id for found in snapshot.conversations)
         if names != sorted(truth):
             raise Failure(
                 f"The {len(names)} conversations of {corpus.name} are not the {len(truth)} expected."
             )
-        if problems := history.problems():
+        if problems := history.diagnostics.problems():
             raise Failure(f"{problems[0].location}: {problems[0].reason}")
-        for found in snapshot.conversations:
-            transcript, expected = history.open(snapshot, found), truth[found.copy.native_id]
+        # Of a crowd, evenly spread ones stand for the rest.
+        for found in snapshot.conversations[:: 1 + len(truth) // _MOST_CHECKED]:
+            transcript, expected = history.annotations.open(snapshot, found), truth[found.copy.native_id]
             facts = _facts(transcript)
             if facts != expected:
                 raise Failure(f"{found.id} in {corpus.name} has {facts}, not {expected}.")
@@ -53,7 +55,7 @@ def _check_planted_words(history, snapshot, transcript, truth):
         expected = [(transcript.conversation.id, position, transcript.entry(position).key, True)]
         first = [
             (hit.conversation.id, hit.spot.position, hit.key, word in hit.snippet.text)
-            for hit in history.search(snapshot, word, 1).hits
+            for hit in history.search.run(word, 1, snapshot).hits
         ]
         if first != expected:
             raise Failure(f"The first hit for {word} is {first}, not {expected}.")

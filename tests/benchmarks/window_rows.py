@@ -49,10 +49,12 @@ def cold_window(bench):
 
 
 def warm_launch(bench):
-    launches = [play(bench, "first_screen", "year", bench.checked_home("year")) for _ in range(1 + _LAUNCHES)]
-    # The first leaves a conversation to come back to.
-    seconds = median(found["painted_at"] - run.started for run, found in launches[1:])
-    yield at_most("Warm launch on year, to a painted conversation", seconds, 1, "s", f"median of {_LAUNCHES}")
+    for name, limit in (("year", 1), ("crowd", 2)):
+        launches = [play(bench, "first_screen", name, bench.checked_home(name)) for _ in range(1 + _LAUNCHES)]
+        # The first leaves a conversation to come back to.
+        seconds = median(found["painted_at"] - run.started for run, found in launches[1:])
+        measure = f"Warm launch on {name}, to a painted conversation"
+        yield at_most(measure, seconds, limit, "s", f"median of {_LAUNCHES}")
 
 
 def giant_cold(bench):
@@ -105,7 +107,7 @@ def _stall(measure, stalls):
 
 ROWS = (
     Row("cold-window", ("year",), cold_window),
-    Row("warm-launch", ("year",), warm_launch),
+    Row("warm-launch", ("year", "crowd"), warm_launch),
     Row("giant-cold", ("giant",), giant_cold),
     Row("giant-moves", ("giant",), giant_moves),
     Row("long-answers", ("essays",), long_answers),

@@ -15,5 +15,5 @@ def bloated(vault, session_id="links", saves=8, **meta):
 def shelved(history, folder, session_id="links"):
     """The conversation, once the folder has been added and read."""
     history.folders.add(folder, received=False)
-    history.refresh()
-    return history.snapshot().find(f"neverwrite:{session_id}")
+    history.sync.run()
+    return history.conversations.all().find(f"neverwrite:{session_id}")

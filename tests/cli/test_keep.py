@@ -13,10 +13,11 @@ import pytest
 
 import reread.sources
 from reread.features.keeping import schedule, schedulers
-from reread.history import History
+from reread.features.search import SearchIndexer
 from reread.mcp.access import Access
 from reread.model.errors import RereadError
 from reread.places import Places
+from reread.sync import Stage
 from tests.builders.claude_code import Session
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="The stand-ins are shell scripts.")
@@ -53,7 +54,7 @@ def test_a_command_keeps_what_it_read_and_says_so_once(run, file, home, command)
 
 
 def test_nothing_is_kept_without_a_refresh_or_of_paths_read_apart(run, file, home, history):
-    history.refresh()
+    history.sync.run()
     run("list", "--no-refresh")
     run("doctor", "--no-refresh")
     run("show", file)
@@ -67,21 +68,19 @@ def test_the_mcp_server_keeps_what_it_read(file, home, capfd):
     assert len(copies(home)) == 1 and capfd.readouterr().out == ""
 
 
-def test_with_all_kept_no_conversation_is_listed_and_nothing_is_written(
-    run, file, home, history, monkeypatch
-):
+def test_with_all_kept_nothing_is_written(run, file, home, history, monkeypatch):
     Session("empty").write(file.parent, b'{"type":"summary","summary":"None","leafUuid":"x"}\n')
     run("list")
-    monkeypatch.setattr(history, "_conversations", None)
+    monkeypatch.setattr(history.keeper.copier, "copy", None)
     monkeypatch.setattr(history.keeper.copies, "batch", None)
-    assert history.keep_copies() is False
+    assert history.sync.run(Stage.KEEP).needs_scan is False
 
 
 def test_copies_are_kept_although_the_search_index_fails(run, file, home, monkeypatch):
     def fail(*_arguments):
         raise RereadError("The search index cannot be used.")
 
-    monkeypatch.setattr(History, "refresh_search", fail)
+    monkeypatch.setattr(SearchIndexer, "catch_up", fail)
     run("index", status=1)
     assert len(copies(home)) == 1
 

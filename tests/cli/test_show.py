@@ -84,7 +84,7 @@ def test_a_cursor_is_refused_after_a_rewrite(run, tmp_path):
 
 def test_notes_and_the_draft_are_shown_and_only_notes_are_exported(run, chats, history):
     run("index", chats)
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     chat = snapshot.find("reap")
     history.annotation_editor.save_note(snapshot, chat, "At the top", None)
     history.annotation_editor.save_note(snapshot, chat, "Ask again", "reap-1")

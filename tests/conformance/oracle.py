@@ -51,8 +51,8 @@ class Reader:
     def continue_command(self, conversation, draft):
         """The arguments that Continue runs in a terminal."""
         with History(Places.of_user()) as history:
-            history.refresh()
-            snapshot = history.snapshot()
+            history.sync.run()
+            snapshot = history.conversations.all()
             return resume_of(snapshot, snapshot.find(conversation["id"])).arguments(draft)
 
 

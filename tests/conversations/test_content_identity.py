@@ -25,21 +25,23 @@ def receive(history, tmp_path):
         (tmp_path / folder).mkdir(exist_ok=True)
         write(name, tmp_path / folder / file)
         history.folders.add(tmp_path / folder, received=True)
-        history.refresh()
+        history.sync.run()
 
     return receive
 
 
 def leave_draft(history):
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     history.annotations.save_draft(snapshot, snapshot.conversations[0], "For A")
 
 
 def drafts(history):
     """By the last digit of each conversation's prompt."""
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     return {
-        history.open(snapshot, found).entry(0).text[-1]: history.annotations.draft(snapshot, found)
+        history.annotations.open(snapshot, found).entry(0).text[-1]: history.annotations.draft(
+            snapshot, found
+        )
         for found in snapshot.conversations
     }
 
@@ -57,7 +59,7 @@ def test_a_draft_follows_its_conversation_and_not_the_files_name(history, receiv
 @pytest.mark.parametrize("write", [claude_code, without_an_id])
 def test_forget_follows_its_conversation_and_not_the_files_name(history, receive, write):
     receive(write, A)
-    history.forget(history.snapshot(), history.snapshot().conversations)
+    history.eraser.forget(history.conversations.all(), history.conversations.all().conversations)
     receive(write, B)
     receive(write, A, "elsewhere", "renamed.txt")
     assert drafts(history) == {"2": ""}
@@ -69,7 +71,7 @@ def test_ids_come_from_the_content_and_a_subagent_finds_its_parent(history, rece
     helper.prompt("Task", agentId="b1")
     receive(lambda _name, file: file.write_bytes(helper.data), B, file="helper (1).txt")
     receive(claude_code, A, "earlier")
-    parents = {found.id: found.parent_id for found in history.snapshot().conversations}
+    parents = {found.id: found.parent_id for found in history.conversations.all().conversations}
     assert parents == {
         f"claude-code:{A}": None,
         f"claude-code:{B}": None,
@@ -95,9 +97,9 @@ def test_a_note_on_a_session_that_is_gone_does_not_pass_to_its_fork(history, tmp
     original = Session(A)
     original.turn(f"From {A}", "Yes")
     history.folders.add(file := original.write(tmp_path), received=False)
-    history.refresh()
+    history.sync.run()
     leave_draft(history)
     file.unlink()
     history.folders.add(original.copied_as(B, keeps_id=False).write(tmp_path), received=False)
-    history.refresh()
+    history.sync.run()
     assert drafts(history) == {"1": ""}

@@ -14,8 +14,8 @@ def shelf_of(history):
     def shelf_of(*mine, received=()):
         for folder in (*mine, *received):
             history.folders.add(folder, received=folder in received)
-        history.refresh()
-        return history.snapshot()
+        history.sync.run()
+        return history.conversations.all()
 
     return shelf_of
 
@@ -34,12 +34,16 @@ def test_drafts_and_notes_follow_a_reset_a_purge_and_a_rebuild(history, shelf_of
     history.annotations.save_draft(snapshot, before, "A draft")
     live.unlink()
     agent.chain(KEY, old, new)
-    for change in (lambda: None, (agent.sessions / old.archive_name()).unlink, history.erase_library):
+    for change in (
+        lambda: None,
+        (agent.sessions / old.archive_name()).unlink,
+        history.sync.indexer.erase_library,
+    ):
         change()
         snapshot = shelf_of()
         now = snapshot.successor(before)
         assert (now.id, history.annotations.draft(snapshot, now)) == ("openclaw:new", "A draft")
-        assert [(note.after_key, note.text) for note in history.open(snapshot, now).notes] == [
+        assert [(note.after_key, note.text) for note in history.annotations.open(snapshot, now).notes] == [
             ("first", "A note")
         ]
 

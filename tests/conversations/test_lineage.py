@@ -89,10 +89,10 @@ def test_the_order_and_number_of_indexings_do_not_matter(tmp_path_factory, steps
             sessions[index].write(
                 root / "logs", b"".join(sessions[index].data.splitlines(keepends=True)[:count])
             )
-            history.refresh()
+            history.sync.run()
         gradual = exported(history)
-        history.erase_library()
-        history.refresh()
+        history.sync.indexer.erase_library()
+        history.sync.run()
         assert gradual == exported(history)
         assert links(gradual) == FAMILY
 
@@ -102,12 +102,12 @@ def test_a_link_goes_with_its_evidence_and_a_received_copy_is_no_parent(history,
     fork.write(tmp_path / "logs")
     trunk.write(tmp_path / "logs")
     history.folders.add(str(tmp_path / "logs"), received=False)
-    history.refresh()
-    assert history.snapshot().find("fork").parent_id == "claude-code:trunk"
+    history.sync.run()
+    assert history.conversations.all().find("fork").parent_id == "claude-code:trunk"
     (tmp_path / "logs/trunk.jsonl").unlink()
     history.folders.add(str(trunk.write(tmp_path / "theirs").parent), received=True)
-    history.refresh()
-    orphan = history.snapshot().find("fork")
+    history.sync.run()
+    orphan = history.conversations.all().find("fork")
     assert (orphan.relation, orphan.usage.output_tokens) == ("root", 20)
 
 
@@ -188,10 +188,13 @@ def test_the_lineage_fixtures_give_their_answers(samples, expected, history, tmp
             stem = case["must_have"][0]["session"] if "note" in case else name.rpartition("/")[2][:-6]
             shutil.copyfile(samples / "claude-code" / name, folder / f"{stem}.jsonl")
         with history.of_paths([str(folder)]) as apart:
-            apart.refresh()
+            apart.sync.run()
             rows = list(rows_of(exported(apart)))
             if "first_parent_uuid" in case:
-                assert apart.snapshot().find(stem).copy.metadata.first_parent == case["first_parent_uuid"]
+                assert (
+                    apart.conversations.all().find(stem).copy.metadata.first_parent
+                    == case["first_parent_uuid"]
+                )
         for wanted in case["must_have"]:
             assert any(wanted.items() <= row.items() for row in rows), (case["name"], wanted)
         for kind, count in case.get("counts", {}).items():

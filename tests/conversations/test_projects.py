@@ -13,8 +13,8 @@ def index(history, folder, *sessions):
     for session in sessions:
         session.write(folder)
     history.folders.add(folder, received=False)
-    history.refresh()
-    return history.snapshot()
+    history.sync.run()
+    return history.conversations.all()
 
 
 def started_in(name, folder):
@@ -29,8 +29,8 @@ def test_a_subagent_belongs_to_its_caller_and_counts_in_its_totals(history, cli,
     helper.prompt("Look", cwd="/code/shop/types")
     helper.tool("Bash", "No such file", is_error=True)
     snapshot = index(history, tmp_path, chat, helper)
-    assert len(history.select(snapshot.conversations, Selection(project="shop"))) == 2
-    assert list(history.totals(snapshot.conversations).groups["project"]) == ["/code/shop"]
+    assert len(history.conversations.select(Selection(project="shop"))) == 2
+    assert list(history.usage.of(snapshot.conversations).groups["project"]) == ["/code/shop"]
     listed = {found["native_id"]: found for found in cli("list", "--json")}
     assert (listed["agent-a1"]["project"], listed["agent-a1"]["folder"]) == ("/code/shop", "/code/shop/types")
     assert [listed["chat"][name]["output_tokens"] for name in ("usage", "usage_with_subagents")] == [10, 20]
@@ -49,7 +49,7 @@ def test_a_subagent_belongs_to_its_caller_and_counts_in_its_totals(history, cli,
 def test_worktrees_and_spellings_are_one_project(history, tmp_path, project, other):
     snapshot = index(history, tmp_path, started_in("one", project), started_in("two", other))
     assert {found.project for found in snapshot.conversations} == {project}
-    assert len(history.select(snapshot.conversations, Selection(project=project))) == 2
+    assert len(history.conversations.select(Selection(project=project))) == 2
 
 
 def test_case_tells_projects_apart_where_the_system_does(history, tmp_path):

@@ -23,7 +23,7 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     history.keep_rules.note_told()
 
     def opened_cards():
-        snapshot = history.snapshot()
+        snapshot = history.conversations.all()
         return (history.annotations.view_state(snapshot, snapshot.find("newer")) or {}).get("entries")
 
     window = desktop.start()

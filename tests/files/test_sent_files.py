@@ -16,6 +16,7 @@ from reread.model import limits
 from reread.model.times import parse_time
 from tests.builders import codex, gemini, pi
 from tests.builders.claude_code import Session, encoded, shown
+from tests.exporting import export_all
 from tests.sources.test_contract import TURNS, WRITERS
 
 ID = "0b0e7c1a-5d52-4c3e-9a11-3f2c7d9e6a01"
@@ -110,7 +111,7 @@ def receive(history, folder, **files):
     for name, data in files.items():
         (folder / name).write_bytes(data)
     history.folders.add(folder, received=True)
-    history.refresh()
+    history.sync.run()
 
 
 @pytest.mark.parametrize(
@@ -126,9 +127,9 @@ def receive(history, folder, **files):
 )
 def test_a_fault_is_named_in_problems_and_in_exports(history, tmp_path, spoil, cause):
     receive(history, tmp_path, log=spoil(chat().data))
-    (problem,) = history.problems()
+    (problem,) = history.diagnostics.problems()
     out = io.BytesIO()
-    history.export(lambda snapshot: snapshot.conversations, out)
+    export_all(history, out)
     (found,) = json.loads(out.getvalue())["conversations"]
     assert (cause in problem.reason, shown(found)[0], shown(found)[-1]) == (True, "Refund?", problem.reason)
 
@@ -137,8 +138,11 @@ def test_a_cut_file_that_is_completed_loses_its_notice(history, tmp_path):
     receive(history, tmp_path, log=chat().data[:-20])
     with (tmp_path / "log").open("ab") as out:
         out.write(chat().data[-20:])
-    history.refresh()
-    assert (history.problems(), history.snapshot().conversations[0].copy.entry_count) == ([], 2)
+    history.sync.run()
+    assert (
+        history.diagnostics.problems(),
+        history.conversations.all().conversations[0].copy.entry_count,
+    ) == ([], 2)
 
 
 @pytest.mark.parametrize(

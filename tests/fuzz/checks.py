@@ -19,6 +19,7 @@ from reread.model.errors import RereadError
 from reread.places import Places
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import Scan
+from tests.exporting import export_all
 
 
 @cache
@@ -43,10 +44,10 @@ def _none_is_our_fault(problems):
 def export_of(folder):
     out = io.BytesIO()
     with _empty_history(folder) as history:
-        history.refresh()
-        _none_is_our_fault(history.problems())
-        if history.snapshot().conversations:
-            history.export(lambda snapshot: snapshot.conversations, out)
+        history.sync.run()
+        _none_is_our_fault(history.diagnostics.problems())
+        if history.conversations.all().conversations:
+            export_all(history, out)
     return out.getvalue()
 
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reread.history import History
-from reread.library import indexer, page_writer
-from reread.library import ingest as intake
+from reread.library import indexer, ingest, page_writer
+from reread.library.turns import changed_files_of, turns_of
 from reread.places import Places
 from reread.sources.base import jsonl as reader
 from tests.builders.claude_code import Session, encoded, image, shown, tool_use
@@ -45,8 +45,14 @@ def session_data(draw):
 
 
 def _contents(history):
-    history.refresh()
-    return exported(history), history.problems()
+    history.sync.run()
+    return exported(history), history.diagnostics.problems()
+
+
+def _contents_and_rows(history):
+    contents, database = _contents(history), history.sync.database
+    copies = [each.copy.number for each in history.conversations.all().conversations]
+    return contents, [(turns_of(database, copy), changed_files_of(database, copy)) for copy in copies]
 
 
 @settings(max_examples=60)
@@ -66,17 +72,17 @@ def test_incremental_equals_cold(versions, chance, saves_often):
             patch.setattr(page_writer, "PAGE_ENTRIES", 3)
             if saves_often:
                 patch.setattr(reader, "CHECKPOINT_BYTES", 700)
-                patch.setattr(intake, "_SAVE_AT_CHECKPOINT", 1)
+                patch.setattr(ingest, "_SAVE_AT_CHECKPOINT", 1)
                 patch.setattr(indexer, "_FIRST_BATCH_SECONDS", 0)
             for data in versions:
                 ends = [at for at, byte in enumerate(data) if byte == ord("\n")] or [0]
                 cuts = [chance.choice(ends) + chance.choice([0, 1, 1, 40]) for _ in range(6)]
                 for cut in [*sorted(cuts), len(data)]:
                     file.write_bytes(data[:cut])
-                    warm.refresh()
-            grown = _contents(warm)
+                    warm.sync.run()
+            grown = _contents_and_rows(warm)
         with History(Places.under(Path(scratch, "cold")), [str(file)]) as cold:
-            assert grown == _contents(cold)
+            assert grown == _contents_and_rows(cold)
 
 
 @pytest.fixture
@@ -85,7 +91,7 @@ def chat(history, tmp_path):
     chat.turn("Hello", "Hi")
     chat.write(tmp_path)
     history.folders.add(tmp_path, received=False)
-    history.refresh()
+    history.sync.run()
     return chat
 
 
@@ -118,10 +124,10 @@ def test_only_appended_lines_are_parsed(chat, history, tmp_path, monkeypatch):
             yield record
 
     monkeypatch.setattr(reader, "read_records", noted)
-    history.refresh()
+    history.sync.run()
     heartbeat = chat.line("progress")
     chat.write(tmp_path)
-    history.refresh()
+    history.sync.run()
     assert parsed == [heartbeat]
 
 

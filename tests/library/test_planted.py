@@ -2,6 +2,7 @@
 
 import pytest
 
+from reread.sync import Stage
 from tests.benchmarks.corpus import Shape, write_corpus
 from tests.benchmarks.table import Failure
 from tests.benchmarks.truth import check_library, history_in, truth_of
@@ -13,8 +14,8 @@ def test_every_planted_word_is_the_first_hit(tmp_path):
     assert len(truth_of(corpus)) == 8
     with history_in(home) as history:
         history.folders.add(corpus / "projects", received=False)
-        history.refresh()
+        history.sync.run()
         with pytest.raises(Failure, match=r"The first hit for qp\w+ is \[\], not"):
             check_library(home, corpus)
-        history.make_searchable()
+        history.sync.run(Stage.SEARCH)
     check_library(home, corpus)

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from reread.history import History
 from reread.places import Places
+from reread.sync import Stage
 from tests.builders import openclaw
 from tests.builders.claude_code import Session
 from tests.conftest import exported
@@ -21,12 +22,13 @@ from tests.conftest import exported
 _DOOMED_INDEXER = """
 import os, sys
 from reread.history import History
-from reread.library import indexer, intake
-from reread.library.search import follower
-from reread.reading.places import Places
+from reread.library import ingest
+from reread.features.search import indexer as search_indexer
+from reread.places import Places
+from reread.sync import Stage
 from reread.sources.base import jsonl as reader
 
-reader.CHECKPOINT_BYTES, intake._SAVE_AT_CHECKPOINT, follower._BATCH_SECONDS = 20_000, 1, 0.002
+reader.CHECKPOINT_BYTES, ingest._SAVE_AT_CHECKPOINT, search_indexer._BATCH_SECONDS = 20_000, 1, 0.002
 names, left = sys.argv[1].split(), int(sys.argv[2])
 
 def count(_frame, event, function):
@@ -36,16 +38,16 @@ def count(_frame, event, function):
 
 with History(Places.of_user()) as history:
     sys.setprofile(count)
-    history.refresh()
-    history.refresh_search()
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
 """
 
 
 def contents(history, words=("word", "Output", "is:error")):
-    history.refresh()
-    history.refresh_search()
-    snapshot = history.snapshot()
-    hits = [history.search(snapshot, word, 100_000).hits for word in words]
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
+    snapshot = history.conversations.all()
+    hits = [history.search.run(word, 100_000, snapshot).hits for word in words]
     places = [sorted((hit.conversation.id, hit.key, hit.spot.position) for hit in each) for each in hits]
     return exported(history), places
 
@@ -127,7 +129,7 @@ def test_a_damaged_cache_ends_as_a_clean_one(tmp_path, target, harm):
         half = data[: len(data) // 2]
         file.write_bytes(half if harm == "truncate" else half + random.Random(1).randbytes(len(half)))
     with History(Places.of_user()) as history:
-        history.refresh()
-        history.refresh_search()
-        history.consistently(lambda: exported(history))
+        history.sync.run()
+        history.sync.run(Stage.SEARCH)
+        history.sync.consistently(lambda: exported(history))
         assert contents(history) == clean

@@ -21,12 +21,12 @@ def archive(request, history, tmp_path):
     file.parent.mkdir()
     file.write_bytes(zipped(tmp_path, "Old"))
     history.folders.add(file if request.param == "zip" else file.parent, received=True)
-    history.refresh()
+    history.sync.run()
     return file
 
 
 def said(history):
-    history.refresh()
+    history.sync.run()
     return [shown(conversation) for conversation in exported(history)]
 
 
@@ -35,9 +35,9 @@ def test_its_conversations_stay_until_it_is_whole_again(history, archive, tmp_pa
     for length in (0, len(new) // 2):
         archive.write_bytes(new[:length])
         assert said(history) == [["Hello", "Old"]]
-    assert [problem.location for problem in history.problems()] == [str(archive)]
+    assert [problem.location for problem in history.diagnostics.problems()] == [str(archive)]
     archive.write_bytes(new)
-    assert (said(history), history.problems()) == ([["Hello", "New"]], [])
+    assert (said(history), history.diagnostics.problems()) == ([["Hello", "New"]], [])
 
 
 def test_they_go_when_it_is_deleted_half_written(history, archive):

@@ -14,8 +14,10 @@ from reread.library import indexer
 from reread.library.locks import is_pages_lock_awaited, pages_lock
 from reread.model.errors import Busy, Outdated
 from reread.places import Places
+from reread.sync import Stage
 from tests.builders.claude_code import Session, image, shown, tool_use
 from tests.conftest import exported
+from tests.exporting import export_all
 
 
 @pytest.fixture
@@ -24,9 +26,9 @@ def opened(history, tmp_path):
 
     def opened(chat):
         chat.write(tmp_path)
-        history.refresh()
-        snapshot = history.snapshot()
-        return history.open(snapshot, snapshot.find(chat.name))
+        history.sync.run()
+        snapshot = history.conversations.all()
+        return history.annotations.open(snapshot, snapshot.find(chat.name))
 
     return opened
 
@@ -57,7 +59,7 @@ def test_an_image_is_stored_once_and_goes_with_its_last_user(history, opened, tm
     for name, left in [("one", 1), ("two", 0)]:
         assert blob_count(history) == 1
         (tmp_path / f"{name}.jsonl").unlink()
-        history.refresh()
+        history.sync.run()
         assert blob_count(history) == left
 
 
@@ -109,10 +111,8 @@ def test_a_damaged_library_is_rebuilt(history, opened, damage):
         with closing(sqlite3.connect(file)) as connection, connection:
             connection.execute("UPDATE pages SET data = substr(data, 1, 40)")
     with History(history.places) as again:
-        again.refresh()
-        file = again.export(
-            lambda snapshot: snapshot.conversations, str(history.places.data.parent / "out.json")
-        ).files[0]
+        again.sync.run()
+        file = export_all(again, str(history.places.data.parent / "out.json")).files[0]
         assert b"Answer 99" in file.read_bytes() and exported(again) == before
 
 
@@ -131,31 +131,31 @@ def test_workers_keep_the_lock_between_batches_until_it_is_asked_for(history, tm
     for name in ("_WORTH_WORKERS_BYTES", "_FIRST_BATCH_SECONDS", "_BATCH_SECONDS"):
         monkeypatch.setattr(indexer, name, 0)
     history.folders.add(tmp_path, received=False)
-    history.look_for_changes()
-    history.indexer.run_batch()
+    history.sync.run(Stage.SCAN)
+    history.sync.indexer.run_batch()
     cache = history.places.cache
     with pytest.raises(Busy), pages_lock(cache, patience=0):
         pass
 
     def count_in_turn():
         with pages_lock(cache):
-            return len(history.snapshot().conversations)
+            return len(history.conversations.all().conversations)
 
     with ThreadPoolExecutor(1) as other:
         counted = other.submit(count_in_turn)
         while not is_pages_lock_awaited(cache):
             time.sleep(0.05)
-        while history.indexer.has_work:
-            history.indexer.run_batch()
-    assert 0 < counted.result() < len(history.snapshot().conversations) == 40
+        while history.sync.indexer.has_work:
+            history.sync.indexer.run_batch()
+    assert 0 < counted.result() < len(history.conversations.all().conversations) == 40
 
 
 def test_a_second_indexer_is_told_that_the_first_is_busy(history, tmp_path):
     long_chat().write(tmp_path)
     history.folders.add(tmp_path, received=False)
     with History(Places.of_user()) as other:
-        other.snapshot()
-        with other.indexer.locked(), pytest.raises(Busy):
-            history.refresh(patience=0.02)
-    history.refresh(patience=0.02)
-    assert len(history.snapshot().conversations) == 1
+        other.conversations.all()
+        with other.sync.indexer.locked(), pytest.raises(Busy):
+            history.sync.run(patience=0.02)
+    history.sync.run(patience=0.02)
+    assert len(history.conversations.all().conversations) == 1

@@ -1,4 +1,4 @@
-from reread.sync.watcher import Watcher
+from reread.library.watcher import Watcher
 
 
 def test_a_polled_file_is_reported_once_for_each_change(tmp_path):

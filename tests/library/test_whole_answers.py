@@ -11,6 +11,7 @@ import pytest
 
 from reread.files.nodes import DiskNode
 from reread.library.database import Database
+from reread.sync import Stage
 from tests.builders.claude_code import Session
 from tests.conftest import exported
 
@@ -25,10 +26,10 @@ def write(folder, name, turns=1):
 def test_an_export_waits_for_another_process_that_is_indexing(history, tmp_path):
     write(tmp_path, "one")
     history.folders.add(tmp_path, received=False)
-    history.refresh()
+    history.sync.run()
     write(tmp_path, "two")
     command = [sys.executable, "-m", "reread", "export", "--all", "-o", "-"]
-    with history.indexer.locked():
+    with history.sync.indexer.locked():
         export = subprocess.Popen(command, stdout=subprocess.PIPE)
         with pytest.raises(subprocess.TimeoutExpired):
             export.wait(2)
@@ -40,20 +41,22 @@ def test_a_passing_read_error_is_tried_again(history, tmp_path, monkeypatch, was
     write(tmp_path, "chat")
     history.folders.add(tmp_path, received=False)
     if was_read_before:
-        history.refresh()
+        history.sync.run()
     write(tmp_path, "chat", turns=2)
-    history.look_for_changes()
+    history.sync.run(Stage.SCAN)
 
     def fail(_node):
         raise OSError(errno.EIO, os.strerror(errno.EIO))
 
     with monkeypatch.context() as failing:
         failing.setattr(DiskNode, "open", fail)
-        history.indexer.run_batch()
-    assert [problem.reason for problem in history.problems()] == ["Input/output error"]
-    assert [found.copy.complete for found in history.snapshot().conversations] == [False] * was_read_before
-    history.refresh()
-    assert (len(exported(history)[0]["entries"]), history.problems()) == (4, [])
+        history.sync.indexer.run_batch()
+    assert [problem.reason for problem in history.diagnostics.problems()] == ["Input/output error"]
+    assert [found.copy.complete for found in history.conversations.all().conversations] == [
+        False
+    ] * was_read_before
+    history.sync.run()
+    assert (len(exported(history)[0]["entries"]), history.diagnostics.problems()) == (4, [])
 
 
 def test_another_versions_library_stays_while_in_use_but_not_past_a_forget(history, tmp_path):
@@ -62,7 +65,7 @@ def test_another_versions_library_stays_while_in_use_but_not_past_a_forget(histo
         (cache / name).mkdir(parents=True)
         os.utime(cache / name, (time.time() - days * 86_400,) * 2)
     history.folders.add(write(tmp_path, "chat"), received=False)
-    history.refresh()
+    history.sync.run()
     assert set(cache.glob("library-*")) == {cache / "library-9.0.0-1", Database(cache).folder}
-    history.forget(history.snapshot(), history.snapshot().conversations)
+    history.eraser.forget(history.conversations.all(), history.conversations.all().conversations)
     assert set(cache.glob("library-*")) == {Database(cache).folder}

@@ -38,8 +38,8 @@ def test_a_hidden_parent_gives_away_secrets_and_stays_out_of_its_fork(serve, hom
     fork.turn(f"otter, retry with {PASSWORD}", "Done")
     parent.write(folder)
     fork.write(folder)
-    history.refresh()
-    snapshot = history.snapshot()
+    history.sync.run()
+    snapshot = history.conversations.all()
     assert snapshot.find("fork").parent_id == "claude-code:parent"
     history.annotation_editor.hide(snapshot, [snapshot.find("parent")], is_on=True)
     server = serve()

@@ -29,7 +29,7 @@ def test_history_is_what_show_prints_and_follows_a_live_file_beside_the_window(
     agent.chain("agent:main:main", Session("sow").turn("Beans?", "In May"), live)
     window = desktop.start()
     desktop.focus("— Reread")
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     history.annotations.save_draft(snapshot, snapshot.find("reap"), "Not yet sent")
     server = serve(python=["-X", "importtime"])
 
@@ -154,8 +154,8 @@ def test_what_is_hidden_received_or_of_another_project_stays_out(serve, home, hi
     visitor.write(folder / "chat-other/subagents")
     theirs.write(tmp_path / "gift")
     history.folders.add(tmp_path / "gift", received=True)
-    history.refresh()
-    snapshot = history.snapshot()
+    history.sync.run()
+    snapshot = history.conversations.all()
     assert snapshot.find("agent-visitor").parent_id == "claude-code:chat-other"
     history.annotation_editor.save_note(snapshot, snapshot.find("chat-hidden"), "walrus note", None)
     history.annotation_editor.save_note(snapshot, snapshot.find("chat-mine"), "narwhal note", None)

@@ -26,7 +26,7 @@ def chats(home, history, monkeypatch):
 
     for name in ("alpha-1", "beta-1", "b$(date)"):
         add(name)
-    history.refresh()
+    history.sync.run()
     add("alpha-unindexed")
 
 

@@ -14,6 +14,7 @@ from reread.files.kept.format import name_of
 from reread.files.kept.version_1 import zstd_dictionary
 from reread.history import History
 from reread.places import Places
+from reread.sync import Stage
 from tests.builders.claude_code import Session
 from tests.conftest import exported
 from tests.features.keeping.test_keeping import fates, index, keep
@@ -54,7 +55,7 @@ def test_they_are_converted_and_the_dictionary_goes(history, kept, is_on):
     before = files_in(kept)
     assert len(needing_the_dictionary(kept)) >= 8
     history.keep_rules.turn(is_on=is_on)
-    history.refresh()
+    history.sync.run()
     assert lost(as_exported(RELEASE), contents(exported(history))) == []
     index(history)
     assert {file.suffix for file in kept.iterdir()} == {".kept"} and files_in(kept) == before
@@ -73,8 +74,12 @@ def test_converting_stopped_at_any_step_loses_nothing(history, kept, tmp_path, f
         shutil.copytree(saved, kept)
         outcome = stop_at(step, fault, history.places, keep)
         assert files_in(kept) == before
-        history.keep_copies()
-        assert files_in(kept) == before and not (kept / "primer").exists() and history.problems() == []
+        history.sync.run(Stage.KEEP)
+        assert (
+            files_in(kept) == before
+            and not (kept / "primer").exists()
+            and history.diagnostics.problems() == []
+        )
         if outcome is None:
             break
     assert step > 15
@@ -85,24 +90,24 @@ def test_a_lost_dictionary_is_reported_for_each_copy_until_it_is_put_back(histor
     (kept / "primer").rename(tmp_path / "backup")
     zstd_dictionary.cache_clear()
     index(history)
-    problems = [each for each in history.problems() if "kept copy" in each.reason]
+    problems = [each for each in history.diagnostics.problems() if "kept copy" in each.reason]
     assert len(problems) == count
     assert all(
         each.location.startswith("/home/demo/") and "primer, which is" in each.reason for each in problems
     )
     (tmp_path / "backup").rename(kept / "primer")
-    assert history.keep_copies(verify=Verify.SOME)
-    history.refresh()
+    assert history.sync.run(Stage.KEEP, verify=Verify.SOME).needs_scan
+    history.sync.run()
     assert files_in(kept) == before and lost(as_exported(RELEASE), contents(exported(history))) == []
 
 
 def test_forgetting_erases_the_dictionary_at_once(history, kept):
-    history.refresh()
-    snapshot = history.snapshot()
+    history.sync.run()
+    snapshot = history.conversations.all()
     egg = next(found for found in snapshot.conversations if found.title.startswith("Nobody can crack"))
-    history.forget(snapshot, [egg])
+    history.eraser.forget(snapshot, [egg])
     assert {file.suffix for file in kept.iterdir()} == {".kept"}
-    history.refresh()
+    history.sync.run()
     rest = {name: form for name, form in as_exported(RELEASE).items() if name != egg.id}
     assert lost(rest, contents(exported(history))) == []
 
@@ -138,7 +143,7 @@ def test_a_copy_whose_dictionary_is_lost_is_made_again_from_its_original(history
     write_as_released(kept, file := session.write(home / ".claude/projects/-shop"), dictionary)
     index(history)
     assert list(files_in(kept).values()) == [file.read_bytes()] and len(list(kept.iterdir())) == 1
-    assert not any("kept copy" in each.reason for each in history.problems())
+    assert not any("kept copy" in each.reason for each in history.diagnostics.problems())
 
 
 def test_what_the_old_release_copies_afterwards_is_taken_over(history, kept, home):

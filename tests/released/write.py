@@ -26,7 +26,7 @@ def reread(*arguments):
 def leave_marks():
     """Gives the ID and key of an edit."""
     with History(Places.of_user()) as history:
-        snapshot, annotation_editor = history.snapshot(), history.annotation_editor
+        snapshot, annotation_editor = history.conversations.all(), history.annotation_editor
         tide = next(found for found in snapshot.conversations if found.title.startswith("Yesterday's tide"))
         egg = next(found for found in snapshot.conversations if found.title.startswith("Nobody can crack"))
         annotation_editor.rename(snapshot, [tide], "Tides, renamed")
@@ -39,7 +39,7 @@ def leave_marks():
             snapshot, tide, tide.copy.first_key, "Tides turn by the day", "patterns"
         )
         history.settings.put("redaction_words", ["harbour"])
-        transcript = history.open(snapshot, tide)
+        transcript = history.annotations.open(snapshot, tide)
         entries = dict(transcript.entries(transcript.span(include_archived=False))).values()
         edit = next(each for each in entries if isinstance(each, ToolCall) and each.changes)
         return tide.id, edit.key

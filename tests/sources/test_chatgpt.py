@@ -19,7 +19,7 @@ def shown(conversation, *names):
 
 def indexed(history, folder):
     history.folders.add(str(folder), received=False)
-    history.refresh()
+    history.sync.run()
     return exported(history)
 
 
@@ -28,8 +28,8 @@ def opening(name="chat"):
 
 
 def rivals(history, key):
-    snapshot = history.snapshot()
-    outline = history.open(snapshot, snapshot.find("chat")).outline
+    snapshot = history.conversations.all()
+    outline = history.annotations.open(snapshot, snapshot.find("chat")).outline
     return outline.rivals(outline.position(key))
 
 
@@ -130,7 +130,7 @@ def test_images_come_from_the_export(history, tmp_path, is_zipped):
         [data, None],
         [data],
     ]
-    files = history.snapshot().find("chat").copy.files
+    files = history.conversations.all().find("chat").copy.files
     assert [name.rpartition(".")[2] for name in files] == ["json", "png", "dat"]
 
 
@@ -145,7 +145,7 @@ def test_a_chat_branched_from_another_is_its_fork(history, tmp_path):
     branch = opening("branch").user("u2", "Else", branching_from_conversation_id="a/b")
     write_export(tmp_path, opening("a/b"), branch)
     indexed(history, tmp_path)
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     found = snapshot.find("branch")
     assert (found.relation, found.parent_id, found.copied_through) == ("fork", "chatgpt:a/b", "a1")
     assert ChatGpt().web_address(snapshot.find("a/b").copy) == "https://chatgpt.com/c/a%2Fb"
@@ -186,7 +186,7 @@ def test_a_file_caught_half_written_loses_nothing(history, read, tmp_path, kept)
     assert indexed(history, tmp_path) == before != []
     file.write_bytes(data)
     assert indexed(history, tmp_path) == read(file) != before
-    assert history.problems() == []
+    assert history.diagnostics.problems() == []
 
 
 def test_other_json_with_a_mapping_is_not_taken(read, tmp_path):

@@ -84,11 +84,11 @@ def test_a_later_zip_wins_and_personal_details_stay_out(history, tmp_path):
     later.with_name("users.json").write_text(json.dumps([{"uuid": "me", "full_name": "Demo"}]))
     shutil.make_archive(tmp_path / "in" / "data", "zip", later.parent)
     history.folders.add(str(tmp_path / "in"), received=False)
-    history.refresh()
+    history.sync.run()
     (found,) = exported(history)
     assert (found["id"], found["title"]) == ("claude-ai:a b", "Renamed")
     assert shown(found, "key", "active") == [("u1", False), ("a1", False), ("u2", True)]
-    copy = history.snapshot().conversations[0].copy
+    copy = history.conversations.all().conversations[0].copy
     assert copy.files == (f"{tmp_path / 'in' / 'data.zip'}!/conversations.json",)
     assert ClaudeAi().web_address(copy) == "https://claude.ai/chat/a%20b"
 

@@ -66,8 +66,8 @@ def test_a_custom_title_beats_a_generated_one_which_beats_the_first_prompt(chat,
 
 def test_a_summary_titles_the_file_that_it_points_into_for_as_long_as_it_exists(chat, history, tmp_path):
     def titles():
-        history.refresh()
-        return {found.copy.native_id: found.title for found in history.snapshot().conversations}
+        history.sync.run()
+        return {found.copy.native_id: found.title for found in history.conversations.all().conversations}
 
     chat.turn("Fix the till", "Done")
     chat.write(tmp_path)

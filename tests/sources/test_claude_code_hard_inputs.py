@@ -185,8 +185,8 @@ def test_memory_does_not_follow_the_size_of_progress_lines(chat, history, tmp_pa
     chat.reply("Finished")
     history.folders.add(chat.write(tmp_path), received=False)
     tracemalloc.start()
-    history.refresh()
+    history.sync.run()
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 5 << 20
-    assert history.snapshot().find("chat").copy.entry_count == 4
+    assert history.conversations.all().find("chat").copy.entry_count == 4

@@ -33,8 +33,8 @@ def calls(conversation, *names):
 
 def shelf_of(history, folder):
     history.folders.add(folder, received=False)
-    history.refresh()
-    return history.snapshot()
+    history.sync.run()
+    return history.conversations.all()
 
 
 def test_the_usual_folders_titles_and_resuming(history, home):
@@ -44,8 +44,8 @@ def test_the_usual_folders_titles_and_resuming(history, home):
     Rollout(1).turn("Later", "Yes").event("thread_name_updated", thread_name="Peas").write(
         home / ".codex/archived_sessions"
     )
-    history.refresh()
-    archived, found = history.snapshot().conversations
+    history.sync.run()
+    archived, found = history.conversations.all().conversations
     assert (archived.title, found.title, found.copy.metadata.git_branch) == ("Peas", "Beans", "main")
     assert found.copy.files == (str(file.resolve()), str(index.resolve()))
     assert source_named("codex").resume(found.copy).arguments("Go") == ["codex", "resume", rollout.id, "Go"]
@@ -183,7 +183,7 @@ def test_a_compressed_rollout_reads_the_same_and_keeps_its_raw_records(history, 
     file.unlink()
     snapshot = shelf_of(history, tmp_path)
     assert exported(history) == plain
-    transcript = history.open(snapshot, snapshot.find(rollout.id))
+    transcript = history.annotations.open(snapshot, snapshot.find(rollout.id))
     ((_, prompt),) = transcript.entries(range(1))
     assert [json.loads(data) for data in transcript.raw_records(prompt)] == rollout.records[3:5]
 
@@ -205,7 +205,7 @@ def test_growth_reads_the_same_as_a_cold_start(history, read, tmp_path):
     history.folders.add(tmp_path, received=False)
     for size in [*range(60, len(data), 290), len(data)]:
         file.write_bytes(data[:size])
-        history.refresh()
+        history.sync.run()
         assert exported(history) == read(tmp_path)
     assert len(exported(history)[0]["entries"]) == 8
 

@@ -141,7 +141,7 @@ def test_unknown_types_are_counted_alike_cold_and_growing(history, read, tmp_pat
     history.folders.add(tmp_path, received=False)
     for count in range(1, len(lines) + 1):
         file.write_bytes(b"".join(lines[:count]))
-        history.refresh()
+        history.sync.run()
         assert exported(history) == read(tmp_path)
     shown = ["weather: Rain", "sketch: A bed", "Poll: Peas?", "Content of the type hologram"]
     assert (texts(exported(history)[0])[5:], read.problems) == (shown, [])
@@ -165,5 +165,5 @@ def test_released_keys_lead_to_the_same_words(history, tmp_path):
     rollout.event("agent_message", message="Here.").message("assistant", CITED).message("user", SHELL)
     rollout.write(tmp_path)
     snapshot = shelf_of(history, tmp_path)
-    transcript = history.open(snapshot, snapshot.find(rollout.id))
+    transcript = history.annotations.open(snapshot, snapshot.find(rollout.id))
     assert {key: transcript.entry(transcript.outline.position(key)).text for key in released} == released

@@ -194,10 +194,10 @@ def test_a_zip_reads_the_same(read, file, tmp_path):
 
 def test_keys_outlive_growth_and_a_rebuild(history, read, source, file):
     history.folders.add(file, received=False)
-    history.refresh()
+    history.sync.run()
     (before,) = exported(history)
     WRITERS[source](file.parent, TURNS * 2)
-    history.refresh()
+    history.sync.run()
     (after,) = exported(history)
     assert (after["entries"][:6], len(after["entries"])) == (before["entries"], 12)
     assert_well_formed(after)
@@ -223,9 +223,9 @@ def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, cli, s
     assert one_of_each.keys() == WRITERS.keys() - {"export"}
     for name in one_of_each.values():
         assert cli("show", name, "--include-archived", "--json")["entries"]
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     for conversation in snapshot.conversations:
-        transcript = history.open(snapshot, conversation)
+        transcript = history.annotations.open(snapshot, conversation)
         for _, entry in transcript.entries(range(len(transcript.outline))):
             assert not entry.raw or transcript.raw_record(transcript.whole(entry))
     after = state()

@@ -224,9 +224,9 @@ def test_entries_stream_in_flat_memory(tmp_path, sort_keys):
 
 def test_json_sources_claim_no_other_sample(samples, history):
     with history.of_paths([str(samples)]) as apart:
-        apart.refresh()
-        copies = [copy for found in apart.snapshot().conversations for copy in found.copies]
-        problems = [problem.location for problem in apart.problems()]
+        apart.sync.run()
+        copies = [copy for found in apart.conversations.all().conversations for copy in found.copies]
+        problems = [problem.location for problem in apart.diagnostics.problems()]
     for copy in (copy for copy in copies if copy.reader in ("neverwrite", "gds-assistant", "export")):
         assert all(file.startswith(str(samples / copy.reader)) for file in copy.files)
     read_folders = tuple(str(samples / name) for name in ("claude-code", "openclaw"))

@@ -41,7 +41,7 @@ def shown(conversation, *names):
 
 def indexed(history, folder):
     history.folders.add(str(folder), received=False)
-    history.refresh()
+    history.sync.run()
     return exported(history)
 
 
@@ -196,7 +196,7 @@ def test_a_document_caught_half_written_loses_nothing(history, read, chats, kept
     assert indexed(history, chats) == before != []
     file.write_bytes(data)
     assert indexed(history, chats) == read(file) != before
-    assert history.problems() == []
+    assert history.diagnostics.problems() == []
 
 
 def test_damage_costs_one_notice_each(read, chats):
@@ -237,8 +237,8 @@ def test_the_usual_folder_gives_projects_subagents_and_a_command(history, home, 
         (root / "projects.json").write_text(
             json.dumps({"projects": {"/srv/other": "other", "/srv/shop": "shop"}})
         )
-    history.refresh()
-    snapshot = history.snapshot()
+    history.sync.run()
+    snapshot = history.conversations.all()
     helper = snapshot.find("helper")
     assert (helper.relation, helper.parent_id, helper.copy.metadata.project) == (
         "subagent",
@@ -255,7 +255,7 @@ def test_the_usual_folder_gives_projects_subagents_and_a_command(history, home, 
 def test_its_home_can_be_moved(history, tmp_path, monkeypatch):
     write_log(tmp_path / ".gemini" / "tmp" / "shop" / "chats", *OPENING)
     monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
-    history.refresh()
+    history.sync.run()
     assert [found["id"] for found in exported(history)] == ["gemini:chat"]
 
 

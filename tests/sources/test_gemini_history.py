@@ -76,8 +76,8 @@ def test_only_what_the_user_rewound_is_left_behind(history, read, chats, records
 def test_released_keys_of_copies_lead_to_their_originals(history, chats):
     write_log(chats, *COMPRESSED)
     indexed(history, chats)
-    snapshot = history.snapshot()
-    transcript = history.open(snapshot, snapshot.find("chat"))
+    snapshot = history.conversations.all()
+    transcript = history.annotations.open(snapshot, snapshot.find("chat"))
     found = [transcript.entry(transcript.outline.position(key)) for key in ("n1", "n2", "n2#2", "s1")]
     assert [(entry.key, entry.kind) for entry in found] == [
         ("u2", "message"),
@@ -222,5 +222,5 @@ def test_qwen_codes_sessions_are_not_claimed(read, chats, tmp_path):
 
 def test_the_macos_sandboxs_folder_is_found_and_a_subagents_result_is_no_title(history, home):
     write_log(home / ".cache/.gemini/tmp/shop/chats", user("u1", "Dig"), kind="subagent", summary="Found it")
-    history.refresh()
-    assert [found.title for found in history.snapshot().conversations] == ["Dig"]
+    history.sync.run()
+    assert [found.title for found in history.conversations.all().conversations] == ["Dig"]

@@ -71,9 +71,9 @@ def test_every_sample_matches_its_expected_values(samples, history):
     root = samples / "neverwrite"
     expected = json.loads((root / "expected.json").read_bytes())["sessions"]
     with history.of_paths([str(root)]) as apart:
-        apart.refresh()
-        assert apart.problems() == []
-        copies = {found.copy.native_id: found.copy for found in apart.snapshot().conversations}
+        apart.sync.run()
+        assert apart.diagnostics.problems() == []
+        copies = {found.copy.native_id: found.copy for found in apart.conversations.all().conversations}
         forms = {form["native_id"]: form for form in exported(apart)}
     assert copies.keys() == {wanted["id"] for wanted in expected}
     for wanted in expected:
@@ -290,7 +290,7 @@ def test_incremental_equals_cold(tmp_path_factory, monkeypatch, read, changes):
     folder = save(sessions_of(place), "s1", rows)
     with History(Places.of_user(), [str(folder)]) as history:
         for number, (verb, pick) in enumerate(changes):
-            history.refresh()
+            history.sync.run()
             if verb == "add":
                 rows.append(row(f"a{pick}", f"Reply {number}"))
             elif verb == "change":
@@ -298,7 +298,7 @@ def test_incremental_equals_cold(tmp_path_factory, monkeypatch, read, changes):
             elif len(rows) > 1:
                 rows.pop()
             save(sessions_of(place), "s1", rows, title=f"Save {number}")
-        history.refresh()
+        history.sync.run()
         (found,) = exported(history)
     assert [found] == read(folder)
     assert texts(found) == [each["content"] for each in rows]

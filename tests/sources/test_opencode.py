@@ -38,8 +38,8 @@ def fields(conversation, *names):
 
 def test_the_usual_folder_is_read_and_resumed(history, save):
     save(Session("a").turn("Hello", "Hi").turn("Again", "Yes"))
-    history.refresh()
-    (found,), (listed,) = exported(history), history.snapshot().conversations
+    history.sync.run()
+    (found,), (listed,) = exported(history), history.conversations.all().conversations
     assert (found["id"], found["title"], found["project"]) == ("opencode:ses_a", "Hello", "/home/demo/garden")
     assert fields(found, "key") == [(f"prt_a00{number}a",) for number in range(1, 5)]
     assert list(found["usage"].values()) == [20, 10, 200, 0, 0.5]
@@ -84,8 +84,8 @@ def test_subagents_and_forks(history, root, connection):
     ):
         session.store(connection)
     history.folders.add(root, received=False)
-    history.refresh()
-    fork, child = map(history.snapshot().find, ("ses_b", "ses_c"))
+    history.sync.run()
+    fork, child = map(history.conversations.all().find, ("ses_b", "ses_c"))
     assert (child.relation, fork.relation) == ("subagent", "fork")
     assert child.parent_id == fork.parent_id == "opencode:ses_a"
     assert (fork.parent_links[0].copied_through, fork.usage.output_tokens) == ("prt_b002a", 5)
@@ -94,7 +94,7 @@ def test_subagents_and_forks(history, root, connection):
 def test_every_change_reads_the_same_as_a_cold_start(history, read, root, save):
     def refreshed():
         save(session)
-        history.refresh()
+        history.sync.run()
         assert exported(history) == read(root)
         return exported(history)[0]
 
@@ -174,7 +174,7 @@ def test_edits_are_undone_only_where_the_old_text_is_known(history, root, save, 
         tool("write", filePath=str(new), content="fresh", metadata={"exists": True}),
     )
     save(session)
-    history.refresh()
+    history.sync.run()
     for letter in "de":
         with pytest.raises(RereadError, match="cannot be undone"):
             revert(history, "ses_a", f"prt_a002{letter}")
@@ -201,13 +201,13 @@ def test_commands_start_turns_under_their_released_keys(history, read, root, sav
         {"type": "text", "text": "The following tool was executed by the user", "synthetic": True}
     )
     save(session)
-    history.refresh()
+    history.sync.run()
     save(
         session.assistant(tool(command="ls")).user(
             {"type": "subtask", "command": "review", "prompt": "Check it"}
         )
     )
-    history.refresh()
+    history.sync.run()
     assert exported(history) == read(root)
     assert fields(read(root)[0], "key", "label", "text")[::2] == [
         ("prt_a001a", "Shell command", "!ls"),
@@ -225,7 +225,7 @@ def test_a_patch_is_undone_with_the_indentation_that_its_diff_lacks(history, sav
             tool("apply_patch", patchText=patch, metadata=recorded)
         )
     )
-    history.refresh()
+    history.sync.run()
     revert(history, "ses_a", "prt_a001a")
     assert [(file.name, file.read_text()) for file in tmp_path.glob("*.py")] == [
         ("a.py", "class A:\n    x = 1\n\n    y = 1\n")

@@ -41,8 +41,8 @@ def shown(conversation):
 
 def test_the_usual_folder_is_read_and_resumed_with_the_draft(history, save):
     save(Session("a").turn("Hello", "Hi"))
-    history.refresh()
-    (found,) = history.snapshot().conversations
+    history.sync.run()
+    (found,) = history.conversations.all().conversations
     assert (found.id, found.title, found.copy.metadata.project) == (
         "opencode:ses_a",
         "Hello",
@@ -131,8 +131,8 @@ def test_tokens_include_reasoning_summaries_and_titles_but_no_copies(history, sa
     fork.messages = [(f"msg_f_{seq}", *message[1:]) for seq, message in enumerate(parent.messages)]
     save(parent)
     save(fork.turn("Two", "2"))
-    history.refresh()
-    first, second = map(history.snapshot().find, ("ses_a", "ses_b"))
+    history.sync.run()
+    first, second = map(history.conversations.all().find, ("ses_a", "ses_b"))
     assert (first.usage.input_tokens, first.usage.output_tokens, first.usage.cost_usd) == (37, 15, 1.5)
     assert (second.relation, second.parent_id, second.usage.input_tokens) == ("fork", first.id, 10)
 
@@ -146,7 +146,7 @@ def test_a_zero_cost_stands_unless_the_provider_has_no_free_models(read, root, c
 def test_every_change_reads_the_same_as_a_cold_start(history, read, root, save):
     def refreshed():
         save(session)
-        history.refresh()
+        history.sync.run()
         assert exported(history) == read(root)
         return exported(history)[0]
 
@@ -175,7 +175,7 @@ def test_edits_are_undone_from_their_recorded_diffs(history, save, tmp_path):
         tool("patch", patchText=patch, metadata={"files": [{"patch": diff} for diff in diffs]}),
     )
     save(session)
-    history.refresh()
+    history.sync.run()
     for key in ("msg_a002#2", "msg_a002#1", "msg_a002"):
         revert(history, "ses_a", key)
     assert {file.name: file.read_text() for file in tmp_path.glob("*.*")} == {
@@ -243,7 +243,7 @@ def test_a_database_named_by_the_environment_is_read_but_kilos_is_not(history, r
             Session(name[0]).turn("Hello", "Hi").store(connection)
     opencode.Session("f").turn("Hello", "Hi").write(root / "kilo")
     monkeypatch.setenv("OPENCODE_DB", "work.db")
-    history.refresh()
+    history.sync.run()
     assert [found["id"] for found in (*exported(history), *read(root))] == ["opencode:ses_w"] * 2
 
 

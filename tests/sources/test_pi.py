@@ -5,6 +5,7 @@ import pytest
 
 from reread.sources.pi import Pi
 from reread.sources.registry import source_named
+from reread.sync import Stage
 from tests.builders.openclaw import lines, text
 from tests.builders.pi import Session, call, write
 from tests.conftest import exported
@@ -18,8 +19,8 @@ def shown(conversation):
 def test_the_usual_folder_is_read_and_resumed(history, home, monkeypatch):
     monkeypatch.setenv("PI_CODING_AGENT_DIR", str(home / "pi"))
     file = write(home / "pi/sessions", Session("a").turn("Hello", "Hi").add("session_info", name="Beans"))
-    history.refresh()
-    (found,) = history.snapshot().conversations
+    history.sync.run()
+    (found,) = history.conversations.all().conversations
     assert (found.id, found.title, found.copy.metadata.project) == ("pi:a", "Beans", "/home/demo/garden")
     resume = source_named("pi").resume(found.copy)
     command = ["pi", "--session", str(file.resolve())]
@@ -68,11 +69,11 @@ def test_a_copy_that_was_kept_as_openclaws_is_listed_once(history, tmp_path, mon
     history.folders.add(tmp_path, received=False)
     with monkeypatch.context() as released:
         released.setattr(Pi, "recognises", lambda *_: False)
-        history.refresh()
-        history.keep_copies()
-    assert [found.id for found in history.snapshot().conversations] == ["openclaw:a"]
+        history.sync.run()
+        history.sync.run(Stage.KEEP)
+    assert [found.id for found in history.conversations.all().conversations] == ["openclaw:a"]
     file.unlink() if is_deleted else file.write_bytes(file.read_bytes() + b"\n")
-    history.refresh()
+    history.sync.run()
     assert [(found["id"], len(found["entries"])) for found in exported(history)] == [("pi:a", 2)]
 
 
@@ -85,8 +86,8 @@ def test_a_folder_of_the_users_choice_is_found(history, home, monkeypatch, by_se
         (home / ".pi/agent/settings.json").write_text('{"sessionDir": "~/chats"}')
     else:
         monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(home / "chats"))
-    history.refresh()
-    assert [found.id for found in history.snapshot().conversations] == ["pi:a"]
+    history.sync.run()
+    assert [found.id for found in history.conversations.all().conversations] == ["pi:a"]
 
 
 def test_usage_counts_on_every_record_and_released_keys_stay(history, tmp_path):
@@ -97,10 +98,14 @@ def test_usage_counts_on_every_record_and_released_keys_stay(history, tmp_path):
     )
     session.add("compaction", usage=usage).add("branch_summary", summary="Tried", usage=usage)
     history.folders.add(write(tmp_path, session.message("custom", "Shown", display=True)), received=False)
-    history.refresh()
-    (found,) = history.snapshot().conversations
-    assert (found.usage.input_tokens, found.usage.cost_usd, history.problems()) == (4010, 4.25, [])
-    outline = history.open(history.snapshot(), found).outline
+    history.sync.run()
+    (found,) = history.conversations.all().conversations
+    assert (found.usage.input_tokens, found.usage.cost_usd, history.diagnostics.problems()) == (
+        4010,
+        4.25,
+        [],
+    )
+    outline = history.annotations.open(history.conversations.all(), found).outline
     assert [outline.position(f"a-{number}") for number in (2, 4, 5, 6, 7, 8, 9)] == [1, 1, 1, 1, 2, 3, 4]
 
 
@@ -165,8 +170,8 @@ def test_a_fork_counts_only_its_own_calls_with_or_without_its_parent(history, re
     (alone,) = read(write(tmp_path, fork))
     assert (alone["relationship"]["parent"], alone["usage"]["output_tokens"]) == ("pi:a", 5)
     history.folders.add(tmp_path, received=False)
-    history.refresh()
-    found = history.snapshot().find("b")
+    history.sync.run()
+    found = history.conversations.all().find("b")
     assert (found.relation, found.parent_links[0].copied_through, found.usage.cost_usd) == (
         "fork",
         "a-2",
@@ -197,7 +202,7 @@ def test_growth_reads_the_same_as_a_cold_start(history, read, tmp_path):
     history.folders.add(tmp_path, received=False)
     for size in [*range(40, len(data), 170), len(data)]:
         file.write_bytes(data[:size])
-        history.refresh()
+        history.sync.run()
         assert exported(history) == read(tmp_path)
     assert len(exported(history)[0]["entries"]) == 4
 
@@ -230,7 +235,7 @@ def test_an_edit_is_undone(history, tmp_path, name, arguments, result, key):
     edit = call("c1", name, path="plan.txt", **arguments)
     session = Session("a", cwd=str(project)).user("Swap").assistant(edit).result("c1", "ok", **result)
     history.folders.add(write(tmp_path, session), received=False)
-    history.refresh()
+    history.sync.run()
     revert(history, "a", key)
     assert (project / "plan.txt").read_text() == "sow beans\nwater\n"
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from reread.sync import Stage
 from tests.builders import chatgpt, claude_ai, gds_assistant, neverwrite
 from tests.builders.claude_code import Session, encoded
 
@@ -59,14 +60,14 @@ CASES = {
 def test_an_unknown_type_is_counted_and_its_text_is_found(history, tmp_path, case):
     source, write = CASES[case]
     history.folders.add(write(tmp_path), received=False)
-    history.refresh()
-    history.refresh_search()
-    report = history.diagnostics()
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
+    report = history.diagnostics.report()
     assert (report["unknown"], report["problems"]) == (
         [{"source": source, "type": "hologram", "count": 1}],
         [],
     )
-    (hit,) = history.search(history.snapshot(), "zebra", 5).hits
+    (hit,) = history.search.run("zebra", 5).hits
     assert hit.snippet.text.removeprefix("hologram: ") == "A zebra crossing"
 
 
@@ -77,12 +78,12 @@ def test_counts_follow_a_file_that_grows_or_is_rewritten_and_never_hold_content(
 
     def counts(*records):
         file.write_bytes(chat.data + encoded(*records))
-        history.refresh()
-        return {each["type"]: each["count"] for each in history.diagnostics()["unknown"]}
+        history.sync.run()
+        return {each["type"]: each["count"] for each in history.diagnostics.report()["unknown"]}
 
     assert counts({"type": "tick"}) == {"tick": 1}
     assert counts({"type": "tick"}, {"type": "tick"}, {"type": "my secret"}) == {"tick": 2, "(unnamed)": 1}
-    assert history.snapshot().conversations[0].copy.entry_count == 2
+    assert history.conversations.all().conversations[0].copy.entry_count == 2
     assert counts() == {}
 
 
@@ -94,20 +95,20 @@ def test_history_in_an_unknown_format_is_a_problem_even_beside_healthy_sessions(
     (folder / "just-started.jsonl").write_text('{"type":"user","mess')
     (folder / "idle.jsonl").write_bytes(encoded({"type": "atis-latch", "sessionId": "idle"}))
     (folder / "sessions-index.json").write_text("{}")
-    history.refresh()
-    (problem,) = history.problems()
+    history.sync.run()
+    (problem,) = history.diagnostics.problems()
     assert problem.location == str(folder / "newer.jsonl")
     assert "not in a Claude Code format that Reread knows" in problem.reason
 
 
 def test_a_folder_with_data_and_no_conversation_is_a_problem(history, home):
     (folder := home / ".codex/sessions").mkdir(parents=True)
-    history.refresh()
-    assert history.problems() == []
+    history.sync.run()
+    assert history.diagnostics.problems() == []
     with closing(sqlite3.connect(folder / "threads.sqlite")) as database:
         database.execute("CREATE TABLE threads (id)")
-    history.refresh()
-    assert [(each.location, "threads.sqlite" in each.reason) for each in history.problems()] == [
+    history.sync.run()
+    assert [(each.location, "threads.sqlite" in each.reason) for each in history.diagnostics.problems()] == [
         (str(folder), True)
     ]
 
@@ -116,6 +117,6 @@ def test_a_session_with_nothing_but_unknown_records_is_listed_or_a_problem(histo
     for name, record in (("wordy", NEW), ("mute", {"type": "tick"})):
         (tmp_path / f"{name}.jsonl").write_bytes(encoded({"type": "ai-title", "aiTitle": name}, record))
     history.folders.add(tmp_path, received=False)
-    history.refresh()
-    assert [found.title for found in history.snapshot().conversations] == ["wordy"]
-    assert [problem.reason.rpartition(": ")[2] for problem in history.problems()] == ["tick"]
+    history.sync.run()
+    assert [found.title for found in history.conversations.all().conversations] == ["wordy"]
+    assert [problem.reason.rpartition(": ")[2] for problem in history.diagnostics.problems()] == ["tick"]

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 import qasync
 
-from reread.background_sync import keep_indexed
+from reread.background_sync import keep_in_sync
 from reread.history import History
 from reread.launch import Launch
 from reread.places import Places
@@ -54,7 +54,7 @@ def launch(qt_loop, qtbot):
         request = Launch(places or Places.of_user(), tuple(map(str, paths)), **options)
         history = History(request.places)
         opened = [history.folders.open(path) for path in request.paths]
-        indexing = Child(keep_indexed, request.places)
+        indexing = Child(keep_in_sync, request.places)
         window = MainWindow(AppState(history, indexing), request)
         running.append((window, indexing, history))
         run(window.start(opened))

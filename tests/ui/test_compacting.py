@@ -96,7 +96,7 @@ def test_cancel_during_the_work_and_a_refusal_change_nothing(launch, vault, hist
     before = files_of(vault)
     app = launch()
     # The work waits for the lock, so Cancel is sure to come in time.
-    with FileLock(history.activity.journal.lock_file):
+    with FileLock(history.journal.lock_file):
         app.click_button("Compact…", app.window.storage.banner)
         said(app, "Compact this", "Compact")
         app.until(lambda: any(each.findChild(QProgressBar) for each in app.window.findChildren(Question)))

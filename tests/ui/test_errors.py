@@ -29,7 +29,10 @@ def test_an_unexpected_error_is_logged_and_told_and_the_draft_is_safe(
     user.until(lambda: "unexpected ZeroDivisionError" in user.words(notice.banner))
     user.settle()
     assert "in _copy" in history.places.log.read_text()
-    assert history.annotations.draft(history.snapshot(), history.snapshot().find("chat")) == "Half a thought"
+    assert (
+        history.annotations.draft(history.conversations.all(), history.conversations.all().find("chat"))
+        == "Half a thought"
+    )
 
 
 def test_a_thread_that_fails_after_the_window_has_gone_is_logged(history, launch, qt_loop, monkeypatch):

@@ -77,7 +77,7 @@ def test_copies_are_kept_while_the_search_index_is_held_up(home, history, launch
     session = Session()
     session.turn("Plan the shop", "A plan")
     session.write(home / ".claude/projects/-shop")
-    history.refresh()
+    history.sync.run()
     with search_lock(history.places.cache):
         launch().until(lambda: list(history.keep_rules.folder.glob("*.kept")))
-        assert not history.is_all_searchable()
+        assert not history.sync.is_all_searchable()

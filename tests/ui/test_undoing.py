@@ -41,7 +41,7 @@ def test_undo_on_a_card_asks_shows_and_is_itself_undone(project, launch):
 
 def test_activity_lists_each_action_once_and_in_order_as_it_grows(project, launch, history):
     user = opened(project, launch)
-    snapshot, panel = history.snapshot(), user.window.panels
+    snapshot, panel = history.conversations.all(), user.window.panels
     for number in range(30):
         history.annotation_editor.rename(snapshot, snapshot.conversations, f"Name {number}")
 
@@ -115,7 +115,7 @@ def test_rename_tag_pin_and_hide(project, launch):
 def test_every_edit_in_the_demo_project_can_be_undone(launch):
     with demo_places() as places:
         history = launch(places=places).window.app_state.history
-        snapshot = history.snapshot()
+        snapshot = history.conversations.all()
         edits = [edit for found in snapshot.top_level() for edit in history.reverts.edits(snapshot, found)]
         possible = sorted((edit for edit in edits if edit.can_be_undone), key=lambda edit: -edit.call.at)
         for edit in possible:

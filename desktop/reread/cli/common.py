@@ -10,21 +10,21 @@ from typing import Any
 
 import click
 
-from reread.cli.keeping import keep_copies, tell_of_keeping
 from reread.cli.output import harmless, progress_line, warn
 from reread.conversations.selection import Selection
+from reread.conversations.snapshot import Snapshot
 from reread.conversations.source_info import source_names
+from reread.features.keeping import Verify
 from reread.history import History
 from reread.model import times
-from reread.model.conversation import Problem
+from reread.model.conversation import Conversation, Problem
 from reread.model.errors import Busy, Cancelled, RereadError
 from reread.places import Places
+from reread.sync import Stage
 
 Command = Callable[..., None]
 # A turn lasts about a second.
 _PATIENCE_SECONDS = 30
-# Whoever is keeping copies for longer than this will come to the same conversations.
-_KEEPING_PATIENCE_SECONDS = 2
 _MOST_WARNINGS = 10
 _SOURCE_NAMES = click.Choice(source_names(), case_sensitive=False)
 
@@ -75,19 +75,64 @@ def is_path(argument: str) -> bool:
 
 @contextmanager
 def opened_history(
-    paths: Sequence[str] = (), *, no_refresh: bool = False, with_search: bool = False
+    paths: Sequence[str] = (),
+    *,
+    no_refresh: bool = False,
+    with_search: bool = False,
+    about: Sequence[str] = (),
 ) -> Iterator[History]:
-    """The user's library brought up to date, with copies kept; or, given paths, those alone."""
+    """Opens the user's library, brought up to date and with copies kept; or, given paths, one of those alone.
+
+    A command that is only `about` some IDs spares the scan of everything while nothing beside their files changes.
+    """
+    stages = Stage.READ | Stage.SEARCH if with_search else Stage.READ
     with History(Places.of_user()) as history:
         if paths:
             with history.of_paths(paths) as apart:
-                _refresh(apart, with_search=with_search)
+                sync(apart, stages)
                 yield apart
-        else:
-            if not no_refresh:
-                _refresh(history, with_search=with_search, keeps=True)
-                tell_of_keeping(history)
-            yield history
+            return
+        if not no_refresh and not (
+            bool(about) and history.sync.consistently(lambda: _is_level(history, about))
+        ):
+            sync(history, stages | Stage.KEEP)
+        yield history
+
+
+def sync(history: History, stages: Stage, verify: Verify = Verify.NONE, *, waits: bool = False) -> None:
+    """Runs the stages to their end, in turns with any other process, since part of an answer would pass for all.
+
+    Unless it `waits`, it fails when another process never lets go of the library.
+    """
+    patience = None if waits else _PATIENCE_SECONDS
+    try:
+        with progress_line() as report:
+            outcome = history.sync.run(stages, report, patience=patience, verify=verify)
+    except Busy as busy:
+        raise RereadError(
+            f"Another Reread process has held the library for {patience} seconds; "
+            "end it, or give --no-refresh for what has been read so far."
+        ) from busy
+    # Only a warning, since the command has its own work to do.
+    if outcome.keeping_failure:
+        warn(f"Warning: {outcome.keeping_failure}")
+    rules = history.keep_rules
+    if Stage.KEEP in stages and (notice := rules.notice()) and rules.kept_state().names():
+        warn(f"{notice}. `reread keep --off` stops that; `reread keep --schedule` also does it daily.")
+        rules.note_told()
+
+
+def named(history: History, target: str) -> tuple[Snapshot, Conversation]:
+    """Finds the conversation that an ID argument means, with a snapshot of its family."""
+    snapshot = history.sync.consistently(lambda: history.conversations.named(target))
+    return snapshot, snapshot.find(target)
+
+
+def _is_level(history: History, ids: Sequence[str]) -> bool:
+    # Anything less than a whole id could come to mean another conversation.
+    snapshot = history.conversations.named(*ids)
+    is_known = all(name in snapshot.by_id or snapshot.named(name) for name in ids)
+    return is_known and history.sync.is_level(snapshot.conversations)
 
 
 def warn_of(problems: Sequence[Problem]) -> None:
@@ -97,22 +142,6 @@ def warn_of(problems: Sequence[Problem]) -> None:
         warn(
             f"Warning: {len(problems) - _MOST_WARNINGS:,} more problems are listed in the window's Problems panel."
         )
-
-
-def _refresh(history: History, *, with_search: bool, keeps: bool = False) -> None:
-    """Takes turns with any other process that is indexing, since part of an answer would pass for all of it."""
-    try:
-        with progress_line() as report:
-            history.refresh(report, _PATIENCE_SECONDS)
-            if keeps:
-                keep_copies(history, report, patience=_KEEPING_PATIENCE_SECONDS)
-            if with_search:
-                history.refresh_search(report, _PATIENCE_SECONDS)
-    except Busy as busy:
-        raise RereadError(
-            f"Another Reread process has held the library for {_PATIENCE_SECONDS} seconds; "
-            "end it, or give --no-refresh for what has been read so far."
-        ) from busy
 
 
 def confirm(question: str, flag: str, *, is_given: bool) -> None:

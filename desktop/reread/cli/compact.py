@@ -50,13 +50,13 @@ def compact(
     with ExitStack() as stack:
         if ids or not paths:
             history = stack.enter_context(opened_history(no_refresh=no_refresh))
-            snapshot = history.consistently(history.snapshot)
+            snapshot = history.sync.consistently(history.conversations.all)
             chosen += [snapshot.find(name) for name in ids]
             known += snapshot.conversations
             chosen += _all_of(known) if everything and not paths else []
         if paths:
             history = stack.enter_context(opened_history(paths))
-            found = history.consistently(history.snapshot).conversations
+            found = history.sync.consistently(history.conversations.all).conversations
             outcomes += _unreadable(history, paths, found)
             chosen += _all_of(found) if everything else found
             known += found
@@ -91,7 +91,7 @@ def _unreadable(history: History, paths: list[str], found: list[Conversation]) -
     """Paths too damaged to yield a conversation are refusals, under their location."""
     from reread.features.compaction import Outcome
 
-    problems = history.consistently(history.problems)
+    problems = history.sync.consistently(history.diagnostics.problems)
     if found:
         warn_of(problems)
         return []

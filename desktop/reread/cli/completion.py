@@ -43,7 +43,7 @@ def _titles_by_name(start: str) -> dict[str, str]:
     places, titles = Places.of_user(), {}
     if places.cache.is_dir():
         with suppress(RereadError, OSError), History(places) as history:
-            titles = {each.id: each.title for each in history.snapshot().conversations}
+            titles = {each.id: each.title for each in history.conversations.named(start).conversations}
     whole = {name: title for name, title in titles.items() if name.startswith(start)}
     bare = ((name.partition(":")[2], title) for name, title in titles.items())
     return whole or {name: title for name, title in bare if name.startswith(start)}

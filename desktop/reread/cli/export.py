@@ -13,10 +13,10 @@ import click
 from reread.cli.common import is_path, opened_history, refresh_option, selection_options, warn_of
 from reread.cli.output import counted, json_output, progress_line, say, warn
 from reread.conversations.selection import Selection
-from reread.conversations.snapshot import Snapshot
 from reread.features.export import ONLY_WHEN_ASKED, PARTS, SUFFIXES, Options, Outcome
-from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
+from reread.model.progress import Report
+from reread.sync import Stage
 
 
 def _span(_context: click.Context, _option: click.Parameter, value: str | None) -> range | None:
@@ -92,18 +92,24 @@ def export(
         history = stack.enter_context(opened_history(paths, no_refresh=no_refresh))
         # Every hit must count, so this waits for another process rather than going ahead.
         if query:
-            history.refresh_search()
+            history.sync.run(Stage.INGEST | Stage.SEARCH)
 
-        def choose(snapshot: Snapshot) -> Sequence[Conversation]:
-            named = [snapshot.find(name) for name in ids]
-            chosen = history.select(named if named and not everything else snapshot.conversations, selection)
-            hit = {found.id for found in history.conversations_with(snapshot, query)} if query else None
-            return [found for found in chosen if hit is None or found.id in hit]
+        def write(report: Report) -> Outcome:
+            conversations, is_named = history.conversations, ids and not everything
+            snapshot = conversations.named(*ids) if is_named else conversations.passing(selection)
+            among = [snapshot.find(name) for name in ids] if is_named else snapshot.conversations
+            chosen = conversations.select(selection, among)
+            if query:
+                with_hits = {each.id for each in history.search.conversations(query, snapshot)}
+                chosen = [each for each in chosen if each.id in with_hits]
+            return history.exports.of(snapshot, chosen, options, report).write(
+                json_output() if out == "-" else out
+            )
 
         if not ids:
-            warn_of(history.consistently(history.problems))
+            warn_of(history.sync.consistently(history.diagnostics.problems))
         with progress_line() as report:
-            outcome = history.export(choose, json_output() if out == "-" else out, report, options)
+            outcome = history.sync.consistently(lambda: write(report))
     _tell(outcome)
 
 
@@ -158,7 +164,12 @@ def _as_path(ids: Sequence[str], *, no_refresh: bool) -> Iterator[str]:
     """Paths are read apart from the library, so conversations named beside them join them as an export."""
     with tempfile.TemporaryDirectory(prefix="reread-") as folder:
         with opened_history(no_refresh=no_refresh) as history:
-            outcome = history.export(lambda snapshot: [snapshot.find(name) for name in ids], folder)
+
+            def write() -> Outcome:
+                snapshot = history.conversations.named(*ids)
+                return history.exports.of(snapshot, [*map(snapshot.find, ids)]).write(folder)
+
+            outcome = history.sync.consistently(write)
         if outcome.failures:
             raise RereadError(outcome.failures[0])
         yield folder

@@ -4,13 +4,15 @@ import os
 
 import click
 
-from reread.cli.common import confirm, json_option, opened_history, warn_of
+from reread.cli.common import confirm, json_option, named, opened_history, warn_of
 from reread.cli.output import print_json, progress_line, say, warn
 from reread.conversations.folders import checked_path
+from reread.features import keeping
 from reread.features.keeping import Verify
 from reread.history import History
 from reread.model.errors import RereadError
 from reread.model.sizes import size_text
+from reread.sync import Stage
 
 
 @click.command()
@@ -42,7 +44,7 @@ def keep(
         if is_on is not None:
             rules.turn(folder, is_on=is_on)
         if unforget:
-            history.remember_forgotten()
+            history.eraser.unforget()
         if is_scheduled is not None:
             history.schedule.turn_on() if is_scheduled else history.schedule.turn_off()
         if now:
@@ -53,10 +55,10 @@ def keep(
 def _keep_now(history: History) -> None:
     """Unlike in other commands, a stop is a failure, so that the scheduler records it."""
     with progress_line() as report:
-        history.refresh(report)
-        if history.keep_copies(report, Verify.ALL):
-            history.refresh(report)
-    warn_of(history.consistently(history.problems))
+        outcome = history.sync.run(Stage.READ | Stage.KEEP, report, verify=Verify.ALL)
+    if outcome.keeping_failure:
+        raise outcome.keeping_failure
+    warn_of(history.sync.consistently(history.diagnostics.problems))
 
 
 def _print_state(history: History, unkept: list[str], *, as_json: bool) -> None:
@@ -83,9 +85,8 @@ def restore(target: str) -> None:
     """Put a kept conversation's files back in its agent's folder."""
     with opened_history() as history:
         history.activity.recover()
-        snapshot = history.consistently(history.snapshot)
-        conversation = snapshot.find(target)
-        record = history.activity.journal.record(history.restore(snapshot, conversation))
+        snapshot, conversation = named(history, target)
+        record = history.journal.record(keeping.restore(history.activity, snapshot, conversation))
         if conversation.copy.metadata.kept == "offline":
             warn(
                 f"Warning: {conversation.copy.folder} was not there and has been made;"
@@ -101,10 +102,10 @@ def restore(target: str) -> None:
 def forget(target: str, yes: bool) -> None:
     """Erase a conversation from all that Reread holds, and never read it again. The agent's files stay."""
     with opened_history() as history:
-        snapshot = history.consistently(history.snapshot)
+        snapshot = history.sync.consistently(history.conversations.all)
         found = snapshot.find(target)
         question = f"Erase Reread's copies of “{found.title}”, with your notes on it? This cannot be undone."
         confirm(question, "--yes", is_given=yes)
-        history.forget(snapshot, [found])
-        history.refresh()
+        history.eraser.forget(snapshot, [found])
+        history.sync.run()
         say(f"Forgot {found.id}.")

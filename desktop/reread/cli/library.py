@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 import click
 
-from reread.cli.common import json_option, opened_history, refresh_option, selection_options, warn_of
-from reread.cli.keeping import keep_copies, keep_while_indexing_words, tell_of_keeping, verify_copies
+from reread.cli.common import json_option, opened_history, refresh_option, selection_options, sync, warn_of
 from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
 from reread.conversations.folders import checked_path
 from reread.conversations.selection import Selection
+from reread.features import folders as folder_actions
 from reread.features.keeping import Verify
 from reread.history import History
 from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, subagents_json
-from reread.model.progress import ignore
 from reread.model.projects import project_name
+from reread.sync import Stage
 
 
 @click.command()
@@ -27,15 +28,13 @@ def index(paths: tuple[str, ...], received: bool, as_json: bool) -> None:
     with opened_history(no_refresh=True) as history:
         for path in [checked_path(path) for path in paths]:
             history.folders.add(path, received=received)
-        with progress_line() as report:
-            history.refresh(report)
-            keep_while_indexing_words(history, report)
-            history.embed(report)
-        tell_of_keeping(history)
-        snapshot, problems = history.consistently(lambda: (history.snapshot(), history.problems()))
-        skipped = history.consistently(history.skipped)
+        sync(history, Stage.ALL, Verify.SOME, waits=True)
+        diagnostics = history.diagnostics
+        count, problems, skipped = history.sync.consistently(
+            lambda: (history.conversations.count(), diagnostics.problems(), diagnostics.skipped())
+        )
         warn_of([*problems, *(each for each in skipped if each not in problems)])
-        count, folders = len(snapshot.conversations), len(history.folders.all())
+        folders = len(history.folders.all())
         if as_json:
             listed = [{"location": problem.location, "reason": problem.reason} for problem in problems]
             unread = [{"path": each.location, "reason": each.reason} for each in skipped]
@@ -58,11 +57,10 @@ def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
     with opened_history(no_refresh=no_refresh or remove is not None) as history:
         if remove is not None:
             removed = history.folders.removable(remove)
-            history.remove_folder(remove)
-            history.refresh()
-            keep_copies(history, ignore)
+            folder_actions.remove_folder(history.activity, history.folders, remove)
+            sync(history, Stage.READ | Stage.KEEP, waits=True)
             warn(f"Removed {removed.path}; its files stay. {history.keep_rules.after_removal(removed)}")
-        snapshot = history.consistently(history.snapshot)
+        snapshot = history.sync.consistently(history.conversations.all)
         counts = Counter(
             path
             for conversation in snapshot.conversations
@@ -107,20 +105,30 @@ def list_conversations(paths: tuple[str, ...], as_json: bool, selection: Selecti
 @refresh_option
 def doctor(as_json: bool, no_refresh: bool) -> None:
     """Verify the kept copies, and print versions, folders, sources and problems, with no conversation text."""
-    from reread.conversations.diagnostics import as_text
+    from reread.features.diagnostics import as_text
 
-    with opened_history(no_refresh=no_refresh) as history:
-        with progress_line() as progress:
-            verify_copies(history, progress) if no_refresh else keep_copies(history, progress, Verify.ALL)
-        report = history.diagnostics()
+    with opened_history(no_refresh=True) as history:
+        if no_refresh:
+            _verify_copies(history)
+        else:
+            sync(history, Stage.READ | Stage.KEEP, Verify.ALL)
+        report = history.sync.consistently(history.diagnostics.report)
     print_json(report) if as_json else say(as_text(report))
+
+
+def _verify_copies(history: History) -> None:
+    try:
+        with progress_line() as report:
+            history.keeper.catch_up(None, report, Verify.ALL)
+    except RereadError as error:
+        warn(f"Warning: {error}")
 
 
 def print_conversations(
     history: History, selection: Selection, *, as_json: bool, is_of_paths: bool = False
 ) -> None:
-    conversations, problems = history.consistently(
-        lambda: (history.select(history.snapshot().conversations, selection), history.problems())
+    conversations, problems = history.sync.consistently(
+        lambda: (history.conversations.select(selection), history.diagnostics.problems())
     )
     warn_of(problems)
     if as_json:
@@ -134,7 +142,7 @@ def print_conversations(
         _print_table(conversations)
     elif selection != Selection():
         sources = ", ".join(
-            sorted({conversation.copy.source for conversation in history.snapshot().conversations})
+            sorted({conversation.copy.source for conversation in history.conversations.all().conversations})
         )
         advice = f" The sources here are: {sources}." if selection.source and sources else ""
         warn(f"No conversation passes the filters.{advice}")

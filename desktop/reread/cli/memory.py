@@ -53,7 +53,7 @@ def list_memories(as_json: bool, now: int | None) -> None:
     """List memories, newest first, with how each is fading."""
     now = now or times.now()
     with opened_history(no_refresh=True) as history:
-        snapshot, rows = history.consistently(history.snapshot), history.recall.decays(now)
+        snapshot, rows = history.sync.consistently(history.conversations.all), history.recall.decays(now)
     if as_json:
         print_json([_json(each, fading, origin_of(each, snapshot), now) for each, fading in rows])
     elif rows:
@@ -95,7 +95,7 @@ def recall(
     text = " ".join(words).encode(errors="replace").decode()
     question = Question(text, limit, memory_type, scope, category, now=now or times.now())
     with opened_history(no_refresh=no_refresh, with_search=True) as history:
-        snapshot = history.consistently(history.snapshot)
+        snapshot = history.sync.consistently(history.conversations.all)
         if waiting := history.recall.embed(snapshot, seconds=0 if no_refresh else _EMBEDDING_SECONDS):
             warn(
                 f"Warning: {counted(waiting, 'conversation')} still go by keywords; `reread index` embeds them."
@@ -156,7 +156,7 @@ def model(download: bool, folder: Path | None, off: bool, yes: bool) -> None:
         say(history.recall.state())
         if download or folder:
             with progress_line() as report:
-                history.recall.embed(history.snapshot(), report)
+                history.recall.embed(history.conversations.all(), report)
 
 
 @memory.command("decay")

@@ -7,8 +7,6 @@ from reread.cli.output import print_json, print_table, warn
 from reread.features.search import parse_query
 from reread.model.times import iso
 
-# Long enough to outwait a window that is adding one live line.
-
 
 # Only `--help` is kept as a way to ask for help, so that `-hello` can leave a word out.
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -23,8 +21,8 @@ def search(words: tuple[str, ...], as_json: bool, limit: int, no_refresh: bool) 
     after: and before:. The last word may be the start of one.
     """
     with opened_history(no_refresh=no_refresh, with_search=True) as history:
-        results = history.consistently(lambda: history.search(history.snapshot(), " ".join(words), limit))
-        if not history.is_all_searchable():
+        results = history.sync.consistently(lambda: history.search.run(" ".join(words), limit))
+        if not history.sync.is_all_searchable():
             warn(
                 "Warning: the search index is not complete, so hits may be missing; `reread index` completes it."
             )

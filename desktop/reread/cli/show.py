@@ -37,12 +37,12 @@ def show(
 ) -> None:
     """Print one conversation's active branch."""
     paths = [target] if is_path(target) else []
-    with opened_history(paths, no_refresh=no_refresh) as history:
+    with opened_history(paths, no_refresh=no_refresh, about=[target]) as history:
 
         def run() -> None:
-            snapshot = history.snapshot()
+            snapshot = history.conversations.all() if paths else history.conversations.named(target)
             conversation = _only_one(history, snapshot, target) if paths else snapshot.find(target)
-            transcript = history.open(snapshot, conversation)
+            transcript = history.annotations.open(snapshot, conversation)
             page = page_of(transcript, include_archived=include_archived, limit=limit, cursor=cursor)
             # Damage must show itself before anything is printed, because then this runs again.
             for _ in _entries(transcript, page):
@@ -51,19 +51,19 @@ def show(
                 transcript, page, history.annotations.draft(snapshot, conversation)
             )
 
-        history.consistently(run)
+        history.sync.consistently(run)
 
 
 def _only_one(history: History, snapshot: Snapshot, path: str) -> Conversation:
     found = snapshot.top_level()
-    if not found and (problems := history.problems()):
+    if not found and (problems := history.diagnostics.problems()):
         raise RereadError(f"{problems[0].location} cannot be read: {problems[0].reason.removesuffix('.')}.")
     if not found:
         raise RereadError(f"{path} holds no conversation.")
     if len(found) > 1:
         listed = "".join(f"\n  {conversation.id}  {conversation.title}" for conversation in found)
         raise RereadError(f"{path} holds {len(found)} conversations; index it and give one ID:{listed}")
-    warn_of(history.problems())
+    warn_of(history.diagnostics.problems())
     return found[0]
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from reread.cli.common import confirm, json_option, opened_history, refresh_option
+from reread.cli.common import confirm, json_option, named, opened_history, refresh_option
 from reread.cli.output import print_json, print_table, say, short_time, warn
 from reread.conversations.plain_text import patch_of
 from reread.conversations.snapshot import Snapshot
@@ -42,8 +42,7 @@ def revert(
     with opened_history(no_refresh=no_refresh) as history:
         if not dry_run:
             history.activity.recover()
-        snapshot = history.consistently(history.snapshot)
-        conversation = snapshot.find(target)
+        snapshot, conversation = named(history, target)
         if project is not None:
             history.reverts.projects.point_to(name_of(snapshot.callers(conversation)[-1]), project)
         plan = _plan(history, snapshot, conversation, key, is_turn=turn, with_later=with_later)

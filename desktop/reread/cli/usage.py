@@ -17,7 +17,7 @@ from reread.model.entries import Json
 def usage(grouping: str, as_json: bool, no_refresh: bool) -> None:
     """Add up the tokens and cost of your own conversations, with each API call counted once."""
     with opened_history(no_refresh=no_refresh) as history:
-        totals = history.consistently(lambda: history.totals(history.snapshot().own()))
+        totals = history.sync.consistently(lambda: history.usage.of(history.conversations.all().own()))
     rows = totals.rows(grouping)
     if as_json:
         tools = sorted(totals.tools.items(), key=lambda pair: (-pair[1].calls, pair[0]))

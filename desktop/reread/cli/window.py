@@ -10,15 +10,16 @@ from pathlib import Path
 
 import click
 
-from reread.cli.common import opened_history, refresh_option
+from reread.cli.common import opened_history, refresh_option, sync
 from reread.cli.library import print_conversations
-from reread.cli.output import progress_line, warn
+from reread.cli.output import warn
 from reread.conversations.folders import checked_path
 from reread.conversations.selection import Selection
 from reread.handover import Inbox, Request
 from reread.history import History
 from reread.launch import Launch
 from reread.places import Places
+from reread.sync import Stage
 
 _screenshot_option = click.option(
     "--screenshot", type=click.Path(dir_okay=False, path_type=Path), help="Save the window as a PNG and exit."
@@ -59,11 +60,11 @@ def open_conversation(
 ) -> None:
     """Open the window on one conversation."""
     with opened_history(no_refresh=True) as history:
-        snapshot = history.consistently(history.snapshot)
+        snapshot = history.sync.consistently(lambda: history.conversations.named(conversation))
     # The window catches up by itself, so only a name that may not be indexed yet has to wait.
     if conversation not in snapshot.by_id:
         with opened_history(no_refresh=no_refresh) as history:
-            snapshot = history.consistently(history.snapshot)
+            snapshot = history.sync.consistently(lambda: history.conversations.named(conversation))
     found = snapshot.find(conversation)
     if screenshot or _has_display():
         launch = Launch(Places.of_user(), conversation=found.id, screenshot=screenshot, theme=theme)
@@ -128,6 +129,5 @@ def _list_instead(places: Places, paths: Sequence[str]) -> None:
     with History(places) as history:
         for path in paths:
             history.folders.open(path)
-        with progress_line() as report:
-            history.refresh(report)
+        sync(history, Stage.READ | Stage.KEEP)
         print_conversations(history, Selection(), as_json=False)

@@ -1,6 +1,7 @@
 """The folders that Reread reads: the agents' usual ones, and those that the user added."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,10 +33,17 @@ def checked_path(path: str | Path) -> str:
 
 
 class Folders:
-    def __init__(self, settings: Settings, *, reads_usual: bool) -> None:
-        self._settings, self._reads_usual = settings, reads_usual
+    def __init__(self, settings: Settings, *, reads_usual: bool, only: Sequence[str] | None = None) -> None:
+        """With `only`, those paths stand in for the user's folders."""
+        self._settings, self._reads_usual, self._only = settings, reads_usual, only
+        self.are_passing = only is not None
 
     def all(self) -> list[Folder]:
+        if self._only is not None:
+            return [Folder(path, is_passing=True) for path in self._only]
+        return self._of_user()
+
+    def _of_user(self) -> list[Folder]:
         usual = self._usual()
         return usual + [folder for folder in self._settings.folders() if not _is_inside(folder.path, usual)]
 
@@ -57,7 +65,7 @@ class Folders:
 
     def is_received(self, path: str) -> bool:
         """The innermost folder that holds the path decides."""
-        covering = [folder for folder in self.all() if _is_inside(path, [folder])]
+        covering = [folder for folder in self._of_user() if _is_inside(path, [folder])]
         return bool(covering) and max(covering, key=lambda folder: len(folder.path)).received
 
     def removable(self, path: str | Path) -> Folder:

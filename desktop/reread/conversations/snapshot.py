@@ -1,7 +1,9 @@
-"""Every conversation at one moment, with the workspace's rows matched to them."""
+"""Some or all conversations as they were at one moment, with the user's labels and drafts matched to them."""
 
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy as shallow_copy
 from typing import TypeVar
 
 import orjson
@@ -11,18 +13,28 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.identity import is_unique_id
 from reread.model.labels import labelled
-from reread.model.merging import distinct_id, is_continued
+from reread.model.merging import distinct_id, is_continued, newest_first
 from reread.sources.identity import has_unique_keys, is_known_by_id
 
 T = TypeVar("T")
+K = TypeVar("K")
+# `name` and an id or alias, `parent` and an ID, or a source and a first key.
+_Key = tuple[str, str]
 _MOST_NAMED = 5
 
 
 class Snapshot:
     def __init__(
-        self, conversations: list[Conversation], subjects: Sequence[ConversationRef], first_run: int = 0
+        self,
+        conversations: list[Conversation],
+        subjects: Sequence[ConversationRef],
+        first_run: int = 0,
+        *,
+        is_whole: bool = False,
     ) -> None:
         """What happened before `first_run`, in a conversation never opened, is not news."""
+        # Whether it holds every conversation in the library.
+        self.is_whole = is_whole
         self._index(conversations)
         labels: dict[str, dict[str, Json]] = defaultdict(dict)
         self.with_drafts: set[str] = set()
@@ -60,14 +72,39 @@ class Snapshot:
     def _index(self, conversations: list[Conversation]) -> None:
         self.conversations = conversations
         self.by_id = {conversation.id: conversation for conversation in conversations}
-        self._by_name: dict[str, list[Conversation]] = defaultdict(list)
-        self._children: dict[str | None, list[Conversation]] = defaultdict(list)
-        self._by_start: dict[tuple[str, str], list[Conversation]] = defaultdict(list)
+        # By the number of any of its copies.
+        self.by_copy = {
+            copy.number: conversation for conversation in conversations for copy in conversation.copies
+        }
+        groups: dict[_Key, list[Conversation]] = defaultdict(list)
         for conversation in conversations:
-            self._by_start[conversation.copy.source, conversation.copy.start].append(conversation)
-            self._children[conversation.parent_id].append(conversation)
-            for name in {name for copy in conversation.copies for name in copy.names}:
-                self._by_name[name].append(conversation)
+            for key in _keys_of(conversation):
+                groups[key].append(conversation)
+        self._groups = dict(groups)
+
+    def replaced(self, outdated: Collection[str], subjects: Collection[int], part: "Snapshot") -> "Snapshot":
+        """Gives a snapshot with `part` in place of the whole families with those IDs, and of those subjects."""
+        result, old = shallow_copy(self), [self.by_id[name] for name in outdated]
+        result.by_id = _merged(self.by_id, outdated, part.by_id)
+        result.by_copy = _merged(
+            self.by_copy, (copy.number for each in old for copy in each.copies), part.by_copy
+        )
+        result._groups = _merged(self._groups, (key for each in old for key in _keys_of(each)), part._groups)
+        result._owners = _merged(self._owners, subjects, part._owners)
+        result.with_drafts = self.with_drafts.difference(outdated) | part.with_drafts
+        result.unread = self.unread.difference(outdated) | part.unread
+        strays = [ref for ref in self.stray_drafts if ref.id not in subjects]
+        result.stray_drafts = sorted([*strays, *part.stray_drafts], key=lambda ref: ref.id)
+        result.conversations = [each for each in self.conversations if each.id not in outdated]
+        for conversation in part.conversations:
+            insort(result.conversations, conversation, key=newest_first)
+        return result
+
+    def changed_since(self, earlier: "Snapshot") -> set[str]:
+        """Gives the IDs of the conversations that are new or gone, or whose family or annotations have changed."""
+        before = earlier.by_id
+        changed = {name for name, conversation in self.by_id.items() if before.get(name) is not conversation}
+        return changed | (before.keys() - self.by_id.keys())
 
     def by_conversation(self, rows: Iterable[tuple[int, T]]) -> dict[str, list[T]]:
         """Regroups rows that name a subject."""
@@ -85,7 +122,7 @@ class Snapshot:
         return any(found.is_hidden for found in self.callers(conversation))
 
     def named(self, name: str) -> list[Conversation]:
-        return self._by_name.get(name, [])
+        return self._groups.get(("name", name), [])
 
     def owned_by(self, conversation: Conversation, subjects: Iterable[ConversationRef]) -> list[int]:
         return [subject.id for subject in subjects if self._owner(subject) == conversation.id]
@@ -99,7 +136,7 @@ class Snapshot:
         is_id_enough = not first_key or is_known_by_id(source, native_id, received=bool(scope))
         candidates = [
             conversation
-            for conversation in self._by_name.get(native_id, ())
+            for conversation in self.named(native_id)
             # By its first key even under another source, to which a corrected reader may have given it.
             if conversation.copy.start == first_key
             or (is_id_enough and (conversation.copy.source, conversation.copy.scope) == (source, scope))
@@ -118,9 +155,7 @@ class Snapshot:
         """Those with that first key, where one of the two ids was only a file's name. A fork has an id of its own."""
         return [
             conversation
-            for conversation in (
-                self._by_start.get((source, first_key), ()) if has_unique_keys(source) else ()
-            )
+            for conversation in self._groups.get((source, first_key), ())
             if not conversation.copied_through
             and not (is_unique_id(native_id) and is_unique_id(conversation.copy.native_id))
         ]
@@ -161,7 +196,9 @@ class Snapshot:
         """By ID, native id or alias, and failing those by a unique prefix."""
         if text in self.by_id:
             return self.by_id[text]
-        names = [(name, conversation) for name, group in self._by_name.items() for conversation in group]
+        names = [
+            (name, each) for (kind, name), group in self._groups.items() if kind == "name" for each in group
+        ]
         names += [(f"{conversation.copy.source}:{name}", conversation) for name, conversation in names]
         for conversation in self.conversations if "~" in text else ():
             names += [
@@ -188,7 +225,7 @@ class Snapshot:
     def generations(self, conversation: Conversation) -> list[Conversation]:
         """The conversation, and what is kept of it from before a rewrite or stands after one."""
         copy = conversation.copy
-        namesakes = {found.id: found for name in copy.names for found in self._by_name[name]}
+        namesakes = {found.id: found for name in copy.names for found in self.named(name)}
         return [
             found
             for found in namesakes.values()
@@ -202,7 +239,7 @@ class Snapshot:
 
     def children(self, conversation: Conversation) -> list[Conversation]:
         """Oldest first."""
-        children = self._children.get(conversation.id, ())
+        children = self._groups.get(("parent", conversation.id), ())
         return sorted(children, key=lambda child: (child.copy.started_at or 0, child.id))
 
     def ancestors(self, conversation: Conversation) -> list[Conversation]:
@@ -215,7 +252,7 @@ class Snapshot:
     def family(self, conversation: Conversation) -> list[tuple[Conversation, int]]:
         """From its oldest ancestor down, each with its depth. Those whose common parent is gone stay together."""
         top = [conversation, *self.ancestors(conversation)][-1]
-        tops = self._children[top.parent_id] if top.parent_id else [top]
+        tops = self._groups["parent", top.parent_id] if top.parent_id else [top]
         members = []
         waiting = [(found, 0) for found in tops if found.copy.scope == top.copy.scope]
         while waiting:
@@ -254,3 +291,21 @@ class Snapshot:
                 ordered[conversation.id] = conversation
                 waiting += [child for child in reversed(self.children(conversation)) if child.is_subagent]
         return list(ordered.values())
+
+
+def _keys_of(conversation: Conversation) -> set[_Key]:
+    """Gives the keys under which a snapshot looks the conversation up."""
+    keys, best = {("name", name) for copy in conversation.copies for name in copy.names}, conversation.copy
+    if conversation.parent_id:
+        keys.add(("parent", conversation.parent_id))
+    if has_unique_keys(best.source):
+        keys.add((best.source, best.start))
+    return keys
+
+
+def _merged(before: dict[K, T], removed: Iterable[K], added: dict[K, T]) -> dict[K, T]:
+    result = before.copy()
+    for key in removed:
+        result.pop(key, None)
+    result.update(added)
+    return result

@@ -1,18 +1,16 @@
-"""Lists what the library holds."""
+"""Queries the library for the copies of conversations that it holds, and for their usage."""
 
 import re
-import sqlite3
 from array import array
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from reread.library.columns import load_chunks
-from reread.library.database import Database
+from reread.library.database import IN_LIST, Database, as_list
 from reread.library.forgotten import anonymise_if_empty, drop_scan_facts
 from reread.library.packing import unpack
 from reread.library.summary import Summary
-from reread.model.conversation import Conversation, Copy, Problem
+from reread.model.conversation import Conversation, Copy
 from reread.model.entries import Json
 from reread.model.errors import LibraryDamaged
 from reread.model.outline import FAILED, find_key
@@ -21,11 +19,16 @@ from reread.sources.registry import source_named
 from reread.sources.source import KEPT_COPY
 
 _TITLE_CHARACTERS = 120
-_MOST_NAMED_TYPES = 5
 _UNTITLED = "Untitled conversation"
+_FOR_EVER = 1 << 60
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
-_STATES = """SELECT copies.number, copies.revision, units.number, folder, received, fingerprint IS NOT NULL
-    FROM copies JOIN units ON unit = units.number"""
+_COPIES = """SELECT copies.number, copies.revision, unit, folder, received, fingerprint IS NOT NULL,
+    native_id, hinted_title, summary, units.source, files
+    FROM copies JOIN units ON unit = units.number WHERE is_listed"""
+# By its entries' times, to the minute, and failing those by its own.
+_IS_IN_SPAN = """iif(EXISTS (SELECT 1 FROM minutes WHERE copy = number),
+    EXISTS (SELECT 1 FROM minutes WHERE copy = number AND minute BETWEEN ? / 60000 AND ? / 60000),
+    started_at BETWEEN ? AND ? OR updated_at BETWEEN ? AND ?)"""
 
 
 class StoredUnit(NamedTuple):
@@ -42,57 +45,65 @@ class StoredUnit(NamedTuple):
 class Catalogue:
     def __init__(self, database: Database) -> None:
         self._database = database
-        # By the state that each was decoded in, so that listing again costs only what has changed.
-        self._decoded: dict[tuple[Json, ...], tuple[Copy, bool]] = {}
-        self._generation = -1
 
-    def copies(self) -> list[Copy]:
-        return [copy for copy, is_listed in self._all() if is_listed]
-
-    def problems(self) -> list[Problem]:
+    def copies(self, numbers: Collection[int] | None = None) -> list[Copy]:
+        """Gives the copies with these numbers, or all of them."""
         with self._database.reading() as connection:
-            problems = [Problem(*problem) for problem in self._database.fact("problems") or []]
-            for files, reason in connection.execute(
-                "SELECT files, problem FROM units WHERE problem IS NOT NULL"
-            ):
-                problems.append(Problem(unpack(files)[0], reason))
-            listed = {copy.unit for copy in self.copies()}
-            query = "SELECT number, files, unknown FROM units WHERE unknown IS NOT NULL AND NOT is_partial"
-            for number, files, unknown in connection.execute(query):
-                if number not in listed:
-                    names = ", ".join(sorted(unpack(unknown))[:_MOST_NAMED_TYPES])
-                    reason = f"it gives no conversation, and has records of types that Reread does not know: {names}"
-                    problems.append(Problem(unpack(files)[0], reason))
-            problems += [
-                Problem(copy.files[0], reason) for copy, _ in self._all() for reason in copy.problems
+            if numbers is None:
+                return [*map(_decode, connection.execute(_COPIES))]
+            return [
+                *map(
+                    _decode, connection.execute(f"{_COPIES} AND copies.number {IN_LIST}", (as_list(numbers),))
+                )
             ]
-        return sorted(set(problems), key=lambda problem: (problem.location, problem.reason))
 
-    def skipped(self) -> list[Problem]:
-        """The received files that gave no conversation and are no Problem, with the reason."""
-        with self._database.reading() as connection:
-            rows = [Problem(*row) for row in self._database.fact("skipped") or []]
-            listed = {copy.unit for copy in self.copies()}
-            query = """SELECT number, files, folder, is_partial FROM units
-                WHERE received AND fingerprint IS NOT NULL AND problem IS NULL"""
-            for number, files, folder, is_forgotten in connection.execute(query):
-                if number not in listed and is_forgotten:
-                    rows.append(Problem(folder, "a file in it holds only a conversation that was forgotten"))
-                elif number not in listed:
-                    rows.append(Problem(unpack(files)[0], "it holds no messages"))
-        return rows
+    def count(self) -> int:
+        return int(self._column("SELECT count(*) FROM copies WHERE is_listed")[0])
 
-    def unknown_types(self) -> Counter[tuple[str, str]]:
-        """Counts the records and table rows that no reader knows, by source and type name."""
+    def sources(self) -> list[str]:
+        return self._column("SELECT DISTINCT source FROM copies WHERE is_listed")
+
+    def projects(self) -> set[str]:
+        """Gives each folder in which a conversation started, and each repository that those belong to."""
         with self._database.reading() as connection:
-            counts = Counter({(source, name): n for source, name, n in self._database.fact("unknown") or []})
-            query = "SELECT source, unknown FROM units WHERE unknown IS NOT NULL"
-            for source, packed in connection.execute(query):
-                counts.update({(source, name): count for name, count in unpack(packed).items()})
-        return counts
+            rows = connection.execute("SELECT DISTINCT project, repository FROM copies WHERE is_listed")
+            return {folder for row in rows for folder in row if folder}
+
+    def numbers(
+        self,
+        *,
+        sources: Collection[str] | None = None,
+        projects: Collection[str] | None = None,
+        span: tuple[int | None, int | None] = (None, None),
+    ) -> set[int]:
+        """Gives the copies that are of one of the sources, in one of the projects, and active in the span of time."""
+        query, values = "SELECT number FROM copies WHERE is_listed", list[object]()
+        if sources is not None:
+            query, values = f"{query} AND source {IN_LIST}", [as_list(sources)]
+        if projects is not None:
+            query += f" AND (project {IN_LIST} OR repository {IN_LIST})"
+            values += [as_list(projects)] * 2
+        if span != (None, None):
+            query += f" AND {_IS_IN_SPAN}"
+            values += [span[0] or 0, _FOR_EVER if span[1] is None else span[1]] * 3
+        return set(self._column(query, *values))
+
+    def in_units(self, units: Collection[int]) -> list[int]:
+        return self._column(f"SELECT number FROM copies WHERE unit {IN_LIST}", as_list(units))
+
+    def with_notes(self) -> list[int]:
+        """Gives the copies that came with notes, as those in an export may."""
+        return self._column("SELECT number FROM copies WHERE has_notes")
+
+    def titles_like(self, word: str) -> list[tuple[int, str]]:
+        """Gives the titles that hold the lower-case word or are not plain ASCII, by copy, newest first."""
+        query = """SELECT number, coalesce(title, hinted_title) shown FROM copies
+            WHERE is_listed AND (instr(lower(shown), ?) OR shown GLOB '*[^ -~]*') ORDER BY updated_at DESC"""
+        with self._database.reading() as connection:
+            return [(number, _one_line(title)) for number, title in connection.execute(query, (word,))]
 
     def units(self) -> dict[int, StoredUnit]:
-        """Those that have been read to the end."""
+        """Gives the units that have been read to the end, by number."""
         query = """SELECT number, source, key, fingerprint, kept_fingerprint, is_partial, folder FROM units
             WHERE fingerprint IS NOT NULL"""
         with self._database.reading() as connection:
@@ -105,7 +116,7 @@ class Catalogue:
             connection.executemany("UPDATE units SET kept_fingerprint = ? WHERE number = ?", rows)
 
     def erase(self, copies: list[int]) -> None:
-        """What else their units hold is read again. Of a unit that holds nothing else, not even the path stays."""
+        """Erases the copies. What else their units hold is read again; of an emptied unit not even the path stays."""
         with self._database.writing() as connection:
             delete = "DELETE FROM copies WHERE number = ? RETURNING unit"
             for unit in {
@@ -119,15 +130,8 @@ class Catalogue:
             drop_scan_facts(connection)
         self._database.rewrite()
 
-    def active_between(self, since: int, until: int) -> set[int]:
-        """The copies with an entry in that span of time, to the minute."""
-        with self._database.reading() as connection:
-            query = """SELECT number FROM copies
-                WHERE EXISTS (SELECT 1 FROM minutes WHERE copy = number AND minute BETWEEN ? AND ?)"""
-            return {number for (number,) in connection.execute(query, (since // 60_000, until // 60_000))}
-
     def usage_calls(self, conversation: Conversation) -> Iterator[UsageCall]:
-        """Without those that it copied from its parent."""
+        """Gives the conversation's API calls, without those that it copied from its parent."""
         with self._database.reading() as connection:
             query = """SELECT call, model, at, input, output, cache_read, cache_write, cost,
                     cache_write_1h, web_searches, is_fast FROM usage
@@ -138,7 +142,7 @@ class Catalogue:
                 yield UsageCall(call, model, at, Usage(*figures), for_an_hour, searches, bool(is_fast))
 
     def tool_calls(self, conversation: Conversation) -> Iterator[tuple[str, bool]]:
-        """The name of each call that it did not copy, and whether that failed."""
+        """Gives the name of each tool call that the conversation did not copy, and whether it failed."""
         number, through = conversation.copy.number, conversation.copied_through
         with self._database.reading() as connection:
             row = connection.execute("SELECT summary FROM copies WHERE number = ?", (number,)).fetchone()
@@ -151,26 +155,18 @@ class Catalogue:
             if tool:
                 yield names[tool], bool(mark & FAILED)
 
-    def _all(self) -> list[tuple[Copy, bool]]:
+    def _column(self, query: str, *values: object) -> list[Json]:
         with self._database.reading() as connection:
-            generation = self._database.fact("generation")
-            known = self._decoded if generation == self._generation else {}
-            states = connection.execute(_STATES).fetchall()
-            decoded = {state: known.get(state) or _decode(connection, state) for state in states}
-        self._decoded, self._generation = decoded, generation
-        return list(decoded.values())
+            return [value for (value,) in connection.execute(query, values)]
 
 
-def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Copy, bool]:
-    number, revision, unit, folder, received, complete = state
-    query = """SELECT native_id, hinted_title, summary, source, files
-        FROM copies JOIN units ON unit = units.number WHERE copies.number = ?"""
-    native_id, hinted_title, packed, reader, files = connection.execute(query, (number,)).fetchone()
+def _decode(row: tuple[Json, ...]) -> Copy:
+    number, revision, unit, folder, received, complete, native_id, hinted_title, packed, reader, files = row
     summary, source = Summary.restored(unpack(packed)), source_named(reader)
     if source is None:
         raise LibraryDamaged("The library is damaged: it names an unknown source.")
     metadata = summary.metadata
-    copy = Copy(
+    return Copy(
         number=number,
         revision=revision,
         reader=reader,
@@ -188,8 +184,8 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
         is_titled=bool(metadata.title or hinted_title),
         first_key=summary.first_key,
         first_answer=summary.first_answer,
-        started_at=metadata.started_at or summary.earliest,
-        updated_at=metadata.updated_at or summary.latest,
+        started_at=summary.started_at,
+        updated_at=summary.updated_at,
         entry_count=summary.entry_count,
         message_count=summary.message_count,
         reset_count=summary.reset_count,
@@ -197,7 +193,6 @@ def _decode(connection: sqlite3.Connection, state: tuple[Json, ...]) -> tuple[Co
         usage=summary.usage,
         problems=summary.all_problems,
     )
-    return copy, summary.is_listed
 
 
 def _one_line(text: str) -> str:

@@ -7,17 +7,20 @@ from operator import attrgetter, itemgetter
 
 from reread.library.columns import Chunks, load_chunks, save_columns
 from reread.library.database import Database
+from reread.library.names import names_of, save_names
 from reread.library.packing import pack, unpack
 from reread.library.page_writer import PageWriter
-from reread.library.rows import IMAGES, INDEXES, RAW, row_of, stored_ref
+from reread.library.rows import IMAGES, INDEXES, RAW, changes_of, row_of, stored_ref
 from reread.library.seen_hashes import SeenHashes
 from reread.library.summary import MOST_PROBLEMS, Summary
+from reread.library.turns import TurnWriter, add_up_usage, turns_by_time
 from reread.model import limits
 from reread.model.entries import Entry, Json, Notice, ToolCall
 from reread.model.events import FormerKey, Link, Patch
 from reread.model.outline import (
     ABANDONED,
     KIND_BITS,
+    TURN_STARTS,
     Mark,
     call_mark,
     find_key,
@@ -49,7 +52,7 @@ _usage_row = attrgetter(
 )
 _FIRST_FIGURE = -len(_FIGURES)
 _SAVE_USAGE = (
-    f"INSERT INTO usage VALUES (?, ?, ?, ?{', ?' * len(_FIGURES)}) ON CONFLICT DO UPDATE SET "
+    f"INSERT INTO usage VALUES (?, ?, ?, ?{', ?' * len(_FIGURES)}, ?) ON CONFLICT DO UPDATE SET "
     + ", ".join(
         f"{name} = coalesce(max({name}, excluded.{name}), {name}, excluded.{name})" for name in _FIGURES
     )
@@ -76,7 +79,8 @@ class CopyWriter:
         self._seen_keys = SeenHashes(self._keys)
         self._seen_nodes = SeenHashes(self._tree.ids, self._tree.roles)
         self._recent: dict[str, int] = {}
-        self._new_times: list[int] = []
+        self._turns = TurnWriter(self._marks)
+        # Each row ends with the turn in which it was read.
         self._usage: list[tuple[Json, ...]] = []
         self._last_link: str | None = None
         self._branches = b""
@@ -106,6 +110,10 @@ class CopyWriter:
             summary.problems.append(entry.text)
         elif type(entry) is Notice and entry.record and entry.tone == "info":
             summary.has_unknown_text = True
+        if mark & KIND_BITS in TURN_STARTS:
+            self._turns.begin(entry.key)
+        elif type(entry) is ToolCall and entry.changes:
+            self._turns.note_changes(len(self._keys), entry.key, entry.at, entry.status, entry.changes)
         row = row_of(entry)
         if entry.images:
             row[IMAGES] = self._pages.blobs.stow_images(entry.images)
@@ -117,7 +125,7 @@ class CopyWriter:
         self._marks.append(mark)
         self._minutes.append(entry.at // 60_000 if entry.at else 0)
         if entry.at and mark & KIND_BITS != _RESET:
-            self._new_times.append(entry.at)
+            self._turns.times.append(entry.at)
 
     def patch(self, patch: Patch) -> None:
         position = self._recent.get(patch.key)
@@ -145,7 +153,11 @@ class CopyWriter:
             if "name" in patch.fields:
                 self._tools[position] = self._tool_number(patch.fields["name"])
             if (ended_at := row[_CALL["ended_at"]]) and "raw" not in patch.fields:
-                self._new_times.append(ended_at)
+                self._turns.times.append(ended_at)
+            self._turns.note_patch(position)
+            if (changes := row[_CALL["changes"]]) or "changes" in patch.fields:
+                changes = changes_of(changes) if changes and type(changes[0]) is dict else changes
+                self._turns.note_changes(position, patch.key, row[_CALL["at"]], row[_CALL["status"]], changes)
 
     def add_former_key(self, event: FormerKey) -> None:
         position = find_key(self._keys.tobytes(), event.key) if event.key else None
@@ -168,8 +180,8 @@ class CopyWriter:
 
     def use(self, call: UsageCall) -> None:
         row, rows = _usage_row(call), self._usage
-        if not rows or rows[-1][0] != call.id or rows[-1][_FIRST_FIGURE:] != row[_FIRST_FIGURE:]:
-            rows.append(row)
+        if not rows or rows[-1][0] != call.id or rows[-1][_FIRST_FIGURE - 1 : -1] != row[_FIRST_FIGURE:]:
+            rows.append((*row, self._turns.latest))
 
     def seal(self) -> None:
         """The slow half of saving, done before the write lock is taken."""
@@ -184,21 +196,42 @@ class CopyWriter:
         self.summary.reset_count = marks.count(Mark.RESET)
         self.summary.failure_count = marks.translate(_FAILURES).count(1)
 
-    def save(self, connection: sqlite3.Connection, number: int) -> None:
+    def save(self, connection: sqlite3.Connection, number: int, reader: str, native_id: str) -> None:
+        summary, metadata = self.summary, self.summary.metadata
         self._pages.save(connection, number)
         save_columns(connection, number, self._columns(), self._stored)
-        minutes = [(number, minute) for minute in sorted({at // 60_000 for at in self._new_times})]
+        minutes = [(number, minute) for minute in sorted({at // 60_000 for at in self._turns.new_times()})]
         connection.executemany("INSERT OR IGNORE INTO minutes VALUES (?, ?)", minutes)
+        self._turns.save(connection, number)
         if self._usage:
-            # In the table's own order, each row lands beside the last.
-            self._usage.sort(key=itemgetter(0))
-            connection.executemany(_SAVE_USAGE, [(number, *row) for row in self._usage])
-            self.summary.usage = Usage(*connection.execute(TOTAL_USAGE, (number,)).fetchone())
-        connection.execute(
-            "UPDATE copies SET revision = revision + 1, summary = ?, branches = ? WHERE number = ?",
-            (pack(self.summary), self._branches, number),
+            self._save_usage(connection, number)
+        source = metadata.source or reader
+        save_names(connection, number, names_of(source, native_id, summary.first_key, metadata))
+        values = {
+            "source": source,
+            "project": metadata.project,
+            "repository": metadata.repository,
+            "title": metadata.title or None,
+            "started_at": summary.started_at,
+            "updated_at": summary.updated_at,
+            "is_listed": summary.is_listed,
+            "has_notes": bool(metadata.notes),
+            "has_problems": bool(summary.all_problems),
+            "summary": pack(summary),
+            "branches": self._branches,
+        }
+        update = f"UPDATE copies SET revision = revision + 1, {' = ?, '.join(values)} = ? WHERE number = ?"
+        connection.execute(update, (*values.values(), number))
+
+    def _save_usage(self, connection: sqlite3.Connection, number: int) -> None:
+        # In the table's own order, each row lands beside the last.
+        rows, self._usage = sorted(self._usage, key=itemgetter(0)), []
+        turns = turns_by_time(connection, number, [(row[-1], row[2]) for row in rows])
+        connection.executemany(
+            _SAVE_USAGE, [(number, *row[:-1], turn) for row, turn in zip(rows, turns, strict=True)]
         )
-        self._new_times, self._usage = [], []
+        add_up_usage(connection, number, (row[0] for row in rows))
+        self.summary.usage = Usage(*connection.execute(TOTAL_USAGE, (number,)).fetchone())
 
     def _tool_number(self, name: str) -> int:
         numbers = self.summary.tools
@@ -206,7 +239,7 @@ class CopyWriter:
 
     def _widen_time_span(self) -> None:
         summary = self.summary
-        if times := [*self._new_times, *filter(None, (summary.earliest, summary.latest))]:
+        if times := [*self._turns.new_times(), *filter(None, (summary.earliest, summary.latest))]:
             summary.earliest, summary.latest = min(times), max(times)
 
     def _find_branches(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:

@@ -5,19 +5,21 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import orjson
 from filelock import FileLock
 
 from reread import __version__
 from reread.library.packing import pack, unpack
+from reread.library.schema import SCHEMA
 from reread.model.entries import Json
 from reread.model.errors import LibraryDamaged, RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 9
+_LAYOUT = 11
 _BUSY_SECONDS = 60
 # Opening a library makes its write-ahead log, which sets its folder's time.
 _UNUSED_SECONDS = 30 * 86_400
@@ -29,77 +31,12 @@ _NOT_DAMAGE = (
     "SQLITE_READONLY",
     "SQLITE_CANTOPEN",
 )
-_SCHEMA = """
-PRAGMA page_size = 8192;
-PRAGMA auto_vacuum = INCREMENTAL;
-CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
-CREATE TABLE units (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    source TEXT NOT NULL, key TEXT NOT NULL, directory TEXT NOT NULL,
-    folder TEXT NOT NULL, received INTEGER NOT NULL,
-    revision INTEGER NOT NULL, size INTEGER NOT NULL,
-    fingerprint TEXT,  -- NULL until it has been read to the end
-    kept_fingerprint TEXT, is_partial INTEGER NOT NULL,
-    problem TEXT, files BLOB NOT NULL, checkpoint BLOB,
-    unknown BLOB,  -- counts by the name of a record type that its reader does not know
-    UNIQUE (source, key));
-CREATE TABLE copies (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    unit INTEGER NOT NULL REFERENCES units ON DELETE CASCADE,
-    native_id TEXT NOT NULL, variant TEXT NOT NULL,
-    revision INTEGER NOT NULL DEFAULT 0, hinted_title TEXT, summary BLOB, branches BLOB,
-    UNIQUE (unit, native_id, variant));
--- A page never changes: its successor gets a new number.
-CREATE TABLE pages (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
-    start INTEGER NOT NULL, data BLOB NOT NULL,
-    UNIQUE (copy, start));
--- Those that the search index has yet to drop.
-CREATE TABLE dead_pages (number INTEGER PRIMARY KEY);
-CREATE TRIGGER note_dead_page AFTER DELETE ON pages BEGIN INSERT INTO dead_pages VALUES (old.number); END;
-CREATE TABLE columns (
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
-    name TEXT NOT NULL, chunk INTEGER NOT NULL, data BLOB NOT NULL,
-    UNIQUE (copy, name, chunk));
-CREATE TABLE usage (
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
-    call TEXT NOT NULL, model TEXT, at INTEGER,
-    input INTEGER, output INTEGER, cache_read INTEGER, cache_write INTEGER, cost REAL,
-    cache_write_1h INTEGER, web_searches INTEGER, is_fast INTEGER NOT NULL,
-    PRIMARY KEY (copy, call)) WITHOUT ROWID;
-CREATE TABLE minutes (
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE, minute INTEGER NOT NULL,
-    PRIMARY KEY (copy, minute)) WITHOUT ROWID;
-CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE blob_uses (
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE, digest TEXT NOT NULL,
-    PRIMARY KEY (copy, digest)) WITHOUT ROWID;
-CREATE INDEX blob_users ON blob_uses (digest);
-CREATE TRIGGER drop_unused_blob AFTER DELETE ON blob_uses
-    WHEN NOT EXISTS (SELECT 1 FROM blob_uses WHERE digest = old.digest)
-    BEGIN DELETE FROM blobs WHERE digest = old.digest; END;
-CREATE TABLE title_hints (
-    unit INTEGER NOT NULL REFERENCES units ON DELETE CASCADE, record TEXT NOT NULL, title TEXT NOT NULL,
-    PRIMARY KEY (unit, record)) WITHOUT ROWID;
-CREATE TABLE overlaps (
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
-    other INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
-    overlap BLOB NOT NULL, PRIMARY KEY (copy, other));
-CREATE INDEX overlaps_by_other ON overlaps (other);
--- How each copy stood when it was last compared with the others.
-CREATE TABLE compared (
-    copy INTEGER PRIMARY KEY REFERENCES copies ON DELETE CASCADE, revision INTEGER NOT NULL, probes TEXT NOT NULL);
--- For recall by meaning: a row of bytes for each piece of dialogue before `stop`, since the last such row.
-CREATE TABLE vectors (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    copy INTEGER NOT NULL REFERENCES copies ON DELETE CASCADE,
-    stop INTEGER NOT NULL, positions BLOB NOT NULL, data BLOB NOT NULL, UNIQUE (copy, stop));
-CREATE TABLE memory_vectors (digest TEXT PRIMARY KEY, data BLOB NOT NULL) WITHOUT ROWID;
-CREATE INDEX units_by_directory ON units (directory);
-CREATE TABLE unsettled_directories (directory TEXT PRIMARY KEY) WITHOUT ROWID;
-PRAGMA journal_mode = WAL;
-"""
+# Ends a condition whose parameter is from `as_list`, since SQLite limits the number of parameters.
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+
+def as_list(values: Iterable[int | str]) -> str:
+    return orjson.dumps(list(values)).decode()
 
 
 class Database:
@@ -211,7 +148,7 @@ class Database:
             self.folder.mkdir(mode=0o700, exist_ok=True)
             staged = self.folder / "new.sqlite"
             connection = sqlite3.connect(staged)
-            connection.executescript("PRAGMA synchronous = OFF;" + _SCHEMA)
+            connection.executescript("PRAGMA synchronous = OFF;" + SCHEMA)
             # Numbers start again in a rebuilt library, so those who cache by number must be able to tell.
             connection.execute("INSERT INTO facts VALUES ('generation', ?)", (pack(time.time_ns()),))
             connection.commit()

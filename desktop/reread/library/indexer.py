@@ -10,7 +10,7 @@ from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.ingest import Task, ingest
 from reread.library.locks import is_pages_lock_awaited, pages_lock, search_lock
-from reread.library.overlaps import compare, has_uncompared
+from reread.library.overlaps import compare
 from reread.library.survey import Survey
 from reread.library.title_hints import settle, unsettle
 from reread.model.errors import RereadError
@@ -88,17 +88,21 @@ class Indexer:
         self._stop_workers()
         self._end_turn()
 
+    def erase_library(self) -> None:
+        """Erases the library, once no other process is writing to it. The next scan builds it anew."""
+        with self.locked(), search_lock(self._database.cache):
+            self.give_up()
+            self._database.erase()
+
     def locked(self, patience: float | None = None) -> AbstractContextManager[None]:
         """Ends this indexer's own turn first."""
         self._end_turn()
         return pages_lock(self._database.cache, patience)
 
     def _settle(self) -> None:
-        """Works out what spans files."""
+        """Updates the titles and overlaps that depend on several files."""
         settle(self._database)
-        if has_uncompared(self._database):
-            with self._database.writing():
-                compare(self._database, self._catalogue.copies())
+        compare(self._database, self._catalogue)
 
     def _stop_workers(self) -> None:
         if self._pool:

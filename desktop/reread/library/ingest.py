@@ -204,7 +204,7 @@ class _Ingest:
             for name, writer in self._changed.items():
                 insert = "INSERT INTO copies (unit, native_id, variant) VALUES (?, ?, ?)"
                 number = writer.number or connection.execute(insert, (self._number, *name)).lastrowid
-                writer.save(connection, number or 0)
+                writer.save(connection, number or 0, self._unit.source, name[0])
             hints = [(self._number, hint.record_id, hint.title) for hint in self._hints]
             connection.executemany("REPLACE INTO title_hints VALUES (?, ?, ?)", hints)
             if is_finished and self._view.has_left_out and not self._unit.key.startswith(KEPT):

@@ -1,13 +1,17 @@
 """Finds the copies that share records, from their stored outlines, so that no file is read again."""
 
 import sqlite3
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 
+from reread.library.catalogue import Catalogue
+from reread.library.changes import current_revision
 from reread.library.columns import load_chunks
 from reread.library.copy_writer import TOTAL_USAGE
-from reread.library.database import Database
-from reread.library.packing import pack, unpack
+from reread.library.database import IN_LIST, Database, as_list
+from reread.library.names import related
+from reread.library.packing import expand, pack, unpack
 from reread.library.pages import Pages
 from reread.model.conversation import Copy
 from reread.model.lineage import Overlap, Overlaps
@@ -16,8 +20,8 @@ from reread.model.tree import hash_name
 from reread.model.usage import Usage
 from reread.sources.registry import source_named
 
-_CHANGED = """SELECT number, probes FROM copies LEFT JOIN compared ON copy = number
-    WHERE compared.revision IS NOT copies.revision"""
+_UNCOMPARED = """SELECT number, probes FROM changes JOIN copies ON changes.copy = number
+    LEFT JOIN compared ON compared.copy = number WHERE serial > ? AND compared.revision IS NOT copies.revision"""
 _OWN_USAGE = f"{TOTAL_USAGE} AND call NOT IN (SELECT call FROM usage WHERE copy = ?)"
 _ANSWERS = mask_of(lambda mark: mark & KIND_BITS in (Mark.REPLY, Mark.THINKING, Mark.CALL, Mark.EDIT))
 _MESSAGES = mask_of(lambda mark: bool(_ANSWERS[mark]) or mark & KIND_BITS == Mark.PROMPT)
@@ -25,40 +29,45 @@ _MESSAGES = mask_of(lambda mark: bool(_ANSWERS[mark]) or mark & KIND_BITS == Mar
 Pair = tuple[Copy, Copy]
 
 
-def stored_overlaps(database: Database) -> Overlaps:
+def stored_overlaps(database: Database, copies: Collection[int] | None) -> Overlaps:
+    """Gives what the copies with these numbers, or all copies, have in common with others."""
     overlaps: dict[int, dict[int, Overlap]] = defaultdict(dict)
+    where, values = ("", ()) if copies is None else (f"WHERE copy {IN_LIST}", (as_list(copies),))
     with database.reading() as connection:
-        for copy, other, packed in connection.execute("SELECT * FROM overlaps"):
+        for copy, other, packed in connection.execute(f"SELECT * FROM overlaps {where}", values):
             fields = unpack(packed)
             fields["own_usage"] = Usage(**fields["own_usage"])
             overlaps[copy][other] = Overlap(**fields)
     return dict(overlaps)
 
 
-def has_uncompared(database: Database) -> bool:
+def _uncompared(database: Database) -> dict[int, bytes | None]:
+    """Gives the copies that have changed since they were compared, each with its probes of that time."""
     with database.reading() as connection:
-        return connection.execute(_CHANGED).fetchone() is not None
+        return dict(connection.execute(_UNCOMPARED, (database.fact("compared") or 0,)).fetchall())
 
 
-def compare(database: Database, copies: Sequence[Copy]) -> None:
-    """Looks again at the pairs in which one has changed. `copies` must be from the same transaction."""
+def compare(database: Database, catalogue: Catalogue) -> None:
+    """Compares again the pairs of copies in which one has changed."""
+    if not _uncompared(database):
+        return
     with database.writing() as connection:
-        changed: dict[int, str | None] = dict(connection.execute(_CHANGED).fetchall())
-        # An export states all its links, and an earlier generation is nobody's parent.
-        by_number = {
-            copy.number: copy
-            for copy in copies
-            if copy.reader == copy.source and not copy.metadata.generation
-        }
+        changed = _uncompared(database)
+        by_number = _originals(catalogue.copies(related(connection, changed)))
+        probes = {number: _probes(by_number[number]) if number in by_number else b"" for number in changed}
+        probed = set(_probed(connection, probes, changed))
+        by_number |= _originals(
+            catalogue.copies({each for pair in probed for each in pair} - by_number.keys())
+        )
+        query = f"SELECT copy, other FROM overlaps WHERE copy {IN_LIST}"
         known = [
             (by_number[one], by_number[other])
-            for one, other in connection.execute("SELECT copy, other FROM overlaps")
+            for one, other in (*probed, *connection.execute(query, (as_list(changed),)))
             if one in by_number and other in by_number
         ]
-        originals = list(by_number.values())
         pairs = {
             (min(one.number, other.number), max(one.number, other.number))
-            for one, other in (*known, *_stated(originals), *_probed(connection, originals, changed))
+            for one, other in (*known, *_stated(by_number.values()))
             if (one.number in changed or other.number in changed)
             and (one.scope, one.source) == (other.scope, other.source)
             and one.native_id != other.native_id
@@ -70,11 +79,20 @@ def compare(database: Database, copies: Sequence[Copy]) -> None:
                 connection.execute("REPLACE INTO overlaps VALUES (?, ?, ?)", row)
         connection.executemany(
             "REPLACE INTO compared SELECT number, revision, ? FROM copies WHERE number = ?",
-            [(str(_probes(by_number[number])) if number in by_number else "", number) for number in changed],
+            [(packed, number) for number, packed in probes.items()],
         )
+        database.set_fact("compared", current_revision(database).serial)
 
 
-def _stated(copies: list[Copy]) -> Iterator[Pair]:
+def _originals(copies: list[Copy]) -> dict[int, Copy]:
+    """An export states all its links, and an earlier generation is nobody's parent."""
+    return {
+        copy.number: copy for copy in copies if copy.reader == copy.source and not copy.metadata.generation
+    }
+
+
+def _stated(copies: Collection[Copy]) -> Iterator[Pair]:
+    """Pairs each copy with the parents that it names."""
     wanted: dict[str | None, list[Copy]] = defaultdict(list)
     for copy in copies:
         for parent_link in copy.metadata.parent_links:
@@ -83,30 +101,36 @@ def _stated(copies: list[Copy]) -> Iterator[Pair]:
     return ((child, copy) for copy in copies for name in copy.names for child in wanted.get(name, ()))
 
 
-def _probes(copy: Copy) -> list[int]:
-    """The records that tie it to whichever other copy holds them."""
+def _probes(copy: Copy) -> bytes:
+    """Gives the packed hashes of the records that tie the copy to whichever other copy holds them."""
     source, first_parent = source_named(copy.source), copy.metadata.first_parent
     if source is None or not source.has_unique_records:
-        return []
-    return [probe for probe in (copy.first_answer, first_parent and hash_name(first_parent)) if probe]
+        return b""
+    return array(
+        "Q", filter(None, (copy.first_answer, hash_name(first_parent) if first_parent else 0))
+    ).tobytes()
 
 
 def _probed(
-    connection: sqlite3.Connection, copies: list[Copy], changed: dict[int, str | None]
-) -> Iterator[Pair]:
-    owners: dict[int, list[Copy]] = defaultdict(list)
-    fresh: set[int] = set()
-    probing = [(copy, probes) for copy in copies if (probes := _probes(copy))]
-    for copy, probes in probing:
-        for probe in probes:
+    connection: sqlite3.Connection, probes: dict[int, bytes], earlier: dict[int, bytes | None]
+) -> Iterator[tuple[int, int]]:
+    """Pairs the owner of a probe with each copy that holds it. `probes` are those of the copies that changed."""
+    if not any(probes.values()):
+        return
+    every = dict(connection.execute("SELECT copy, probes FROM compared").fetchall()) | probes
+    owners: dict[int, list[int]] = defaultdict(list)
+    for copy, packed in every.items():
+        for probe in array("Q", packed):
             owners[probe].append(copy)
-        if copy.number in changed and changed[copy.number] != str(probes):
-            fresh.update(probes)
-    every = set(owners)
-    for copy, _ in probing:
-        if wanted := every if copy.number in changed else fresh:
-            nodes = memoryview(_column(connection, copy, "nodes")).cast("Q")
-            yield from ((owner, copy) for probe in wanted.intersection(nodes) for owner in owners[probe])
+    known = set(owners)
+    new = {
+        probe for copy, packed in probes.items() if packed != earlier[copy] for probe in array("Q", packed)
+    }
+    holders = as_list(copy for copy, packed in (every if new else probes).items() if packed)
+    query = f"SELECT copy, data FROM columns WHERE copy {IN_LIST} AND name = 'nodes'"
+    for copy, data in connection.execute(query, (holders,)):
+        held = (known if copy in probes else new).intersection(array("Q", expand(data)))
+        yield from ((owner, copy) for probe in held for owner in owners[probe] if owner != copy)
 
 
 def _column(connection: sqlite3.Connection, copy: Copy, name: str) -> bytes:

@@ -45,6 +45,14 @@ class Summary:
         return Summary(**saved)
 
     @property
+    def started_at(self) -> int | None:
+        return self.metadata.started_at or self.earliest
+
+    @property
+    def updated_at(self) -> int | None:
+        return self.metadata.updated_at or self.latest
+
+    @property
     def is_listed(self) -> bool:
         """A source that gives a start time vouches for the conversation even if it is empty."""
         return self.has_content or self.has_unknown_text or self.metadata.started_at is not None

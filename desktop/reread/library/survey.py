@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import count, takewhile
+from pathlib import PurePath
 
 from reread.files.kept.format import name_of
 from reread.files.locations import node_at
@@ -15,15 +16,16 @@ from reread.library.ingest import Task
 from reread.library.ingest_options import IngestOptions
 from reread.library.kept_units import KEPT, KeptState, KeptSurvey
 from reread.library.packing import unpack
-from reread.model.conversation import Folder
+from reread.model.conversation import Copy, Folder
 from reread.model.entries import Json
 from reread.sources.faults import unread_history
 from reread.sources.identity import forgotten_unit
 from reread.sources.registry import SOURCES, source_named
 from reread.sources.scanning import NOT_OURS, Scan
-from reread.sources.source import Unit
+from reread.sources.source import ORIGINAL, Unit
 
 _NEWEST = 32
+_HAS_UNIT = "SELECT 1 FROM units WHERE (source, key, fingerprint, folder, received) = (?, ?, ?, ?, ?)"
 
 
 @dataclass
@@ -191,6 +193,29 @@ def survey_files(
                     unit, Folder(folder, bool(received)), size, IngestOptions(kept_state.forgotten)
                 )
     return list(tasks.values())
+
+
+def is_level(
+    database: Database, copies: Sequence[Copy], folders: Sequence[Folder], links: dict[str, str]
+) -> bool:
+    """Tells whether the directories that hold these copies' files are just as the library last read them."""
+    homes = {folder.path: folder for folder in folders}
+    if any(copy.rank != ORIGINAL or copy.folder not in homes for copy in copies):
+        return False
+    query = "SELECT source, key, fingerprint, folder, received FROM units WHERE directory = ?"
+    for directory, path in {(str(PurePath(copy.files[0]).parent), copy.folder) for copy in copies}:
+        if not PurePath(directory).is_relative_to(path):
+            return False
+        folder, scan = homes[path], Scan(SOURCES, dict(links), unwraps=not homes[path].usual)
+        with database.reading() as connection:
+            stored = set(connection.execute(query, (directory,)))
+            for unit in scan.units(directory):
+                stored.discard(row := (unit.source, unit.key, unit.fingerprint, path, folder.received))
+                if not connection.execute(_HAS_UNIT, row).fetchone():
+                    return False
+        if stored:
+            return False
+    return bool(copies)
 
 
 def _task(unit: Unit, folder: Folder, size_read: int, ingest_options: IngestOptions) -> Task:

@@ -15,18 +15,17 @@ from reread.history import History
 from reread.mcp.capping import Form
 from reread.mcp.screen import Screen, SecretScreen
 from reread.model.conversation import Conversation
-from reread.model.errors import Busy, Cancelled, RereadError
+from reread.model.errors import Busy
 from reread.model.json_form import conversation_json, subagents_json
-from reread.model.progress import Progress
 from reread.model.projects import is_in_project
 from reread.places import Places
+from reread.sync import Stage
 
 _PATIENCE_SECONDS = 0.4
 _FRESH_SECONDS = 3
 # Clients give up on a slow call, so a first indexing is spread over several.
 _INDEXING_SECONDS = 10
 _KEEPING_SECONDS = 3
-_EMBEDDING_SECONDS = 1
 _UNFINISHED = "Reread is still indexing, so something may be missing; `reread index` completes it."
 
 
@@ -35,7 +34,7 @@ class View:
 
     def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
         self.history, self.project, self.screen, self.warning = history, project, screen, warning
-        self.everything = history.snapshot()
+        self.everything = history.conversations.all()
         self._learned: set[str] = set()
         if project and not (warning or self.snapshot.conversations):
             self.warning = f"This server is confined to the project {project}, which has no conversations."
@@ -57,7 +56,7 @@ class View:
         return conversation_id in self.everything.by_id and conversation_id not in self.snapshot.by_id
 
     def open(self, conversation: Conversation) -> Transcript:
-        return self.history.open(self.everything, conversation)
+        return self.history.annotations.open(self.everything, conversation)
 
     def learn(self, conversation: Conversation) -> None:
         """Scans the conversation and all its relatives, hidden ones too, for secrets to redact from replies."""
@@ -87,7 +86,7 @@ class View:
 
     def search(self, query: str, limit: int) -> Results:
         withheld = self.everything.by_id.keys() - self.snapshot.by_id.keys()
-        return self.history.search(self.everything, query, limit, withheld)
+        return self.history.search.run(query, limit, self.everything, withheld)
 
     def head(self, conversation: Conversation) -> Form:
         """Returns the conversation's unredacted JSON header, without links to withheld conversations."""
@@ -113,7 +112,9 @@ class Access:
 
     def read(self, answer: Callable[[View], str], *, with_search: bool) -> str:
         warning, screen = self._refresh(with_search), self._current_screen()
-        return self._history.consistently(lambda: answer(View(self._history, self._project, screen, warning)))
+        return self._history.sync.consistently(
+            lambda: answer(View(self._history, self._project, screen, warning))
+        )
 
     def _current_screen(self) -> Screen:
         rules = [self._history.settings.get(name) or () for name in (WORDS, PATTERNS)]
@@ -127,43 +128,24 @@ class Access:
         if started < self._fresh_until[with_search]:
             return None
 
-        def stop_when_late(_progress: Progress) -> None:
-            if time.monotonic() > started + _INDEXING_SECONDS:
-                raise Cancelled
-
+        sync, rules = self._history.sync, self._history.keep_rules
+        stages = Stage.READ | Stage.SEARCH if with_search else Stage.READ
         try:
-            self._history.refresh(stop_when_late, _PATIENCE_SECONDS)
-            self._keep_copies()
-            if with_search:
-                self._history.refresh_search(stop_when_late, _PATIENCE_SECONDS)
-                self._history.embed(seconds=_EMBEDDING_SECONDS)
+            if sync.run(stages, seconds=_INDEXING_SECONDS, patience=_PATIENCE_SECONDS).unfinished:
+                return _UNFINISHED
+            # What is left of these when time is up is done at the next call, and spoils no answer.
+            stages = Stage.KEEP | Stage.EMBED if with_search else Stage.KEEP
+            outcome = sync.run(stages, seconds=_KEEPING_SECONDS, patience=_PATIENCE_SECONDS)
         except Busy as busy:
             return str(busy)
-        except Cancelled:
-            return _UNFINISHED
-        self._fresh_until |= dict.fromkeys((False, with_search), time.monotonic() + _FRESH_SECONDS)
-        return None
-
-    def _keep_copies(self) -> None:
-        """Updates kept copies for a few seconds, leaving the rest for the next call. Failures are only logged."""
-        history, deadline = self._history, time.monotonic() + _KEEPING_SECONDS
-
-        def stop_when_late(_progress: Progress) -> None:
-            if time.monotonic() > deadline:
-                raise Cancelled
-
-        try:
-            has_news = history.keep_copies(stop_when_late, patience=_PATIENCE_SECONDS)
-        except Cancelled:
-            has_news = True
-        except RereadError as error:
-            has_news = False
-            self._tell(str(error))
-        if (notice := history.keep_rules.notice()) and history.keep_rules.folder.exists():
+        if outcome.keeping_failure:
+            self._tell(str(outcome.keeping_failure))
+        if (notice := rules.notice()) and rules.folder.exists():
             # It does not count as told, since few read a server's standard error.
             self._tell(f"{notice}.")
-        if has_news:
-            history.refresh(patience=_PATIENCE_SECONDS)
+        if not outcome.needs_scan:
+            self._fresh_until |= dict.fromkeys((False, with_search), time.monotonic() + _FRESH_SECONDS)
+        return None
 
     def _tell(self, sentence: str) -> None:
         if sentence not in self._told:

@@ -32,7 +32,7 @@ def listing(view: View, selection: Selection, limit: int, offset: int, *, with_s
         for conversation in view.snapshot.conversations
         if with_subagents or not conversation.is_subagent
     ]
-    chosen = view.history.select(among, selection)
+    chosen = view.history.conversations.select(selection, among)
     wanted = chosen[offset : offset + limit]
     forms = [_listed(view, conversation) for conversation in wanted]
     rows = as_many_as_fit(fitted(view.screen.form(form), _ITEM_BYTES) for form in forms)

@@ -1,15 +1,15 @@
 """Completes each conversation with what depends on its relatives: its project, and its subagents' totals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from reread.model.conversation import Conversation, SubagentTotals
 from reread.model.projects import projects_of
 
 
-def with_families(conversations: Sequence[Conversation]) -> list[Conversation]:
-    """The conversations must have their lineage, which has no cycles."""
-    projects, totals = projects_of(conversations), _subagent_totals(conversations)
+def with_families(conversations: Sequence[Conversation], spellings: Mapping[str, str]) -> list[Conversation]:
+    """Takes conversations that have their lineage, and the result of `project_spellings`."""
+    projects, totals = projects_of(conversations, spellings), _subagent_totals(conversations)
     return [
         replace(conversation, belongs_to=projects.get(conversation.id), subagents=totals.get(conversation.id))
         if conversation.id in totals or projects.get(conversation.id) != conversation.project

@@ -32,8 +32,13 @@ def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
         Conversation(conversation_id, group[0].title, tuple(group), usage=group[0].usage)
         for conversation_id, group in ids.items()
     ]
-    conversations.sort(key=lambda conversation: (-(conversation.copy.updated_at or 0), conversation.id))
+    conversations.sort(key=newest_first)
     return conversations
+
+
+def newest_first(conversation: Conversation) -> tuple[int, str]:
+    """The key that sorts conversations as every list shows them."""
+    return -(conversation.copy.updated_at or 0), conversation.id
 
 
 def distinct_id(copy: Copy) -> str:

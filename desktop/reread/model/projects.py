@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from reread.model.conversation import Conversation
 
@@ -23,33 +23,43 @@ def comparable(path: str) -> str:
     return (path.replace("\\", "/").casefold() if _WINDOWS_PATH.match(path) else path).rstrip("/")
 
 
+def is_project(folder: str, wanted: str) -> bool:
+    """Tells whether `wanted` is the folder's path or its last part."""
+    path, name = comparable(folder), wanted.rstrip("/\\")
+    name = name.casefold() if _WINDOWS_PATH.match(folder) else name
+    return comparable(wanted) == path or name == project_name(path)
+
+
 def is_in_project(conversation: Conversation, wanted: str) -> bool:
-    """Whether `wanted` is the path of its project or worktree, or the last part of its project's."""
+    """Tells whether `wanted` is the path of the conversation's project or worktree, or its project's name."""
     project, folder = conversation.project, conversation.copy.metadata.project
-    if project is None:
-        return False
-    path, name = comparable(project), wanted.rstrip("/\\")
-    name = name.casefold() if _WINDOWS_PATH.match(project) else name
-    return comparable(wanted) in (path, comparable(folder or project)) or name == project_name(path)
+    return project is not None and (
+        is_project(project, wanted) or comparable(folder or project) == comparable(wanted)
+    )
 
 
-def projects_of(conversations: Sequence[Conversation]) -> dict[str, str]:
+def projects_of(conversations: Sequence[Conversation], spellings: Mapping[str, str]) -> dict[str, str]:
     """Gives each conversation's project by its ID: a subagent's is its caller's, a worktree's its repository's."""
-    folders = {
-        conversation.id: _INNER_WORKTREE.sub("", folder)
-        for conversation in conversations
-        if (folder := conversation.copy.metadata.repository or conversation.copy.metadata.project)
-    }
-    spellings = _usual_spellings(set(folders.values()))
     by_id, projects = {conversation.id: conversation for conversation in conversations}, {}
     for conversation in conversations:
-        folder, caller = folders.get(conversation.id), conversation
+        folder, caller = _folder_of(conversation), conversation
         while caller.is_subagent and caller.parent_id in by_id:
             caller = by_id[caller.parent_id]
-            folder = folders.get(caller.id, folder)
-        if folder:
-            projects[conversation.id] = spellings[folder]
+            folder = _folder_of(caller) or folder
+        if folder and (project := spellings[folder]):
+            projects[conversation.id] = project
     return projects
+
+
+def project_spellings(folders: Iterable[str]) -> dict[str, str]:
+    """Gives the project that each folder counts for, spelled the same for all of that project's folders."""
+    outside_worktree = {folder: _INNER_WORKTREE.sub("", folder) for folder in folders}
+    usual = _usual_spellings(set(outside_worktree.values()))
+    return {folder: usual[project] for folder, project in outside_worktree.items()}
+
+
+def _folder_of(conversation: Conversation) -> str | None:
+    return conversation.copy.metadata.repository or conversation.copy.metadata.project
 
 
 def _usual_spellings(folders: set[str]) -> dict[str, str]:

@@ -90,7 +90,7 @@ class AppState(QObject):
         self._indexing.listen(receive)
 
     async def _recover(self) -> None:
-        if await self.tasks.read(self.history.recover_actions):
+        if await self.tasks.read(lambda: self.history.activity.recover()):
             self.request("refresh")
 
     async def close(self) -> None:
@@ -107,7 +107,7 @@ class AppState(QObject):
         """Applies an action. A slow one must not hold up the drafts on the writing thread."""
         # One job, so that the caller goes on before any reload can show the action.
         number, record = await (self.tasks.read if is_slow else self.tasks.write)(
-            lambda: (done := act(), self.history.activity.journal.record(done))
+            lambda: (done := act(), self.history.journal.record(done))
         )
         self.note_action(number)
         if record:
@@ -154,7 +154,7 @@ class AppState(QObject):
         try:
             while self._is_stale:
                 self._is_stale, update = False, self._update
-                listed = await self.tasks.read_in_turns(self._list)
+                listed = await self.tasks.read(self._list)
                 self.revision, self.snapshot, self.problems, self.skipped, self.folders = listed
                 self.is_up_to_date = (
                     update is not None and update.progress is None and update.serial >= self._serial
@@ -164,15 +164,11 @@ class AppState(QObject):
         finally:
             self._is_loading = False
 
-    def _list(
-        self, pause: Callable[[], None]
-    ) -> tuple[object, Snapshot, list[Problem], list[Problem], list[Folder]]:
-        revision, snapshot = self.history.workspace_stamp(), self.history.snapshot(pause)
-        pause()
-        problems = [*self._keeping_problems, *self.history.problems()]
+    def _list(self) -> tuple[object, Snapshot, list[Problem], list[Problem], list[Folder]]:
+        revision, snapshot = self.history.journal.revision(), self.history.conversations.all()
+        problems = [*self._keeping_problems, *self.history.diagnostics.problems()]
         reported = {problem.location for problem in problems}
-        skipped = [file for file in self.history.skipped() if file.location not in reported]
-        pause()
+        skipped = [file for file in self.history.diagnostics.skipped() if file.location not in reported]
         return revision, snapshot, problems, skipped, self.history.folders.all()
 
     def _report(self, error: RereadError) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
+from reread.features import folders
 from reread.model.conversation import Folder
 from reread.model.projects import project_name
 from reread.ui.app_state import AppState
@@ -68,7 +69,10 @@ class FolderActions(QObject):
         copies = self._app_state.history.keep_rules.after_removal(folder)
         explanation = f"Its conversations are erased from Reread's library. The files stay.\n\n{copies}"
         if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
-            await self._app_state.perform(lambda: self._app_state.history.remove_folder(path))
+            history = self._app_state.history
+            await self._app_state.perform(
+                lambda: folders.remove_folder(history.activity, history.folders, path)
+            )
             self._app_state.request("refresh")
 
     async def _change(self, change: Callable[[], Folder], *, reveals: bool = True) -> None:

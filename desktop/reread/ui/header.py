@@ -96,7 +96,7 @@ class Header(QFrame):
 
     async def _add_cost(self, conversation: Conversation) -> None:
         family = self._app_state.snapshot.with_subagents([conversation])
-        total = (await self._app_state.tasks.read(lambda: self._app_state.history.totals(family))).total
+        total = (await self._app_state.tasks.read(lambda: self._app_state.history.usage.of(family))).total
         name = "Estimated cost" if total.is_estimate else "Cost"
         self._explain_usage(conversation, f"{name}: {cost_text(total).removeprefix('cost ')}")
 

@@ -36,9 +36,9 @@ async def show_about(parent: QWidget) -> None:
 
 async def copy_diagnostics(app_state: AppState) -> None:
     def gather() -> str:
-        from reread.conversations.diagnostics import as_text
+        from reread.features.diagnostics import as_text
 
-        return as_text(app_state.history.diagnostics())
+        return as_text(app_state.history.sync.consistently(app_state.history.diagnostics.report))
 
     QGuiApplication.clipboard().setText(await app_state.tasks.read(gather))
     app_state.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from reread.conversations.source_info import is_restorable
+from reread.features import keeping
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
@@ -65,10 +66,12 @@ class KeepActions(QObject):
                 self._window, "Make the folder anew?", text, "Restore"
             ):
                 return
-            await app_state.perform(lambda: app_state.history.restore(snapshot, conversation), is_slow=True)
+            await app_state.perform(
+                lambda: keeping.restore(app_state.history.activity, snapshot, conversation), is_slow=True
+            )
             app_state.request("refresh")
             if conversation.copy.reader != conversation.copy.source:
-                number, journal = app_state.own_actions[-1], app_state.history.activity.journal
+                number, journal = app_state.own_actions[-1], app_state.history.journal
                 if record := await app_state.tasks.read(lambda: journal.record(number)):
                     await tell(self._window, "One step is left", f"{record.label} to {record.detail}")
 
@@ -88,6 +91,6 @@ class KeepActions(QObject):
             app_state.announced.emit(f"Forgetting {what}…")
             # After any draft that is still being saved; and on another thread, so as not to hold up the next.
             await app_state.tasks.write(lambda: None)
-            await app_state.tasks.read(lambda: app_state.history.forget(snapshot, chosen))
+            await app_state.tasks.read(lambda: app_state.history.eraser.forget(snapshot, chosen))
             app_state.announced.emit(f"Forgot {what}")
             app_state.request("refresh")

@@ -268,7 +268,9 @@ class MainWindow(QMainWindow):
 
         app_state, snapshot, chosen = self.app_state, self.app_state.snapshot, self.chosen_conversations()
         if query:
-            chosen = await app_state.tasks.read(lambda: app_state.history.conversations_with(snapshot, query))
+            chosen = await app_state.tasks.read(
+                lambda: app_state.history.search.conversations(query, snapshot)
+            )
         await ExportFlow(self, app_state, chosen, self.reader.view).run()
 
     def _show_usage(self) -> None:

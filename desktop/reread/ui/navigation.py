@@ -114,7 +114,7 @@ class Navigation(QObject):
         app_state, snapshot, child = self._app_state, self._app_state.snapshot, self._reader.conversation
         if child and (parent := snapshot.by_id.get(child.parent_id or "")):
             key = await app_state.tasks.read(
-                lambda: key_in_parent(snapshot, child, app_state.history.open(snapshot, parent))
+                lambda: key_in_parent(snapshot, child, app_state.history.annotations.open(snapshot, parent))
             )
             self.show_key(parent, key or "")
 

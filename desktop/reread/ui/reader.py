@@ -211,7 +211,9 @@ class Reader(QFrame):
         self, snapshot: Snapshot, conversation: Conversation, copy_number: int | None, state: Json
     ) -> Prepared:
         return await self._tasks.read(
-            lambda: self.view.prepare(self._history.open(snapshot, conversation, copy_number), state)
+            lambda: self.view.prepare(
+                self._history.annotations.open(snapshot, conversation, copy_number), state
+            )
         )
 
     def _adopt(self, snapshot: Snapshot, prepared: Prepared, revision: object) -> None:

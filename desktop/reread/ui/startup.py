@@ -1,6 +1,6 @@
 """Starts indexing before Qt is loaded, so that the two overlap."""
 
-from reread.background_sync import keep_indexed
+from reread.background_sync import keep_in_sync
 from reread.history import History
 from reread.launch import Launch
 from reread.model.errors import RereadError
@@ -12,7 +12,7 @@ def run_window(launch: Launch) -> None:
     share_one_heap()
     with History(launch.places) as history:
         opened = [history.folders.open(path) for path in launch.paths]
-        indexing = Child(keep_indexed, launch.places)
+        indexing = Child(keep_in_sync, launch.places)
         try:
             try:
                 from reread.ui.app import run_app

@@ -145,7 +145,7 @@ async def show_usage(window: QWidget, app_state: AppState, browser: Browser) -> 
             dialog.reject()
 
     async def fill() -> None:
-        totals = await app_state.tasks.read(lambda: app_state.history.totals(snapshot.own()))
+        totals = await app_state.tasks.read(lambda: app_state.history.usage.of(snapshot.own()))
         plots.show_totals(totals)
         dialog.text.setText(_summary(totals.total))
 

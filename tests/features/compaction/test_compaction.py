@@ -207,8 +207,8 @@ def test_too_little_disk_space_is_refused(history, vault, monkeypatch):
 def test_received_history_is_refused(history, vault):
     bloated(vault)
     history.folders.open(str(vault))
-    history.refresh()
-    assert "Received" in refusal(history, history.snapshot().conversations[0], vault)
+    history.sync.run()
+    assert "Received" in refusal(history, history.conversations.all().conversations[0], vault)
 
 
 @pytest.mark.parametrize("percent", [0, 50, 90])
@@ -250,7 +250,7 @@ def test_an_undo_that_cannot_be_trusted_is_refused(history, vault, root, monkeyp
     else:
         assert abs(backup.expires_at - times.now() - BACKUP_MILLISECONDS) < 3_600_000
         monkeypatch.setattr(times, "now", lambda: backup.expires_at + 60_000)
-        history.recover_actions()
+        history.activity.recover()
         assert not backup.folder.exists()
     before = files_of(vault)
     with pytest.raises(RereadError, match=reason):

@@ -46,8 +46,8 @@ def stopped_at_each_step(scene, fault, work, *arguments):
 
 def is_applied_after_next_start(scene):
     with History(Places.under(scene)) as history:
-        history.recover_actions()
-        states = [record.state for record in history.activity.journal.records()]
+        history.activity.recover()
+        states = [record.state for record in history.journal.records()]
         assert not list(scene.rglob(".reread-staging-*"))
         assert states in ([], ["done"], ["undone"])
         assert bool(history.storage.backups()) == (states == ["done"])
@@ -117,11 +117,11 @@ def test_a_session_that_changed_after_a_crash_is_left_alone(scene, is_sound):
         (folder / "transcript.jsonl").write_bytes(b"")
     changed = files_of(folder)
     with History(Places.under(scene)) as history:
-        history.recover_actions()
+        history.activity.recover()
         assert files_of(folder) == changed
         if is_sound:
-            assert (start_up(root)["links"], history.problems()) == (rows, [])
+            assert (start_up(root)["links"], history.diagnostics.problems()) == (rows, [])
         else:
             history.activity.clear_backups()
-            [problem], [backup] = history.problems(), history.storage.backups()
+            [problem], [backup] = history.diagnostics.problems(), history.storage.backups()
             assert (problem.location, backup.expires_at) == (str(backup.folder), None)

@@ -6,6 +6,7 @@ import pytest
 from reread.model.errors import Cancelled, RereadError
 from tests.builders import neverwrite
 from tests.builders.gds_assistant import conversation, user, write_export
+from tests.exporting import export_all
 
 
 @pytest.fixture
@@ -13,10 +14,8 @@ def export(history, tmp_path):
     """Exports one conversation, whose source file has the very name that its export would get."""
     write_export(tmp_path / "conversation-c1.json", conversation("c1", user("Hi")))
     history.folders.add(tmp_path, received=False)
-    history.refresh()
-    return lambda out, *report: history.export(
-        lambda snapshot: snapshot.conversations, str(out), *report
-    ).files[0]
+    history.sync.run()
+    return lambda out, *report: export_all(history, str(out), *report).files[0]
 
 
 def contents(folder):
@@ -90,6 +89,6 @@ def test_an_id_cannot_steer_the_file(history, tmp_path, native_id, safe):
     history.folders.add(
         write_export(tmp_path / "in.json", conversation(native_id, user("Hi"))), received=True
     )
-    history.refresh()
-    file = history.export(lambda snapshot: snapshot.conversations, str(tmp_path)).files[0]
+    history.sync.run()
+    file = export_all(history, str(tmp_path)).files[0]
     assert file == tmp_path / f"conversation-{safe}.json"

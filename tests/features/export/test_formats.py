@@ -27,10 +27,10 @@ HOSTILE = (
 def export(history, tmp_path):
     def export(*names, **options):
         history.folders.add(tmp_path / "logs", received=False)
-        history.refresh()
-        outcome = history.export(
-            lambda snapshot: [*map(snapshot.find, names)], f"{tmp_path}/out/", options=Options(**options)
-        )
+        history.sync.run()
+        snapshot = history.conversations.named(*names)
+        exporter = history.exports.of(snapshot, [*map(snapshot.find, names)], Options(**options))
+        outcome = exporter.write(f"{tmp_path}/out/")
         assert not outcome.failures
         return outcome.files[0]
 
@@ -118,7 +118,7 @@ def test_each_part_can_be_left_out_and_a_range_taken(export, history, tmp_path):
     new.assistant({"type": "thinking", "thinking": "Pondered"}, openclaw.call("c")).result("c", "Printed")
     openclaw.Agent(tmp_path / "logs").chain("key", old, new)
     export("new")
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     history.annotation_editor.save_note(snapshot, snapshot.find("new"), "Noted", "new-3")
     words = dict(zip(PARTS, ("Archived", "Abandoned", "Pondered", "Printed", PIXEL, "Noted"), strict=True))
     for part in PARTS:

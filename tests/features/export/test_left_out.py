@@ -86,8 +86,8 @@ def test_a_redacted_export_holds_notes_only_when_asked(cli, history, home):
     session = Session()
     session.turn("Hello", "Yes")
     session.write(home / ".claude/projects/-shop")
-    history.refresh()
-    snapshot = history.snapshot()
+    history.sync.run()
+    snapshot = history.conversations.all()
     history.annotation_editor.save_note(snapshot, snapshot.find("chat"), "a difficult customer", None)
     choices = ((), ("--redact",), ("--redact", "--notes"))
     held = ["difficult" in cli("export", "chat", "-o", "-", *flags).stdout for flags in choices]

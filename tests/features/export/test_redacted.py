@@ -32,8 +32,8 @@ def test_no_planted_secret_is_left_in_any_place_or_format(run_export, history, t
         file.write_text("old\n")
         session.edit(file, "old\n", f"{holder}\n")
     history.folders.add(session.write(tmp_path / "logs"), received=False)
-    history.refresh()
-    snapshot = history.snapshot()
+    history.sync.run()
+    snapshot = history.conversations.all()
     history.annotation_editor.save_note(snapshot, snapshot.conversations[0], planted()[1][1], None)
     pieces = {line for *_, secret in chosen for line in secret.splitlines() if "-----" not in line} | {
         "wrenna",

@@ -13,8 +13,8 @@ from tests.features.keeping.test_keeping import fates, index, stored_bytes
 
 
 def forget(history, name):
-    snapshot = history.snapshot()
-    history.forget(snapshot, [snapshot.find(name)])
+    snapshot = history.conversations.all()
+    history.eraser.forget(snapshot, [snapshot.find(name)])
 
 
 def holds(history, word=b"walrus"):
@@ -41,7 +41,7 @@ def test_nothing_is_left_now_or_after_the_file_grows_or_the_cache_is_erased(hist
     (logs / "walrus/tool-results").mkdir()
     (logs / "walrus/tool-results/out.txt").write_text("Output")
     index(history)
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     history.annotation_editor.save_note(snapshot, snapshot.find("walrus"), "On the walrus", None)
     history.settings.put("window", {"conversation": ["claude-code", "walrus", "", ""], "theme": "dark"})
     log_error(history.places, ValueError(str(file)))
@@ -61,7 +61,7 @@ def test_nothing_is_left_now_or_after_the_file_grows_or_the_cache_is_erased(hist
     session.write(logs)
     index(history)
     assert not holds(history)
-    history.erase_library()
+    history.sync.indexer.erase_library()
     index(history)
     assert not holds(history) and len(fates(history)) == 60
 
@@ -71,13 +71,13 @@ def test_another_conversation_at_the_same_path_is_read(history, tmp_path):
     file = file.rename(file.with_name("session.jsonl"))
     history.folders.add(file.parent, received=True)
     index(history)
-    forget(history, history.snapshot().conversations[0].id)
+    forget(history, history.conversations.all().conversations[0].id)
     index(history)
     assert not holds(history, b"session.jsonl")
     write_session(tmp_path, "heron")[1].replace(file)
     for _ in range(2):
         index(history)
-        assert [found.title for found in history.snapshot().conversations] == ["The heron plan"]
+        assert [found.title for found in history.conversations.all().conversations] == ["The heron plan"]
 
 
 @pytest.mark.parametrize("neighbour", [None, "heron"])
@@ -87,7 +87,9 @@ def test_a_member_of_a_zip_that_was_opened_on_its_own_leaves_nothing(history, tm
             archive.writestr(f"{name}.jsonl", write_session(tmp_path, name)[0].data)
     history.folders.open(file)
     index(history)
-    forget(history, next(each.id for each in history.snapshot().conversations if "walrus" in each.title))
+    forget(
+        history, next(each.id for each in history.conversations.all().conversations if "walrus" in each.title)
+    )
     index(history)
     assert not holds(history) and len(fates(history)) == bool(neighbour)
 
@@ -123,12 +125,12 @@ def test_no_title_or_own_path_of_any_sample_is_left(samples, history, tmp_path):
     root = shutil.copytree(samples, tmp_path / "samples", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
     history.folders.add(root, received=False)
     index(history)
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     words = {found.title for found in snapshot.conversations if len(found.title) > 20}
     words |= {
         found.copy.files[0] for found in snapshot.conversations if found.copy.files[0].endswith(".jsonl")
     }
-    history.forget(snapshot, snapshot.conversations)
+    history.eraser.forget(snapshot, snapshot.conversations)
     index(history)
     stored = b"".join(stored_bytes(history))
     assert len(words) > 60 and fates(history) == []

@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 import zstandard
 
-from reread.features.keeping.keeper import KeepingStopped
+from reread.features import keeping
+from reread.features.folders import remove_folder
 from reread.model.errors import RereadError
+from reread.sync import Stage
 from tests.builders import gds_assistant as gds
 from tests.builders import neverwrite, openclaw
 from tests.builders.claude_code import Session
@@ -17,26 +19,26 @@ from tests.features.steps import stop_at
 
 
 def index(history):
-    history.refresh()
-    if history.keep_copies():
-        history.refresh()
-    history.make_searchable()
+    history.sync.run()
+    if history.sync.run(Stage.KEEP).needs_scan:
+        history.sync.run()
+    history.sync.run(Stage.SEARCH)
 
 
 def restore(history, name):
-    snapshot = history.snapshot()
-    return history.restore(snapshot, snapshot.find(name))
+    snapshot = history.conversations.all()
+    return keeping.restore(history.activity, snapshot, snapshot.find(name))
 
 
 def fates(history):
     return sorted(
         (found.copy.native_id, found.copy.metadata.kept or "", found.copy.entry_count)
-        for found in history.snapshot().conversations
+        for found in history.conversations.all().conversations
     )
 
 
 def hits(history, word):
-    return [hit.conversation.copy.metadata.kept for hit in history.search(history.snapshot(), word, 10).hits]
+    return [hit.conversation.copy.metadata.kept for hit in history.search.run(word, 10).hits]
 
 
 def stored_bytes(history):
@@ -71,8 +73,8 @@ def test_every_sample_exports_the_same_after_its_folder_and_the_cache_are_delete
     index(history)
     before = exported(history)
     shutil.rmtree(root)
-    history.erase_library()
-    history.refresh()
+    history.sync.indexer.erase_library()
+    history.sync.run()
     after = {found["id"]: found for found in exported(history)}
     assert len(before) > 80 and after.keys() == {found["id"] for found in before}
     for found in before:
@@ -116,26 +118,26 @@ def test_a_rewrite_that_loses_entries_starts_a_generation_and_one_that_loses_non
     del chat.lines[2:]
     chat.write(logs)
     index(history)
-    history.erase_library()
+    history.sync.indexer.erase_library()
     index(history)
     assert (fates(history), hits(history, "walrus")) == (
         [("chat", "", 2), ("chat", "earlier", 4)],
         ["earlier"],
     )
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     current, earlier = (
         snapshot.find("chat"),
         next(each for each in snapshot.conversations if each.copy.metadata.kept),
     )
     history.annotations.save_draft(snapshot, current, "now")
     history.annotations.save_draft(snapshot, earlier, "then")
-    assert [history.annotations.draft(history.snapshot(), each) for each in (current, earlier)] == [
+    assert [history.annotations.draft(history.conversations.all(), each) for each in (current, earlier)] == [
         "now",
         "then",
     ]
     with pytest.raises(RereadError, match="never restores over a file"):
         restore(history, earlier.id)
-    assert history.totals(snapshot.conversations).total.calls == 2
+    assert history.usage.of(snapshot.conversations).total.calls == 2
 
 
 def test_a_compaction_replaces_the_copy(history, tmp_path):
@@ -146,7 +148,7 @@ def test_a_compaction_replaces_the_copy(history, tmp_path):
         )
     history.folders.add(tmp_path / "vault", received=False)
     index(history)
-    size, snapshot = history.keeper.copies.size(), history.snapshot()
+    size, snapshot = history.keeper.copies.size(), history.conversations.all()
     history.storage.compact(snapshot.find("notes"))
     index(history)
     assert fates(history) == [("notes", "", 2)] and history.keeper.copies.size() < size / 4
@@ -188,7 +190,7 @@ def test_nothing_received_removed_or_turned_off_is_kept_or_shown(history, tmp_pa
         history.folders.add(tmp_path / name, received=name == "theirs")
     history.keep_rules.turn(str(tmp_path / "off"), is_on=False)
     index(history)
-    history.remove_folder(tmp_path / "removed")
+    remove_folder(history.activity, history.folders, tmp_path / "removed")
     for file in files.values():
         file.unlink()
     index(history)
@@ -206,7 +208,7 @@ def test_forgetting_leaves_no_word_of_it_and_spares_its_neighbour(history, tmp_p
     file = gds.write_export(tmp_path / "site/all.json", *chats)
     history.folders.add(file.parent, received=False)
     index(history)
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     history.annotation_editor.save_note(snapshot, snapshot.find("c1"), "On the walrus1", None)
     history.annotation_editor.rename(snapshot, [snapshot.find("c1")], "My walrus1")
     history.annotation_editor.tag(snapshot, snapshot.conversations, "both")
@@ -214,14 +216,14 @@ def test_forgetting_leaves_no_word_of_it_and_spares_its_neighbour(history, tmp_p
         file.unlink()
         index(history)
     assert any(b"The walrus1 plan" in data for data in stored_bytes(history))
-    snapshot = history.snapshot()
-    history.forget(snapshot, [snapshot.find("c1")])
+    snapshot = history.conversations.all()
+    history.eraser.forget(snapshot, [snapshot.find("c1")])
     index(history)
     assert not any(b"walrus1" in data for data in stored_bytes(history))
     (tagged,) = history.activity.records()
     history.activity.undo(tagged.id)
     file.unlink(missing_ok=True)
-    history.erase_library()
+    history.sync.indexer.erase_library()
     index(history)
     assert (fates(history), hits(history, "walrus1")) == ([("heron", "deleted", 1)], [])
 
@@ -246,12 +248,12 @@ def test_a_nearly_full_disk_stops_copying_with_a_notice(history, chat, logs, mon
     chat.turn("Third", "Three")
     chat.write(logs)
     monkeypatch.setattr(shutil, "disk_usage", lambda _path: SimpleNamespace(free=1000))
-    with pytest.raises(KeepingStopped, match="nearly full"):
-        index(history)
+    outcome = history.sync.run(Stage.ALL)
+    assert "nearly full" in str(outcome.keeping_failure) and history.search.run("third", 1).hits
 
 
 def keep(history):
-    history.keep_copies()
+    history.sync.run(Stage.KEEP)
 
 
 @pytest.mark.parametrize("fault", ["kill", "full disk"])
@@ -263,7 +265,7 @@ def test_copying_stopped_at_any_step_loses_no_generation(history, chat, logs, tm
         shutil.rmtree(history.keep_rules.folder)
         shutil.copytree(saved, history.keep_rules.folder)
         chat.write(logs)
-        history.refresh()
+        history.sync.run()
         if stop_at(step, fault, history.places, keep) is None:
             break
         index(history)
@@ -280,7 +282,7 @@ def test_a_restore_stopped_at_any_step_is_whole_or_absent(history, chat, logs, f
         work = (undo, restore(history, "chat")) if is_undo else (restore, "chat")
         if stop_at(step, fault, history.places, *work) is None:
             break
-        history.recover_actions()
+        history.activity.recover()
         done = [record.id for record in history.activity.records() if record.state == "done"]
         assert contents(logs.parent) == ({"-shop/chat.jsonl": chat.data} if done else {})
         for number in done:

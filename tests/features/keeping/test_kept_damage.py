@@ -12,6 +12,7 @@ from reread.features.keeping.rules import Verify
 from reread.files.kept.format import CopyFile, Damaged
 from reread.files.nodes import DiskNode
 from reread.model import times
+from reread.sync import Stage
 from tests.builders import gds_assistant as gds
 from tests.builders import openclaw
 from tests.builders.claude_code import Session
@@ -31,9 +32,9 @@ def flip(file, at):
 
 
 def verify(history, how=Verify.ALL):
-    history.refresh()
-    if history.keep_copies(verify=how):
-        history.refresh()
+    history.sync.run()
+    if history.sync.run(Stage.KEEP, verify=how).needs_scan:
+        history.sync.run()
 
 
 def empty(folder):
@@ -91,12 +92,12 @@ def test_without_originals_any_file_costs_at_most_one_conversation_and_that_is_n
         for file, content in saved.items():
             file.write_bytes(content)
         DAMAGE[damage](spoilt)
-        history.erase_library()
+        history.sync.indexer.erase_library()
         verify(history)
         now = entries(history)
         lost = [name for name in whole if now.get(name) != whole[name]]
         assert len(lost) <= (damage != "last byte")
-        assert [each.reason.rpartition(" ")[2] for each in history.problems()] == [
+        assert [each.reason.rpartition(" ")[2] for each in history.diagnostics.problems()] == [
             f"({name.partition(':')[2]})" for name in lost
         ]
         if not lost:
@@ -110,9 +111,9 @@ def test_every_file_damaged_at_once_is_repaired_from_the_originals(history, orig
         DAMAGE[damage](file)
     verify(history, Verify.NONE if damage == "lost" else Verify.SOME)
     empty(originals)
-    history.erase_library()
+    history.sync.indexer.erase_library()
     verify(history)
-    assert (entries(history), history.problems()) == (whole, [])
+    assert (entries(history), history.diagnostics.problems()) == (whole, [])
 
 
 def test_every_byte_of_a_copy_is_checked_and_none_of_a_spared_one_is_needed(history, originals):
@@ -155,7 +156,7 @@ def test_a_lost_copy_is_reported_for_a_month_and_an_erased_one_not_at_all(histor
     empty(originals)
     next(file for file in copy_files(history) if "shop" in CopyFile(file).manifest.conversations).unlink()
     verify(history, Verify.NONE)
-    (problem,) = history.problems()
+    (problem,) = history.diagnostics.problems()
     assert (problem.location, problem.reason) == (
         str(originals / "projects/-shop/shop.jsonl"),
         "its kept copy is missing (shop)",
@@ -163,10 +164,10 @@ def test_a_lost_copy_is_reported_for_a_month_and_an_erased_one_not_at_all(histor
     later = times.now() + 31 * _DAY
     monkeypatch.setattr(times, "now", lambda: later)
     verify(history, Verify.NONE)
-    assert history.problems() == []
+    assert history.diagnostics.problems() == []
     history.keeper.copies.erase_all()
     verify(history)
-    assert (history.problems(), fates(history)) == ([], [])
+    assert (history.diagnostics.problems(), fates(history)) == ([], [])
 
 
 @pytest.fixture
@@ -181,7 +182,7 @@ def long_chat(history, home):
         session.turn("More", "Yes")
         with file.open("ab") as out:
             out.write(session.data[out.tell() :])
-        history.refresh()
+        history.sync.run()
 
     return file, grow
 
@@ -203,8 +204,8 @@ def test_an_append_stopped_at_any_step_leaves_the_copy_as_it_was_or_as_it_should
         grow()
         outcome = stop_at(step, fault, history.places, keep)
         assert kept_bytes(history) in (before, file.read_bytes())
-        history.keep_copies()
-        assert (kept_bytes(history), history.problems()) == (file.read_bytes(), [])
+        history.sync.run(Stage.KEEP)
+        assert (kept_bytes(history), history.diagnostics.problems()) == (file.read_bytes(), [])
         if outcome is None:
             break
     assert step > 5 and copy_files(history)[0].stat().st_ino == identity
@@ -216,14 +217,14 @@ def test_a_copy_that_has_lost_its_last_append_is_repaired_or_reported(history, l
     for has_original in (True, False):
         size = copy.stat().st_size
         grow()
-        history.keep_copies()
+        history.sync.run(Stage.KEEP)
         os.truncate(copy, size + 9)
         if not has_original:
             file.unlink()
         verify(history)
-        assert [each.reason for each in history.problems()] == ["its kept copy has lost its end (chat)"] * (
-            not has_original
-        )
+        assert [each.reason for each in history.diagnostics.problems()] == [
+            "its kept copy has lost its end (chat)"
+        ] * (not has_original)
         assert not has_original or kept_bytes(history) == file.read_bytes()
     assert fates(history) == [("chat", "deleted", 4)]
 
@@ -237,7 +238,7 @@ def test_a_damaged_copy_is_made_anew_when_its_original_grows(history, home):
     with file.open("ab") as out:
         out.write(b"\n")
     index(history)
-    assert (kept_bytes(history), history.problems()) == (file.read_bytes(), [])
+    assert (kept_bytes(history), history.diagnostics.problems()) == (file.read_bytes(), [])
 
 
 @pytest.mark.parametrize("part", ["chat/tool-results/b.txt", "chat/tool-results", "chat.jsonl"])
@@ -252,7 +253,7 @@ def test_what_cannot_be_read_is_a_problem_and_is_tried_again_and_the_rest_is_kep
     (outputs := logs / "chat/tool-results").mkdir(parents=True)
     for name in "abc":
         (outputs / f"{name}.txt").write_text(name)
-    history.refresh()
+    history.sync.run()
     with monkeypatch.context() as patch:
         for method in ("open", "children"):
 
@@ -263,8 +264,8 @@ def test_what_cannot_be_read_is_a_problem_and_is_tried_again_and_the_rest_is_kep
 
             patch.setattr(DiskNode, method, refuse)
         for _ in range(2):
-            history.keep_copies()
-            assert [(each.location, each.reason) for each in history.problems()] == [
+            history.sync.run(Stage.KEEP)
+            assert [(each.location, each.reason) for each in history.diagnostics.problems()] == [
                 (str(logs / part), "no copy of it could be kept: Permission denied")
             ]
     kept = {
@@ -272,7 +273,7 @@ def test_what_cannot_be_read_is_a_problem_and_is_tried_again_and_the_rest_is_kep
     }
     assert len(kept) == {"chat/tool-results/b.txt": 4, "chat/tool-results": 2, "chat.jsonl": 1}[part]
     index(history)
-    assert history.problems() == []
+    assert history.diagnostics.problems() == []
     shutil.rmtree(logs)
     index(history)
     restore(history, "chat")

@@ -8,12 +8,13 @@ from pathlib import Path
 from reread.features.memory.recall import Question
 from reread.history import History
 from reread.places import Places
+from reread.sync import Stage
 
 QUESTIONS = json.loads(Path(__file__).with_name("questions.json").read_bytes())["questions"]
 
 
 def share_found(history, top=10):
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
 
     def is_found(case):
         hits = history.recall.ask(snapshot, Question(case["question"], top)).hits
@@ -30,11 +31,11 @@ def main(samples, model):
         History(Places.under(Path(home), reads_usual_folders=False)) as history,
     ):
         history.folders.add(samples, received=False)
-        history.refresh()
-        history.make_searchable()
+        history.sync.run()
+        history.sync.run(Stage.SEARCH)
         for name, folder in (("keywords", None), ("hybrid", Path(model))):
             history.recall.models.use(folder)
-            history.embed()
+            history.recall.embed(history.conversations.all())
             print(
                 name,
                 *(f"top {top}: {share_found(history, top):.0%}" for top in (1, 3, 10)),

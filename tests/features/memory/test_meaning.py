@@ -9,9 +9,14 @@ from reread.features.memory.recall import Question
 from reread.history import History
 from reread.model.errors import RereadError
 from reread.places import Places
+from reread.sync import Stage
 from tests.builders.claude_code import Session
 from tests.builders.memories import memory, write_export
 from tests.features.memory.quality import share_found
+
+
+def embed(history, **options):
+    return history.recall.embed(history.conversations.all(), **options)
 
 
 @pytest.fixture(scope="session")
@@ -44,21 +49,24 @@ def test_other_words_find_a_memory_and_a_turn_and_embedding_resumes(model, histo
     history.memory_editor.import_from(
         write_export(tmp_path / "m.json", memory("m", "Never drinks coffee after noon"))
     )
-    history.refresh()
-    history.make_searchable()
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
 
     def first(text):
-        return [hit.id for hit in history.recall.ask(history.snapshot(), Question(text, 1)).hits]
+        return [hit.id for hit in history.recall.ask(history.conversations.all(), Question(text, 1)).hits]
 
     assert first("automobile engine failing during winter") == []
     history.recall.models.use(model)
-    assert (history.embed(seconds=0), history.embed()) == (1, 0)
+    assert (
+        embed(history, seconds=0),
+        embed(history),
+    ) == (1, 0)
     assert first("automobile engine failing during winter") == ["claude-code:chat#chat-1"]
     assert first("caffeine late in the day") == ["m"]
     session.turn("The puppy keeps chewing shoes", "Give it a toy instead.")
     session.write(tmp_path / "logs")
-    history.refresh()
-    assert history.embed() == 0 and first("young dog destroying footwear") == ["claude-code:chat#chat-7"]
+    history.sync.run()
+    assert embed(history) == 0 and first("young dog destroying footwear") == ["claude-code:chat#chat-7"]
     with history._database.reading() as connection:
         assert connection.execute("SELECT sum(length(positions)) / 4 FROM vectors").fetchone() == (6,)
 
@@ -72,20 +80,20 @@ def test_an_exact_name_outranks_turns_that_only_sound_like_the_question(model, h
         "Boil it with citric acid.",
     )
     history.folders.add(session.write(tmp_path / "logs"), received=False)
-    history.refresh()
-    history.make_searchable()
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
     history.recall.models.use(model)
-    history.embed()
+    embed(history)
     (hit,) = history.recall.ask(
-        history.snapshot(), Question("What did we do last time about qx41c9e07?", 1)
+        history.conversations.all(), Question("What did we do last time about qx41c9e07?", 1)
     ).hits
     assert "kettle" in hit.text
 
 
 def test_nine_paraphrased_questions_in_ten_find_their_turn(model, samples, history):
     history.folders.add(samples, received=False)
-    history.refresh()
-    history.make_searchable()
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
     history.recall.models.use(model)
-    history.embed()
+    embed(history)
     assert share_found(history) >= 0.9

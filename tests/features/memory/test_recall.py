@@ -7,6 +7,7 @@ import pytest
 
 from reread.features.memory.recall import Question
 from reread.model.errors import RereadError
+from reread.sync import Stage
 from tests.builders.claude_code import Session
 from tests.builders.memories import memory, write_export
 
@@ -21,9 +22,9 @@ def stored(history):
 
 
 def ask(history, text, **options):
-    history.refresh()
-    history.make_searchable()
-    return history.recall.ask(history.snapshot(), Question(text, **options)).hits
+    history.sync.run()
+    history.sync.run(Stage.SEARCH)
+    return history.recall.ask(history.conversations.all(), Question(text, **options)).hits
 
 
 def test_importing_again_keeps_edits_deletions_and_unknown_metadata(history, load):
@@ -92,8 +93,10 @@ def test_turns_are_experience_and_hidden_received_or_copied_ones_stay_out(histor
     fork = sessions[0].copied_as("fork")
     fork.turn("Thanks", "Welcome")
     fork.write(tmp_path / "mine")
-    history.refresh()
-    history.annotation_editor.hide(history.snapshot(), [history.snapshot().find("hidden")], is_on=True)
+    history.sync.run()
+    history.annotation_editor.hide(
+        history.conversations.all(), [history.conversations.all().find("hidden")], is_on=True
+    )
     (hit,) = ask(history, "what made that invoice appear twice, and which worker was it?")
     assert (hit.conversation.id, hit.memory_type) == ("claude-code:mine", "experience")
     assert hit.text == "Why are the invoices duplicated? → The worker retried without a lock."

@@ -17,6 +17,7 @@ from reread.features.redaction.scanner import Scanner
 from reread.history import History
 from reread.places import Places
 from tests.builders.secrets import planted
+from tests.exporting import export_all
 
 HARMLESS = {
     "Git hashes": re.compile(r"(?<![\w-])(?:[0-9a-f]{40}|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12})(?![\w-])"),
@@ -83,9 +84,9 @@ def _read(path):
     with tempfile.TemporaryDirectory() as scratch:
         places = Places(Path(scratch, "cache"), Path(scratch, "data"), reads_usual_folders=False)
         with History(places, [str(path.resolve())]) as history:
-            history.refresh()
+            history.sync.run()
             out = io.BytesIO()
-            history.export(lambda snapshot: snapshot.conversations, out)
+            export_all(history, out)
     return entries_of(orjson.loads(out.getbuffer())["conversations"])
 
 

@@ -21,7 +21,7 @@ class Project:
     def index(self, *, received=False):
         self.session.write(self.logs)
         self.history.folders.add(str(self.logs), received=received)
-        self.history.refresh()
+        self.history.sync.run()
 
     def plan(self, key, *, is_turn=False):
         self.index()
@@ -33,14 +33,14 @@ class Project:
 
 
 def plan(history, name, key, *, is_turn=False):
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     return (history.reverts.plan_turn if is_turn else history.reverts.plan_call)(
         snapshot, snapshot.find(name), key
     )
 
 
 def revert(history, name, key, is_turn=False):
-    return history.reverts.apply(history.snapshot(), plan(history, name, key, is_turn=is_turn))
+    return history.reverts.apply(history.conversations.all(), plan(history, name, key, is_turn=is_turn))
 
 
 def undo(history, number):

@@ -18,8 +18,8 @@ def patched(before, hunks):
 
 def test_every_recorded_edit_with_its_earlier_text_is_reverted_exactly(samples, history):
     history.folders.add(str(samples / "claude-code/projects"), received=False)
-    history.refresh()
-    snapshot, count = history.snapshot(), 0
+    history.sync.run()
+    snapshot, count = history.conversations.all(), 0
     for edit in (edit for found in snapshot.top_level() for edit in history.reverts.edits(snapshot, found)):
         records = edit.transcript.raw_records(edit.call)
         result = json.loads(records[-1]).get("toolUseResult") or {}

@@ -12,6 +12,7 @@ from reread.features.reverts.projects import ProjectMissing
 from reread.model.errors import RereadError
 from tests.builders import neverwrite, openclaw
 from tests.conftest import exported
+from tests.exporting import export_all
 from tests.features.reverts.projects import POEM, Project, contents, plan, revert, undo
 from tests.features.steps import stop_at
 
@@ -83,7 +84,7 @@ def test_an_overlap_names_the_later_edits_and_offers_ways_on(project, history):
     edited = project.file.read_bytes()
     with pytest.raises(Blocked, match="changed again") as refusal:
         project.plan(key)
-    blocked, snapshot = refusal.value, history.snapshot()
+    blocked, snapshot = refusal.value, history.conversations.all()
     assert project.file.read_bytes() == edited
     assert [edit.call.key for edit in blocked.later] == [later]
     assert history.reverts.earlier_version(snapshot, blocked) == POEM
@@ -96,7 +97,7 @@ def test_a_file_that_changed_after_the_preview_is_left_alone(project, history):
     planned = project.plan(project.session.edit(project.file, "line 3\n", "three\n"))
     project.file.write_text("mine\n")
     with pytest.raises(RereadError, match="changed in the meantime"):
-        history.reverts.apply(history.snapshot(), planned)
+        history.reverts.apply(history.conversations.all(), planned)
     assert (project.file.read_text(), history.activity.records()) == ("mine\n", [])
     assert exported(history)[0]["notes"] == []
 
@@ -151,7 +152,7 @@ def test_an_openclaw_patch_is_undone_for_all_files_or_none(history, tmp_path):
         "e", "ok"
     )
     history.folders.add(str(openclaw.Agent(tmp_path / "state").live(session).parent), received=False)
-    history.refresh()
+    history.sync.run()
     before = contents(folder)
     with pytest.raises(Blocked):
         revert(history, "sow", "sow-2")
@@ -172,7 +173,7 @@ def test_neverwrite_edits_and_deletions_are_undone(history, tmp_path):
     neverwrite.save(neverwrite.sessions_of(vault), "notes", rows)
     (vault / "a.md").write_text("new\n")
     history.folders.add(str(vault), received=False)
-    history.refresh()
+    history.sync.run()
     revert(history, "notes", "tool:t")
     assert [(vault / name).read_text() for name in ("a.md", "b.md")] == ["old\n", "gone\n"]
     assert "permissions were not recorded" in exported(history)[0]["entries"][1]["caveat"]
@@ -203,8 +204,8 @@ def test_a_home_folder_project_needs_a_second_confirmation(history, home, tmp_pa
     project = Project(history, home, logs=tmp_path / "logs")
     planned = project.plan(project.session.edit(project.file, "line 3\n", "three\n"))
     with pytest.raises(RereadError, match="far more than a project"):
-        history.reverts.apply(history.snapshot(), planned)
-    history.reverts.apply(history.snapshot(), planned, allows_broad_root=True)
+        history.reverts.apply(history.conversations.all(), planned)
+    history.reverts.apply(history.conversations.all(), planned, allows_broad_root=True)
     assert project.file.read_text() == POEM
 
 
@@ -213,10 +214,10 @@ def test_received_conversations_and_exports_have_no_undo(project, history, tmp_p
     project.index(received=True)
     with pytest.raises(RereadError, match="was received"):
         plan(history, "chat", key)
-    history.export(lambda snapshot: snapshot.conversations, str(tmp_path / "out.json"))
+    export_all(history, str(tmp_path / "out.json"))
     shutil.rmtree(project.logs)
     history.folders.add(str(tmp_path / "out.json"), received=False)
-    history.refresh()
+    history.sync.run()
     with pytest.raises(RereadError, match="is an export"):
         plan(history, "chat", key)
 
@@ -254,9 +255,9 @@ def test_stopped_at_any_step_it_is_finished_or_rolled_back(project, history, fau
         if stop_at(step, fault, history.places, *work) is None:
             break
         assert project.file.read_bytes() in (edited["poem.txt"], reverted["poem.txt"])
-        history.recover_actions()
+        history.activity.recover()
         done = [record.id for record in history.activity.records() if record.state == "done"]
-        assert history.problems() == []
+        assert history.diagnostics.problems() == []
         assert contents(project.folder) == (reverted if done else edited)
         assert len(exported(history)[0]["notes"]) == 2 * len(done)
         endings.add(bool(done))

@@ -1,3 +1,4 @@
+import os
 import random
 import unicodedata
 
@@ -6,7 +7,9 @@ import tantivy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reread.features.folders import remove_folder
 from reread.features.search.finding import Finding
+from reread.sync import Stage
 from tests.builders import openclaw
 from tests.builders.claude_code import START, Session
 
@@ -18,9 +21,9 @@ def search(history, tmp_path):
     history.folders.add(tmp_path, received=False)
 
     def search(text, limit=20):
-        history.refresh()
-        history.refresh_search()
-        return history.search(history.snapshot(), text, limit).hits
+        history.sync.run()
+        history.sync.run(Stage.SEARCH)
+        return history.search.run(text, limit).hits
 
     search.keys = lambda text: [hit.key for hit in search(text)]
     return search
@@ -136,7 +139,7 @@ def test_what_was_said_ranks_above_tool_output(search, library):
 
 def test_titles_and_notes_are_found(search, library, history):
     assert [(hit.kind, hit.key) for hit in search("woodl")] == [("title", "chat-1")]
-    snapshot = history.snapshot()
+    snapshot = history.conversations.all()
     history.annotation_editor.save_note(snapshot, snapshot.find("chat"), "Ask the gamekeeper", "chat-3")
     assert [(hit.kind, hit.key, hit.spot.position) for hit in search("gamekeeper")] == [("note", "chat-3", 3)]
 
@@ -174,16 +177,16 @@ def test_a_removed_folder_leaves_no_word_behind(history, tmp_path):
         history.folders.add(chat.write(tmp_path / name).parent, received=False)
 
     def has_the_word():
-        history.refresh()
-        history.refresh_search()
+        history.sync.run()
+        history.sync.run(Stage.SEARCH)
         index = tantivy.Index.open(str(next(history.places.cache.glob("*/search"))))
         # Unlike a search, this counts deleted entries too.
         return index.searcher().doc_freq("said", "zzsecretword") > 0
 
     assert has_the_word()
-    history.remove_folder(tmp_path / "theirs")
+    remove_folder(history.activity, history.folders, tmp_path / "theirs")
     assert not has_the_word()
-    assert len(history.search(history.snapshot(), "harmless", 5).hits) == 1
+    assert len(history.search.run("harmless", 5).hits) == 1
 
 
 def test_find_counts_every_substring_in_every_page(history, search, tmp_path):
@@ -195,8 +198,8 @@ def test_find_counts_every_substring_in_every_page(history, search, tmp_path):
     chat.tool("Bash", "x" * 300_000 + "needle", command='echo "needle"')
     chat.write(tmp_path)
     search("")
-    snapshot = history.snapshot()
-    finding = Finding(history.open(snapshot, snapshot.find("chat")), "needle")
+    snapshot = history.conversations.all()
+    finding = Finding(history.annotations.open(snapshot, snapshot.find("chat")), "needle")
     while not finding.is_finished:
         finding.step()
     assert finding.count == count + 2
@@ -205,3 +208,20 @@ def test_find_counts_every_substring_in_every_page(history, search, tmp_path):
         (1800, "request", 15),
         (1800, "text", 300_000),
     ]
+
+
+@pytest.mark.parametrize("query", ["carry on", "carr", "role:user", "project:shop carry"])
+def test_ties_have_one_order_however_the_index_was_built(history, tmp_path, query):
+    chats = [Session(f"chat{number}") for number in range(60)]
+    for chat in chats:
+        chat.turn("Carry on", "Done")
+    history.folders.add(tmp_path, received=False)
+    orders = []
+    for some in (chats, chats[::-1]):
+        history.sync.indexer.erase_library()
+        for age, chat in enumerate(some):
+            os.utime(chat.write(tmp_path), (age, age))
+        history.sync.run(Stage.READ | Stage.SEARCH)
+        for snapshot in (None, history.conversations.all()):
+            orders.append([hit.conversation.id for hit in history.search.run(query, 10, snapshot).hits])
+    assert len(orders[0]) == 10 and orders == [orders[0]] * 4

@@ -68,10 +68,10 @@ def test_without_evidence_archives_stand_alone(agent, read, old):
 def test_links_outlast_their_evidence(agent, history, old, new):
     agent.chain(KEY, old, new, spawnedBy="agent:main:boss")
     history.settings.put_folder(Folder(str(agent.folder)))
-    history.refresh()
+    history.sync.run()
     agent.index({KEY: {"sessionId": "new"}})
-    history.erase_library()
-    history.refresh()
+    history.sync.indexer.erase_library()
+    history.sync.run()
     (conversation,) = exported(history)
     assert (said(conversation), conversation["relationship"]["type"]) == (BOTH, "subagent")
 

@@ -39,9 +39,9 @@ def follow(tmp_path, home):
         agent = Agent(scratch)
         with History(Places.under(scratch / "library"), [str(agent.folder)]) as history:
             for _ in steps(agent):
-                history.refresh()
+                history.sync.run()
                 with history.of_paths([str(agent.folder)]) as cold:
-                    cold.refresh()
+                    cold.sync.run()
                     assert exported(history) == exported(cold)
             return exported(history)
 

@@ -74,8 +74,8 @@ def test_every_expected_value(read, state, cases):
 
 def test_without_archives(history, state, cases):
     with history.of_paths([str(state)]) as apart:
-        apart.refresh()
-        snapshot = apart.snapshot()
+        apart.sync.run()
+        snapshot = apart.conversations.all()
         for case in cases:
             transcript = apart.open(snapshot, snapshot.find(case["native_id"]))
             page = page_of(transcript, include_archived=False, limit=None, cursor=None)

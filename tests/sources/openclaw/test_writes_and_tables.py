@@ -18,7 +18,7 @@ def test_writes_are_undone_unless_the_old_text_was_masked(history, home, tmp_pat
         (tmp_path / name).write_text("peas\n")
         session.assistant(call("c", "write", path=name, content="peas\n")).result("c", "ok", details=details)
     Agent(home / ".openclaw").live(session)
-    history.refresh()
+    history.sync.run()
     for key in ("s-1", "s-3"):
         revert(history, "s", key)
     with pytest.raises(RereadError, match="cannot be undone"):

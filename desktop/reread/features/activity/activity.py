@@ -70,18 +70,20 @@ class Activity:
         """Newest first, without one that is still being applied."""
         return [record for record in self.journal.records(limit) if record.state != "applying"]
 
-    def recover(self) -> None:
-        """Settles what a crash interrupted, and clears expired backups. Only for those about to write."""
+    def recover(self) -> bool:
+        """Settles what a crash interrupted, and clears expired backups. True if there was an interruption."""
+        is_interrupted = bool(self.journal.interrupted())
         expired = [
             record
             for record, _ in self.journal.backups()
             if record.state == "undone" or times.now() - record.at > BACKUP_DAYS * _DAY_MILLISECONDS
         ]
-        if expired or self.journal.interrupted():
+        if expired or is_interrupted:
             # Whoever holds the lock is alive, and has recovered already.
             with suppress(Timeout), FileLock(self.journal.lock_file, timeout=0):
                 self._recover_all()
                 self._clear(expired)
+        return is_interrupted
 
     def clear_backups(self) -> None:
         """Their actions can then no longer be undone. The backup of an interrupted one stays."""

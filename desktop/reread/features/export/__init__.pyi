@@ -1,5 +1,6 @@
 from .destination import suggested_name, written_atomically
 from .exporter import Exporter
+from .exports import Exports
 from .options import ONLY_WHEN_ASKED, PARTS, PATTERNS, SUFFIXES, WORDS, Options, Outcome
 from .redacting import scan_form
 
@@ -10,6 +11,7 @@ __all__ = [
     "SUFFIXES",
     "WORDS",
     "Exporter",
+    "Exports",
     "Options",
     "Outcome",
     "scan_form",

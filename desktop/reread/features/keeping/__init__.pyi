@@ -1,7 +1,7 @@
 from .forget import ConversationEraser
 from .keeper import Keeper
 from .ledger import ledger_of
-from .restore import Restore, restoring
+from .restoring import Restore, restore
 from .rules import KeepRules, Verify
 from .schedule import Schedule
 
@@ -13,5 +13,5 @@ __all__ = [
     "Schedule",
     "Verify",
     "ledger_of",
-    "restoring",
+    "restore",
 ]

@@ -20,6 +20,7 @@ from reread.library.database import Database
 from reread.library.indexer import Indexer
 from reread.library.locks import search_lock
 from reread.model.conversation import Conversation, Copy
+from reread.model.errors import file_errors_explained
 from reread.places import Places
 from reread.sources.export.source import Export
 from reread.sources.identity import (
@@ -49,8 +50,17 @@ class ConversationEraser:
         self._rules, self._annotations, self._activity = rules, annotations, activity
         self._settings, self._places = settings, places
 
+    def unforget(self) -> None:
+        """Has the next scan read the forgotten conversations again, where their originals are still there."""
+        self._rules.set_forgotten(frozenset())
+        self._indexer.erase_library()
+
+    @file_errors_explained()
     def forget(self, snapshot: Snapshot, conversations: Sequence[Conversation]) -> None:
-        """With their subagents and earlier generations. Each step can be repeated, and the library's is last."""
+        """Erases the conversations, with their subagents and earlier generations. `snapshot` must hold everything.
+
+        Each step can be repeated, and the library's is last.
+        """
         chosen = [each for conversation in conversations for each in snapshot.received_twins(conversation)]
         doomed = snapshot.with_subagents(
             [each for conversation in chosen for each in snapshot.generations(conversation)]

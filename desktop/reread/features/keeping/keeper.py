@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from filelock import Timeout
 
+from reread.conversations.lookup import Conversations
 from reread.features.keeping.comparing import lost_between
 from reread.features.keeping.copier import Copier, Job
 from reread.features.keeping.rules import KeepRules, Verify
@@ -60,16 +61,21 @@ class _Pass:
 
 class Keeper:
     def __init__(
-        self, database: Database, catalogue: Catalogue, rules: KeepRules, settings: Settings
+        self,
+        database: Database,
+        catalogue: Catalogue,
+        conversations: Conversations,
+        rules: KeepRules,
+        settings: Settings,
     ) -> None:
         self._database, self._catalogue, self._rules, self._settings = database, catalogue, rules, settings
+        self._conversations = conversations
         self.copies = KeptCopies(rules.folder)
         self.copier = Copier(self.copies, database, catalogue, settings)
         self._verifier = Verifier(self.copies, settings)
 
     def catch_up(
         self,
-        listed: Callable[[], Sequence[Conversation]],
         folders: Sequence[Folder] | None,
         report: Report,
         verify: Verify,
@@ -86,7 +92,7 @@ class Keeper:
                 return run.has_news
             is_on = self._rules.is_on()
             own = [each for each in folders if is_on and not each.received and self._rules.is_on(each.path)]
-            self._copy(run, listed, {each.path: each for each in own})
+            self._copy(run, {each.path: each for each in own})
         except Timeout:
             pass
         except OSError as error:
@@ -121,7 +127,7 @@ class Keeper:
                 if not any(list_copies(folder).values()):
                     self.copies.erase_dictionary()
 
-    def _copy(self, run: _Pass, listed: Callable[[], Sequence[Conversation]], own: dict[str, Folder]) -> None:
+    def _copy(self, run: _Pass, own: dict[str, Folder]) -> None:
         ledger = self.copies.ledger
         damaged = ledger.damaged().keys()
         on_disk = list_copies(self.copies.folder)
@@ -129,7 +135,8 @@ class Keeper:
         with self._database.reading():
             units = self._catalogue.units()
             waiting = [unit for unit in units.values() if unit.folder in own and _is_waiting(unit, sound)]
-            conversations = listed() if waiting else []
+            copies = self._catalogue.in_units([unit.number for unit in waiting])
+            conversations = self._conversations.around(copies).conversations
         members = by_unit(conversations)
         if empty := {
             unit.number: _EMPTY + unit.fingerprint for unit in waiting if unit.number not in members

@@ -2,14 +2,23 @@
 
 from collections.abc import Callable, Container, Iterable
 
+from reread.conversations.lookup import Conversations
 from reread.conversations.snapshot import Snapshot
 from reread.features.search.queries import Scope
 from reread.features.search.syntax import Query
 from reread.model.conversation import Conversation
+from reread.model.merging import newest_first
+
+# For each filter on conversations: whether a conversation's own text fits the value that was typed.
+_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "source": lambda source, value: source.startswith(value.replace(" ", "-")),
+    "tag": lambda tag, value: tag.casefold() == value,
+    "project": lambda project, value: value in project.casefold(),
+}
 
 
 class Coverage:
-    """It holds for as long as only the words of the query change."""
+    """The conversations of a snapshot that pass a query's filters. It holds while only the query's words change."""
 
     def __init__(self, snapshot: Snapshot, query: Query, passed_over: Container[str]) -> None:
         self.wanted = {
@@ -17,12 +26,7 @@ class Coverage:
             for conversation in snapshot.conversations
             if conversation.id not in passed_over and _is_wanted(conversation, query)
         }
-        self.others = [
-            copy.number
-            for conversation in snapshot.conversations
-            for copy in conversation.copies
-            if copy.number not in self.wanted
-        ]
+        self.others = snapshot.by_copy.keys() - self.wanted.keys() if snapshot.is_whole else None
         # A title that is only the start of a prompt is left to that prompt's own hit.
         self.titled = [
             conversation
@@ -46,22 +50,37 @@ class Coverage:
         """Newest first. `own` are the IDs of those with the user's own notes."""
         named = filter(None, map(self.snapshot.by_id.get, {*own, *self._with_notes}))
         found = (each for each in named if each.copy.number in self.wanted)
-        return sorted(found, key=lambda each: (-(each.copy.updated_at or 0), each.id))
+        return sorted(found, key=newest_first)
+
+
+def likely_to_pass(conversations: Conversations, query: Query) -> Snapshot | None:
+    """Loads the conversations that may pass the query's filters. None if it has none that concern conversations."""
+    if query.since is None and query.until is None and not any(each.name in _TESTS for each in query.filters):
+        return None
+
+    def test(name: str) -> Callable[[str], bool] | None:
+        values = query.values(name)
+        return (lambda text: any(_TESTS[name](text, value) for value in values)) if values else None
+
+    return conversations.narrowed(test("source"), test("project"), is_labelled=bool(query.values("tag")))
 
 
 def _is_wanted(conversation: Conversation, query: Query) -> bool:
     if not query.filters:
         return True
-    copy = conversation.copy
-    tests: dict[str, Callable[[str], bool]] = {
-        "source": lambda value: copy.source.startswith(value.replace(" ", "-")),
-        "tag": lambda value: value in map(str.casefold, conversation.tags),
-        "project": lambda value: value in (conversation.project or "").casefold(),
+    texts = {
+        "source": [conversation.copy.source],
+        "tag": conversation.tags,
+        "project": [conversation.project or ""],
     }
+
+    def has(name: str, values: Iterable[str]) -> bool:
+        return any(_TESTS[name](text, value) for value in values for text in texts[name])
+
     return all(
-        (not query.values(name) or any(map(test, query.values(name))))
-        and not any(map(test, query.values(name, negated=True)))
-        for name, test in tests.items()
+        (not query.values(name) or has(name, query.values(name)))
+        and not has(name, query.values(name, negated=True))
+        for name in _TESTS
     )
 
 

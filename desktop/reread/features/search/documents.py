@@ -3,6 +3,7 @@
 from functools import cache
 
 from tantivy import Document, Schema, SchemaBuilder
+from xxhash import xxh32_intdigest
 
 from reread.features.search.words import prepared
 from reread.model.entries import Entry, Message, Notice, ToolCall
@@ -12,6 +13,8 @@ ANALYZER = "words"
 # An entry's text is in one of these two, and the first ranks above the second.
 SAID, OUTPUT = "said", "output"
 FILE, LABEL, COPY, PAGE, POSITION, MINUTE = "file", "label", "copy", "page", "position", "minute"
+# Orders hits that score the same: the newest first, and then by a hash that every fresh index gives alike.
+ORDER = "order"
 
 
 @cache
@@ -22,20 +25,16 @@ def schema() -> Schema:
     builder.add_text_field(LABEL, tokenizer_name="raw", index_option="basic")
     builder.add_integer_field(COPY, indexed=True)
     builder.add_integer_field(PAGE, indexed=True, fast=True)
-    for name in (POSITION, MINUTE):
+    for name in (POSITION, MINUTE, ORDER):
         builder.add_integer_field(name, fast=True)
     return builder.build()
 
 
-def document_of(entry: Entry, copy: int, page: int, position: int) -> Document:
-    """The entry must be uncut."""
-    document = Document()
-    for name, value in (
-        (COPY, copy),
-        (PAGE, page),
-        (POSITION, position),
-        (MINUTE, (entry.at or 0) // 60_000),
-    ):
+def document_of(entry: Entry, copy: int, native_id: str, page: int, position: int) -> Document:
+    """Gives the index's document for an uncut entry."""
+    document, minute = Document(), (entry.at or 0) // 60_000
+    order = minute << 31 | xxh32_intdigest(f"{native_id} {position}".encode()) >> 1
+    for name, value in ((COPY, copy), (PAGE, page), (POSITION, position), (MINUTE, minute), (ORDER, order)):
         document.add_integer(name, value)
     field, texts, labels = OUTPUT, [entry.text], []
     if isinstance(entry, ToolCall):

@@ -7,7 +7,7 @@ repeated, so a kill at any moment costs one batch.
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import tantivy
@@ -19,6 +19,7 @@ from reread.library.database import Database
 from reread.library.locks import search_lock
 from reread.library.packing import unpack
 from reread.library.rows import entry_of
+from reread.model.progress import Progress, Report
 
 # Each batch ends in a commit, and waits for the merges that this starts.
 _BATCH_SECONDS = 3
@@ -35,16 +36,16 @@ class SearchIndexer:
     def backlog(self) -> tuple[int, int]:
         """How many pages are still to be indexed, and how many there are."""
         with self._database.reading() as connection:
-            query = "SELECT count(*) FILTER (WHERE number > ?), count(*) FROM pages"
+            query = "SELECT (SELECT count(*) FROM pages WHERE number > ?), (SELECT count(*) FROM pages)"
             waiting, total = connection.execute(query, (self._store.followed(),)).fetchone()
         return waiting, total
 
-    def catch_up(self, report: Callable[[int, int], object], patience: float | None) -> None:
-        """`report` is told how many pages are done, and of how many, unless it is only a moment's work."""
+    def catch_up(self, report: Report, patience: float | None) -> None:
+        """Indexes every page that is waiting. Progress is reported unless that is only a moment's work."""
         while True:
             waiting, total = self.backlog()
             if waiting > _FEW_PAGES:
-                report(total - waiting, total)
+                report(Progress("Indexing words", total - waiting, total))
             if self._run_batch(patience):
                 return
 
@@ -85,11 +86,12 @@ class SearchIndexer:
 
     def _documents(self, page: int) -> Iterator[tantivy.Document]:
         with self._database.reading() as connection:
-            query = "SELECT copy, start, data FROM pages WHERE number = ?"
-            for copy, start, data in connection.execute(query, (page,)).fetchall():
+            query = """SELECT copy, native_id, start, data FROM pages JOIN copies ON copy = copies.number
+                WHERE pages.number = ?"""
+            for copy, native_id, start, data in connection.execute(query, (page,)).fetchall():
                 for position, row in enumerate(unpack(data), start):
                     entry = uncut(entry_of(row), partial(load_blob, connection))
-                    yield document_of(entry, copy, page, position)
+                    yield document_of(entry, copy, native_id, page, position)
 
 
 def _delete_stale(writer: tantivy.IndexWriter, followed: int, dead: list[int]) -> None:

@@ -16,10 +16,12 @@ _FOR_EVER = 1 << 60
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """Copies, by number."""
+    """The copies that a search covers, by number."""
 
-    wanted: Collection[int]
-    others: Collection[int]
+    # None for all of them.
+    wanted: Collection[int] | None = None
+    # All the rest, if they are known.
+    others: Collection[int] | None = None
     # Those in which an entry without a time counts as within the query's dates.
     in_dates: Collection[int] = ()
 
@@ -28,24 +30,30 @@ def has_words(query: Query) -> bool:
     return any(words_of(term.text) for term in query.terms)
 
 
-def tiers(query: Query, scope: Scope) -> Iterator[tantivy.Query]:
-    """Every hit of one ranks above those of the next. Expanding a prefix is slow, so it is a tier of its own."""
+def tiers(query: Query, scope: Scope) -> Iterator[tuple[tantivy.Query, bool]]:
+    """Gives the queries to run in turn, each with whether its scores tell its hits apart.
+
+    Every hit of one ranks above those of the next. Expanding a prefix is slow, so it is a tier of its own.
+    """
     limits = [*_scope_clauses(scope), *_filter_clauses(query), *_date_clauses(query, scope)]
     for term in query.excluded:
         if words := words_of(term.text):
             limits += [(Occur.MustNot, _phrase(field, words)) for field in (SAID, OUTPUT)]
     terms = [(words, term.is_open) for term in query.terms if (words := words_of(term.text))]
     if not terms:
-        yield _all_of([(Occur.Must, tantivy.Query.all_query()), *limits])
+        yield _all_of([(Occur.Must, tantivy.Query.all_query()), *limits]), False
         return
     for field in (SAID, OUTPUT):
         exact = [(Occur.Must, _phrase(field, words)) for words, _ in terms]
         # Words that stand together as they were typed score higher.
         together = [(Occur.Should, _phrase(field, [word for words, _ in terms for word in words]))]
-        yield _all_of(exact + limits + together * (len(terms) > 1))
+        yield _all_of(exact + limits + together * (len(terms) > 1)), True
         words, is_open = terms[-1]
         if is_open:
-            yield _all_of([*exact[:-1], (Occur.Must, _open_phrase(field, words)), *limits])
+            yield (
+                _all_of([*exact[:-1], (Occur.Must, _open_phrase(field, words)), *limits]),
+                len(terms) + len(words) > 2,
+            )
 
 
 def dialogue_with(words: Iterable[Collection[str]], scope: Scope) -> tantivy.Query:
@@ -95,7 +103,9 @@ def _copies(numbers: Collection[int]) -> tantivy.Query:
 
 
 def _scope_clauses(scope: Scope) -> list[Clause]:
-    if len(scope.others) > len(scope.wanted):
+    if scope.wanted is None:
+        return []
+    if scope.others is None or len(scope.others) > len(scope.wanted):
         return [_any_of([_copies(scope.wanted)])]
     return [(Occur.MustNot, _copies(scope.others))] if scope.others else []
 

@@ -1,26 +1,29 @@
 """Searches everything: entries through the index, and titles and notes directly."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 
+from reread.conversations.lookup import Conversations
 from reread.conversations.plain_text import heading_of
 from reread.conversations.snapshot import Snapshot
-from reread.features.search.coverage import Coverage, is_in_dates
+from reread.features.search.coverage import Coverage, is_in_dates, likely_to_pass
 from reread.features.search.parts import Spot, matches_in, parts_of
 from reread.features.search.patterns import pattern_of
-from reread.features.search.queries import has_words
+from reread.features.search.queries import Scope, has_words
 from reread.features.search.searcher import Found, Searcher
 from reread.features.search.snippets import Snippet, snippet_at
 from reread.features.search.syntax import Query, Term, parse_query
 from reread.features.search.words import words_of
+from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.pages import Pages
 from reread.model.changes import gist
 from reread.model.conversation import Conversation, Note
 from reread.model.entries import ToolCall
+from reread.workspace.annotation_store import AnnotationStore
 
 _ENTRY_FILTERS = ("role", "tool", "is", "file")
 # The index knows no punctuation, so for `--force` this many more are fetched, to put those that have it first.
@@ -56,51 +59,80 @@ class Results:
 
 
 class Search:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(
+        self,
+        database: Database,
+        catalogue: Catalogue,
+        conversations: Conversations,
+        annotation_store: AnnotationStore,
+    ) -> None:
+        self._database, self._catalogue = database, catalogue
+        self._conversations, self._annotation_store = conversations, annotation_store
         self._searcher = Searcher(database)
         self._whole: Coverage | None = None
 
-    def conversations(
-        self, snapshot: Snapshot, notes: Mapping[str, Sequence[Note]], text: str
-    ) -> list[Conversation]:
-        found: dict[str, Conversation] = {}
-        while hits := self.run(snapshot, notes, text, _HITS_PER_ROUND, found).hits:
-            found |= {hit.conversation.id: hit.conversation for hit in hits}
-        return list(found.values())
+    def conversations(self, text: str, snapshot: Snapshot) -> list[Conversation]:
+        """Gives every conversation of the snapshot in which the search finds anything."""
+        with_hits: dict[str, Conversation] = {}
+        while hits := self.run(text, _HITS_PER_ROUND, snapshot, with_hits).hits:
+            with_hits |= {hit.conversation.id: hit.conversation for hit in hits}
+        return list(with_hits.values())
 
     def run(
-        self,
-        snapshot: Snapshot,
-        notes: Mapping[str, Sequence[Note]],
-        text: str,
-        limit: int,
-        passed_over: Container[str] = (),
-        pause: Callable[[], None] = lambda: None,
+        self, text: str, limit: int, snapshot: Snapshot | None = None, passed_over: Container[str] = ()
     ) -> Results:
-        """`notes` are the user's own, by conversation. `pause` is called after each hit."""
+        """Gives the best hits in the snapshot, leaving out the IDs in `passed_over`.
+
+        Without a snapshot it searches the whole library, and loads only the conversations that it needs.
+        """
         query = parse_query(text)
         pattern = pattern_of(query.terms)
         is_filtered = bool(query.filters) or query.since is not None or query.until is not None
         if not has_words(query) and (query.terms or not is_filtered):
             return Results([], pattern, is_wordless=True)
-        coverage = self._coverage(snapshot, query, passed_over)
-        wanted = coverage.wanted
         signed = [term.text.casefold() for term in query.terms if re.search(r"[^\w\s]|_", term.text)]
         count = limit + 1 + (_EXTRA_CANDIDATES if signed else 0)
-        candidates = self._searcher.find(query, coverage.scope(query), count)
-        hits = []
-        for conversation in islice(
-            (conversation for conversation in candidates if conversation.copy in wanted), count
-        ):
-            hits.append(_entry_hit(conversation, wanted[conversation.copy], pattern, signed))
-            pause()
-        if pattern and has_words(query) and not any(query.values(name) for name in _ENTRY_FILTERS):
-            titles_and_notes = _TitlesAndNotes(self._database, query, pattern)
+        is_of_text = has_words(query) and not any(query.values(name) for name in _ENTRY_FILTERS)
+        titles_and_notes = _TitlesAndNotes(self._database, query, pattern) if pattern and is_of_text else None
+        snapshot = snapshot or likely_to_pass(self._conversations, query)
+        snapshot = snapshot or self._with_best_hits(query, count, titles_and_notes)
+        coverage = self._coverage(snapshot, query, passed_over)
+        wanted, matches = coverage.wanted, self._searcher.find(query, coverage.scope(query), count)
+        hits = [
+            _entry_hit(match, wanted[match.copy], pattern, signed)
+            for match in islice((match for match in matches if match.copy in wanted), count)
+        ]
+        if titles_and_notes:
+            notes = snapshot.by_conversation(self._annotation_store.all_notes())
             hits += islice(titles_and_notes.title_hits(coverage.titled), limit + 1)
             hits += islice(titles_and_notes.note_hits(coverage.annotated(notes), notes), limit + 1)
         hits.sort(key=lambda hit: -hit.score)
         return Results(hits[:limit], pattern, has_more=len(hits) > limit)
+
+    def _with_best_hits(
+        self, query: Query, count: int, titles_and_notes: "_TitlesAndNotes | None"
+    ) -> Snapshot:
+        """Loads the conversations among which the first `count` hits of each kind are sure to be."""
+        copies = self._in_best_copies(
+            (match.copy for match in self._searcher.find(query, Scope(), count)), count
+        )
+        if titles_and_notes is None:
+            return self._conversations.around(copies)
+        annotated = self._conversations.annotated()
+        titles = self._catalogue.titles_like(titles_and_notes.longest_word)
+        # The user may have renamed any that are annotated.
+        copies += self._in_best_copies(
+            (copy for copy, title in titles if titles_and_notes.fits(title, None)), count + len(annotated)
+        )
+        return self._conversations.around([*copies, *self._catalogue.with_notes()], annotated)
+
+    def _in_best_copies(self, copies: Iterator[int], count: int) -> list[int]:
+        """Takes at least `count` numbers, if there are so many, of copies that no better copy supersedes."""
+        best: list[int] = []
+        while len(best) < count and (some := list(islice(copies, count))):
+            by_copy = self._conversations.around(some).by_copy
+            best += (copy for copy in some if copy in by_copy and by_copy[copy].copy.number == copy)
+        return best
 
     def _coverage(self, snapshot: Snapshot, query: Query, passed_over: Container[str]) -> Coverage:
         if query.filters or passed_over:
@@ -155,10 +187,11 @@ class _TitlesAndNotes:
         self._needed, self._excluded = (
             [needle for term in terms if (needle := _needle(term))] for terms in (query.terms, query.excluded)
         )
+        self.longest_word = max(" ".join(self._needed).split(), key=len)
 
     def title_hits(self, conversations: Sequence[Conversation]) -> Iterator[Hit]:
         for conversation in conversations:
-            if self._fits(conversation.title, conversation.copy.updated_at):
+            if self.fits(conversation.title, conversation.copy.updated_at):
                 yield self._hit(
                     conversation,
                     conversation.copy.first_key,
@@ -172,10 +205,10 @@ class _TitlesAndNotes:
     ) -> Iterator[Hit]:
         for conversation in conversations:
             for note in (*own.get(conversation.id, ()), *conversation.copy.metadata.notes):
-                if self._fits(note.text, note.at):
+                if self.fits(note.text, note.at):
                     yield self._hit(conversation, note.after_key, "note", note.text, note.at)
 
-    def _fits(self, text: str, at: int | None) -> bool:
+    def fits(self, text: str, at: int | None) -> bool:
         words = _spelled_out(text)
         for needle in self._needed:
             if needle not in words:

@@ -8,8 +8,8 @@ from operator import itemgetter
 
 import tantivy
 
-from reread.features.search.documents import LABEL, MINUTE, PAGE, POSITION, SAID
-from reread.features.search.queries import Scope, dialogue_with, has_words, tiers
+from reread.features.search.documents import LABEL, ORDER, PAGE, POSITION, SAID
+from reread.features.search.queries import Scope, dialogue_with, tiers
 from reread.features.search.store import IndexStore, errors_explained
 from reread.features.search.syntax import Query
 from reread.library.blobs import load_blob, uncut
@@ -17,6 +17,9 @@ from reread.library.database import Database
 from reread.library.packing import unpack
 from reread.library.rows import Row, entry_of
 from reread.model.entries import Entry
+
+# Fetched beyond those asked for, so that a tie at the end seldom takes a second search.
+_SPARE_MATCHES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,21 +44,20 @@ class Searcher:
         with errors_explained():
             if (searcher := self._current()) is None:
                 return
-            order = None if has_words(query) else MINUTE
             seen: set[tuple[int, int]] = set()
             pages = _PageReader(self._database)
-            for tier, tier_query in enumerate(tiers(query, scope)):
-                for score, page, position in _matches(searcher, tier_query, order, count):
+            for tier, (tier_query, is_scored) in enumerate(tiers(query, scope)):
+                for score, page, position in _matches(searcher, tier_query, count, is_scored=is_scored):
                     # The index may still hold a page that has just been replaced.
                     if (page, position) not in seen and (located := pages.entry(page, position)):
                         seen.add((page, position))
-                        yield Found(located[0], position, located[1], tier, 0 if order else score)
+                        yield Found(located[0], position, located[1], tier, score)
 
     def dialogue(self, words: Sequence[Collection[str]], scope: Scope, count: int) -> list[Found]:
         with errors_explained():
             if not words or (searcher := self._current()) is None:
                 return []
-            matches = islice(_matches(searcher, dialogue_with(words, scope), None, count), count)
+            matches = islice(_matches(searcher, dialogue_with(words, scope), count), count)
             pages = _PageReader(self._database)
             located = (
                 (pages.entry(page, at), at, score) for score, page, at in sorted(matches, key=itemgetter(1))
@@ -79,19 +81,24 @@ class Searcher:
 
 
 def _matches(
-    searcher: tantivy.Searcher, query: tantivy.Query, order: str | None, count: int
+    searcher: tantivy.Searcher, query: tantivy.Query, count: int, *, is_scored: bool = True
 ) -> Iterator[tuple[float, int, int]]:
-    offset = 0
-    while offset < searcher.num_docs:
+    """Gives each match's score, page and position, best first, in an order that no layout of the index changes."""
+    given, count = 0, count + _SPARE_MATCHES
+    while given < searcher.num_docs:
         count = min(count, searcher.num_docs)
-        hits = searcher.search(query, count, count=False, order_by_field=order, offset=offset).hits
+        hits = searcher.search(query, count, count=False, order_by_field=None if is_scored else ORDER).hits
+        is_all = len(hits) < count or count == searcher.num_docs
+        # More matches may have the last one's score, so those that have it wait for the next round.
+        hits = [hit for hit in hits[given:] if is_all or hit[0] != hits[-1][0]]
         addresses = [address for _, address in hits]
-        pages, positions = (searcher.fast_field_values(name, addresses) for name in (PAGE, POSITION))
-        for (score, _), page, position in zip(hits, pages, positions, strict=True):
+        scores = [score if is_scored else 0 for score, _ in hits]
+        columns = (searcher.fast_field_values(name, addresses) for name in (ORDER, PAGE, POSITION))
+        for score, _, page, position in sorted(zip(scores, *columns, strict=True), reverse=True):
             yield score, int(page or 0), int(position or 0)
-        if len(hits) < count:
+        if is_all:
             return
-        offset, count = offset + count, 4 * count
+        given, count = given + len(hits), 4 * count
 
 
 class _PageReader:

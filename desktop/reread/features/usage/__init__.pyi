@@ -1,3 +1,3 @@
-from .totals import GROUPINGS, Tally, Totals, add_up
+from .totals import GROUPINGS, Tally, Totals, UsageTotals
 
-__all__ = ["GROUPINGS", "Tally", "Totals", "add_up"]
+__all__ = ["GROUPINGS", "Tally", "Totals", "UsageTotals"]

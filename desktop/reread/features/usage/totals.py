@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from reread.library.catalogue import Catalogue
+from reread.library.database import Database
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.usage import Usage
@@ -60,8 +61,18 @@ class Totals:
         return rows if grouping == "day" else sorted(rows, key=lambda row: -(row[1].usage.total_tokens or 0))
 
 
-def add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Totals:
-    """A call that several conversations hold counts for the oldest."""
+@dataclass(frozen=True)
+class UsageTotals:
+    database: Database
+    catalogue: Catalogue
+
+    def of(self, conversations: Sequence[Conversation]) -> Totals:
+        """Adds up the conversations' usage. An API call that several of them hold counts for the oldest."""
+        with self.database.reading():
+            return _add_up(self.catalogue, conversations)
+
+
+def _add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Totals:
     totals = Totals()
     seen: dict[str, set[str]] = defaultdict(set)
     for source, call_ids in _within_session_totals(catalogue, conversations):

@@ -3,14 +3,13 @@
 import time
 from multiprocessing.connection import Connection
 
-from reread.conversations.snapshot import Snapshot
 from reread.error_log import log_error
 from reread.features.export import Options
 from reread.history import History
-from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress
 from reread.places import Places
+from reread.sync import Stage
 
 _REPORT_SECONDS = 0.1
 
@@ -27,17 +26,18 @@ def export(pipe: Connection, places: Places, ids: list[str], options: Options, o
             reported = time.monotonic()
             pipe.send(progress)
 
-    def choose(snapshot: Snapshot) -> list[Conversation]:
-        return [snapshot.find(name) for name in ids]
+    def run(history: History) -> object:
+        snapshot = history.conversations.named(*ids)
+        exporter = history.exports.of(snapshot, [*map(snapshot.find, ids)], options, report)
+        return exporter.findings() if out is None else exporter.write(out)
 
     try:
         with History(places) as history:
-            history.finish_reading(ids, report)
-            pipe.send(
-                history.findings(choose, options, report)
-                if out is None
-                else history.export(choose, out, report, options)
-            )
+            # None may be exported while it is only partly read.
+            families = history.sync.consistently(lambda: history.conversations.named(*ids)).conversations
+            if not all(conversation.copy.complete for conversation in families):
+                history.sync.run(Stage.READ, report)
+            pipe.send(history.sync.consistently(lambda: run(history)))
     except RereadError as error:
         pipe.send(str(error))
     except Exception as error:

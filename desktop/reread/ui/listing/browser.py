@@ -158,7 +158,7 @@ class Browser(QFrame):
                 for found in listed(snapshot, with_warmups=with_warmups)
                 if scope in scopes_of(found, snapshot) and (only is None or found.id in only)
             ]
-            chosen = app_state.history.select(in_scope, selection)
+            chosen = app_state.history.conversations.select(selection, in_scope)
             pause()
             rows = rows_by_day(chosen, snapshot, self._open, unfolded)
             if scope == DRAFTS and snapshot.stray_drafts:

@@ -136,9 +136,7 @@ class SearchColumn(QFrame):
             self._app_state.snapshot,
             self._app_state.is_searchable,
         )
-        results = await app_state.tasks.read_in_turns(
-            lambda pause: app_state.history.search(snapshot, query, limit, pause=pause)
-        )
+        results = await app_state.tasks.read(lambda: app_state.history.search.run(query, limit, snapshot))
         if not self.query:
             return
         if query != self._answered[0]:

@@ -65,7 +65,7 @@ class OwnActions(QObject):
         app_state = self._app_state
         own = app_state.own_actions[::-1]
         records = await app_state.tasks.write(
-            lambda: [app_state.history.activity.journal.record(number) for number in own]
+            lambda: [app_state.history.journal.record(number) for number in own]
         )
         if record := next((each for each in records if each and each.state == "done"), None):
             await self._undo(record.id)

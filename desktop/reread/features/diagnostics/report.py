@@ -30,7 +30,7 @@ _MOST_PROBLEMS = 50
 _QUOTED = re.compile(r"“.*”|(?<!\w)'.*'|\".*\"|(?<=Error: ).*|(?<=A call to ).*(?= could)", re.DOTALL)
 
 
-def diagnostics(
+def report(
     places: Places,
     folders: Sequence[Folder],
     snapshot: Snapshot,

@@ -15,14 +15,16 @@ _NOISE = ("-shm",)
 
 
 @dataclass(frozen=True, slots=True)
-class Changes:
+class FileEvents:
+    """One batch of what the system has reported."""
+
     written: frozenset[str] = frozenset()
     # True if files came, went or were renamed, or if changes may have been missed.
-    needs_survey: bool = False
+    needs_scan: bool = False
 
 
 class Watcher:
-    def __init__(self, report: Callable[[Changes], object], ignored: Sequence[Path]) -> None:
+    def __init__(self, report: Callable[[FileEvents], object], ignored: Sequence[Path]) -> None:
         """`report` is called on another thread."""
         self._report = report
         self._ignored = tuple(str(path.resolve() / "_")[:-1] for path in ignored)
@@ -88,7 +90,7 @@ class Watcher:
                     )
                     # Whatever happened before the watch began was missed.
                     if batch or number == 0:
-                        self._report(Changes(written, needs_survey=number == 0 or len(written) < len(batch)))
+                        self._report(FileEvents(written, needs_scan=number == 0 or len(written) < len(batch)))
                 return
 
 

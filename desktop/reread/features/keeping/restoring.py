@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 
 from reread.conversations.snapshot import Snapshot
-from reread.features.activity import Action, ActionContext, ForgottenItems
+from reread.features.activity import Action, ActionContext, Activity, ForgottenItems
 from reread.features.keeping.importing import import_files
 from reread.files.durable import sync_folder, written_durably
 from reread.files.kept.folder import open_copy
@@ -17,12 +17,17 @@ from reread.files.kept.tree import KeptNode, Tree
 from reread.files.nodes import IN_ARCHIVE, DiskNode, Node, parts_of
 from reread.files.staging import STAGED_SUFFIX
 from reread.model.conversation import Conversation
-from reread.model.errors import RereadError
+from reread.model.errors import RereadError, file_errors_explained
 from reread.sources.registry import SOURCES
 
 
-def restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
-    """With the subagents that went with it."""
+@file_errors_explained()
+def restore(activity: Activity, snapshot: Snapshot, conversation: Conversation) -> int:
+    """Restores the conversation with the subagents that went with it, and gives the action's id."""
+    return activity.perform(_restoring(snapshot, conversation))
+
+
+def _restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
     copy = conversation.copy
     if not copy.metadata.kept:
         raise RereadError(

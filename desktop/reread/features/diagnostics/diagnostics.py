@@ -1,0 +1,43 @@
+"""Gathers the problems that the library, the kept copies and the action journal have recorded."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from reread.conversations.folders import Folders
+from reread.conversations.lookup import Conversations
+from reread.features.keeping import KeepRules, ledger_of
+from reread.library import problems
+from reread.library.database import Database
+from reread.model.conversation import Problem
+from reread.model.entries import Json
+from reread.places import Places
+from reread.workspace.journal import Journal
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    places: Places
+    database: Database
+    folders: Folders
+    conversations: Conversations
+    journal: Journal
+    keep_rules: KeepRules
+
+    def problems(self) -> list[Problem]:
+        """Lists what could not be read, kept or recovered, each with its reason."""
+        unread = problems.unread(self.database)
+        if not self.folders.are_passing:
+            unread = ledger_of(self.keep_rules.folder).merged_with(unread)
+        return [*self.journal.problems(), *unread]
+
+    def skipped(self) -> list[Problem]:
+        """Lists the received files that gave no conversation, whether or not they are among the problems."""
+        received = [Path(folder.path) for folder in self.folders.all() if folder.received]
+        return problems.skipped(self.database, received)
+
+    def report(self) -> dict[str, Json]:
+        """Describes this installation for someone who helps the user, without a word of any conversation."""
+        from reread.features.diagnostics.report import report
+
+        unknown = problems.unknown_types(self.database)
+        return report(self.places, self.folders.all(), self.conversations.all(), self.problems(), unknown)

@@ -1,0 +1,33 @@
+"""Starts exports, with the words and patterns that the user has set for redaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reread.conversations.snapshot import Snapshot
+from reread.features.annotations import Annotations
+from reread.features.export.exporter import Exporter
+from reread.features.export.options import PATTERNS, WORDS, Options
+from reread.library.catalogue import Catalogue
+from reread.model.conversation import Conversation
+from reread.model.progress import Report, ignore
+from reread.workspace.settings import Settings
+
+
+@dataclass(frozen=True)
+class Exports:
+    annotations: Annotations
+    catalogue: Catalogue
+    settings: Settings
+
+    def of(
+        self,
+        snapshot: Snapshot,
+        chosen: Sequence[Conversation],
+        options: Options | None = None,
+        report: Report = ignore,
+    ) -> Exporter:
+        """Gives the exporter that writes these conversations, or finds what it would redact in them."""
+        options = options or Options()
+        words, patterns = (self.settings.get(name) or () for name in (WORDS, PATTERNS))
+        options = replace(options, words=(*words, *options.words), patterns=(*patterns, *options.patterns))
+        return Exporter(self.annotations, self.catalogue, snapshot, chosen, options, report)

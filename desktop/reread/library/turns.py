@@ -1,0 +1,169 @@
+"""Writes and reads the rows for turns and file changes, so that overviews need not open any page."""
+
+import re
+import sqlite3
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+from reread.library.database import IN_LIST, Database, as_list
+from reread.model.changes import ChangeKind, FileChange, count_lines
+from reread.model.entries import Status
+from reread.model.outline import KIND_BITS, TURN_STARTS, Mark, is_failure, mask_of
+from reread.model.usage import Usage
+
+_STARTS = mask_of(lambda mark: mark & KIND_BITS in TURN_STARTS)
+_CALLS = mask_of(lambda mark: mark & KIND_BITS in (Mark.CALL, Mark.EDIT))
+_FAILURES = mask_of(is_failure)
+_SAVE_TURN = """INSERT INTO turns (copy, position, key, started_at, ended_at, calls, failures)
+    VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET calls = excluded.calls, failures = excluded.failures,
+    started_at = coalesce(started_at, excluded.started_at),
+    ended_at = coalesce(max(ended_at, excluded.ended_at), ended_at, excluded.ended_at)"""
+_ADD_UP_USAGE = """UPDATE turns SET (input, output, cache_read, cache_write, cost, context) = (i, o, r, w, c, largest)
+    FROM (SELECT turn, sum(input) i, sum(output) o, sum(cache_read) r, sum(cache_write) w,
+            CASE count(cost) WHEN count(*) THEN round(sum(cost), 8) END c,
+            max(input + coalesce(cache_read, 0) + coalesce(cache_write, 0)) largest
+        FROM usage WHERE copy = ?1 AND turn >= ?2 GROUP BY turn)
+    WHERE copy = ?1 AND position = turn"""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A prompt or command with all that followed it, on whichever branch."""
+
+    position: int
+    # None for what comes before the first prompt.
+    key: str | None
+    started_at: int | None
+    ended_at: int | None
+    calls: int
+    failures: int
+    # The most tokens that one of its requests sent.
+    context_tokens: int | None
+    usage: Usage
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedFile:
+    """What one tool call did to one file."""
+
+    position: int
+    key: str
+    at: int | None
+    status: Status
+    path: str
+    previous_path: str | None
+    kind: ChangeKind
+    lines_added: int
+    lines_removed: int
+
+
+def turns_of(database: Database, copy: int) -> list[Turn]:
+    query = """SELECT position, key, started_at, ended_at, calls, failures, context,
+        input, output, cache_read, cache_write, cost FROM turns WHERE copy = ? ORDER BY position"""
+    with database.reading() as connection:
+        return [Turn(*row[:7], Usage(*row[7:])) for row in connection.execute(query, (copy,))]  # type: ignore[call-arg]
+
+
+def changed_files_of(database: Database, copy: int) -> list[ChangedFile]:
+    query = """SELECT position, key, at, status, path, previous_path, kind, added, removed
+        FROM file_changes WHERE copy = ? ORDER BY position, number"""
+    with database.reading() as connection:
+        return [ChangedFile(*row) for row in connection.execute(query, (copy,))]
+
+
+class TurnWriter:
+    """Follows one copy's entries as they are read, and saves the rows that they have changed."""
+
+    def __init__(self, marks: "array[int]") -> None:
+        """`marks` is the copy's outline, to which the caller appends."""
+        self._marks = marks
+        # The position at which the latest turn starts.
+        self.latest = max(marks.tobytes().translate(_STARTS).rfind(1), 0)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        # The caller appends to it each time that is recorded during the latest turn.
+        self.times: list[int] = []
+        self._times = {self.latest: self.times}
+        self._keys: dict[int, str] = {}
+        self._changes: dict[int, list[tuple[object, ...]]] = {}
+        self._first_changed = self.latest
+
+    def begin(self, key: str) -> None:
+        """Starts a turn at the entry that is about to be appended."""
+        self.latest, self.times = len(self._marks), []
+        self._keys[self.latest], self._times[self.latest] = key, self.times
+
+    def note_patch(self, position: int) -> None:
+        self._first_changed = min(self._first_changed, position)
+
+    def note_changes(
+        self, position: int, key: str, at: int | None, status: str, changes: Sequence[FileChange]
+    ) -> None:
+        self._changes[position] = [
+            (
+                position,
+                number,
+                key,
+                at,
+                status,
+                each.path,
+                each.previous_path,
+                each.kind,
+                *count_lines([each]),
+            )
+            for number, each in enumerate(changes)
+        ]
+
+    def new_times(self) -> Iterator[int]:
+        """Gives the times that were recorded since the last save."""
+        return chain.from_iterable(self._times.values())
+
+    def save(self, connection: sqlite3.Connection, copy: int) -> None:
+        marks = self._marks.tobytes()
+        is_start = marks.translate(_STARTS)
+        first = max(is_start.rfind(1, 0, self._first_changed + 1), 0)
+        later = (match.start() for match in re.compile(b"\1").finditer(is_start, first + 1))
+        rows = []
+        for start, stop in pairwise([first, *later, len(marks)]):
+            times, own = self._times.get(start) or [], marks[start:stop]
+            counts = own.translate(_CALLS).count(1), own.translate(_FAILURES).count(1)
+            span = (times[0], max(times)) if times else (None, None)
+            rows.append((copy, start, self._keys.get(start), *span, *counts))
+        connection.executemany(_SAVE_TURN, rows)
+        if self._changes:
+            positions = [(copy, position) for position in self._changes]
+            connection.executemany("DELETE FROM file_changes WHERE copy = ? AND position = ?", positions)
+            changes = [(copy, *row) for rows in self._changes.values() for row in rows]
+            connection.executemany(f"INSERT INTO file_changes VALUES (?{', ?' * 10})", changes)
+        self._start_afresh()
+
+
+def turns_by_time(
+    connection: sqlite3.Connection, copy: int, calls: Sequence[tuple[int, int | None]]
+) -> list[int]:
+    """Gives the turn of each API call, from the turn in which it was read and its time.
+
+    Some formats list their usage after all the messages, so a call that is older than that turn moves back.
+    """
+    query = (
+        "SELECT started_at, position FROM turns WHERE copy = ? AND started_at IS NOT NULL ORDER BY position"
+    )
+    turns = connection.execute(query, (copy,)).fetchall()
+    began, by_time = {position: at for at, position in turns}, sorted(turns)
+    return [
+        min(turn, by_time[max(bisect_right(by_time, (at, turn)) - 1, 0)][1])
+        if at and at < began.get(turn, 0)
+        else turn
+        for turn, at in calls
+    ]
+
+
+def add_up_usage(connection: sqlite3.Connection, copy: int, calls: Iterable[str]) -> None:
+    """Brings the tokens up to date in the turns of these API calls, and in all later ones."""
+    query = f"SELECT min(turn) FROM usage WHERE copy = ? AND call {IN_LIST}"
+    (first_turn,) = connection.execute(query, (copy, as_list(calls))).fetchone()
+    connection.execute(_ADD_UP_USAGE, (copy, first_turn))
