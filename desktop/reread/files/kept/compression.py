@@ -7,9 +7,9 @@ import zstandard
 # Agents repeat whole files far apart, so long frames pack a quarter better than short ones.
 _FRAME_LOG = 25
 FRAME_BYTES = 1 << _FRAME_LOG
-# The lowest level that packs a year of history into less than a fifth. Level 3 needs a tenth more room.
+# Level 8 saves a tenth of the room for three times the work, which would double the time of a first index.
 _PARAMETERS = zstandard.ZstdCompressionParameters.from_level(
-    8, window_log=_FRAME_LOG, write_checksum=True, write_content_size=True
+    4, window_log=_FRAME_LOG, write_checksum=True, write_content_size=True
 )
 _per_thread = threading.local()
 
