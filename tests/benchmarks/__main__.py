@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.benchmarks import (
     compaction_rows,
     export_rows,
+    format_rows,
     indexing_rows,
     keeping_rows,
     recall_rows,
@@ -21,6 +22,7 @@ ROWS = {
     row.name: row
     for module in (
         indexing_rows,
+        format_rows,
         search_rows,
         window_rows,
         compaction_rows,

@@ -54,3 +54,10 @@ def write_export(folder, *chats, name="conversations.json"):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / name).write_text(json.dumps([chat.stored for chat in chats], indent=1))
     return folder / name
+
+
+def write_turns(folder, turns):
+    chat = Chat()
+    for number, (asked, answer) in enumerate(turns):
+        chat.user(f"u{number}", asked).tool(f"c{number}", "python", "1", "ok").reply(f"a{number}", answer)
+    return write_export(folder, chat)

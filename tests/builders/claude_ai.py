@@ -40,3 +40,14 @@ def write_export(folder, *conversations):
 
 def _at(minute):
     return f"2026-05-04T10:{minute:02}:00.000000Z"
+
+
+def write_turns(folder, turns):
+    messages = []
+    for number, (asked, answer) in enumerate(turns):
+        blocks = (use("repl"), result("repl", "ok"), answer)
+        messages += [
+            message(f"u{number}", "human", asked),
+            message(f"a{number}", "assistant", *blocks),
+        ]
+    return write_export(folder, conversation(*messages))

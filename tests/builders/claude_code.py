@@ -130,3 +130,13 @@ def shown(conversation, *, active=None):
     """The texts of an exported conversation's entries; for a call, its output."""
     entries = [entry for entry in conversation["entries"] if active in (None, entry["active"])]
     return [entry.get("text", entry.get("output")) for entry in entries]
+
+
+def write_turns(folder, turns):
+    session = Session("chat")
+    for asked, answer in turns:
+        session.prompt(asked)
+        session.reply(tool_use("c1"))
+        session.result("c1", "ok")
+        session.reply(answer)
+    return session.write(folder)

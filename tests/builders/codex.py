@@ -104,3 +104,10 @@ class Rollout:
             fork.add(record["type"], **record["payload"])
         fork.total = self.total
         return fork
+
+
+def write_turns(folder, turns):
+    rollout = Rollout()
+    for asked, answer in turns:
+        rollout.prompt(asked).call("c1").output("c1", "ok").reply(answer)
+    return rollout.write(folder)

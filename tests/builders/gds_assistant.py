@@ -55,3 +55,11 @@ def conversation(uuid, *messages, **more):
 def write_export(file, *conversations):
     file.write_text(json.dumps(conversations, indent=2, ensure_ascii=False), encoding="utf-8")
     return file
+
+
+def write_turns(folder, turns):
+    messages = []
+    for asked, answer in turns:
+        messages += [user(asked), assistant(call("c1"))]
+        messages += [user(result("c1", "ok")), assistant(answer)]
+    return write_export(folder / "chat.json", conversation("chat", *messages))

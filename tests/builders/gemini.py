@@ -65,3 +65,11 @@ def write_document(folder, *messages, name=NAME, **fields):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.json").write_text(json.dumps(header(**fields) | {"messages": messages}, indent=2))
     return folder / f"{name}.json"
+
+
+def write_turns(folder, turns):
+    records = []
+    for number, (asked, answer) in enumerate(turns):
+        records += [user(f"u{number}", asked), reply(f"c{number}", "", call())]
+        records.append(reply(f"a{number}", answer))
+    return write_log(folder, *records)

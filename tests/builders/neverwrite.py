@@ -121,3 +121,12 @@ def interrupt_compaction(folder, after_step):
         (folder / old).rename(folder / new)
     if after_step == 9:
         (folder / "compact-state.json").unlink()
+
+
+def write_turns(folder, turns):
+    """The one-file form: the other is addressed by byte offset, so it cannot be saved again."""
+    rows = []
+    for number, (asked, answer) in enumerate(turns):
+        rows += [prompt(f"u{number}", asked), tool(number, "ok")]
+        rows.append(row(f"a{number}", answer))
+    return save_legacy(folder, "chat", rows, "chat.json")

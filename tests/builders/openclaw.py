@@ -167,3 +167,11 @@ def said(conversation):
     """An exported conversation's active entries: a divider's kind, a call's name, or else the text."""
     entries = (entry for entry in conversation["entries"] if entry["active"])
     return [entry.get("divider") or entry.get("name") or entry["text"] for entry in entries]
+
+
+def write_turns(folder, turns):
+    session = Session("chat").add("custom", customType="model-snapshot")
+    for asked, answer in turns:
+        session.user(asked).assistant(call("c1")).result("c1", "ok").assistant(answer)
+    (folder / "chat.jsonl").write_bytes(session.data)
+    return folder / "chat.jsonl"

@@ -115,3 +115,11 @@ class Session:
                 connection.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)
                 rows = [(part["id"], message["id"], self.id, *changing(part)) for part in parts]
                 connection.executemany("REPLACE INTO part VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def write_turns(folder, turns):
+    """The session's own file, which leads to those of its messages."""
+    session = Session("chat")
+    for asked, answer in turns:
+        session.user(asked).assistant(tool(), answer)
+    return session.write(folder.parents[2] if folder.name == "global" else folder)

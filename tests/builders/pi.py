@@ -12,3 +12,10 @@ def write(folder, session):
     file = folder / f"2026-05-28T20-26-40-000Z_{session.id}.jsonl"
     file.write_bytes(session.data)
     return file
+
+
+def write_turns(folder, turns):
+    session = Session("chat")
+    for asked, answer in turns:
+        session.user(asked).assistant(call("c1")).result("c1", "ok").assistant(answer)
+    return write(folder, session)

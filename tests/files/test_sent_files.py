@@ -16,8 +16,8 @@ from reread.model import limits
 from reread.model.times import parse_time
 from tests.builders import codex, gemini, pi
 from tests.builders.claude_code import Session, encoded, shown
+from tests.builders.turns import TURNS, WRITERS
 from tests.exporting import export_all
-from tests.sources.test_contract import TURNS, WRITERS
 
 ID = "0b0e7c1a-5d52-4c3e-9a11-3f2c7d9e6a01"
 

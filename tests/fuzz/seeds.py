@@ -6,7 +6,18 @@ from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
-from tests.builders import chatgpt, claude_ai, claude_code, codex, gemini, neverwrite, openclaw, opencode, pi
+from tests.builders import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    gemini,
+    neverwrite,
+    openclaw,
+    opencode,
+    pi,
+    turns,
+)
 from tests.fuzz.checks import export_of
 
 DEMO = Path(str(files("reread.resources").joinpath("demo")))
@@ -124,7 +135,16 @@ def _memories(folder):
     shutil.copy(DEMO / "memories.json", folder)
 
 
-WRITERS = {
+def _turns(name):
+    def write(folder):
+        folder.mkdir()
+        turns.WRITERS[name](folder, turns.TURNS)
+
+    return write
+
+
+# A source without a richer seed of its own is spoilt from its plain fixture.
+WRITERS = {name: _turns(name) for name in turns.WRITERS} | {
     "claude-code": _claude_code,
     "codex": _codex,
     "gemini": _gemini,

@@ -1,4 +1,4 @@
-"""What every source promises. A new source needs one writer here."""
+"""What every source promises. It covers a new source once that has a builder: see `tests.builders.turns`."""
 
 import json
 import shutil
@@ -10,135 +10,11 @@ import pytest
 
 from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
-from tests.builders import (
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    gds_assistant,
-    gemini,
-    neverwrite,
-    openclaw,
-    opencode,
-    pi,
-)
 from tests.builders.resaved import RESAVINGS
+from tests.builders.turns import TURNS, WRITERS
 from tests.conftest import exported
 
 SCHEMA = json.loads(files("reread.resources").joinpath("conversation.schema.json").read_bytes())
-# Each twice, because entries that look alike still need keys of their own.
-TURNS = [("Café\u2028open?", "Yes 🙂")] * 2
-
-
-def write_openclaw(folder, turns):
-    session = openclaw.Session("chat").add("custom", customType="model-snapshot")
-    for prompt, reply in turns:
-        session.user(prompt).assistant(openclaw.call("c1")).result("c1", "ok").assistant(reply)
-    (folder / "chat.jsonl").write_bytes(session.data)
-    return folder / "chat.jsonl"
-
-
-def write_claude_code(folder, turns):
-    session = claude_code.Session("chat")
-    for prompt, reply in turns:
-        session.prompt(prompt)
-        session.reply(claude_code.tool_use("c1"))
-        session.result("c1", "ok")
-        session.reply(reply)
-    return session.write(folder)
-
-
-def write_codex(folder, turns):
-    rollout = codex.Rollout()
-    for prompt, reply in turns:
-        rollout.prompt(prompt).call("c1").output("c1", "ok").reply(reply)
-    return rollout.write(folder)
-
-
-def write_pi(folder, turns):
-    session = pi.Session("chat")
-    for prompt, reply in turns:
-        session.user(prompt).assistant(pi.call("c1")).result("c1", "ok").assistant(reply)
-    return pi.write(folder, session)
-
-
-def write_opencode(folder, turns):
-    """The session's own file, which leads to those of its messages."""
-    session = opencode.Session("chat")
-    for prompt, reply in turns:
-        session.user(prompt).assistant(opencode.tool(), reply)
-    return session.write(folder.parents[2] if folder.name == "global" else folder)
-
-
-def write_neverwrite(folder, turns):
-    """The one-file form: the other is addressed by byte offset, so it cannot be saved again."""
-    rows = []
-    for number, (prompt, reply) in enumerate(turns):
-        rows += [neverwrite.prompt(f"u{number}", prompt), neverwrite.tool(number, "ok")]
-        rows.append(neverwrite.row(f"a{number}", reply))
-    return neverwrite.save_legacy(folder, "chat", rows, "chat.json")
-
-
-def write_gds_assistant(folder, turns):
-    gds, messages = gds_assistant, []
-    for prompt, reply in turns:
-        messages += [gds.user(prompt), gds.assistant(gds.call("c1"))]
-        messages += [gds.user(gds.result("c1", "ok")), gds.assistant(reply)]
-    return gds.write_export(folder / "chat.json", gds.conversation("chat", *messages))
-
-
-def write_gemini(folder, turns):
-    records = []
-    for number, (prompt, reply) in enumerate(turns):
-        records += [gemini.user(f"u{number}", prompt), gemini.reply(f"c{number}", "", gemini.call())]
-        records.append(gemini.reply(f"a{number}", reply))
-    return gemini.write_log(folder, *records)
-
-
-def write_chatgpt(folder, turns):
-    chat = chatgpt.Chat()
-    for number, (prompt, reply) in enumerate(turns):
-        chat.user(f"u{number}", prompt).tool(f"c{number}", "python", "1", "ok").reply(f"a{number}", reply)
-    return chatgpt.write_export(folder, chat)
-
-
-def write_claude_ai(folder, turns):
-    site, messages = claude_ai, []
-    for number, (prompt, reply) in enumerate(turns):
-        blocks = (site.use("repl"), site.result("repl", "ok"), reply)
-        messages += [
-            site.message(f"u{number}", "human", prompt),
-            site.message(f"a{number}", "assistant", *blocks),
-        ]
-    return site.write_export(folder, site.conversation(*messages))
-
-
-def write_export(folder, turns):
-    entries = []
-    for prompt, reply in turns:
-        entries.append({"kind": "message", "role": "user", "text": prompt})
-        entries.append({"kind": "tool_call", "name": "read", "output": "ok", "status": "done"})
-        entries.append({"kind": "message", "role": "assistant", "text": reply})
-    keyed = [entry | {"key": f"k{number}"} for number, entry in enumerate(entries)]
-    conversations = [{"source": "openclaw", "native_id": "chat", "entries": keyed}]
-    document = {"format": "reread.conversation", "version": 1, "conversations": conversations}
-    (folder / "chat.json").write_text(json.dumps(document, indent=2))
-    return folder / "chat.json"
-
-
-WRITERS = {
-    "openclaw": write_openclaw,
-    "claude-code": write_claude_code,
-    "codex": write_codex,
-    "pi": write_pi,
-    "opencode": write_opencode,
-    "neverwrite": write_neverwrite,
-    "gds-assistant": write_gds_assistant,
-    "gemini": write_gemini,
-    "chatgpt": write_chatgpt,
-    "claude-ai": write_claude_ai,
-    "export": write_export,
-}
 
 
 @pytest.fixture(params=[source.name for source in SOURCES])
@@ -202,6 +78,29 @@ def test_keys_outlive_growth_and_a_rebuild(history, read, source, file):
     assert (after["entries"][:6], len(after["entries"])) == (before["entries"], 12)
     assert_well_formed(after)
     assert read(file) == [after]
+
+
+def test_a_file_that_grows_in_cuts_reads_as_it_does_cold(history, read, file):
+    data = file.read_bytes()
+    history.folders.add(file.parent, received=False)
+    for length in (*range(len(data) // 5, len(data), len(data) // 5), len(data)):
+        with file.open("r+b") as stream:
+            stream.write(data[:length])
+            stream.truncate()
+        history.sync.run()
+    assert exported(history) == read(file) != []
+
+
+@pytest.mark.parametrize("source", [source.name for source in SOURCES if source.writes_lines])
+def test_a_damaged_line_costs_one_notice(read, file):
+    (sound,) = read(file)
+    *lines, last = file.read_bytes().split(b"\n")[:-1]
+    file.write_bytes(b"\n".join([*lines, b'{"broken', last, b""]))
+    (damaged,) = read(file)
+    assert [entry["key"] for entry in damaged["entries"] if entry.get("tone") != "unreadable"] == [
+        entry["key"] for entry in sound["entries"]
+    ]
+    assert len(damaged["entries"]) == len(sound["entries"]) + 1
 
 
 def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, cli, samples, tmp_path):

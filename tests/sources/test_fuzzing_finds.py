@@ -9,7 +9,7 @@ import pytest
 from reread.model.errors import RereadError
 from reread.sources.codex.source import Codex
 from tests.builders import claude_code, gemini, memories, openclaw, opencode
-from tests.sources.test_contract import WRITERS
+from tests.builders.turns import WRITERS
 
 DEEP = "[" * 300 + "]" * 300
 

@@ -6,12 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reread.sources.registry import SOURCES
 from tests.fuzz import checks, seeds, spoiling
-
-
-def test_every_source_has_a_seed():
-    assert seeds.WRITERS.keys() >= {source.name for source in SOURCES}
 
 
 @pytest.mark.parametrize("name", seeds.WRITERS)

@@ -4,8 +4,8 @@ from reread.conversations.snapshot import Snapshot
 from reread.conversations.transcript import Transcript
 from reread.model.conversation import Conversation
 from reread.model.entries import ToolCall
-from reread.model.json_values import as_object
 from reread.model.outline import KIND_BITS, Mark
+from reread.model.tool_views import SubagentView, view_of
 
 _MOST_CALLS_TRIED = 300
 
@@ -14,13 +14,11 @@ def subagent_of(snapshot: Snapshot, conversation: Conversation, call: ToolCall) 
     """By the name in the call's result, or else by its prompt."""
     if call.child:
         return snapshot.relative(conversation, call.child)
-    texts = [value.strip() for value in as_object(call.input).values() if isinstance(value, str)]
+    task = view.task.strip() if isinstance(view := view_of(call), SubagentView) else ""
     prompted = [
         found
         for found in snapshot.children(conversation)
-        if found.is_subagent
-        and (opening := found.copy.metadata.opening)
-        and any(text[: len(opening)] == opening for text in texts)
+        if found.is_subagent and (opening := found.copy.metadata.opening) and task.startswith(opening)
     ]
     return min(prompted, key=lambda found: abs((found.copy.started_at or 0) - (call.at or 0)), default=None)
 

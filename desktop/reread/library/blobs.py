@@ -35,8 +35,9 @@ def uncut(entry: Entry, load: Callable[[str], bytes]) -> Entry:
     if cut.text_digest:
         entry = replace(entry, text=load(cut.text_digest).decode())
     if cut.details_digest and isinstance(entry, ToolCall):
-        arguments, changes = orjson.loads(load(cut.details_digest))
+        arguments, changes, request, result = orjson.loads(load(cut.details_digest))
         entry = replace(entry, input=arguments, changes=changes_of(changes))
+        entry = replace(entry, view_request=request, view_result=result)
     return replace(entry, cut=None)
 
 
@@ -67,11 +68,13 @@ class NewBlobs:
             cut = Cut(self._add(entry.text.encode()), entry.text.rstrip("\n").count("\n") + 1)
             entry = replace(entry, text=entry.text[:_PREVIEW_CHARACTERS])
         if isinstance(entry, ToolCall):
-            details = orjson.dumps([entry.input, entry.changes])
+            details = orjson.dumps([entry.input, entry.changes, entry.view_request, entry.view_result])
             if len(details) > LARGEST_ROW_BYTES // 2:
                 cut = replace(cut, details_digest=self._add(details))
                 changes = tuple(map(_change_preview, entry.changes[:_PREVIEW_CHANGES]))
                 entry = replace(entry, input=_input_preview(entry.input), changes=changes)
+                entry.view_request = entry.view_request and _input_preview(entry.view_request)
+                entry.view_result = entry.view_result and _input_preview(entry.view_result)
         return orjson.dumps(row_of(replace(entry, cut=cut)))
 
     def save(self, connection: sqlite3.Connection, copy: int) -> None:

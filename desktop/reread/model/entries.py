@@ -113,6 +113,9 @@ class ToolCall(_EntryBase):
     # For a call that was undone: what could not be put back as it was.
     caveat: str | None = None
     model: str | None = None
+    # The call's view in two halves, since the result often comes in a later record. Read them with `view_of`.
+    view_request: dict[str, Json] | None = None
+    view_result: dict[str, Json] | None = None
 
 
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)

@@ -7,6 +7,7 @@ from reread.model.changes import FileChange
 from reread.model.conversation import Conversation, Note, ParentLink
 from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
 from reread.model.times import iso
+from reread.model.tool_views import view_json
 from reread.model.usage import PRICE_DETAILS, UsageCall
 
 EXPORT_FORMAT = "reread.conversation"
@@ -95,6 +96,7 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
                 "output": None if entry.status == "no_result" and not entry.text else entry.text,
                 "status": entry.status,
                 "category": entry.category,
+                "view": view_json(entry),
             }
             optional = {
                 "subject": entry.subject,

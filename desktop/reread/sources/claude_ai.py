@@ -6,26 +6,32 @@ from urllib.parse import quote
 
 from reread.files.json_stream import Part
 from reread.model.conversation import Copy, Metadata
-from reread.model.entries import Category, Entry, Json, Message, Notice, Role, Thinking, ToolCall, block_key
+from reread.model.entries import Entry, Json, Message, Notice, Role, Thinking, ToolCall, block_key
 from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.model.times import parse_time
 from reread.sources.base.site_export import Chat, SiteExport
 from reread.sources.common.branching import Step, StepEvent
-from reread.sources.common.calls import category_of, subject_of
 from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.tools import (
+    EDIT,
+    RUN,
+    SEARCH,
+    Tool,
+    ToolTable,
+    subject_of,
+)
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
 _BOOKKEEPING = ("token_budget", "flag")
-_CATEGORIES: dict[str, Category] = {
-    "artifacts": "edit",
-    "create_file": "edit",
-    "str_replace": "edit",
-    "repl": "run",
-    "bash_tool": "run",
-    "conversation_search": "search",
-    "project_knowledge_search": "search",
-}
+_TOOLS = ToolTable(
+    {
+        "artifacts": Tool("edit"),
+        "create_file str_replace": EDIT,
+        "repl bash_tool": RUN,
+        "conversation_search project_knowledge_search": SEARCH,
+    }
+)
 
 
 class ClaudeAi(SiteExport):
@@ -90,14 +96,8 @@ def _call(block: dict[str, Json], place: dict[str, Json]) -> ToolCall:
     fields = as_object(arguments)
     # An artifact's `command` only says "create" or "update".
     main = fields.get("title") or fields.get("id") if name == "artifacts" else fields.get("code")
-    return ToolCall(
-        **place,
-        name=name,
-        category=_CATEGORIES.get(name) or category_of(name),
-        call_id=as_text(block.get("id")) or None,
-        input=arguments,
-        subject=subject_of(as_text(main) or arguments),
-    )
+    call_id, subject = as_text(block.get("id")) or None, subject_of(as_text(main) or arguments)
+    return _TOOLS.call(name, arguments, **place, call_id=call_id, subject=subject)
 
 
 def _answer(entries: list[StepEvent], block: dict[str, Json], place: dict[str, Json]) -> None:

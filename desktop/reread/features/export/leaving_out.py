@@ -55,7 +55,8 @@ def record_without_pictures(record: str) -> str:
 
 def _without_output(entry: Entry) -> Entry:
     if isinstance(entry, ToolCall):
-        return replace(entry, text="", images=(), changes=tuple(map(_additions, entry.changes)))
+        changes = tuple(map(_additions, entry.changes))
+        return replace(entry, text="", images=(), changes=changes, view_result=None)
     # Whatever its label, injected text is a command's output, a task's result or the contents of a file.
     if isinstance(entry, Message) and entry.role == "system" and not entry.starts_turn:
         return replace(entry, text=LEFT_OUT, images=())

@@ -27,7 +27,7 @@ _OURS = {
         *(field.name for field in fields(Usage)),
     ),
 }
-_NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship"))
+_NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship", "view"))
 _IDS = frozenset(("id", "parent", "aliases"))
 _HANDLES = _IDS | {
     *("key", "parent_key", "after_key", "from_key", "copied_through", "call_id", "child"),

@@ -4,12 +4,20 @@ import re
 from dataclasses import replace
 
 from reread.files.json_stream import Part
-from reread.model.entries import Category, Image, Json, Message, Notice, Thinking, ToolCall, block_key
+from reread.model.entries import Image, Json, Message, Notice, Thinking, ToolCall, block_key
 from reread.model.json_values import as_list, as_object, as_text, json_in, pretty
 from reread.model.times import parse_time
 from reread.sources.common.branching import StepEvent
-from reread.sources.common.calls import subject_of
 from reread.sources.common.records import unknown_record, unknown_type
+from reread.sources.common.tools import (
+    OTHER,
+    RUN,
+    SEARCH,
+    WEB,
+    Tool,
+    ToolTable,
+    subject_of,
+)
 
 _CONTENT_TYPES = (
     *("text", "multimodal_text", "code", "execution_output", "citable_code_output", "computer_output"),
@@ -25,16 +33,14 @@ _CONTEXTS = {
 _TEXT_FIELDS = ("text", "content", "result", "summary", "output_str")
 _FAILURES = ("system_error", "failed_with_in_kernel_exception", "failed")
 # By the part of a tool's name before the dot.
-_CATEGORIES: dict[str, Category] = {
-    "python": "run",
-    "python_user_visible": "run",
-    "container": "run",
-    "browser": "web",
-    "web": "web",
-    "file_search": "search",
-    "myfiles_browser": "search",
-    "canmore": "edit",
-}
+_TOOLS = ToolTable(
+    {
+        "python python_user_visible container": RUN,
+        "browser web": WEB,
+        "file_search myfiles_browser": SEARCH,
+        "canmore": Tool("edit"),
+    }
+)
 _MARK = re.compile("( ?)(\ue200([^\ue200\ue201]*)\ue201)|[\ue203\ue204\ue206]")
 _SEPARATOR = "\ue202"
 # These stand for sources and pictures, which the export does not hold.
@@ -66,7 +72,7 @@ def entries_of(key: str, part: Part, where: str) -> list[StepEvent]:
         )
         output = pretty(content) if text is None else text or _search_results(metadata)
         images += _plots(metadata)
-        result = ToolCall(**place, name=name, category=_category(name), text=output, images=images)
+        result = ToolCall(**place, name=name, category=_tool(name).category, text=output, images=images)
         result = replace(result, status="error" if has_failed else "done")
         return [result, *_report(metadata, place), *[unknown_type(kind)] * (not is_known)]
     if metadata.get("is_visually_hidden_from_conversation") is True:
@@ -82,8 +88,14 @@ def entries_of(key: str, part: Part, where: str) -> list[StepEvent]:
     if role == "assistant" and recipient != "all":
         # A tool is sent either JSON or plain code.
         arguments = json_in(text, text, opening="{")
-        call = ToolCall(**place, name=recipient, category=_category(recipient), input=arguments, model=model)
-        return [replace(call, subject=_subject(arguments))]
+        tool, queries = _tool(recipient), _queries(as_object(arguments))
+        subject = subject_of(queries or as_text(as_object(arguments).get("name")) or arguments)
+        request = tool.request({"query": queries} if queries else arguments)
+        return [
+            _TOOLS.call(
+                recipient, arguments, tool, **place, model=model, subject=subject, view_request=request
+            )
+        ]
     entries: list[StepEvent] = []
     if kind in _FAILURES:
         entries.append(Notice(**place, tone="error", text=text))
@@ -155,15 +167,13 @@ def _paragraphs(texts: list[Json]) -> str:
     return "\n\n".join(text for text in texts if as_text(text).strip())
 
 
-def _category(name: str) -> Category:
-    return _CATEGORIES.get(name.partition(".")[0], "other")
+def _tool(name: str) -> Tool:
+    return _TOOLS.own.get(name.partition(".")[0], OTHER)
 
 
-def _subject(arguments: Json) -> str:
-    fields = as_object(arguments)
-    searches = [as_object(each).get("q") for each in as_list(fields.get("search_query"))]
-    queries = filter(None, map(as_text, searches + as_list(fields.get("queries"))))
-    return subject_of(", ".join(queries) or as_text(fields.get("name")) or arguments)
+def _queries(arguments: dict[str, Json]) -> str:
+    searches = [as_object(each).get("q") for each in as_list(arguments.get("search_query"))]
+    return ", ".join(filter(None, map(as_text, searches + as_list(arguments.get("queries")))))
 
 
 def resolved(text: str, metadata: dict[str, Json]) -> str:

@@ -24,8 +24,8 @@ from reread.sources.claude_code import prompts, tokens, tools
 from reread.sources.claude_code.layout import persisted_output
 from reread.sources.claude_code.record_types import QUIET_ATTACHMENTS, QUIET_LINES, QUIET_SYSTEM_LINES
 from reread.sources.claude_code.thread import Thread
-from reread.sources.common.calls import category_of, subject_of
 from reread.sources.common.records import unknown_record
+from reread.sources.common.tools import COMMON_TOOLS
 
 _LOCAL_MODEL = "<synthetic>"
 _KNOWN_BLOCKS = ("text", "thinking", "")
@@ -125,15 +125,13 @@ class TreeLine:
 
     def _call(self, key: str, block: dict[str, Json], model: str | None) -> None:
         name, arguments = as_text(block.get("name")) or "Tool", block.get("input")
-        call = ToolCall(
+        call = COMMON_TOOLS.call(
+            name,
+            arguments,
             key=key,
             at=self._at,
             raw=(self._record.raw,),
-            name=name,
-            category=category_of(name),
             call_id=as_text(block.get("id")) or None,
-            input=arguments,
-            subject=subject_of(arguments),
             changes=tools.proposed_changes(name, as_object(arguments)),
             model=model,
         )
@@ -158,6 +156,8 @@ class TreeLine:
             fields["changes"] = ()
         elif changes := tools.recorded_changes(details or tools.creation_told_in(output, written)):
             fields["changes"] = changes
+        if told := tools.view_of_result(details, output, status):
+            fields["view_result"] = told
         if agent := as_text(details.get("agentId")):
             fields["child"] = f"agent-{agent}"
         self.role = NodeRole.ANSWER

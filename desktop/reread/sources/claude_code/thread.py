@@ -9,7 +9,7 @@ from reread.model.entries import COMMAND, Json, Message, RawRef
 from reread.model.json_values import as_object, as_text
 from reread.model.times import parse_time
 from reread.sources.claude_code import prompts, tools
-from reread.sources.common.calls import Pairing
+from reread.sources.common.pairing import Pairing
 
 _MARKER = re.compile(r"/(resume|continue)(?:\s+(\S+)|\s*$)", re.IGNORECASE)
 _FIELDS = frozenset(("forkedFrom", "forkSessionId", "continuedFromSessionId", "requestSessionId"))

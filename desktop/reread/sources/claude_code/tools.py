@@ -1,11 +1,14 @@
 """Claude Code's tool results and file changes."""
 
+import re
 from collections.abc import Sequence
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_of
 from reread.model.entries import Image, Json, Status, ToolCall
 from reread.model.json_values import as_count, as_list, as_object, as_text, pretty
+from reread.sources.common.tools import view_result
 
+_EXIT_CODE = re.compile(r"Exit code (\d{1,9})\b")
 # Claude Code reports all of these as errors, though the call did not fail.
 _STATUSES_BY_START: dict[str, Status] = {
     "The user doesn't want to proceed": "denied",
@@ -58,6 +61,16 @@ def result_status(line: dict[str, Json], block: dict[str, Json], output: str) ->
     content, details = as_object(block.get("content")), as_object(line.get("toolUseResult"))
     has_failed = as_text(content.get("type")).endswith("_error") or content.get("return_code")
     return "error" if has_failed or details.get("interrupted") is True else "done"
+
+
+def view_of_result(details: dict[str, Json], output: str, status: Status) -> Json:
+    """Reads what a result adds to its call's view. An exit code is recorded only for a command that failed."""
+    if "answers" in details:
+        return view_result(answers=details["answers"])
+    if plan := as_text(details.get("plan")):
+        return {"text": plan}
+    exited = _EXIT_CODE.match(output) if status == "error" else None
+    return view_result(exit_code=int(exited[1])) if exited else None
 
 
 def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange, ...]:

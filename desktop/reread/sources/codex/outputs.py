@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from reread.model.entries import Image, Json, Status
-from reread.model.json_values import as_list, as_object, as_text, json_in, pretty
+from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, json_in, pretty
 from reread.sources.codex.line import content_of
 
 _PREAMBLE = re.compile(
@@ -13,6 +13,7 @@ _PREAMBLE = re.compile(
     r"|Script (?:completed|failed|running|terminated))[^\n]*\n)+(?:Output:\n*|(?=aborted by user))"
 )
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})", re.MULTILINE)
+_WALL_TIME = re.compile(r"Wall time:? (\d{1,9}\.?\d*) seconds")
 _SESSION = re.compile(r"Process running(?: with session ID (\d+))?")
 _DENIED = re.compile(
     r"(?:exec command |patch )?rejected by user|patch rejected|user (?:rejected|cancelled) MCP tool call"
@@ -52,6 +53,8 @@ class Output:
     # For a command that is still running: the id by which it is polled, which may be empty.
     session: str | None = None
     child: str = ""
+    exit_code: Json = None
+    duration_ms: int | None = None
 
 
 def output_of(body: Json, *, spawns: bool) -> Output:
@@ -60,13 +63,16 @@ def output_of(body: Json, *, spawns: bool) -> Output:
     text = pretty(body) if body and (content.is_faulty or content.unknown) else "\n".join(content.texts)
     details = as_object(json_in(text)) if spawns or '"output"' in text[:40] else {}
     output = Output(text, content.images, child=as_text(details.get("agent_id")))
-    code, preamble = as_object(details.get("metadata")).get("exit_code"), ""
+    metadata = as_object(details.get("metadata"))
+    code, preamble = metadata.get("exit_code"), ""
     if type(details.get("output")) is str:
         output.text = details["output"]
     elif match := _PREAMBLE.match(text):
         preamble, output.text = match[0], text[match.end() :]
         code = (exited := _EXIT_CODE.search(preamble)) and int(exited[1])
         output.session = (running[1] or "") if (running := _SESSION.search(preamble)) else None
+    seconds = took[1] if (took := _WALL_TIME.search(preamble)) else metadata.get("duration_seconds")
+    output.exit_code, output.duration_ms = code, _milliseconds(seconds)
     # What a command or script that succeeded has printed proves nothing.
     if code == 0 or output.session is not None or preamble.startswith("Script completed"):
         return output
@@ -88,6 +94,7 @@ class Report:
     text: str
     images: tuple[Image, ...]
     child: str
+    duration_ms: int | None
 
 
 def report_of(fields: dict[str, Json]) -> Report:
@@ -114,6 +121,7 @@ def report_of(fields: dict[str, Json]) -> Report:
         text=text,
         images=(Image("image/png", given),) if "image" in name and as_text(given) else images,
         child=_child_of(fields) if name == "spawn_agent" else "",
+        duration_ms=_milliseconds(fields.get("duration")),
     )
 
 
@@ -150,3 +158,10 @@ def _child_of(fields: dict[str, Json]) -> str:
     started = fields.get("agent_thread_id") if fields.get("kind") == "started" else None
     receiver = next(iter(as_list(fields.get("receiver_thread_ids"))), None)
     return as_text(fields.get("new_thread_id") or started or receiver)
+
+
+def _milliseconds(duration: Json) -> int | None:
+    """Reads a number of seconds, or Rust's spelling with `secs` and `nanos`."""
+    parts = as_object(duration)
+    seconds = as_cost(parts.get("secs", duration))
+    return None if seconds is None else round(seconds * 1000 + (as_count(parts.get("nanos")) or 0) / 1e6)

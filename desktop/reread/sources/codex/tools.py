@@ -4,28 +4,41 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from reread.model.entries import Category, Image, Json, Status, ToolCall
+from reread.model.entries import Image, Json, Status, ToolCall
 from reread.model.events import Event, FormerKey, Patch
 from reread.model.json_values import as_object, as_text, json_in
 from reread.sources.codex.edits import Files, requested_changes
 from reread.sources.codex.line import CodexLine
 from reread.sources.codex.outputs import Report, arguments_of, command_of, output_of, report_of
-from reread.sources.common.calls import Pairing, category_of, subject_of
+from reread.sources.common.pairing import Pairing
+from reread.sources.common.tools import (
+    READ,
+    RUN,
+    SEARCH,
+    SUBAGENT,
+    Tool,
+    ToolTable,
+    subject_of,
+    view_result,
+)
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
 # Run by the provider, so that one item is both call and result.
 HOSTED = ("web_search_call", "image_generation_call")
-_CATEGORIES: dict[str, Category] = {
-    **dict.fromkeys(("exec_command", "shell_command", "local_shell", "container.exec", "write_stdin"), "run"),
-    **dict.fromkeys(("spawn_agent", "send_input", "wait_agent", "close_agent", "resume_agent"), "agent"),
-    **dict.fromkeys(
-        ("send_message", "followup_task", "interrupt_agent", "stop_agent", "list_agents"), "agent"
-    ),
-    **dict.fromkeys(("tool_search", "grep_files"), "search"),
-    **dict.fromkeys(("view_image", "list_dir", "read_mcp_resource"), "read"),
-    **dict.fromkeys(("create_goal", "update_goal", "get_goal"), "plan"),
-}
+_TOOLS = ToolTable(
+    {
+        "exec_command shell_command local_shell container.exec": RUN,
+        "write_stdin": Tool("run"),
+        "spawn_agent": SUBAGENT,
+        "send_input wait_agent close_agent resume_agent send_message followup_task": Tool("agent"),
+        "interrupt_agent stop_agent list_agents": Tool("agent"),
+        "tool_search grep_files": SEARCH,
+        "view_image list_dir": READ,
+        "read_mcp_resource": Tool("read", "read", {"path": ("uri",)}),
+        "create_goal update_goal get_goal": Tool("plan"),
+    }
+)
 _REMEMBERED_CALLS = 200
 _FAILURES: tuple[Status, ...] = ("denied", "error", "skipped")
 # In code mode the model calls `exec` with JavaScript, which calls the tools under ids that start like this.
@@ -86,11 +99,17 @@ class Tools:
                 self.running[output.session] = call_id
         elif output.has_exited and (command := self.recent.get(self.running.pop(known["polls"], "?"))):
             # The command failed, and not the poll that learned of it.
-            yield Patch(command["key"], _outcome(command, failure))
+            yield Patch(
+                command["key"], _outcome(command, failure) | _told(command, exit_code=output.exit_code)
+            )
             failure = None
         if known.get("name") in _SCRIPT_TOOLS and not (failure or self.reports_commands):
             failure = "error" if _PRINTED_FAILURE.search(output.text) else None
         fields = _outcome(known, failure) | {"images": output.images, "ended_at": line.at}
+        if known.get("name") == "request_user_input":
+            fields |= _told(known, answers=as_object(json_in(output.text)).get("answers"))
+        elif "polls" not in known and output.exit_code is not None:
+            fields |= _told(known, exit_code=output.exit_code, duration_ms=output.duration_ms)
         if output.text:
             fields["text"] = output.text
         if output.child:
@@ -113,6 +132,8 @@ class Tools:
                 card.subject = subject_of(paths)
             yield card
         fields = _outcome(known, report.failure) | {"ended_at": line.at}
+        if report.name == "exec_command":
+            fields |= _told(known, exit_code=given.get("exit_code"), duration_ms=report.duration_ms)
         if "changes" in given and fields["status"] == "done" and not known.get("has_changes"):
             changes = self.files.recorded_changes(as_object(given["changes"]), report.text)
             fields |= {"changes": changes, "category": "edit"} if changes else {}
@@ -157,6 +178,12 @@ def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
     return {"status": status, "changes": ()}
 
 
+def _told(known: dict[str, Json], **facts: Json) -> dict[str, Json]:
+    """Adds to what earlier records said of a call's result. The first to tell of something counts."""
+    known["view"] = (view_result(**facts) or {}) | known.get("view", {})
+    return {"view_result": known["view"] or None}
+
+
 def _requested_card(line: CodexLine, call_id: str) -> ToolCall:
     payload = line.payload
     name = as_text(payload.get("name")) or payload["type"].removesuffix("_call")
@@ -169,16 +196,17 @@ def _card(line: CodexLine, word: str, call_id: str, name: str, arguments: Json) 
     command = command_of(as_object(arguments))
     changes = requested_changes(name, arguments, command)
     subject = ", ".join(change.path for change in changes) or command or as_object(arguments).get("message")
-    category = "edit" if changes else _CATEGORIES.get(name) or category_of(name)
-    if name == "exec" and type(arguments) is str and not _RUNS_COMMAND.search(arguments):
-        category = "other"
-    return ToolCall(
-        **line.place(word, call_id, name),
-        name=name,
-        category=category,
-        call_id=call_id or None,
-        input=arguments,
-        subject=subject_of(as_text(subject) or arguments),
-        changes=changes,
-        model=line.model,
-    )
+    tool = _TOOLS["apply_patch" if changes else name]
+    if name == "exec" and type(arguments) is str:
+        tool = Tool("run" if _RUNS_COMMAND.search(arguments) else "other")
+    call = _TOOLS.call(name, arguments, tool, **line.place(word, call_id, name), call_id=call_id or None)
+    call.subject, call.changes, call.model = subject_of(as_text(subject) or arguments), changes, line.model
+    if tool.view == "command":
+        call.view_request = tool.request(command)
+    elif (namespace := as_text(line.payload.get("namespace"))).startswith("mcp__"):
+        call.view_request = {
+            "type": "mcp",
+            "server": namespace.removeprefix("mcp__").rstrip("_"),
+            "tool": name,
+        }
+    return call

@@ -20,9 +20,11 @@ from reread.model.entries import (
     ToolCall,
 )
 from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, pretty
+from reread.model.limits import is_nested_too_deeply
 from reread.model.times import parse_time
+from reread.model.tool_views import VIEW_KEYS
 from reread.model.usage import Usage, UsageCall
-from reread.sources.common.calls import category_of, subject_of
+from reread.sources.common.tools import COMMON_TOOLS, subject_of
 
 Form = dict[str, Json]
 _Choice = TypeVar("_Choice", bound=str)
@@ -133,7 +135,7 @@ def _tool_call(form: Form, common: Form) -> ToolCall:
     common["text"] = as_text(output) if output is None or isinstance(output, str) else pretty(output)
     return ToolCall(
         name=name,
-        category=_one_of(form.get("category"), _CATEGORIES, category_of(name)),
+        category=_one_of(form.get("category"), _CATEGORIES, COMMON_TOOLS[name].category),
         call_id=form["call_id"] if isinstance(form.get("call_id"), str) else None,
         input=arguments,
         # Reread always writes a category, and leaves out a subject only if it is empty.
@@ -143,9 +145,21 @@ def _tool_call(form: Form, common: Form) -> ToolCall:
         changes=tuple(_change(change) for change in _forms(form, "changes")),
         child=_text(form, "child"),
         caveat=_text(form, "caveat"),
+        view_request=_view(form, name),
         model=_text(form, "model"),
         **common,
     )
+
+
+def _view(form: Form, name: str) -> Form | None:
+    """An export that was written before calls had views gets those that the tools' names suggest."""
+    if (
+        isinstance(view := form.get("view"), dict)
+        and as_text(view.get("type"))
+        and not is_nested_too_deeply(view)
+    ):
+        return {name: view[name] for name in view if name in VIEW_KEYS}
+    return COMMON_TOOLS.call(name, form.get("input"), key="").view_request
 
 
 def _change(form: Form) -> FileChange:

@@ -11,14 +11,15 @@ from reread.files.json_stream import Part
 from reread.files.nodes import READ_ERRORS, Node
 from reread.model import limits
 from reread.model.conversation import Metadata
-from reread.model.entries import Category, Image, Json, Message, Notice, Role, Status, ToolCall
+from reread.model.entries import Image, Json, Message, Notice, Role, Status, ToolCall
 from reread.model.events import Event, Select
 from reread.model.json_values import as_count, as_object, as_text, json_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation
-from reread.sources.common.calls import Pairing, subject_of
+from reread.sources.common.pairing import Pairing
 from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.tools import COMMON_TOOLS, OTHER, WEB, Tool
 from reread.sources.gds_assistant.undoing import UndoEvidence, is_audit_export, read_audits
 from reread.sources.source import Listing, Unit
 
@@ -28,11 +29,11 @@ _CALLS = ("tool_use", "server_tool_use", "advisor_tool_use")
 _RESULTS = ("tool_result", "advisor_tool_result", "web_search_tool_result")
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 # By the end of a tool's name.
-_CATEGORIES: dict[tuple[str, ...], Category] = {
-    ("-read", "-get", "-list"): "read",
-    ("-create", "-update", "-delete"): "edit",
-    ("-search",): "search",
-    ("web_search",): "web",
+_TOOLS = {
+    ("-read", "-get", "-list"): Tool("read"),
+    ("-create", "-update", "-delete"): Tool("edit"),
+    ("-search",): Tool("search", "search", {"query": ("query", "search")}),
+    ("web_search",): WEB,
 }
 
 
@@ -163,17 +164,11 @@ class _MessageReader:
         call_id, stored_name = as_text(block.get("id")), as_text(block.get("name"))
         # PHP writes an empty object as an empty list.
         arguments = block.get("input") or {}
-        return ToolCall(
-            key=self._key("call", call_id, stored_name, arguments),
-            at=at,
-            name=stored_name.replace("__", "/", 1) or block["type"],
-            category=next(
-                (kind for ends, kind in _CATEGORIES.items() if stored_name.endswith(ends)), "other"
-            ),
-            call_id=call_id or None,
-            input=arguments,
-            subject=subject_of(arguments),
-            raw=(part.raw,),
+        tool = next((tool for ends, tool in _TOOLS.items() if stored_name.endswith(ends)), OTHER)
+        name = stored_name.replace("__", "/", 1) or block["type"]
+        key = self._key("call", call_id, stored_name, arguments)
+        return COMMON_TOOLS.call(
+            name, arguments, tool, key=key, at=at, call_id=call_id or None, raw=(part.raw,)
         )
 
     def _key(self, *unchanging: Json) -> str:

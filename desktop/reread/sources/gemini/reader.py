@@ -153,7 +153,6 @@ class LogReader(LineReader):
             replay.apply(record, self.where(record), {})
         _require(not replay.has_reordered)
         steps, notes = replay.steps()
-        yield from replay.usage
         for step in steps:
             old = before.get(step.id, ())
             if step.id in before:
@@ -165,6 +164,7 @@ class LogReader(LineReader):
                 tip = step.id
             yield from step.entries[len(old) :]
             yield from () if step.id in before else notes.get(step.id, ())
+        yield from replay.usage
         was_closed = self.open_message != last and replay.last == last
         self._remember(replay, steps)
         self.open_message = "" if was_closed else self.open_message
@@ -248,7 +248,7 @@ def _is_in_order(steps: Sequence[Step], tip: str | None) -> bool:
 
 
 def _whole(replay: Replay, steps: list[Step], notes: dict[str, list[Note]]) -> Iterator[Event]:
-    return chain(replay.usage, laid_out(steps, replay.last or START), *notes.values())
+    return chain(laid_out(steps, replay.last or START), *notes.values(), replay.usage)
 
 
 def _session_id(file: Node, facts: Facts) -> str:

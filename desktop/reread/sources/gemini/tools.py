@@ -2,30 +2,41 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reread.model.changes import ExactTexts, FileChange, diff_hunks
 from reread.model.entries import Category, Json, Status, ToolCall
-from reread.model.json_values import as_object, as_text, pretty
+from reread.model.json_values import as_object, as_text, first_text, json_in, pretty
 from reread.model.times import parse_time
-from reread.sources.common.calls import category_of, subject_of
+from reread.sources.common.tools import (
+    CHECKLIST,
+    READ,
+    RUN,
+    SEARCH,
+    SUBAGENT,
+    WEB,
+    Tool,
+    ToolTable,
+    subject_of,
+    view_result,
+)
 from reread.sources.gemini.parts import calls_in, images_in, parts_of, text_in
 
-_CATEGORIES: dict[str, Category] = {
-    "run_shell_command": "run",
-    "read_many_files": "read",
-    "search_file_content": "search",
-    "grep_search": "search",
-    "google_web_search": "web",
-    **dict.fromkeys(("get_internal_docs", "read_mcp_resource", "list_mcp_resources"), "read"),
-    **dict.fromkeys(
-        ("write_todos", "tracker_create_task", "tracker_update_task", "tracker_get_task"), "plan"
-    ),
-    **dict.fromkeys(("tracker_list_tasks", "tracker_add_dependency", "tracker_visualize"), "plan"),
-    "enter_plan_mode": "plan",
-    "invoke_agent": "agent",
-    "delegate_to_agent": "agent",
-    "codebase_investigator": "agent",
-}
+_TOOLS = ToolTable(
+    {
+        "run_shell_command": RUN,
+        "read_file read_many_files get_internal_docs": replace(READ, first_offset=0),
+        "read_mcp_resource list_mcp_resources": Tool("read", "read", {"path": ("uri",)}),
+        "search_file_content grep_search": SEARCH,
+        "google_web_search": WEB,
+        "web_fetch": Tool("web", "web", {"url": ("url",), "query": ("prompt",)}),
+        "write_todos tracker_create_task tracker_update_task": CHECKLIST,
+        "tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize": Tool("plan"),
+        "enter_plan_mode": Tool("plan"),
+        "invoke_agent delegate_to_agent codebase_investigator": SUBAGENT,
+    }
+)
+_MCP_NAME = re.compile(r"(\S+) \((.+) MCP Server\)")
 _WRAPPED = re.compile(r"<untrusted_context(?: [^>\n]*)?>\n(.*)\n</untrusted_context>(.*)", re.DOTALL)
 _SHORTENED = re.compile(
     r"\s*(?:<tool_output_masked|Output too large\. Showing first|Tool output was too large)"
@@ -56,17 +67,19 @@ def call_of(key: str, call: dict[str, Json], place: dict[str, Json]) -> ToolCall
     output, has_failed = _output(parts)
     display = as_text(call.get("resultDisplay"))
     child = as_text(call.get("agentId")) or None
-    category = "agent" if child else _CATEGORIES.get(name) or category_of(name)
-    path = next(filter(None, (as_text(arguments.get(each)) for each in _PATH_ARGUMENTS)), "")
-    return ToolCall(
+    tool, path = SUBAGENT if child else _TOOLS[name], first_text(arguments, *_PATH_ARGUMENTS)
+    mcp = _MCP_NAME.fullmatch(as_text(call.get("displayName")))
+    return _TOOLS.call(
+        name,
+        call.get("args"),
+        tool,
         **place,
         key=key,
-        name=name,
-        category=category,
         call_id=as_text(call.get("id")) or None,
-        input=call.get("args"),
-        subject=subject_of(path if path and category in ("read", "edit") else arguments),
-        status=status_of(call, category, output, is_error=has_failed),
+        subject=subject_of(path if path and tool.category in ("read", "edit") else arguments),
+        view_request={"type": "mcp", "server": mcp[2], "tool": mcp[1]} if mcp else tool.request(arguments),
+        view_result=_view_result(tool, output, display),
+        status=_status_of(call, tool.category, output, is_error=has_failed),
         text=display if not output or (is_shortened(output) and len(display) > len(output)) else output,
         images=images_in(parts),
         ended_at=parse_time(call.get("timestamp")),
@@ -159,7 +172,7 @@ def _changes(call: dict[str, Json], output: str) -> tuple[FileChange, ...]:
     return (FileChange(path, "edit", diff_hunks(old, new, numbered=False), is_reversible=is_findable),)
 
 
-def status_of(call: dict[str, Json], category: Category, output: str, *, is_error: bool) -> Status:
+def _status_of(call: dict[str, Json], category: Category, output: str, *, is_error: bool) -> Status:
     """`is_error` says that the model was given the output as an error."""
     status = _STATUSES.get(as_text(call.get("status")), "no_result")
     if status == "skipped" and any(denial in output for denial in _DENIALS):
@@ -171,21 +184,32 @@ def status_of(call: dict[str, Json], category: Category, output: str, *, is_erro
     if category == "run":
         if output.startswith("Command was cancelled by user"):
             return "skipped"
-        is_error = is_error or _command_failed(output, as_text(call.get("resultDisplay")))
+        ending = _command_ending(output, as_text(call.get("resultDisplay")))
+        is_error = is_error or output.startswith("Command was automatically cancelled") or any(ending)
     elif category == "agent":
         is_error = is_error or bool(_SUBAGENT_FAILURE.match(output))
     return "error" if is_error else "done"
 
 
-def _command_failed(output: str, display: str) -> bool:
-    """`display` is what the command itself printed, which may happen to end like a failure."""
-    if output.startswith("Command was automatically cancelled"):
-        return True
+def _view_result(tool: Tool, output: str, display: str) -> Json:
+    if tool.view == "question":
+        return view_result(answers=as_object(json_in(output)).get("answers"))
+    return (
+        view_result(exit_code=json_in(_command_ending(output, display)[0]))
+        if tool.view == "command"
+        else None
+    )
+
+
+def _command_ending(output: str, display: str) -> tuple[str | None, str | None]:
+    """Returns the exit code and the signal of a command that failed.
+
+    `display` is what the command itself printed, which may happen to end like a failure.
+    """
     sent = output.partition("\n\n<hook_context>")[0].rstrip()
     tail = sent[-_ENDING_CHARACTERS:]
-    if "Exit Code: " not in tail and "Signal: " not in tail:
-        return False
-    ending = _COMMAND_ENDING.search(f"\n{tail}")
-    if not ending or {ending["code"], ending["signal"]} <= {None, "0", "(none)", "null"}:
-        return False
-    return sent.partition("\nProcess Group PGID")[0].rstrip() != f"Output: {display.strip()}"
+    ending = ("Exit Code: " in tail or "Signal: " in tail) and _COMMAND_ENDING.search(f"\n{tail}")
+    if not ending or sent.partition("\nProcess Group PGID")[0].rstrip() == f"Output: {display.strip()}":
+        return None, None
+    code, signal = (None if each in ("0", "(none)", "null") else each for each in ending.groups())
+    return code, signal

@@ -11,7 +11,6 @@ from reread.model.changes import ChangeKind, ExactTexts, FileChange, Hunk, diff_
 from reread.model.entries import (
     ATTACHED_SELECTION,
     HAND_OFF,
-    Category,
     Entry,
     Json,
     Message,
@@ -27,20 +26,23 @@ from reread.model.json_values import as_count, as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.tree import hash_name
 from reread.sources.common.records import unknown_type
+from reread.sources.common.tools import CHECKLIST, OTHER, PLAN, QUESTION, WEB, Tool, view_result
 from reread.sources.neverwrite.folder import is_row
 from reread.sources.neverwrite.places import Vault
 
 Row = dict[str, Json]
 _ENCODED_MENTION = re.compile(r"\[(@📁|@📄|@|📎)\|([^\[\]\n]*)\]")
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
-_CATEGORIES: dict[str, Category] = {
-    "read": "read",
-    "edit": "edit",
-    "delete": "edit",
-    "move": "edit",
-    "search": "search",
-    "execute": "run",
-    "fetch": "web",
+# A call's arguments are not stored, so its title and target stand in for them.
+_TOOLS = {
+    "read": Tool("read", "read", {"path": ("target",)}),
+    **dict.fromkeys(("edit", "delete", "move"), Tool("edit", "edit", {"path": ("target",)})),
+    "search": Tool("search", "search", {"query": ("title",), "path": ("target",)}),
+    "execute": Tool("run", "command", {"command": ("title",)}),
+    "fetch": Tool("web", "web", {"url": ("target",)}),
+    "plan": CHECKLIST,
+    "question": QUESTION,
+    "open URL": WEB,
 }
 _STATUSES: dict[str, Status] = {
     "pending": "pending",
@@ -142,9 +144,14 @@ def _attachment_line(attachment: Row, text: str) -> str:
     return f"[📎 {name}]" if name and f"{name}]" not in text else ""
 
 
-def _card(row: Row, name: str, subject: str, arguments: Row, status: Status, text: str = "") -> Row:
+def _card(
+    row: Row, name: str, subject: str, arguments: Row, status: Status, text: str, tool: Tool | None = None
+) -> Row:
+    tool = tool or _TOOLS.get(name, OTHER)
     return {
         "name": name,
+        "category": tool.category,
+        "view_request": tool.request(arguments),
         "call_id": row["id"].removeprefix("restored:").split(":", 1)[-1],
         "input": {name: value for name, value in arguments.items() if value},
         "subject": subject,
@@ -158,21 +165,12 @@ def _status(stored: Json) -> Status:
 
 
 def _tool(row: Row, meta: Row) -> Row:
-    """A call's arguments are not stored: its title and target stand in for them."""
     name, title, target = as_text(meta.get("tool")), as_text(row.get("title")), as_text(meta.get("target"))
-    category = _CATEGORIES.get(name, "other")
-    subject = (target or title) if category in ("read", "edit") else (title or target)
-    output = "" if row["content"] == title else row["content"]
-    arguments = {"title": title, "target": target}
-    card = _card(
-        row,
-        name if name not in ("", "other") else "tool",
-        subject,
-        arguments,
-        _status(meta.get("status")),
-        output,
-    )
-    return card | {"category": category}
+    tool = OTHER if name == "plan" else _TOOLS.get(name, OTHER)
+    subject = (target or title) if tool.category in ("read", "edit") else (title or target)
+    output, status = "" if row["content"] == title else row["content"], _status(meta.get("status"))
+    name = name if name not in ("", "other") else "tool"
+    return _card(row, name, subject, {"title": title, "target": target}, status, output, tool)
 
 
 def _plan(row: Row, _meta: Row) -> Row:
@@ -182,9 +180,9 @@ def _plan(row: Row, _meta: Row) -> Row:
     text = "\n\n".join(filter(None, (detail, "\n".join(lines)))) if steps else row["content"]
     done = sum(step.get("status") == "completed" for step in steps)
     subject = f"{done} of {len(steps)} steps done" if steps else ""
-    return _card(row, "plan", subject, {"detail": detail, "steps": steps}, "done", text) | {
-        "category": "plan"
-    }
+    # A plan without steps is prose.
+    card = _card(row, "plan", subject, {"detail": detail, "steps": steps}, "done", text)
+    return card if steps else card | {"view_request": PLAN.request(text)}
 
 
 def _permission(row: Row, meta: Row) -> Row:
@@ -194,7 +192,11 @@ def _permission(row: Row, meta: Row) -> Row:
     is_refused = (as_text(chosen.get("kind")) or answer).startswith("reject")
     status = "denied" if is_refused else _status(meta.get("status"))
     arguments = {"request": row["content"], "target": meta.get("target"), "options": options}
-    return _card(row, "permission", row["content"], arguments, status, as_text(chosen.get("name")) or answer)
+    answer, labels = as_text(chosen.get("name")) or answer, [option.get("name") for option in options]
+    return _card(row, "permission", row["content"], arguments, status, answer) | {
+        "view_request": QUESTION.request({"questions": [{"question": row["content"], "options": labels}]}),
+        "view_result": view_result(answers=[answer] if answer else None),
+    }
 
 
 def _request(row: Row, meta: Row, name: str, arguments: Row) -> Row:
@@ -211,7 +213,7 @@ def _question(row: Row, meta: Row) -> Row:
 
 def _url_request(row: Row, meta: Row) -> Row:
     url = row.get("url_elicitation_url") or row["content"]
-    return _request(row, meta, "open URL", {"url": url}) | {"category": "web"}
+    return _request(row, meta, "open URL", {"url": url})
 
 
 def _generated_image(row: Row, meta: Row) -> Row:

@@ -13,7 +13,7 @@ from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.sources.openclaw.prompts import label_of, split_context, unwrap_prompt, unwrap_reply
 from reread.sources.pi_format.edits import changes_of_finished
-from reread.sources.pi_format.entries import EntryReader, new_call, status_of
+from reread.sources.pi_format.entries import EntryReader, command_result, new_call, status_of
 from reread.sources.pi_format.records import Content, Item, blocks_of, content_of
 
 _SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
@@ -118,11 +118,9 @@ class OpenClawEntries(EntryReader):
         content, details = content_of(item, result.get("content")), as_object(result.get("details"))
         name = as_text(made.get("toolName")) or "Tool"
         call = new_call(item.place(), name, made.get("toolCallId"), made.get("input"), self.model)
-        call.text, call.images, call.status = (
-            content.text,
-            content.images,
-            status_of(made.get("isError"), details),
-        )
+        call.text, call.images = content.text, content.images
+        call.status = status_of(made.get("isError"), details)
+        call.view_result = command_result(details, content.text, call.status)
         call.at, call.ended_at = parse_time(made.get("startedAt")) or item.at, item.at
         call.changes, call.child = changes_of_finished(call, details), self.child_of(details, content.text)
         yield call

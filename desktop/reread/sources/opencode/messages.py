@@ -7,7 +7,6 @@ from reread.model.entries import (
     COMMAND,
     COMPACTION,
     SHELL_COMMAND,
-    Category,
     Divider,
     Image,
     Json,
@@ -20,8 +19,16 @@ from reread.model.entries import (
 from reread.model.events import Event
 from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
-from reread.sources.common.calls import category_of, subject_of
 from reread.sources.common.records import image_at
+from reread.sources.common.tools import (
+    EDIT,
+    SUBAGENT,
+    WEB,
+    Tool,
+    ToolTable,
+    subject_of,
+    view_result,
+)
 from reread.sources.opencode.edits import changes_of
 from reread.sources.opencode.store import Row, Stored, model_of
 
@@ -38,13 +45,9 @@ _REFUSALS = (
     *("user rejected permission", "user has specified a rule", "user dismissed this question"),
     "user declined this tool call",
 )
-_CATEGORIES: dict[str, Category] = {
-    "subagent": "agent",
-    "patch": "edit",
-    "codesearch": "web",
-    "plan_enter": "plan",
-    "plan_exit": "plan",
-}
+_TOOLS = ToolTable(
+    {"subagent": SUBAGENT, "patch": EDIT, "codesearch": WEB, "plan_enter plan_exit": Tool("plan")}
+)
 
 
 def events_of(message: Stored, parts: list[Row], shell_command: str = "") -> Iterator[Event]:
@@ -145,15 +148,16 @@ def call_of(part: dict[str, Json], message: Stored, place: dict[str, Any], direc
     if status == "running" and message.row.time("completed"):
         status = "no_result"
     changes = () if status in ("error", "denied") else changes_of(name, state, directory)
-    category = "edit" if changes else _CATEGORIES.get(name) or category_of(name)
-    child = as_text(details.get("sessionId") or details.get("sessionID")) if category == "agent" else ""
+    tool = EDIT if changes else _TOOLS[name]
+    child = as_text(details.get("sessionId") or details.get("sessionID")) if tool.category == "agent" else ""
     place["at"] = parse_time(times.get("start") or times.get("created")) or message.at
-    return ToolCall(
+    return _TOOLS.call(
+        name,
+        arguments,
+        tool,
         **place,
-        name=name,
-        category=category,
         call_id=as_text(part.get("callID" if "tool" in part else "id")) or None,
-        input=arguments,
+        view_result=view_result(exit_code=details.get("exit"), answers=details.get("answers")),
         subject=subject_of(", ".join(change.path for change in changes) or arguments),
         text="\n".join(filter(None, (as_text(state.get("output") or details.get("output")), error))),
         images=images_of(as_list(state.get("attachments"))),
@@ -184,10 +188,8 @@ def images_of(files: Iterable[Json]) -> tuple[Image, ...]:
 
 
 def _status(name: str, state: dict[str, Json], error: str) -> Status:
-    status, details = (
-        _STATUSES.get(as_text(state.get("status")), "no_result"),
-        as_object(state.get("metadata")),
-    )
+    status = _STATUSES.get(as_text(state.get("status")), "no_result")
+    details = as_object(state.get("metadata"))
     if status == "error":
         is_refusal = as_object(state.get("error")).get("type") == "permission.rejected"
         return "denied" if is_refusal or any(refusal in error for refusal in _REFUSALS) else "error"

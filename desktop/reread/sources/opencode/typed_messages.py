@@ -16,13 +16,12 @@ from reread.model.entries import (
     Notice,
     Status,
     Thinking,
-    ToolCall,
     block_key,
 )
 from reread.model.events import Event
 from reread.model.json_values import as_list, as_object, as_text
-from reread.sources.common.calls import subject_of
 from reread.sources.common.records import image_at
+from reread.sources.common.tools import COMMON_TOOLS, view_result
 from reread.sources.opencode.messages import call_of
 from reread.sources.opencode.store import QUEUED, Row, Store, Stored, model_of
 
@@ -151,17 +150,16 @@ def _injected(value: dict[str, Json], place: dict[str, Any]) -> Iterator[Event]:
 
 
 def _shell_command(row: Row, place: dict[str, Any]) -> Iterator[Event]:
-    value, arguments = row.value, {"command": row.value["command"]}
+    value = row.value
     status: Status = (
         "running" if value.get("status") == "running" else "done" if value.get("exit") == 0 else "error"
     )
     yield Message(**place, role="system", label=SHELL_COMMAND, text=f"!{value['command']}")
-    yield ToolCall(
+    yield COMMON_TOOLS.call(
+        "shell",
+        {"command": value["command"]},
         **_with_key(place, "output"),
-        name="shell",
-        category="run",
-        input=arguments,
-        subject=subject_of(arguments),
+        view_result=view_result(exit_code=value.get("exit")),
         text=as_text(as_object(value.get("output")).get("output")),
         status=status,
         ended_at=row.time("completed"),

@@ -1,5 +1,6 @@
 """Turns the records of Pi's session format into events. Pi and OpenClaw each extend it by a subclass."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from reread.model.entries import (
     COMPACTION,
     SHELL_COMMAND,
-    Category,
     Divider,
     Json,
     Message,
@@ -19,8 +19,14 @@ from reread.model.entries import (
 from reread.model.events import Event, FormerKey
 from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text
 from reread.model.usage import Usage, UsageCall
-from reread.sources.common.calls import Pairing, category_of, subject_of
+from reread.sources.common.pairing import Pairing
 from reread.sources.common.records import unknown_record
+from reread.sources.common.tools import (
+    CHECKLIST,
+    SUBAGENT,
+    ToolTable,
+    view_result,
+)
 from reread.sources.pi_format.edits import EditTracker, requested_changes
 from reread.sources.pi_format.records import (
     BOOKKEEPING,
@@ -37,7 +43,8 @@ from reread.sources.pi_format.records import (
 # Records and roles that an earlier release showed as unreadable, so that a note may hang on them.
 _NEWER_BOOKKEEPING = ("usage", "context_edit")
 _EXTENSION_ROLES = ("custom", "hookMessage")
-_CATEGORIES: dict[str, Category] = {"subagent": "agent", "progress_card": "plan"}
+_TOOLS = ToolTable({"subagent": SUBAGENT, "progress_card": CHECKLIST})
+_EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,9})\)?\s*\Z")
 # OpenClaw's tools report these in `details.status`, often without `isError`.
 _STATUSES: dict[str, Status] = {
     **dict.fromkeys(
@@ -173,10 +180,11 @@ class EntryReader:
             "status": status,
             "ended_at": item.at,
             "child": self.child_of(details, content.text),
+            "view_result": command_result(details, content.text, status),
         }
         name = as_text(message.get("toolName")) or "Result"
         if not (waiting := self.pairing.waiting.get(call_id)):
-            fields["category"] = category_of(name)
+            fields["category"] = _TOOLS[name].category
         elif (changes := self.edits.changes_made(waiting[0], status, details, content.text)) is not None:
             fields["changes"] = changes
         yield self.pairing.result(call_id, item.key, fields, item.record.raw, name)
@@ -200,16 +208,17 @@ def _usage(item: Item, holder: dict[str, Json], model: str | None) -> Iterator[U
 
 
 def new_call(place: dict[str, Any], name: str, call_id: Json, arguments: Json, model: str | None) -> ToolCall:
-    return ToolCall(
-        **place,
-        name=name,
-        category=_CATEGORIES.get(name) or category_of(name),
-        call_id=as_text(call_id) or None,
-        input=arguments,
-        subject=subject_of(arguments),
-        changes=requested_changes(name, arguments),
-        model=model,
+    changes = requested_changes(name, arguments)
+    return _TOOLS.call(
+        name, arguments, **place, call_id=as_text(call_id) or None, changes=changes, model=model
     )
+
+
+def command_result(details: dict[str, Json], output: str, status: Status) -> Json:
+    """Reads a command's exit code and duration. Pi states the code only at the end of a failure's output."""
+    exited = _EXIT_CODE.search(output[-60:]) if status == "error" else None
+    code = details.get("exitCode", exited and int(exited[1]))
+    return None if code is None else view_result(exit_code=code, duration_ms=details.get("durationMs"))
 
 
 def status_of(is_error: Json, details: dict[str, Json]) -> Status:
@@ -229,6 +238,7 @@ def shell_command(item: Item) -> Iterator[Event]:
     yield Message(**item.named_place("command"), role="system", label=SHELL_COMMAND, text=marks + command)
     call = new_call(item.place(), "bash", None, {"command": command}, None)
     call.text, call.status = as_text(message.get("output")), status_of(message.get("cancelled"), message)
+    call.view_result = view_result(exit_code=message.get("exitCode"))
     yield call
 
 

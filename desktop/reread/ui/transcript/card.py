@@ -12,7 +12,7 @@ from reread.conversations.plain_text import STATUS_LABELS, diff_of, shown_reques
 from reread.features.reverts import can_be_undone, described, why_no_undo
 from reread.model.changes import count_lines
 from reread.model.entries import ToolCall
-from reread.model.json_values import as_object, as_text
+from reread.model.tool_views import CommandView, view_of
 from reread.ui.controls import Link
 from reread.ui.formatting import counted, dotted, duration, number
 from reread.ui.painting import Span, draw_box
@@ -112,7 +112,7 @@ class Card(EntryRow):
     def _fill(self, holder: Stack) -> None:
         call = self._call
         body = holder.add(_Body(holder, (1, 1 if call.changes else 7, 1, 3), 4))
-        command = as_text(as_object(call.input).get("command")) if call.category == "run" else ""
+        command = view.command if isinstance(view := view_of(call), CommandView) else ""
         has_own_form = bool(call.changes or command)
         shows_all = not has_own_form or call.key in self.context.unfolded.details
         if call.changes:

@@ -1,43 +1,11 @@
-"""Builds tool calls in the vocabulary that all sources share, and pairs them with their results."""
+"""Pairs tool calls with the results that come in later records."""
 
 from dataclasses import dataclass, field
 
-from reread.model.entries import Category, Json, RawRef, ToolCall
+from reread.model.entries import Json, RawRef, ToolCall
 from reread.model.events import Patch
 
-_SUBJECT_CHARACTERS = 300
-_NAMES: dict[Category, str] = {
-    "read": "read read_file readfile notebookread view ls list list_directory",
-    "edit": "edit multiedit write write_file notebookedit apply_patch replace delete move",
-    "run": "bash exec execute shell process bashoutput killshell killbash powershell",
-    "search": "grep glob search find toolsearch memory_search",
-    "web": "webfetch websearch web_fetch web_search fetch browser",
-    "agent": "task agent sessions_spawn workflow",
-    "plan": "todowrite todoread plan update_plan exitplanmode exit_plan_mode enterplanmode taskcreate taskupdate",
-}
-_CATEGORIES = {name: category for category, names in _NAMES.items() for name in names.split()}
-_MAIN_ARGUMENTS = (
-    *("command", "cmd", "pattern", "query", "url", "file_path", "filePath", "notebook_path", "path"),
-    *("description", "label", "task", "subject", "skill", "prompt", "plan"),
-)
-
-
-def category_of(name: str) -> Category:
-    return _CATEGORIES.get(name.lower(), "other")
-
-
-def subject_of(arguments: Json) -> str:
-    """The main argument; failing a known one, the first three plain ones."""
-    if isinstance(arguments, str):
-        return arguments[:_SUBJECT_CHARACTERS]
-    if not isinstance(arguments, dict):
-        return ""
-    for name in _MAIN_ARGUMENTS:
-        value = arguments.get(name)
-        if value and isinstance(value, str):
-            return value[:_SUBJECT_CHARACTERS]
-    plain = [(name, value) for name, value in arguments.items() if isinstance(value, (str, int, float))]
-    return ", ".join(f"{name}: {value!s:.80}" for name, value in plain[:3])
+_REQUEST_FIELDS = ("name", "category", "input", "subject", "model", "view_request")
 
 
 @dataclass(slots=True)
@@ -53,7 +21,7 @@ class Pairing:
     def call(self, call: ToolCall) -> ToolCall | Patch:
         call_id = call.call_id or ""
         if key := self.early.pop(call_id, None):
-            fields = {name: getattr(call, name) for name in ("name", "category", "input", "subject", "model")}
+            fields = {name: getattr(call, name) for name in _REQUEST_FIELDS}
             return Patch(key, fields, call.raw[0] if call.raw else None)
         self.overdue.pop(call_id, None)
         keys = self.waiting.setdefault(call_id, [])
