@@ -26,8 +26,8 @@ async def indexing(stage):
     window = stage.window
     await stage.painted(window.isVisible)
     with stage.stalls() as stalls:
-        listed_at = await stage.painted(lambda: any(window.browser.table.items()))
-        await stage.until(lambda: window.app_state.is_searchable and window.is_settled(), _CALM_SECONDS)
+        listed_at = await stage.painted(lambda: any(window.conversation_list.list_view.items()))
+        await stage.until(lambda: window.app.is_searchable and window.is_settled(), _CALM_SECONDS)
     return {"listed_at": listed_at, "stalls": stalls}
 
 
@@ -103,7 +103,7 @@ async def exporting(stage):
 
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
-    flow = ExportFlow(window, window.app_state, [conversation], window.reader.view)
+    flow = ExportFlow(window, window.app, [conversation], window.reader.view)
     writing = asyncio.ensure_future(flow._write(Options(), out))
     while not writing.done():
         await asyncio.sleep(_CALM_SECONDS)
@@ -116,7 +116,7 @@ async def exporting(stage):
 
 async def _at_rest(stage):
     conversation = await _opened(stage)
-    await stage.until(lambda: stage.window.app_state.is_searchable, _CALM_SECONDS)
+    await stage.until(lambda: stage.window.app.is_searchable, _CALM_SECONDS)
     return conversation
 
 

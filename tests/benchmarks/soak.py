@@ -58,9 +58,11 @@ async def soaking(stage):
         window.commands["find"].trigger()
         QTest.keyClicks(window.focusWidget(), chance.choice(_WORDS[:4]))
 
-    bar = window.browser.table.verticalScrollBar()
+    bar = window.conversation_list.list_view.verticalScrollBar()
     moves = {
-        "open": lambda: click(window.search.table if window.search.query else window.browser.table),
+        "open": lambda: click(
+            window.search.list_view if window.search.query else window.conversation_list.list_view
+        ),
         "click": lambda: click(stage.view.viewport()),
         "side": lambda: click(
             window.panels.pages if window.panels.isVisible() else window.sidebar.viewport()
@@ -74,7 +76,7 @@ async def soaking(stage):
         **{name: window.commands[name].trigger for name in _COMMANDS},
     }
     await stage.transcript_painted()
-    await stage.until(lambda: window.app_state.is_searchable, 0.1)
+    await stage.until(lambda: window.app.is_searchable, 0.1)
     samples, at_rest, stalls = [], [], []
     # The second half repeats the first half's moves, so what it adds is not a font's or a lexer's first use.
     for seed in (0, 1, 0, 1):

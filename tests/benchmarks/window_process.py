@@ -13,7 +13,7 @@ def main():
     from reread.__main__ import main as run_reread
     from reread.ui import startup
 
-    scene, start_child = sys.argv.pop(), startup.Child
+    scene, start_child = sys.argv.pop(), startup.ChildProcess
 
     def start_child_and_stage(*arguments):
         # Qt is loaded only once indexing has started, as in any launch.
@@ -29,7 +29,7 @@ def main():
             raise
         return child
 
-    startup.Child = start_child_and_stage
+    startup.ChildProcess = start_child_and_stage
     run_reread()
 
 

@@ -9,7 +9,7 @@ from reread.launch import Launch
 from reread.places import Places
 from reread.ui import theme
 from reread.ui.app_state import AppState
-from reread.ui.background.process import Child
+from reread.ui.background.process import ChildProcess
 from reread.ui.main_window import MainWindow
 from tests.builders.openclaw import Agent
 from tests.ui.driver import PATIENCE, Driver
@@ -54,7 +54,7 @@ def launch(qt_loop, qtbot):
         request = Launch(places or Places.of_user(), tuple(map(str, paths)), **options)
         history = History(request.places)
         opened = [history.folders.open(path) for path in request.paths]
-        indexing = Child(keep_in_sync, request.places)
+        indexing = ChildProcess(keep_in_sync, request.places)
         window = MainWindow(AppState(history, indexing), request)
         running.append((window, indexing, history))
         run(window.start(opened))

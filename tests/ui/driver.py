@@ -5,9 +5,9 @@ from PySide6.QtGui import QEnterEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QLineEdit
 
-from reread.ui.dialogs import Question
-from reread.ui.listing.table import Heading
 from reread.ui.theme import colours
+from reread.ui.widgets.dialogs import Question
+from reread.ui.widgets.list_view import Heading
 
 NO_KEY = Qt.KeyboardModifier.NoModifier
 PATIENCE = 20_000
@@ -69,7 +69,7 @@ class Driver:
         self.click(table.viewport(), modifier, table.visualRect(index).center())
 
     def open(self, title, modifier=NO_KEY):
-        self.click_item(self.window.browser.table, title, modifier)
+        self.click_item(self.window.conversation_list.list_view, title, modifier)
         self.settle()
 
     def scope(self, text):
@@ -77,7 +77,9 @@ class Driver:
         self.settle()
 
     def titles(self):
-        return [item.describe().partition("\n")[0] for item in self.window.browser.table.items()]
+        return [
+            item.describe().partition("\n")[0] for item in self.window.conversation_list.list_view.items()
+        ]
 
     def places(self):
         return {place.text: place.count for place in self.window.sidebar.items()}
@@ -137,11 +139,11 @@ class Driver:
 
     def search(self, text):
         """Gives the hits, once the index is complete."""
-        self.until(lambda: self.window.app_state.is_searchable)
+        self.until(lambda: self.window.app.is_searchable)
         self.press("Ctrl+K")
         self.type(text)
         self.settle()
-        return [item.describe() for item in self.window.search.table.items()]
+        return [item.describe() for item in self.window.search.list_view.items()]
 
     def current_match(self):
         """The line that holds the match with the stronger highlight, if that is in sight."""

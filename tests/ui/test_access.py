@@ -122,7 +122,7 @@ def test_f6_goes_round_the_panes_and_each_shows_its_focus(home, launch):
     user = launch()
     window = user.window
     window.reader.draft.editor.setFocus()
-    for pane in (window.sidebar, window.browser.table, user.view):
+    for pane in (window.sidebar, window.conversation_list.list_view, user.view):
         before = pane.grab().toImage()
         user.press("F6")
         assert pane.hasFocus()
@@ -156,7 +156,7 @@ def test_keys_open_the_first_of_a_list_that_lacks_the_open_conversation(three_da
     user.press("Ctrl+L")
     user.type(words)
     user.settle()
-    table = user.window.browser.table
+    table = user.window.conversation_list.list_view
     before = table.grab().toImage()
     assert title_after(user, "Down") == "Brew some tea"
     assert table.hasFocus()
@@ -166,16 +166,16 @@ def test_keys_open_the_first_of_a_list_that_lacks_the_open_conversation(three_da
 
 def test_home_end_and_the_page_keys_pass_over_headings(three_days):
     user = three_days
-    user.window.browser.table.setFocus()
+    user.window.conversation_list.list_view.setFocus()
     titles = [title_after(user, keys) for keys in ("End", "Home", "PgDown", "PgUp")]
     assert titles == ["Boil an egg", "Brew some tea"] * 2
 
 
 def test_a_list_that_loses_its_current_row_still_answers_keys(three_days):
     user = three_days
-    user.window.browser.table.setFocus()
+    user.window.conversation_list.list_view.setFocus()
     user.press("Home")
-    user.window.browser.filter_bar.title.setText("loaf")
+    user.window.conversation_list.filter_bar.title.setText("loaf")
     user.settle()
     assert title_after(user, "Return") == "Bake a loaf"
 
@@ -184,7 +184,7 @@ def test_a_list_that_loses_its_current_row_still_answers_keys(three_days):
 def test_the_first_hit_is_not_passed_over_once_it_has_the_focus(three_days, key):
     user = three_days
     user.search("egg")
-    hits = user.window.search.table
+    hits = user.window.search.list_view
     hits.setFocus(Qt.FocusReason.TabFocusReason)
     if key:
         user.press(key)

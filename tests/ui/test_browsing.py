@@ -35,9 +35,9 @@ def test_the_demo_has_every_source_and_hides_its_warm_up_agent(launch, agent):
         app = launch(places=places)
         assert app.places().keys() >= {"OpenClaw", "Claude Code", "NeverWrite", "gds-assistant"}
         assert not {"Private", "Warmup"} & set(app.titles())
-        assert not app.window.app_state.problems
+        assert not app.window.app.problems
         app.menu("View", "Warm-up agents")
-        app.window.browser.filter_bar.title.setText("Warm")
+        app.window.conversation_list.filter_bar.title.setText("Warm")
         app.settle()
         assert "Warmup" in app.titles()
         launch.quit()
@@ -59,7 +59,7 @@ def test_a_dropped_zip_is_received_until_one_click_says_otherwise(launch, agent,
     assert app.titles() == ["From a customer"] and app.places()["ticket.zip"] == 1
     app.click_button("Mark as mine")
     app.until(lambda: not app.window.banner.isVisible())
-    assert [folder.received for folder in app.window.app_state.folders] == [False, False]
+    assert [folder.received for folder in app.window.app.folders] == [False, False]
 
 
 def test_removing_a_received_folder_takes_its_conversations_away(launch, tmp_path):
@@ -89,7 +89,7 @@ def test_the_list_filters_by_title_and_by_a_range_that_any_message_falls_in(laun
     app.type("PEAR")
     app.settle()
     assert sorted(app.titles()) == ["Pear jam", "Pruning the pear"]
-    bar = app.window.browser.filter_bar
+    bar = app.window.conversation_list.filter_bar
     bar.period.setCurrentText("Between…")
     for (first, last), expected in {(9, 11): ["Pruning the pear"], (15, 20): []}.items():
         bar.since.setDate(QDate(2026, 2, first))
@@ -164,9 +164,9 @@ def test_rows_keep_their_heights_as_the_list_changes(launch, agent):
             )
         )
     app = launch()
-    table = app.window.browser.table
+    table = app.window.conversation_list.list_view
     for words in ("odd", "even", ""):
-        app.window.browser.filter_bar.title.setText(words)
+        app.window.conversation_list.filter_bar.title.setText(words)
         app.settle()
         heights = {(type(row).__name__, table.rowHeight(number)) for number, row in enumerate(table.rows)}
         assert heights == {("Heading", 34), ("ConversationItem", 52)}

@@ -4,8 +4,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar
 
 from reread.demo import demo_places
-from reread.ui.dialogs import Question
-from reread.ui.storage.dialog import StorageDialog
+from reread.ui.compaction.storage_dialog import StorageDialog
+from reread.ui.widgets.dialogs import Question
 from tests.builders import neverwrite as nw
 from tests.builders import openclaw
 from tests.builders.bloated import bloated
@@ -34,7 +34,7 @@ def said(app, heading, answer):
 
 
 def listed(lines):
-    return [line.describe() for line in lines.table.items()]
+    return [line.describe() for line in lines.list_view.items()]
 
 
 def test_compact_from_the_menu_and_undo(launch, vault):
@@ -139,11 +139,11 @@ def test_storage_compacts_all_and_clears_the_backups(launch, vault, agent, histo
         ["NeverWrite", "2 conversations"],
         ["OpenClaw", "1 conversation"],
     ]
-    assert [line.name for line in storage.conversations.table.items()] == ["Links", "Beds"]
-    app.click_item(storage.conversations.table, "Beds")
+    assert [line.name for line in storage.conversations.list_view.items()] == ["Links", "Beds"]
+    app.click_item(storage.conversations.list_view, "Beds")
     app.click_button("Show in folder", storage)
     assert opened == [str(folders[1])]
-    app.click_item(storage.sources.table, "OpenClaw")
+    app.click_item(storage.sources.list_view, "OpenClaw")
     assert len(listed(storage.conversations)) == 1
 
     app.click_button("Compact all", storage)

@@ -18,7 +18,7 @@ def test_an_unexpected_error_is_logged_and_told_and_the_draft_is_safe(
     user = launch()
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    notice = ErrorNotice(user.window.app_state, user.window.reader)
+    notice = ErrorNotice(user.window.app, user.window.reader)
     qt_loop.call_soon(notice.catch_everything)
     user.press("Ctrl+D")
     user.type("Half a thought")
@@ -39,7 +39,7 @@ def test_a_thread_that_fails_after_the_window_has_gone_is_logged(history, launch
     user = launch()
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    notice = ErrorNotice(user.window.app_state, user.window.reader)
+    notice = ErrorNotice(user.window.app, user.window.reader)
     qt_loop.call_soon(notice.catch_everything)
     user.settle()
     launch.quit()

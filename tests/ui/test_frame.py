@@ -1,8 +1,8 @@
-from reread.ui.frame import Frame
+from reread.ui.frame import FrameClock
 
 
 def test_work_before_the_next_painting_shares_one_frame_and_fresh_work_gets_the_next(qt_loop, qtbot):
-    frame = Frame()
+    frame = FrameClock()
 
     async def beginnings():
         first, second = frame.begin(), frame.begin()

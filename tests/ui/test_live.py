@@ -15,7 +15,12 @@ def started_now(name, turns=1):
 
 def describe(app, title):
     return next(
-        (item.describe() for item in app.window.browser.table.items() if title in item.describe()), ""
+        (
+            item.describe()
+            for item in app.window.conversation_list.list_view.items()
+            if title in item.describe()
+        ),
+        "",
     )
 
 
@@ -42,13 +47,13 @@ def test_a_live_session_changes_its_own_row_and_its_hits_catch_up(launch, agent)
     agent.live(chat)
     agent.live(Session("old").turn("Long ago", "Yes"))
     app = launch()
-    model, changes = app.window.browser.table.model(), []
+    model, changes = app.window.conversation_list.list_view.model(), []
     model.modelReset.connect(lambda: changes.append("all"))
     model.dataChanged.connect(lambda index: changes.append(index.data().partition("\n")[0]))
     assert app.search("walrus") == []
     for count in (1, 2, 3):
         agent.live(chat.turn("A walrus", "Yes"))
-        app.until(lambda count=count: len(app.window.search.table.items()) == count)
+        app.until(lambda count=count: len(app.window.search.list_view.items()) == count)
     app.until(lambda: "8 messages" in describe(app, "chat 0"))
     assert set(changes) == {"chat 0"}
 
@@ -61,7 +66,7 @@ def test_files_come_change_and_go_and_the_list_keeps_its_selection(launch, agent
     fresh = started_now("fresh").turn("More", "Yes")
     file = agent.live(fresh)
     app.until(lambda: describe(app, "fresh 0").endswith("live · unread"))
-    assert [found.title for found in app.window.browser.selected()] == ["A quiet one"]
+    assert [found.title for found in app.window.conversation_list.selected()] == ["A quiet one"]
     app.until(lambda: app.search("More"))
     app.press("Escape")
     app.open("fresh 0")

@@ -26,22 +26,24 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
     )
     user.open("Hello")
     user.press("Ctrl+M")
-    user.until(lambda: len(panel.table.items()) == 2)
-    assert [each.text for each in panel.table.rows] == [
+    user.until(lambda: len(panel.list_view.items()) == 2)
+    assert [each.text for each in panel.list_view.rows] == [
         "knowledge · preferences",
         "We indent with tabs",
         "experience · cases",
         "The tabs broke the build",
     ]
-    assert "stale" in panel.table.items()[1].describe()
+    assert "stale" in panel.list_view.items()[1].describe()
 
-    user.until(lambda: user.window.app_state.is_searchable)
+    user.until(lambda: user.window.app.is_searchable)
     user.type("Do we prefer tabs?")
     user.until(
-        lambda: "Intent: preference · boosts knowledge" in user.words(panel) and len(panel.table.items()) == 3
+        lambda: (
+            "Intent: preference · boosts knowledge" in user.words(panel) and len(panel.list_view.items()) == 3
+        )
     )
-    user.click_item(panel.table, "knowledge")
-    assert "type ×1.15" in user.words(panel) and panel.table.currentIndex().row() == 0
+    user.click_item(panel.list_view, "knowledge")
+    assert "type ×1.15" in user.words(panel) and panel.list_view.currentIndex().row() == 0
     user.click_button("Open conversation")
     user.until(lambda: user.window.reader.conversation.id == "claude-code:tabs")
 
@@ -51,13 +53,14 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
     user.answer("Save")
     user.until(
         lambda: any(
-            item.describe().startswith("We chose tabs\nexperience · events") for item in panel.table.items()
+            item.describe().startswith("We chose tabs\nexperience · events")
+            for item in panel.list_view.items()
         )
     )
-    user.click_item(panel.table, "We chose")
-    panel.table.setFocus()
+    user.click_item(panel.list_view, "We chose")
+    panel.list_view.setFocus()
     user.press("Del")
-    user.until(lambda: len(panel.table.items()) == 2)
-    panel.table.setFocus()
+    user.until(lambda: len(panel.list_view.items()) == 2)
+    panel.list_view.setFocus()
     user.press("Ctrl+Z")
-    user.until(lambda: len(panel.table.items()) == 3)
+    user.until(lambda: len(panel.list_view.items()) == 3)

@@ -19,7 +19,7 @@ def test_words_are_typed_by_keyboard_and_a_faulty_pattern_stays_flagged(launch):
     user.until(lambda: "a(b cannot be used" in words_in(dialog))
     dialog.reject()
     user.settle()
-    assert user.window.app_state.history.settings.get("redaction_words") == ["Quince"]
+    assert user.window.app.history.settings.get("redaction_words") == ["Quince"]
     dialog = open_page(user, "R")
     assert "a(b cannot be used" in words_in(dialog)
     dialog.reject()

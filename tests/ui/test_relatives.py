@@ -1,6 +1,6 @@
 from PySide6.QtCore import QPoint
 
-from reread.ui.listing.table import Table
+from reread.ui.widgets.list_view import ListView
 from tests.builders.claude_code import Session
 
 
@@ -22,7 +22,7 @@ def forked(home):
 def test_a_family_folds_and_its_members_lead_to_each_other(home, launch):
     forked(home)
     user = launch(conversation="claude-code:trunk")
-    table = user.window.browser.table
+    table = user.window.conversation_list.list_view
     assert user.titles() == ["Plan the shop"] and "2 related" in table.items()[0].describe()
     user.click(
         table.viewport(),
@@ -46,7 +46,7 @@ def test_a_family_folds_and_its_members_lead_to_each_other(home, launch):
 
     user.menu("Conversation", "Lineage")
     panel = user.window.panels.panels["lineage"]
-    user.click_item(panel.table, "The other way")
+    user.click_item(panel.list_view, "The other way")
     user.until(lambda: "A fork of “Plan the shop”. It repeats 2 of" in user.words(panel))
 
 
@@ -81,7 +81,7 @@ def test_usage_is_plotted_and_a_bar_filters_the_list(home, launch):
     user.until(lambda: "52 tokens" in user.words(user.dialog()))
     user.click_button("Model", user.dialog())
     user.click_item(
-        next(each for each in user.dialog().findChildren(Table) if each.accessibleName() == "Usage"),
+        next(each for each in user.dialog().findChildren(ListView) if each.accessibleName() == "Usage"),
         "claude-sonnet-4-5",
     )
     user.until(lambda: user.titles() == ["The other way"])

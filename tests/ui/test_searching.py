@@ -49,13 +49,13 @@ def test_hits_are_grouped_and_one_on_a_branch_left_behind_opens(launch, home):
         each.write(home / ".claude/projects/shop")
     app = launch()
     app.search("walrus")
-    rows = [getattr(row, "text", None) or row.hit.heading for row in app.window.search.table.rows]
+    rows = [getattr(row, "text", None) or row.hit.heading for row in app.window.search.list_view.rows]
     assert rows == ["Start", "You", "Bash", "Tusks", "Assistant"]
-    app.click_item(app.window.search.table, "plan")
+    app.click_item(app.window.search.list_view, "plan")
     assert app.until(app.current_match) == "The <b>walrus</b> plan"
-    app.window.search.table.setFocus()
+    app.window.search.list_view.setFocus()
     app.press("Escape")
-    app.until(lambda: app.window.browser.isVisible() and not app.current_match())
+    app.until(lambda: app.window.conversation_list.isVisible() and not app.current_match())
 
 
 def test_results_say_so_while_the_index_is_incomplete(launch, agent):
@@ -132,7 +132,7 @@ def test_the_view_filter_and_the_outline(busy):
         (row,) = busy.rows()
         assert shown in row and choice.lower() in busy.words(busy.window.reader)
     busy.menu("Conversation", "Outline")
-    table = busy.window.panels.panels["outline"].table
+    table = busy.window.panels.panels["outline"].list_view
     assert len(table.items()) == 120
     busy.until(lambda: table.items()[39].describe() == "Filler 39")
     busy.click_item(table, "Filler 39")

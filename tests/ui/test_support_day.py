@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from reread.places import Places
-from reread.ui.export.review import Review
+from reread.ui.redaction.review import Review
 from tests.builders.claude_code import Session
 
 KEY = "sk-" + "ant-api03-" + "Zq7Lm2Xw9Rb4Tn6Vc8Hk" * 4 + "AA"
@@ -29,7 +29,7 @@ def test_open_search_tag_review_export_and_open_on_a_clean_profile(launch, tmp_p
     user.until(lambda: len(user.titles()) == 4)
     assert len(user.search("invoice")) == 3
     for number in range(3):
-        user.click_item(user.window.search.table, f"invoice{number}", Qt.KeyboardModifier.ControlModifier)
+        user.click_item(user.window.search.list_view, f"invoice{number}", Qt.KeyboardModifier.ControlModifier)
     user.menu("Conversation", "Tag")
     user.dialog().findChild(QLineEdit).setText("ticket")
     user.answer("Add tag")
@@ -42,14 +42,14 @@ def test_open_search_tag_review_export_and_open_on_a_clean_profile(launch, tmp_p
     assert not user.button("Images").isChecked()
     user.answer("Export…")
     review = user.dialog(Review)
-    user.click_item(review.table, "help@shop.org")
+    user.click_item(review.list_view, "help@shop.org")
     review.word.setText("kestrel")
     user.click_button("Add", review)
     user.until(
         lambda: any(
             "kestrel" in line.describe().lower()
             for each in user.window.findChildren(Review)
-            for line in each.table.items()
+            for line in each.list_view.items()
         )
     )
     user.answer("Redact and export")

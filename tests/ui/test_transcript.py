@@ -18,7 +18,7 @@ from reread.ui.listing.items import ConversationItem
 from reread.ui.text.block import TextBlock
 from reread.ui.transcript.pictures import Picture
 from reread.ui.transcript.slots import ENTRY, Slots
-from reread.ui.transcript.stack import LinkLine, Rule
+from reread.ui.widgets.stack import LinkLine, Rule
 from tests.builders.openclaw import Session, call, text
 
 
@@ -41,15 +41,17 @@ def formats_in(block):
 
 def test_every_sample_conversation_opens_and_scrolls_to_its_end(launch, samples):
     app = launch(samples)
-    items = [item for item in app.window.browser.table.items() if isinstance(item, ConversationItem)]
+    items = [
+        item for item in app.window.conversation_list.list_view.items() if isinstance(item, ConversationItem)
+    ]
     assert {item.conversation.copy.source for item in items} >= {
         "openclaw",
         "claude-code",
         "neverwrite",
         "gds-assistant",
     }
-    app.window.browser.table.setFocus()
-    app.click_item(app.window.browser.table, items[0].conversation.title)
+    app.window.conversation_list.list_view.setFocus()
+    app.click_item(app.window.conversation_list.list_view, items[0].conversation.title)
     for item in items:
         app.settle()
         assert app.window.windowTitle() == f"{item.conversation.title} — Reread"

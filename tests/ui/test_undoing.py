@@ -84,7 +84,7 @@ def test_files_changed_undoes_a_turn_and_ctrl_z_takes_that_back(project, launch)
     project.session.create(project.folder / "extra.txt", "more\n")
     user = opened(project, launch)
     user.menu("Conversation", "Files changed")
-    table = user.window.panels.panels["files"].table
+    table = user.window.panels.panels["files"].list_view
     user.until(lambda: len(table.items()) == 2)
     user.click_item(table, "extra.txt")
     user.click_button("Undo this turn", user.window.panels)
@@ -114,7 +114,7 @@ def test_rename_tag_pin_and_hide(project, launch):
 
 def test_every_edit_in_the_demo_project_can_be_undone(launch):
     with demo_places() as places:
-        history = launch(places=places).window.app_state.history
+        history = launch(places=places).window.app.history
         snapshot = history.conversations.all()
         edits = [edit for found in snapshot.top_level() for edit in history.reverts.edits(snapshot, found)]
         possible = sorted((edit for edit in edits if edit.can_be_undone), key=lambda edit: -edit.call.at)

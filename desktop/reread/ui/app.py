@@ -18,7 +18,7 @@ from reread.model.conversation import Folder
 from reread.model.errors import RereadError
 from reread.ui import theme
 from reread.ui.app_state import AppState
-from reread.ui.background.process import Child
+from reread.ui.background.process import ChildProcess
 from reread.ui.errors import ErrorNotice
 from reread.ui.later_launches import LaterLaunches
 from reread.ui.main_window import MainWindow
@@ -29,7 +29,7 @@ _SWITCH_SECONDS = 0.0002
 _COLLECTION_THRESHOLDS = (4_000, 1, 600)
 
 
-def run_app(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
+def run_app(history: History, indexing: ChildProcess, launch: Launch, opened: list[Folder]) -> None:
     qInstallMessageHandler(_print_qt_message)
     app = QApplication(["reread"])
     app.setApplicationName("Reread")
@@ -49,9 +49,9 @@ def _print_qt_message(_kind: object, _context: object, text: str) -> None:
         print(text, file=sys.stderr)
 
 
-async def _main(history: History, indexing: Child, launch: Launch, opened: list[Folder]) -> None:
+async def _main(history: History, indexing: ChildProcess, launch: Launch, opened: list[Folder]) -> None:
     window = MainWindow(AppState(history, indexing), launch)
-    ErrorNotice(window.app_state, window.reader).catch_everything()
+    ErrorNotice(window.app, window.reader).catch_everything()
     with suppress(NotImplementedError):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, window.close)

@@ -15,7 +15,7 @@ from reread.model.conversation import Folder, Problem
 from reread.model.errors import LibraryDamaged, Outdated, RereadError
 from reread.model.progress import Progress
 from reread.processes import return_freed_memory
-from reread.ui.background.process import Child
+from reread.ui.background.process import ChildProcess
 from reread.ui.tasks import Tasks
 
 # The indexer's first word has everything listed again, which would hold up the first screen.
@@ -31,7 +31,7 @@ class AppState(QObject):
     failed = Signal(str)
     announced = Signal(str)
 
-    def __init__(self, history: History, indexing: Child) -> None:
+    def __init__(self, history: History, indexing: ChildProcess) -> None:
         super().__init__()
         self.history = history
         self.tasks = Tasks(self._report)

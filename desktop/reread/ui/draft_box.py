@@ -10,11 +10,11 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
 from reread.model.errors import RereadError
-from reread.ui.controls import arrange, button, label
-from reread.ui.dialogs import typed_text
 from reread.ui.formatting import tooltip
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
+from reread.ui.widgets.controls import arrange, button, label
+from reread.ui.widgets.dialogs import typed_text
 
 _SAVE_MILLISECONDS = 250
 _RETRY_MILLISECONDS = 3000

@@ -10,17 +10,17 @@ from shiboken6 import isValid
 
 from reread.error_log import log_error
 from reread.ui.app_state import AppState
-from reread.ui.controls import Banner
 from reread.ui.reader import Reader
+from reread.ui.widgets.controls import Banner
 
 
 class ErrorNotice(QObject):
     # From any thread, and never in the middle of whatever failed.
     _logged = Signal(str)
 
-    def __init__(self, app_state: AppState, reader: Reader) -> None:
+    def __init__(self, app: AppState, reader: Reader) -> None:
         super().__init__(reader)
-        self._app_state, self._reader = app_state, reader
+        self._app, self._reader = app, reader
         self._last = ""
         self.banner = Banner({"Dismiss": lambda: self.banner.hide()})
         reader.column.insertWidget(0, self.banner)
@@ -38,7 +38,7 @@ class ErrorNotice(QObject):
         # One that a repaint raises again and again is logged once.
         if self._last != (same := repr(error)):
             self._last = same
-            sentence = log_error(self._app_state.history.places, error)
+            sentence = log_error(self._app.history.places, error)
             # A thread can fail after the window has gone.
             if isValid(self):
                 self._logged.emit(sentence)

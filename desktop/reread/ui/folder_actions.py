@@ -10,9 +10,9 @@ from reread.features import folders
 from reread.model.conversation import Folder
 from reread.model.projects import project_name
 from reread.ui.app_state import AppState
-from reread.ui.controls import Banner
-from reread.ui.dialogs import ask, choose_to_open, new_menu
 from reread.ui.listing.sidebar import Sidebar
+from reread.ui.widgets.controls import Banner
+from reread.ui.widgets.dialogs import ask, choose_to_open, new_menu
 
 _MINE, _RECEIVED = "It is mine", "I received it"
 
@@ -20,10 +20,10 @@ _MINE, _RECEIVED = "It is mine", "I received it"
 class FolderActions(QObject):
     opened = Signal(object)
 
-    def __init__(self, window: QWidget, app_state: AppState, sidebar: Sidebar) -> None:
+    def __init__(self, window: QWidget, app: AppState, sidebar: Sidebar) -> None:
         super().__init__(window)
-        self._window, self._app_state, self._sidebar = window, app_state, sidebar
-        self._folders, self._start = app_state.history.folders, app_state.tasks.start
+        self._window, self._app, self._sidebar = window, app, sidebar
+        self._folders, self._start = app.history.folders, app.tasks.start
         sidebar.add_requested.connect(self.add_folder)
         sidebar.customContextMenuRequested.connect(self._show_menu)
 
@@ -57,7 +57,7 @@ class FolderActions(QObject):
             heading = f"Whose history is in “{project_name(path)}”?"
             if answer := await ask(self._window, heading, explanation, _MINE, _RECEIVED):
                 await self._change(partial(self._folders.add, path, received=answer == _RECEIVED))
-        self._app_state.reload()
+        self._app.reload()
 
     async def _open_file(self) -> None:
         self.open_paths(
@@ -65,19 +65,17 @@ class FolderActions(QObject):
         )
 
     async def _remove(self, path: str) -> None:
-        folder = await self._app_state.tasks.read(lambda: self._folders.removable(path))
-        copies = self._app_state.history.keep_rules.after_removal(folder)
+        folder = await self._app.tasks.read(lambda: self._folders.removable(path))
+        copies = self._app.history.keep_rules.after_removal(folder)
         explanation = f"Its conversations are erased from Reread's library. The files stay.\n\n{copies}"
         if await ask(self._window, f"Remove “{project_name(path)}”?", explanation, "Remove"):
-            history = self._app_state.history
-            await self._app_state.perform(
-                lambda: folders.remove_folder(history.activity, history.folders, path)
-            )
-            self._app_state.request("refresh")
+            history = self._app.history
+            await self._app.perform(lambda: folders.remove_folder(history.activity, history.folders, path))
+            self._app.request("refresh")
 
     async def _change(self, change: Callable[[], Folder], *, reveals: bool = True) -> None:
-        folder = await self._app_state.tasks.write(change)
-        self._app_state.request("refresh")
+        folder = await self._app.tasks.write(change)
+        self._app.request("refresh")
         if reveals:
             self.opened.emit(folder)
 

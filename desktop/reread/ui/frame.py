@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 _REST_MILLISECONDS = 4
 
 
-class Frame:
+class FrameClock:
     def __init__(self) -> None:
         self._began = 0.0
         self._rest = QTimer(singleShot=True, interval=_REST_MILLISECONDS)

@@ -11,10 +11,10 @@ from reread.model.conversation import Conversation
 from reread.model.projects import project_name
 from reread.ui.app_state import AppState
 from reread.ui.commands import OVERFLOW, Commands
-from reread.ui.controls import ElidedLabel, arrange, button
-from reread.ui.dialogs import pop_up
 from reread.ui.formatting import counted, dotted, number, short_number, tooltip
 from reread.ui.theme import font
+from reread.ui.widgets.controls import ElidedLabel, arrange, button
+from reread.ui.widgets.dialogs import pop_up
 
 if TYPE_CHECKING:
     from reread.features.usage import Tally
@@ -50,9 +50,9 @@ def cost_text(tally: "Tally") -> str:
 
 
 class Header(QFrame):
-    def __init__(self, app_state: AppState, commands: Commands) -> None:
+    def __init__(self, app: AppState, commands: Commands) -> None:
         super().__init__()
-        self._app_state = app_state
+        self._app = app
         self._unpriced: Conversation | None = None
         self.setObjectName("header")
         self.title = ElidedLabel(font(15, 600))
@@ -91,12 +91,12 @@ class Header(QFrame):
     def _find_cost(self) -> None:
         """The price table takes a third of a second to load, so it waits until the cost may be wanted."""
         if self._unpriced:
-            self._app_state.tasks.start(self._add_cost(self._unpriced), replacing="cost")
+            self._app.tasks.start(self._add_cost(self._unpriced), replacing="cost")
             self._unpriced = None
 
     async def _add_cost(self, conversation: Conversation) -> None:
-        family = self._app_state.snapshot.with_subagents([conversation])
-        total = (await self._app_state.tasks.read(lambda: self._app_state.history.usage.of(family))).total
+        family = self._app.snapshot.with_subagents([conversation])
+        total = (await self._app.tasks.read(lambda: self._app.history.usage.of(family))).total
         name = "Estimated cost" if total.is_estimate else "Cost"
         self._explain_usage(conversation, f"{name}: {cost_text(total).removeprefix('cost ')}")
 
@@ -110,7 +110,7 @@ class Header(QFrame):
         self.facts.setText(facts)
         self.facts.setToolTip("")
         self._unpriced = None
-        self._app_state.tasks.cancel("cost")
+        self._app.tasks.cancel("cost")
         for each in self.buttons:
             each.setVisible(has_commands)
 

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from reread import __version__
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import label
-from reread.ui.dialogs import tell
+from reread.ui.widgets.controls import label
+from reread.ui.widgets.dialogs import tell
 
 
 async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
@@ -34,14 +34,14 @@ async def show_about(parent: QWidget) -> None:
     await tell(parent, f"Reread {__version__}", text)
 
 
-async def copy_diagnostics(app_state: AppState) -> None:
+async def copy_diagnostics(app: AppState) -> None:
     def gather() -> str:
         from reread.features.diagnostics import as_text
 
-        return as_text(app_state.history.sync.consistently(app_state.history.diagnostics.report))
+        return as_text(app.history.sync.consistently(app.history.diagnostics.report))
 
-    QGuiApplication.clipboard().setText(await app_state.tasks.read(gather))
-    app_state.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
+    QGuiApplication.clipboard().setText(await app.tasks.read(gather))
+    app.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
 
 
 def start_demo() -> None:

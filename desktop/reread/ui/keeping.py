@@ -10,10 +10,10 @@ from reread.features import keeping
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import Banner
-from reread.ui.dialogs import Question, ask, finished, tell
 from reread.ui.formatting import counted
 from reread.ui.reader import Reader
+from reread.ui.widgets.controls import Banner
+from reread.ui.widgets.dialogs import Question, ask, finished, tell
 
 _WHY = {
     "deleted": "The agent has deleted this conversation. This is Reread's kept copy.",
@@ -26,15 +26,15 @@ class KeepActions(QObject):
     def __init__(
         self,
         window: QWidget,
-        app_state: AppState,
+        app: AppState,
         commands: Commands,
         reader: Reader,
         chosen: Callable[[], list[Conversation]],
         show_preferences: Callable[[str], None],
     ) -> None:
         super().__init__(window)
-        self._window, self._app_state, self._reader, self._chosen = window, app_state, reader, chosen
-        self._restore_command, start = commands["restore"], app_state.tasks.start
+        self._window, self._app, self._reader, self._chosen = window, app, reader, chosen
+        self._restore_command, start = commands["restore"], app.tasks.start
         self.banner = Banner({"Restore": commands["restore"].trigger, "Forget…": commands["forget"].trigger})
         self.notice = Banner({"Change…": lambda: show_preferences("Keeping"), "OK": self._dismiss})
         reader.column.insertWidget(1, self.banner)
@@ -44,12 +44,12 @@ class KeepActions(QObject):
         self._describe()
 
     async def tell_of_keeping(self) -> None:
-        notice = await self._app_state.tasks.read(self._app_state.history.keep_rules.notice)
+        notice = await self._app.tasks.read(self._app.history.keep_rules.notice)
         self.notice.say(notice or "")
 
     def _dismiss(self) -> None:
         self.notice.hide()
-        self._app_state.tasks.write_soon(self._app_state.history.keep_rules.note_told)
+        self._app.tasks.write_soon(self._app.history.keep_rules.note_told)
 
     def _describe(self) -> None:
         copy = self._reader.conversation.copy if self._reader.conversation else None
@@ -59,24 +59,24 @@ class KeepActions(QObject):
         self.banner.links["Restore"].setVisible(self._restore_command.isEnabled())
 
     async def _restore(self) -> None:
-        app_state, snapshot = self._app_state, self._app_state.snapshot
+        app, snapshot = self._app, self._app.snapshot
         if conversation := self._reader.conversation:
             text = f"{conversation.copy.folder} is not there. If it is only offline, bring it back instead."
             if conversation.copy.metadata.kept == "offline" and not await ask(
                 self._window, "Make the folder anew?", text, "Restore"
             ):
                 return
-            await app_state.perform(
-                lambda: keeping.restore(app_state.history.activity, snapshot, conversation), is_slow=True
+            await app.perform(
+                lambda: keeping.restore(app.history.activity, snapshot, conversation), is_slow=True
             )
-            app_state.request("refresh")
+            app.request("refresh")
             if conversation.copy.reader != conversation.copy.source:
-                number, journal = app_state.own_actions[-1], app_state.history.journal
-                if record := await app_state.tasks.read(lambda: journal.record(number)):
+                number, journal = app.own_actions[-1], app.history.journal
+                if record := await app.tasks.read(lambda: journal.record(number)):
                     await tell(self._window, "One step is left", f"{record.label} to {record.detail}")
 
     async def _forget(self) -> None:
-        app_state, snapshot, chosen = self._app_state, self._app_state.snapshot, self._chosen()
+        app, snapshot, chosen = self._app, self._app.snapshot, self._chosen()
         if not chosen:
             return
         what = f"“{chosen[0].title}”" if len(chosen) == 1 else counted(len(chosen), "conversation")
@@ -88,9 +88,9 @@ class KeepActions(QObject):
         question.make_default("Cancel")
         if await finished(question):
             self._reader.close_conversation()
-            app_state.announced.emit(f"Forgetting {what}…")
+            app.announced.emit(f"Forgetting {what}…")
             # After any draft that is still being saved; and on another thread, so as not to hold up the next.
-            await app_state.tasks.write(lambda: None)
-            await app_state.tasks.read(lambda: app_state.history.eraser.forget(snapshot, chosen))
-            app_state.announced.emit(f"Forgot {what}")
-            app_state.request("refresh")
+            await app.tasks.write(lambda: None)
+            await app.tasks.read(lambda: app.history.eraser.forget(snapshot, chosen))
+            app.announced.emit(f"Forgot {what}")
+            app.request("refresh")

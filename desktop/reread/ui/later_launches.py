@@ -23,11 +23,11 @@ class LaterLaunches(QObject):
 
     def _look(self) -> None:
         if not self._window.closing.is_set():
-            self._window.app_state.tasks.start(self._answer())
+            self._window.app.tasks.start(self._answer())
 
     async def _answer(self) -> None:
         window = self._window
-        for request in await window.app_state.tasks.read(lambda: list(self._inbox.take())):
+        for request in await window.app.tasks.read(lambda: list(self._inbox.take())):
             window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
             window.raise_()
             window.activateWindow()

@@ -19,15 +19,14 @@ from PySide6.QtWidgets import QMainWindow, QPlainTextEdit, QSplitter, QWidget
 
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
-from reread.ui import help, keyboard, landing
+from reread.ui import help, landing
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.continuing import ContinueActions
-from reread.ui.dialogs import Question, finished, tell
+from reread.ui.compaction.actions import StorageActions
 from reread.ui.folder_actions import FolderActions, ReceivedBanner
 from reread.ui.formatting import counted
 from reread.ui.keeping import KeepActions
-from reread.ui.listing.browser import Browser
+from reread.ui.listing.conversation_list import ConversationList
 from reread.ui.listing.items import ConversationItem, ListItem
 from reread.ui.listing.scopes import EVERYTHING, Scope
 from reread.ui.listing.sidebar import Sidebar
@@ -42,10 +41,12 @@ from reread.ui.panels.lineage import LineagePanel
 from reread.ui.panels.outline import OutlinePanel
 from reread.ui.panels.problems import ProblemsPanel
 from reread.ui.reader import Reader
+from reread.ui.resuming import ContinueActions
 from reread.ui.search.column import SearchColumn
 from reread.ui.status_bar import StatusBar
-from reread.ui.storage.storage_actions import StorageActions
 from reread.ui.undo.own_actions import OwnActions
+from reread.ui.widgets import keyboard
+from reread.ui.widgets.dialogs import Question, finished, tell
 
 if TYPE_CHECKING:
     from reread.features.search import Hit
@@ -54,49 +55,49 @@ _ROOM_FOR_ALL = 1240
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, app_state: AppState, launch: Launch) -> None:
+    def __init__(self, app: AppState, launch: Launch) -> None:
         super().__init__()
-        app_state.setParent(self)
-        self.app_state, self._launch = app_state, launch
+        app.setParent(self)
+        self.app, self._launch = app, launch
         self.closing = asyncio.Event()
         self._landing: landing.Landing | None = None
         self.commands = Commands(self)
         self.sidebar = Sidebar()
-        self.browser = Browser(app_state, self.commands, self.sidebar)
-        self.reader = Reader(app_state, self.commands, remembers=launch.screenshot is None)
-        self.search = SearchColumn(app_state, self.browser, self.commands["search"].shortcut())
-        self.navigation = Navigation(app_state, self.commands, self.reader)
-        self.own_actions = OwnActions(self, app_state, self.commands, self.reader, self.chosen_conversations)
+        self.conversation_list = ConversationList(app, self.commands, self.sidebar)
+        self.reader = Reader(app, self.commands, remembers=launch.screenshot is None)
+        self.search = SearchColumn(app, self.conversation_list, self.commands["search"].shortcut())
+        self.navigation = Navigation(app, self.commands, self.reader)
+        self.own_actions = OwnActions(self, app, self.commands, self.reader, self.chosen_conversations)
         self.panels = PanelHost(
             self.commands,
             [
-                OutlinePanel(self.reader.view, app_state.tasks, self.navigation.show_entry),
-                FilesPanel(app_state, self.reader, self.own_actions, self.navigation.show_key),
-                LineagePanel(app_state, self.reader),
-                DetailsPanel(self.reader, app_state.tasks),
-                MemoryPanel(app_state, self.commands, self.reader, self.navigation.show_key),
-                ActivityPanel(app_state, self.own_actions.undo),
-                ProblemsPanel(app_state),
+                OutlinePanel(self.reader.view, app.tasks, self.navigation.show_entry),
+                FilesPanel(app, self.reader, self.own_actions, self.navigation.show_key),
+                LineagePanel(app, self.reader),
+                DetailsPanel(self.reader, app.tasks),
+                MemoryPanel(app, self.commands, self.reader, self.navigation.show_key),
+                ActivityPanel(app, self.own_actions.undo),
+                ProblemsPanel(app),
             ],
         )
-        self.folders = FolderActions(self, app_state, self.sidebar)
+        self.folders = FolderActions(self, app, self.sidebar)
         self.banner = ReceivedBanner(self.folders)
         self.reader.column.insertWidget(1, self.banner)
-        self.storage = StorageActions(self, app_state, self.commands, self.reader, self.chosen_conversations)
-        self.continuing = ContinueActions(app_state, self.commands, self.reader)
+        self.storage = StorageActions(self, app, self.commands, self.reader, self.chosen_conversations)
+        self.continuing = ContinueActions(app, self.commands, self.reader)
         self.keeping = KeepActions(
-            self, app_state, self.commands, self.reader, self.chosen_conversations, self._show_preferences
+            self, app, self.commands, self.reader, self.chosen_conversations, self._show_preferences
         )
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         for part in (self.sidebar, self.search, self.reader, self.panels):
             self.splitter.addWidget(part)
         self.splitter.setStretchFactor(2, 1)
         self.setCentralWidget(self.splitter)
-        self.status = StatusBar(app_state, partial(self.panels.open, ProblemsPanel.name))
+        self.status = StatusBar(app, partial(self.panels.open, ProblemsPanel.name))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         # It applies the theme, late, since a styled widget is styled again whenever it gets a parent.
-        self._open_state = OpenState(self, launch, app_state.history.settings.get(SETTING) or {})
+        self._open_state = OpenState(self, launch, app.history.settings.get(SETTING) or {})
         self._bind_commands()
         self._connect()
         self._reader_changed()
@@ -111,34 +112,34 @@ class MainWindow(QMainWindow):
             last = self._open_state.state.get("conversation")
             self._landing = landing.on_remembered(last) if last else landing.on_newest()
         self.show()
-        self.browser.table.setFocus()
+        self.conversation_list.list_view.setFocus()
         if self._launch.places.reads_usual_folders and not self._launch.screenshot:
-            self.app_state.tasks.start(self.keeping.tell_of_keeping())
-        await self.app_state.start()
+            self.app.tasks.start(self.keeping.tell_of_keeping())
+        await self.app.start()
 
     async def shut_down(self) -> None:
         self.reader.flush()
         self._open_state.save()
         self.hide()
-        await self.app_state.close()
+        await self.app.close()
         self.reader.view.clear()
         self.deleteLater()
 
     def is_settled(self) -> bool:
         """Whether all that has been asked for is on screen."""
-        app_state = self.app_state
-        return app_state.is_up_to_date and app_state.tasks.is_idle and self.reader.view.is_settled
+        app = self.app
+        return app.is_up_to_date and app.tasks.is_idle and self.reader.view.is_settled
 
     def chosen_conversations(self) -> list[Conversation]:
-        selected = self.search.selected() if self.search.query else self.browser.selected()
+        selected = self.search.selected() if self.search.query else self.conversation_list.selected()
         return selected or ([self.reader.conversation] if self.reader.conversation else [])
 
     def _bind_commands(self) -> None:
-        start, reader = self.app_state.tasks.start, self.reader
+        start, reader = self.app.tasks.start, self.reader
         panes: list[QWidget] = [
             self.sidebar,
-            self.browser.table,
-            self.search.table,
+            self.conversation_list.list_view,
+            self.search.list_view,
             reader.view,
             reader.draft,
             self.panels.pages,
@@ -147,7 +148,7 @@ class MainWindow(QMainWindow):
             {
                 "add_folder": self.folders.add_folder,
                 "open_file": self.folders.open_file,
-                "refresh": partial(self.app_state.request, "refresh"),
+                "refresh": partial(self.app.request, "refresh"),
                 "export": lambda: start(self._export()),
                 "quit": self.close,
                 "search": self.search.offer,
@@ -162,18 +163,18 @@ class MainWindow(QMainWindow):
                 "usage": self._show_usage,
                 "demo": help.start_demo,
                 "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
-                "diagnostics": lambda: start(help.copy_diagnostics(self.app_state)),
+                "diagnostics": lambda: start(help.copy_diagnostics(self.app)),
                 "about": lambda: start(help.show_about(self)),
             }
         )
 
     def _connect(self) -> None:
-        app_state = self.app_state
-        app_state.changed.connect(self._snapshot_changed)
-        app_state.failed.connect(lambda text: app_state.tasks.start(tell(self, "That did not work", text)))
-        self.browser.chosen.connect(self._open_item)
+        app = self.app
+        app.changed.connect(self._snapshot_changed)
+        app.failed.connect(lambda text: app.tasks.start(tell(self, "That did not work", text)))
+        self.conversation_list.chosen.connect(self._open_item)
         self.search.chosen.connect(self._open_hit)
-        self.search.export_requested.connect(lambda: app_state.tasks.start(self._export(self.search.query)))
+        self.search.export_requested.connect(lambda: app.tasks.start(self._export(self.search.query)))
         self.search.ended.connect(self.navigation.end_search)
         self.sidebar.clicked.connect(self.search.box.clear)
         self.reader.changed.connect(self._reader_changed)
@@ -186,12 +187,12 @@ class MainWindow(QMainWindow):
         self._show_everything(EVERYTHING)
         self._landing = landing.on_id(conversation_id)
         # Another process may have indexed it only just now.
-        self.app_state.request("refresh")
+        self.app.request("refresh")
         self._snapshot_changed()
 
     def _open_item(self, item: ListItem) -> None:
         self._landing = None
-        self.app_state.tasks.cancel("landing")
+        self.app.tasks.cancel("landing")
         if isinstance(item, ConversationItem):
             self.reader.open(item.conversation)
         else:
@@ -199,7 +200,7 @@ class MainWindow(QMainWindow):
 
     def _open_hit(self, hit: "Hit", pattern: re.Pattern[str] | None) -> None:
         self._landing = None
-        self.app_state.tasks.cancel("landing")
+        self.app.tasks.cancel("landing")
         self.navigation.show_hit(hit, pattern, self.search.positions_in(hit.conversation.id))
 
     def _reveal(self, folder: Folder, *, is_alone: bool = True) -> None:
@@ -210,17 +211,17 @@ class MainWindow(QMainWindow):
 
     def _show_everything(self, scope: Scope) -> None:
         self.search.box.clear()
-        self.browser.filter_bar.clear()
-        self.browser.show_scope(scope)
+        self.conversation_list.filter_bar.clear()
+        self.conversation_list.show_scope(scope)
 
     def _snapshot_changed(self) -> None:
         if self._landing:
-            self.app_state.tasks.start(self._land(self._landing), replacing="landing")
+            self.app.tasks.start(self._land(self._landing), replacing="landing")
         self._explain_empty_reader()
 
     async def _land(self, choose: landing.Landing) -> None:
-        snapshot, is_final = self.app_state.snapshot, self.app_state.is_up_to_date
-        found = await self.app_state.tasks.read(lambda: choose(snapshot, is_final))
+        snapshot, is_final = self.app.snapshot, self.app.is_up_to_date
+        found = await self.app.tasks.read(lambda: choose(snapshot, is_final))
         if found or is_final:
             self._landing = None
         if found:
@@ -236,16 +237,16 @@ class MainWindow(QMainWindow):
         self.commands.set_has_conversation(conversation is not None)
         self.banner.describe(conversation.copy.scope if conversation else "")
         if not self.reader.is_opening:
-            self.browser.mark_open(conversation.id if conversation else stray.id if stray else None)
+            self.conversation_list.mark_open(conversation.id if conversation else stray.id if stray else None)
         self._explain_empty_reader()
 
     def _explain_empty_reader(self) -> None:
-        app_state, say = self.app_state, self.reader.placeholder.say
+        app, say = self.app, self.reader.placeholder.say
         if self.reader.conversation or self.reader.stray_draft:
             return
-        if self._landing or self.reader.is_opening or not app_state.is_up_to_date:
+        if self._landing or self.reader.is_opening or not app.is_up_to_date:
             say("", "Looking for conversations…")
-        elif app_state.snapshot.conversations:
+        elif app.snapshot.conversations:
             say("No conversation is open", "Choose one from the list.")
         else:
             advice = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
@@ -259,31 +260,29 @@ class MainWindow(QMainWindow):
 
     def _focus_filter(self) -> None:
         self.search.box.clear()
-        self.browser.filter_bar.title.setFocus()
-        self.browser.filter_bar.title.selectAll()
+        self.conversation_list.filter_bar.title.setFocus()
+        self.conversation_list.filter_bar.title.selectAll()
 
     async def _export(self, query: str = "") -> None:
         """The selection, or all the conversations of a search."""
         from reread.ui.export.flow import ExportFlow
 
-        app_state, snapshot, chosen = self.app_state, self.app_state.snapshot, self.chosen_conversations()
+        app, snapshot, chosen = self.app, self.app.snapshot, self.chosen_conversations()
         if query:
-            chosen = await app_state.tasks.read(
-                lambda: app_state.history.search.conversations(query, snapshot)
-            )
-        await ExportFlow(self, app_state, chosen, self.reader.view).run()
+            chosen = await app.tasks.read(lambda: app.history.search.conversations(query, snapshot))
+        await ExportFlow(self, app, chosen, self.reader.view).run()
 
     def _show_usage(self) -> None:
         from reread.ui.usage import show_usage
 
         self.search.box.clear()
-        self.app_state.tasks.start(show_usage(self, self.app_state, self.browser))
+        self.app.tasks.start(show_usage(self, self.app, self.conversation_list))
 
     def _show_preferences(self, page: str = "") -> None:
         from reread.ui.preferences.dialog import show_preferences
 
-        self.app_state.tasks.start(
-            show_preferences(self, self.app_state, self.commands, self.folders, page), replacing="preferences"
+        self.app.tasks.start(
+            show_preferences(self, self.app, self.commands, self.folders, page), replacing="preferences"
         )
 
     def _copy_ids(self) -> None:
@@ -317,7 +316,7 @@ class MainWindow(QMainWindow):
         if self.reader.draft.are_all_saved:
             self.closing.set()
         else:
-            self.app_state.tasks.start(self._close_after_saving(), replacing="close")
+            self.app.tasks.start(self._close_after_saving(), replacing="close")
 
     async def _close_after_saving(self) -> None:
         if unsaved := await self.reader.draft.save_all():

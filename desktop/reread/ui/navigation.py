@@ -15,11 +15,11 @@ from reread.model.entries import Json, ToolCall
 from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, is_failure, mask_of
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import Banner
 from reread.ui.reader import Reader
 from reread.ui.search.find_bar import FindBar
+from reread.ui.transcript.revealer import Revealer
 from reread.ui.transcript.slots import SHOWN, Slot
-from reread.ui.transcript.spotlight import Spotlight
+from reread.ui.widgets.controls import Banner
 
 if TYPE_CHECKING:
     from reread.features.search import Hit
@@ -34,15 +34,15 @@ _STOPS = {
 
 
 class Navigation(QObject):
-    def __init__(self, app_state: AppState, commands: Commands, reader: Reader) -> None:
+    def __init__(self, app: AppState, commands: Commands, reader: Reader) -> None:
         super().__init__(reader)
-        self._app_state, self._commands, self._reader, self._view = app_state, commands, reader, reader.view
-        self._spotlight = Spotlight(reader.view, commands)
+        self._app, self._commands, self._reader, self._view = app, commands, reader, reader.view
+        self._revealer = Revealer(reader.view, commands)
         self._behind: list[Place] = []
         self._ahead: list[Place] = []
         # Near the end a row cannot be scrolled to the top, so the next jump counts from here instead.
         self._last_stop: Slot | None = None
-        self.find_bar = FindBar(reader.view, self._spotlight, app_state.tasks)
+        self.find_bar = FindBar(reader.view, self._revealer, app.tasks)
         # A filtered transcript must never pass for the whole one.
         self.filter_banner = Banner({"Show everything": commands["show_everything"].trigger})
         reader.column.insertWidget(1, self.find_bar)
@@ -51,7 +51,7 @@ class Navigation(QObject):
         reader.changed.connect(self._hide_bars_if_empty)
         reader.view.requests.open_subagent.connect(self._open_subagent)
         reader.view.requests.open_conversation.connect(reader.open)
-        reader.view.requests.open_parent.connect(lambda: app_state.tasks.start(self._open_parent()))
+        reader.view.requests.open_parent.connect(lambda: app.tasks.start(self._open_parent()))
         reader.view.requests.switch_branch.connect(self._switch_branch)
         commands.bind({f"show_{name}": partial(self._show_only, name) for name in SHOWN})
         commands.bind({f"next_{name}": partial(self._jump, name, 1) for name in _STOPS})
@@ -73,10 +73,10 @@ class Navigation(QObject):
         async def land() -> None:
             transcript = self._view.transcript
             position = transcript.outline.position(hit.key or "") if transcript else None
-            self._spotlight.look_for(pattern)
+            self._revealer.look_for(pattern)
             self._view.bar.mark_hits(others)
             if hit.kind != TITLE:
-                await self._spotlight.show_spot(
+                await self._revealer.show_spot(
                     replace(hit.spot, position=hit.spot.position if position is None else position)
                 )
 
@@ -85,13 +85,13 @@ class Navigation(QObject):
 
     def end_search(self) -> None:
         if self.find_bar.isHidden():
-            self._spotlight.look_for(None)
+            self._revealer.look_for(None)
             self._view.bar.mark_hits([])
 
     def show_entry(self, position: int, *, opens: bool = False) -> None:
         self._remember_place()
         self._last_stop = Slot(position)
-        self._app_state.tasks.start(self._spotlight.show_entry(position, opens=opens), replacing="spot")
+        self._app.tasks.start(self._revealer.show_entry(position, opens=opens), replacing="spot")
 
     def show_key(self, conversation: Conversation, key: str) -> None:
         async def land() -> None:
@@ -99,36 +99,36 @@ class Navigation(QObject):
                 self._view.transcript
                 and (position := self._view.transcript.outline.position(key)) is not None
             ):
-                await self._spotlight.show_entry(position, opens=True)
+                await self._revealer.show_entry(position, opens=True)
 
         self._reader.visit(conversation, key, land)
 
     def _open_subagent(self, call: ToolCall) -> None:
         conversation = self._reader.conversation
-        if found := conversation and subagent_of(self._app_state.snapshot, conversation, call):
+        if found := conversation and subagent_of(self._app.snapshot, conversation, call):
             self._reader.open(found)
         else:
-            self._app_state.announced.emit("That subagent's transcript is not in the library.")
+            self._app.announced.emit("That subagent's transcript is not in the library.")
 
     async def _open_parent(self) -> None:
-        app_state, snapshot, child = self._app_state, self._app_state.snapshot, self._reader.conversation
+        app, snapshot, child = self._app, self._app.snapshot, self._reader.conversation
         if child and (parent := snapshot.by_id.get(child.parent_id or "")):
-            key = await app_state.tasks.read(
-                lambda: key_in_parent(snapshot, child, app_state.history.annotations.open(snapshot, parent))
+            key = await app.tasks.read(
+                lambda: key_in_parent(snapshot, child, app.history.annotations.open(snapshot, parent))
             )
             self.show_key(parent, key or "")
 
     def _switch_branch(self, left: int, wanted: int) -> None:
-        if (maker := self._view.maker) and (first := maker.pages.get(left)):
-            maker.context.unfolded.folds.discard(first.key)
+        if (factory := self._view.factory) and (first := factory.pages.get(left)):
+            factory.context.unfolded.folds.discard(first.key)
             self._view.refold()
         self.show_entry(wanted)
 
     def _jump(self, kind: str, direction: int) -> None:
         view = self._view
-        if not (view.transcript and view.maker and view.shown):
+        if not (view.transcript and view.factory and view.shown):
             return
-        stops, span = view.transcript.outline.marks.translate(_STOPS[kind]), view.maker.slots.span
+        stops, span = view.transcript.outline.marks.translate(_STOPS[kind]), view.factory.slots.span
         if self._last_stop in view.shown and self._last_stop:
             after, before = self._last_stop.position + 1, self._last_stop.position
         else:
@@ -142,7 +142,7 @@ class Navigation(QObject):
             else stops.rfind(1, span.start, max(before, 0))
         )
         if found < 0:
-            self._app_state.announced.emit(f"There is no {'later' if direction > 0 else 'earlier'} {kind}.")
+            self._app.announced.emit(f"There is no {'later' if direction > 0 else 'earlier'} {kind}.")
         else:
             self.show_entry(found, opens=kind != "prompt")
             # So that Tab goes on to what the entry offers, unless the user is typing.
@@ -176,7 +176,7 @@ class Navigation(QObject):
     def _retrace(self, towards: list[Place], away: list[Place]) -> None:
         while towards:
             earlier, state = towards.pop()
-            if conversation := self._app_state.snapshot.successor(earlier):
+            if conversation := self._app.snapshot.successor(earlier):
                 away += filter(None, [self._place()])
                 self._last_stop = None
                 self._reader.return_to(conversation, state)

@@ -40,7 +40,7 @@ class OpenState(QObject):
         window.commands.bind({"archives": self._apply_look, **steps})
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_look)
         for signal in (
-            window.browser.state_changed,
+            window.conversation_list.state_changed,
             window.panels.changed,
             window.splitter.splitterMoved,
             window.reader.changed,
@@ -58,15 +58,13 @@ class OpenState(QObject):
             for now, before in zip(window.splitter.sizes(), state.get("widths", _WIDTHS), strict=True)
         ]
         state["geometry"] = bytes(window.saveGeometry().toBase64().data()).decode()
-        state |= {"list": window.browser.state(), "panel": window.panels.open_name}
+        state |= {"list": window.conversation_list.state(), "panel": window.panels.open_name}
         state |= {name: window.commands[name].isChecked() for name in _SWITCHES}
         if window.reader.conversation:
             state["conversation"] = landing.remembered(window.reader.conversation)
         if state != self._saved:
             self._saved = dict(state)
-            window.app_state.tasks.write_soon(
-                partial(window.app_state.history.settings.put, SETTING, dict(state))
-            )
+            window.app.tasks.write_soon(partial(window.app.history.settings.put, SETTING, dict(state)))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
@@ -86,7 +84,7 @@ class OpenState(QObject):
         for name in _SWITCHES:
             commands[name].setChecked(state.get(name, commands[name].isChecked()))
         self._apply_look()
-        window.browser.restore(state.get("list", {}))
+        window.conversation_list.restore(state.get("list", {}))
         window.panels.open(state.get("panel"))
 
     def _choose(self, name: str, choice: str) -> None:

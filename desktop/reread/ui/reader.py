@@ -16,15 +16,15 @@ from reread.model.entries import Entry, Json, ToolCall
 from reread.model.errors import RereadError
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import Banner, Placeholder, arrange
-from reread.ui.dialogs import edit_text, tell
 from reread.ui.draft_box import DraftBox
 from reread.ui.formatting import dotted
 from reread.ui.header import Header
 from reread.ui.tasks import Work
+from reread.ui.text.text_area import show_raw_record
 from reread.ui.transcript.slots import ENTRY
-from reread.ui.transcript.text_dialog import show_raw_record
 from reread.ui.transcript.view import Prepared, TranscriptView
+from reread.ui.widgets.controls import Banner, Placeholder, arrange
+from reread.ui.widgets.dialogs import edit_text, tell
 
 _SAVE_VIEW_MILLISECONDS = 400
 
@@ -35,21 +35,21 @@ class Reader(QFrame):
     # The place on show is about to be left for another.
     leaving = Signal()
 
-    def __init__(self, app_state: AppState, commands: Commands, *, remembers: bool) -> None:
+    def __init__(self, app: AppState, commands: Commands, *, remembers: bool) -> None:
         super().__init__()
         self.setObjectName("page")
         self.setMinimumWidth(380)
-        self._app_state, self._tasks, self._history = app_state, app_state.tasks, app_state.history
+        self._app, self._tasks, self._history = app, app.tasks, app.history
         self._remembers = remembers
         self.conversation: Conversation | None = None
         # The shelf on which `conversation` stands, which may be older than the session's.
-        self._snapshot = app_state.snapshot
+        self._snapshot = app.snapshot
         self._copy_number: int | None = None
         self.is_opening = False
         self.stray_draft: ConversationRef | None = None
         self._saved_view: Json = None
         self._look: tuple[object, object] = (None, None)
-        self.header = Header(app_state, commands)
+        self.header = Header(app, commands)
         self.warning = Banner({"Problems": commands["panel_problems"].trigger})
         self.warning.text.setObjectName("bad")
         self.view = TranscriptView(self._tasks)
@@ -70,9 +70,9 @@ class Reader(QFrame):
 
     def _connect(self) -> None:
         start, requests = self._tasks.start, self.view.requests
-        self._app_state.changed.connect(self._follow_snapshot)
+        self._app.changed.connect(self._follow_snapshot)
         self.view.state_changed.connect(lambda: self._view_timer.isActive() or self._view_timer.start())
-        self.draft.presence_changed.connect(self._app_state.reload)
+        self.draft.presence_changed.connect(self._app.reload)
         self.draft.note_requested.connect(lambda text: start(self._save_note(text)))
         requests.copy.connect(lambda span: start(self._copy(span)))
         requests.raw_record.connect(lambda entry: start(self._show_raw_record(entry)))
@@ -105,7 +105,7 @@ class Reader(QFrame):
         land: Callable[[], Work] | None = None,
     ) -> None:
         async def work() -> None:
-            await self._open(self._app_state.snapshot, conversation, copy_number, state)
+            await self._open(self._app.snapshot, conversation, copy_number, state)
             if land:
                 self._tasks.start(land(), replacing="spot")
 
@@ -115,7 +115,7 @@ class Reader(QFrame):
         self._tasks.cancel("spot")
         self._tasks.start(work(), replacing="open")
         if not conversation.copy.complete:
-            self._app_state.hurry(conversation.copy.files[0])
+            self._app.hurry(conversation.copy.files[0])
 
     def open_stray_draft(self, subject: ConversationRef) -> None:
         self.close_conversation()
@@ -152,14 +152,14 @@ class Reader(QFrame):
     def reload(self) -> None:
         """After the workspace has changed what is laid over the conversation."""
         if self.conversation and not self.is_opening:
-            conversation = self._app_state.snapshot.successor(self.conversation)
+            conversation = self._app.snapshot.successor(self.conversation)
             if conversation:
-                self._tasks.start(self._update(self._app_state.snapshot, conversation), replacing="update")
+                self._tasks.start(self._update(self._app.snapshot, conversation), replacing="update")
 
     async def _open(
         self, snapshot: Snapshot, conversation: Conversation, copy_number: int | None, place: Json
     ) -> None:
-        history, revision = self._history, self._app_state.revision
+        history, revision = self._history, self._app.revision
         unsaved = self.draft.unsaved_text(conversation.id)
         try:
             # On the writing thread, so that it comes after a draft that is still being saved.
@@ -186,11 +186,11 @@ class Reader(QFrame):
         self._show(self.view, has_header=True)
         self.view.show_transcript(prepared)
         self.changed.emit()
-        if snapshot is not self._app_state.snapshot:
+        if snapshot is not self._app.snapshot:
             self._follow_snapshot()
 
     async def _update(self, snapshot: Snapshot, conversation: Conversation) -> None:
-        revision = self._app_state.revision
+        revision = self._app.revision
         if revision != self._look[1]:
             # Undoing Save as note gives the draft back.
             self.draft.flush()
@@ -221,7 +221,7 @@ class Reader(QFrame):
         self._snapshot, self.conversation = snapshot, prepared.transcript.conversation
         if self._remembers:
             is_news = left != self.conversation.id and bool(
-                {left, self.conversation.id} & self._app_state.snapshot.unread
+                {left, self.conversation.id} & self._app.snapshot.unread
             )
             self._tasks.start(self._mark_seen(snapshot, self.conversation, relists=is_news))
         self._look = _look(self.conversation), revision
@@ -236,18 +236,18 @@ class Reader(QFrame):
     async def _mark_seen(self, snapshot: Snapshot, conversation: Conversation, *, relists: bool) -> None:
         await self._tasks.write(lambda: self._history.annotations.mark_seen(snapshot, conversation))
         if relists:
-            self._app_state.reload()
+            self._app.reload()
 
     def _follow_snapshot(self) -> None:
         if self.conversation is None or self.is_opening:
             return
-        now = self._app_state.snapshot.successor(self.conversation)
+        now = self._app.snapshot.successor(self.conversation)
         if now is None:
             # While the library is being rebuilt, a conversation is missing without being gone.
-            if self._app_state.is_up_to_date:
+            if self._app.is_up_to_date:
                 self.close_conversation()
-                self._app_state.announced.emit("The conversation that was open is no longer on disk.")
-        elif (_look(now), self._app_state.revision) != self._look:
+                self._app.announced.emit("The conversation that was open is no longer on disk.")
+        elif (_look(now), self._app.revision) != self._look:
             self.reload()
 
     def _show(self, middle: QWidget, *, has_header: bool) -> None:
@@ -270,7 +270,7 @@ class Reader(QFrame):
             self.draft.flush()
             key = self.view.last_key_in_sight()
             self.view.expect_note()
-            await self._app_state.perform(
+            await self._app.perform(
                 lambda: self._history.annotation_editor.save_note(snapshot, conversation, text, key)
             )
             if self.draft.text == text:
@@ -280,13 +280,13 @@ class Reader(QFrame):
         text: str | None = note.text
         while (text := await edit_text(self, "Edit note", text or "")) and text.strip() and text != note.text:
             try:
-                await self._app_state.perform(partial(self._history.annotation_editor.edit_note, note, text))
+                await self._app.perform(partial(self._history.annotation_editor.edit_note, note, text))
                 return
             except RereadError as error:
                 await tell(self, "The note could not be saved", str(error))
 
     async def _delete_note(self, note: Note) -> None:
-        await self._app_state.perform(lambda: self._history.annotation_editor.delete_note(note))
+        await self._app.perform(lambda: self._history.annotation_editor.delete_note(note))
 
     async def _check_undo(self, call: ToolCall, tell: Callable[[str], None]) -> None:
         snapshot, conversation = self._snapshot, self.conversation
@@ -303,7 +303,7 @@ class Reader(QFrame):
                 lambda: plain_text(transcript.uncut(e) for _, e in transcript.entries(span))
             )
             QGuiApplication.clipboard().setText(text)
-            self._app_state.announced.emit("Copied.")
+            self._app.announced.emit("Copied.")
 
     async def _show_raw_record(self, entry: Entry) -> None:
         if transcript := self.view.transcript:

@@ -5,14 +5,14 @@ from reread.history import History
 from reread.launch import Launch
 from reread.model.errors import RereadError
 from reread.processes import share_one_heap
-from reread.ui.background.process import Child
+from reread.ui.background.process import ChildProcess
 
 
 def run_window(launch: Launch) -> None:
     share_one_heap()
     with History(launch.places) as history:
         opened = [history.folders.open(path) for path in launch.paths]
-        indexing = Child(keep_in_sync, launch.places)
+        indexing = ChildProcess(keep_in_sync, launch.places)
         try:
             try:
                 from reread.ui.app import run_app

@@ -6,18 +6,18 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from reread.ui.app_state import AppState
-from reread.ui.controls import ElidedLabel, Link, label
 from reread.ui.formatting import counted, number, tooltip
 from reread.ui.listing.scopes import listed
 from reread.ui.theme import font
+from reread.ui.widgets.controls import ElidedLabel, Link, label
 
 _ANNOUNCEMENT_MILLISECONDS = 6000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, app_state: AppState, show_problems: Callable[[], object]) -> None:
+    def __init__(self, app: AppState, show_problems: Callable[[], object]) -> None:
         super().__init__()
-        self._app_state = app_state
+        self._app = app
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 0, 10, 0)
         self.summary = ElidedLabel(font(12), is_muted=True)
@@ -31,8 +31,8 @@ class StatusBar(QStatusBar):
             self.addPermanentWidget(widget)
         self._announcement = QTimer(self, singleShot=True, interval=_ANNOUNCEMENT_MILLISECONDS)
         self._announcement.timeout.connect(self._refresh)
-        app_state.progressed.connect(self._refresh)
-        app_state.announced.connect(self._announce)
+        app.progressed.connect(self._refresh)
+        app.announced.connect(self._announce)
         self._refresh()
 
     def _announce(self, text: str) -> None:
@@ -40,20 +40,20 @@ class StatusBar(QStatusBar):
         self._announcement.start()
 
     def _refresh(self) -> None:
-        app_state, progress = self._app_state, self._app_state.progress or self._app_state.search_progress
+        app, progress = self._app, self._app.progress or self._app.search_progress
         if not self._announcement.isActive():
-            count = counted(len(listed(app_state.snapshot, with_warmups=False)), "conversation")
-            self.summary.setText(f"{count} in {counted(len(app_state.folders), 'folder')}")
-        found = (app_state.problems, "problem"), (app_state.skipped, "skipped file")
+            count = counted(len(listed(app.snapshot, with_warmups=False)), "conversation")
+            self.summary.setText(f"{count} in {counted(len(app.folders), 'folder')}")
+        found = (app.problems, "problem"), (app.skipped, "skipped file")
         self.problems.relabel(", ".join(counted(len(rows), name) for rows, name in found if rows))
-        self.problems.setVisible(bool(app_state.problems or app_state.skipped))
+        self.problems.setVisible(bool(app.problems or app.skipped))
         self.bar.setVisible(progress is not None)
-        self.activity.setToolTip(tooltip(app_state.indexing_failure or ""))
+        self.activity.setToolTip(tooltip(app.indexing_failure or ""))
         if progress:
             self.bar.setRange(0, progress.total)
             self.bar.setValue(progress.done)
             self.activity.setText(f"{progress.label} {number(progress.done)} of {number(progress.total)}")
-        elif app_state.indexing_failure:
-            self.activity.setText(app_state.indexing_failure[:120])
+        elif app.indexing_failure:
+            self.activity.setText(app.indexing_failure[:120])
         else:
-            self.activity.setText("Up to date" if app_state.is_up_to_date else "Looking for changes…")
+            self.activity.setText("Up to date" if app.is_up_to_date else "Looking for changes…")

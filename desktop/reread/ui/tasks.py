@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from reread.model.errors import RereadError
-from reread.ui.frame import Frame
+from reread.ui.frame import FrameClock
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, object]
@@ -19,7 +19,7 @@ _LONGEST_PAUSE_SECONDS = 0.05
 
 class Tasks:
     def __init__(self, report: Callable[[RereadError], None]) -> None:
-        self.frame = Frame()
+        self.frame = FrameClock()
         self._report = report
         self._running: set[asyncio.Task[object]] = set()
         self._latest: dict[str, asyncio.Task[object]] = {}

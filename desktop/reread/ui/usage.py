@@ -11,14 +11,14 @@ from reread.conversations.source_info import source_label
 from reread.features.usage import GROUPINGS, Tally, Totals
 from reread.model.projects import project_name
 from reread.ui.app_state import AppState
-from reread.ui.controls import arrange, button, label
-from reread.ui.dialogs import Question, finished
 from reread.ui.formatting import counted, dotted, number, short_number
 from reread.ui.header import cost_text
-from reread.ui.listing.browser import Browser
-from reread.ui.listing.table import Table
-from reread.ui.painting import Span, draw_box, draw_spans
+from reread.ui.listing.conversation_list import ConversationList
 from reread.ui.theme import colours, font
+from reread.ui.widgets.controls import arrange, button, label
+from reread.ui.widgets.dialogs import Question, finished
+from reread.ui.widgets.list_view import ListView
+from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 _MEASURES = ("tokens", "cost")
 
@@ -60,7 +60,7 @@ class _Plots(QWidget):
         self.setMinimumSize(800, 440)
         self._totals = Totals()
         self.main, self.used, self.failing = (
-            Table[Bar]("lines", name, 38) for name in ("Usage", "Most used tools", "Most failing tools")
+            ListView[Bar]("lines", name, 38) for name in ("Usage", "Most used tools", "Most failing tools")
         )
         self._grouping, self._measure = (self._choice(names) for names in (GROUPINGS, _MEASURES))
         choices = arrange(QHBoxLayout(), *self._grouping.buttons(), None, *self._measure.buttons(), spacing=4)
@@ -135,26 +135,26 @@ def _figures(tally: Tally) -> str:
     return dotted("Tokens unknown" if tokens is None else f"{short_number(tokens)} tokens", cost_text(tally))
 
 
-async def show_usage(window: QWidget, app_state: AppState, browser: Browser) -> None:
-    plots, snapshot = _Plots(), app_state.snapshot
+async def show_usage(window: QWidget, app: AppState, browser: ConversationList) -> None:
+    plots, snapshot = _Plots(), app.snapshot
     dialog = Question(window, "Usage", "Adding up…", [], body=plots, dismissal="Close")
 
-    def narrow(table: Table[Bar], index: QModelIndex) -> None:
+    def narrow(table: ListView[Bar], index: QModelIndex) -> None:
         if bar := table.item_at(index):
             browser.narrow_to(bar.name, bar.conversations)
             dialog.reject()
 
     async def fill() -> None:
-        totals = await app_state.tasks.read(lambda: app_state.history.usage.of(snapshot.own()))
+        totals = await app.tasks.read(lambda: app.history.usage.of(snapshot.own()))
         plots.show_totals(totals)
         dialog.text.setText(_summary(totals.total))
 
     for table in (plots.main, plots.used, plots.failing):
         table.clicked.connect(partial(narrow, table))
         table.activated.connect(partial(narrow, table))
-    app_state.tasks.start(fill(), replacing="usage")
+    app.tasks.start(fill(), replacing="usage")
     await finished(dialog)
-    app_state.tasks.cancel("usage")
+    app.tasks.cancel("usage")
 
 
 def _summary(total: Tally) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from reread.processes import become_background_process
 
 
-class Child:
+class ChildProcess:
     """Runs `work(pipe, *arguments)`. Heavy Python in a thread would hold the GIL against the window."""
 
     def __init__(self, work: Callable[..., None], *arguments: object) -> None:

@@ -16,9 +16,9 @@ from shiboken6 import isValid
 
 from reread.features.export import ONLY_WHEN_ASKED, PARTS, Options
 from reread.model.entries import Json
-from reread.ui.controls import ElidedLabel, add_field, arrange, label, named
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
+from reread.ui.widgets.controls import ElidedLabel, add_field, arrange, label, named
 
 _FORMATS = {
     "json": "JSON, which Reread opens again",

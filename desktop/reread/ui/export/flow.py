@@ -17,13 +17,13 @@ from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.ui.app_state import AppState
 from reread.ui.background.exporting import export
-from reread.ui.background.process import Child
-from reread.ui.controls import named
-from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished, tell
+from reread.ui.background.process import ChildProcess
 from reread.ui.export.choices import Choices, Range
-from reread.ui.export.review import Review
 from reread.ui.formatting import counted, isolated
+from reread.ui.redaction.review import Review
 from reread.ui.transcript.view import TranscriptView
+from reread.ui.widgets.controls import named
+from reread.ui.widgets.dialogs import Question, ask, choose_to_open, choose_to_save, finished, tell
 
 _LAST_FOLDER, _CHOICES = "export_folder", "export_choices"
 _CLEAN_UP_SECONDS = 5
@@ -35,13 +35,13 @@ class ExportFlow:
     def __init__(
         self,
         window: QWidget,
-        app_state: AppState,
+        app: AppState,
         conversations: Sequence[Conversation],
         view: TranscriptView,
     ) -> None:
-        self._window, self._app_state, self._conversations, self._view = (
+        self._window, self._app, self._conversations, self._view = (
             window,
-            app_state,
+            app,
             conversations,
             view,
         )
@@ -50,7 +50,7 @@ class ExportFlow:
 
     async def run(self) -> None:
         if not self._conversations:
-            self._app_state.announced.emit("Select the conversations to export first.")
+            self._app.announced.emit("Select the conversations to export first.")
             return
         options = await self._choose()
         if options and options.redacts:
@@ -59,7 +59,7 @@ class ExportFlow:
             await self._write(options, out)
 
     async def _choose(self) -> Options | None:
-        settings, tasks = self._app_state.history.settings, self._app_state.tasks
+        settings, tasks = self._app.history.settings, self._app.tasks
         remembered = await tasks.read(lambda: settings.get(_CHOICES))
         choices = Choices(remembered or {}, self._range(), are_several=len(self._conversations) > 1)
         if not await ask(self._window, f"Export {self._what}", "", "Export…", body=choices):
@@ -70,7 +70,7 @@ class ExportFlow:
 
     def _range(self) -> Range | None:
         """For the open conversation alone. It starts as what is in sight."""
-        transcript, tasks = self._view.transcript, self._app_state.tasks
+        transcript, tasks = self._view.transcript, self._app.tasks
         positions = [slot.position for slot in self._view.shown if slot.position >= 0]
         if not (
             transcript
@@ -111,8 +111,8 @@ class ExportFlow:
 
     async def _destination(self, options: Options) -> str | None:
         settings, tasks, heading = (
-            self._app_state.history.settings,
-            self._app_state.tasks,
+            self._app.history.settings,
+            self._app.tasks,
             f"Save {self._what}",
         )
         folder = await tasks.read(lambda: _starting_folder(settings.get(_LAST_FOLDER)))
@@ -138,7 +138,7 @@ class ExportFlow:
     async def _write(self, options: Options, out: str) -> None:
         outcome = await self._in_child(f"Exporting {self._what}", options, out)
         if not isinstance(outcome, Outcome):
-            self._app_state.announced.emit("The export was cancelled.")
+            self._app.announced.emit("The export was cancelled.")
             return
         if outcome.failures:
             more = [f"…and {len(outcome.failures) - _MOST_NAMED} more."] * (
@@ -147,7 +147,7 @@ class ExportFlow:
             heading = f"{counted(len(outcome.failures), 'conversation')} could not be exported"
             await tell(self._window, heading, "\n\n".join([*outcome.failures[:_MOST_NAMED], *more]))
         else:
-            self._app_state.announced.emit(f"Exported {self._what} to {out}")
+            self._app.announced.emit(f"Exported {self._what} to {out}")
         if secrets := outcome.likely_secrets:
             kinds = ", ".join(sorted({finding.label for finding in secrets}))
             text = f"{out} holds them in clear text: {kinds}."
@@ -166,14 +166,12 @@ class ExportFlow:
         self, heading: str, options: Options, out: str | None
     ) -> Outcome | list[Finding] | None:
         """None if it was cancelled."""
-        app_state, ids = self._app_state, [conversation.id for conversation in self._conversations]
+        app, ids = self._app, [conversation.id for conversation in self._conversations]
         bar = named(QProgressBar(textVisible=False, maximum=0), "Progress")
         dialog = Question(self._window, heading, out or "", [], body=bar)
         dialog.open()
         loop, messages = asyncio.get_running_loop(), asyncio.Queue[object]()
-        child = await app_state.tasks.write(
-            lambda: Child(export, app_state.history.places, ids, options, out)
-        )
+        child = await app.tasks.write(lambda: ChildProcess(export, app.history.places, ids, options, out))
         child.listen(lambda message: loop.call_soon_threadsafe(messages.put_nowait, message))
         dialog.rejected.connect(lambda: child.send("cancel"))
         try:
@@ -192,7 +190,7 @@ class ExportFlow:
             dialog.deleteLater()
             # If the window is closing, the child still has to remove its half-written file.
             child.send("cancel")
-            await app_state.tasks.write(lambda: child.stop(_CLEAN_UP_SECONDS))
+            await app.tasks.write(lambda: child.stop(_CLEAN_UP_SECONDS))
 
 
 def _starting_folder(remembered: str | None) -> Path:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QVBoxLayout, QW
 from reread.conversations.selection import Selection
 from reread.model import times
 from reread.model.entries import Json
-from reread.ui.controls import QueryBox, arrange, label
+from reread.ui.widgets.controls import QueryBox, arrange, label
 
 _ANY_TIME, _BETWEEN = "Any time", "Between…"
 _DAYS = {"Today": 1, "Last 7 days": 7, "Last 30 days": 30}

@@ -17,9 +17,9 @@ from reread.model.conversation import Conversation, ConversationRef, Copy
 from reread.model.projects import project_name
 from reread.model.sizes import size_text
 from reread.ui.formatting import clock, counted, day_name, dotted
-from reread.ui.listing.table import Heading
-from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
+from reread.ui.widgets.list_view import Heading
+from reread.ui.widgets.painting import Span, draw_dot, draw_spans
 
 ROW_HEIGHT = 52
 # The width, at the right of a row, in which a click folds its family.

@@ -10,7 +10,6 @@ from reread.conversations.snapshot import Snapshot
 from reread.conversations.source_info import source_colour, source_label
 from reread.model.conversation import Folder
 from reread.ui.formatting import number
-from reread.ui.keyboard import ENTER_KEYS
 from reread.ui.listing.scopes import (
     DRAFTS,
     EVERYTHING,
@@ -22,16 +21,17 @@ from reread.ui.listing.scopes import (
     listed,
     scopes_of,
 )
-from reread.ui.listing.table import Heading, Table
-from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
+from reread.ui.widgets.keyboard import ENTER_KEYS
+from reread.ui.widgets.list_view import Heading, ListView
+from reread.ui.widgets.painting import Span, draw_dot, draw_spans
 
 ADD_FOLDER = Scope("add")
 _IF_ANY = {KEPT: "Kept after deletion", OFFLINE: "Folder offline", HIDDEN: "Hidden"}
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class SidebarItem:
     identity: Scope
     text: str
     count: int | None = None
@@ -49,15 +49,21 @@ class Place:
         draw_spans(painter, area, [name], [count])
 
 
-def places_on(snapshot: Snapshot, folders: list[Folder], *, with_warmups: bool) -> list[Place | Heading]:
+def sidebar_rows(
+    snapshot: Snapshot, folders: list[Folder], *, with_warmups: bool
+) -> list[SidebarItem | Heading]:
     """Safe on any thread."""
     counts = Counter(
         scope for found in listed(snapshot, with_warmups=with_warmups) for scope in scopes_of(found, snapshot)
     )
     sources = [scope for scope, _ in counts.most_common() if scope.kind == "source"]
     sections = {
-        "Sources": [Place(s, source_label(s.value), counts[s], source_colour(s.value)) for s in sources],
-        "Tags": [Place(scope, scope.value, counts[scope]) for scope in sorted(counts) if scope.kind == "tag"],
+        "Sources": [
+            SidebarItem(s, source_label(s.value), counts[s], source_colour(s.value)) for s in sources
+        ],
+        "Tags": [
+            SidebarItem(scope, scope.value, counts[scope]) for scope in sorted(counts) if scope.kind == "tag"
+        ],
         "Received": _by_path(
             [Scope("received", folder.path) for folder in folders if folder.received], counts
         ),
@@ -67,18 +73,18 @@ def places_on(snapshot: Snapshot, folders: list[Folder], *, with_warmups: bool) 
         # A counter keeps the order of first sight, so the project last worked on comes first.
         "Projects": _by_path([scope for scope in counts if scope.kind == "project"], counts),
     }
-    rows: list[Place | Heading] = [
-        Place(EVERYTHING, "All conversations", counts[EVERYTHING]),
-        *([Place(PINNED, "Pinned", counts[PINNED])] if counts[PINNED] else []),
-        Place(DRAFTS, "Drafts", counts[DRAFTS] + len(snapshot.stray_drafts)),
-        *(Place(scope, name, counts[scope]) for scope, name in _IF_ANY.items() if counts[scope]),
+    rows: list[SidebarItem | Heading] = [
+        SidebarItem(EVERYTHING, "All conversations", counts[EVERYTHING]),
+        *([SidebarItem(PINNED, "Pinned", counts[PINNED])] if counts[PINNED] else []),
+        SidebarItem(DRAFTS, "Drafts", counts[DRAFTS] + len(snapshot.stray_drafts)),
+        *(SidebarItem(scope, name, counts[scope]) for scope, name in _IF_ANY.items() if counts[scope]),
     ]
     for title, places in sections.items():
         rows += [Heading(title), *places] if places else []
-    return [*rows, Heading(""), Place(ADD_FOLDER, "+ Add folder…")]
+    return [*rows, Heading(""), SidebarItem(ADD_FOLDER, "+ Add folder…")]
 
 
-def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[Place]:
+def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[SidebarItem]:
     """Each is shown by as many of its last parts as tell it from the others."""
     parts = {scope: scope.value.replace("\\", "/").rstrip("/").split("/") for scope in scopes}
     endings = Counter(
@@ -88,7 +94,7 @@ def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[Place]:
     for scope, each in parts.items():
         names = ("/".join(each[-length:]) for length in range(1, len(each) + 1))
         places.append(
-            Place(
+            SidebarItem(
                 scope,
                 next((name for name in names if name and endings[name] == 1), scope.value),
                 counts[scope],
@@ -97,13 +103,13 @@ def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[Place]:
     return places
 
 
-class Sidebar(Table[Place]):
+class Sidebar(ListView[SidebarItem]):
     scope_chosen = Signal(object)
     add_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__("sidebar", "Sidebar", 28)
-        self.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.setSelectionMode(ListView.SelectionMode.SingleSelection)
         self.setMinimumWidth(150)
         self.selectionModel().currentChanged.connect(self._moved)
         self.clicked.connect(self._activated)

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QVBoxLayout, QWidget
 
 from reread.model.memory import CATEGORIES
-from reread.ui.controls import arrange, named
-from reread.ui.dialogs import Question, finished, typed_text
+from reread.ui.widgets.controls import arrange, named
+from reread.ui.widgets.dialogs import Question, finished, typed_text
 
 _HOLDS = {
     "profile": "who you are",

@@ -9,9 +9,9 @@ from PySide6.QtGui import QPainter
 from reread.model.conversation import Conversation
 from reread.model.memory import CATEGORIES, Memory
 from reread.ui.formatting import dotted
-from reread.ui.listing.table import Heading
-from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font
+from reread.ui.widgets.list_view import Heading
+from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 if TYPE_CHECKING:
     from reread.conversations.snapshot import Snapshot

@@ -14,15 +14,15 @@ from reread.model.conversation import Conversation
 from reread.model.entries import Entry
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label, named, styled_frame
-from reread.ui.dialogs import ask, choose_to_open, tell
 from reread.ui.formatting import dotted
-from reread.ui.listing.table import Heading, Table
 from reread.ui.memory import items
 from reread.ui.memory.editing import ask_for_memory
 from reread.ui.memory.items import MemoryItem
 from reread.ui.panels.host import Panel, breakable
 from reread.ui.reader import Reader
+from reread.ui.widgets.controls import Link, Placeholder, QueryBox, arrange, label, named, styled_frame
+from reread.ui.widgets.dialogs import ask, choose_to_open, tell
+from reread.ui.widgets.list_view import Heading, ListView
 
 _TYPING_MILLISECONDS = 200
 _MOST_HITS, _SHOWN_CHARACTERS, _MOST_PROBLEMS = 20, 360, 8
@@ -37,13 +37,13 @@ class MemoryPanel(Panel):
 
     def __init__(
         self,
-        app_state: AppState,
+        app: AppState,
         commands: Commands,
         reader: Reader,
         go_to: Callable[[Conversation, str], None],
     ) -> None:
         super().__init__()
-        self._app_state, self._reader, self._go_to, start = app_state, reader, go_to, app_state.tasks.start
+        self._app, self._reader, self._go_to, start = app, reader, go_to, app.tasks.start
         self.box = named(QueryBox(placeholderText="Ask about the past", clearButtonEnabled=True), "Question")
         self.type = named(QComboBox(), "Type")
         self.type.addItems(["Both", "Knowledge", "Experience"])
@@ -52,8 +52,8 @@ class MemoryPanel(Panel):
             label(wraps=True),
             label(style="muted", size=12, wraps=True),
         )
-        self.table: Table[MemoryItem] = Table("listing", "Memories", 50)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.list_view: ListView[MemoryItem] = ListView("listing", "Memories", 50)
+        self.list_view.setSelectionMode(ListView.SelectionMode.SingleSelection)
         self._placeholder, self._footer = Placeholder(), styled_frame("footer")
         acts = {
             "Open conversation": self._open,
@@ -61,11 +61,11 @@ class MemoryPanel(Panel):
             "Delete": lambda: start(self._delete()),
         }
         self._links = [Link(None, text, act) for text, act in acts.items()]
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list_view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         for text, act in acts.items():
-            self.table.addAction(text, act)
-        self.table.actions()[-1].setShortcut(QKeySequence.StandardKey.Delete)
-        self.table.actions()[-1].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            self.list_view.addAction(text, act)
+        self.list_view.actions()[-1].setShortcut(QKeySequence.StandardKey.Delete)
+        self.list_view.actions()[-1].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         links = arrange(QHBoxLayout(), *self._links, None, spacing=6)
         words = arrange(QVBoxLayout(), self.detail, self.explanation, margins=(4, 0, 0, 0), spacing=4)
         arrange(QVBoxLayout(self._footer), words, links, margins=(12, 10, 12, 10), spacing=6)
@@ -76,7 +76,7 @@ class MemoryPanel(Panel):
             margins=(10, 0, 10, 2),
             spacing=6,
         )
-        column = arrange(QVBoxLayout(self), top, self.table, self._placeholder, self._footer)
+        column = arrange(QVBoxLayout(self), top, self.list_view, self._placeholder, self._footer)
         column.setStretch(1, 1)
         column.setStretch(2, 1)
         self._footer.hide()
@@ -85,20 +85,20 @@ class MemoryPanel(Panel):
         timer.timeout.connect(self.refresh)
         self.box.textChanged.connect(lambda: timer.start())
         self.type.currentIndexChanged.connect(self.refresh)
-        self.table.selectionModel().currentChanged.connect(self._describe)
-        self.table.activated.connect(self._open)
-        app_state.changed.connect(self.refresh)
-        app_state.search_grew.connect(self.refresh)
+        self.list_view.selectionModel().currentChanged.connect(self._describe)
+        self.list_view.activated.connect(self._open)
+        app.changed.connect(self.refresh)
+        app.search_grew.connect(self.refresh)
         reader.view.requests.remember.connect(lambda entry, text: start(self._remember(entry, text)))
         commands.bind({"import_memories": lambda: start(self._import()), "panel_memory": self.box.setFocus})
 
     def fill(self) -> None:
-        self._app_state.tasks.start(
+        self._app.tasks.start(
             self._fill(self.box.text().strip(), self.type.currentText().lower()), replacing="memory"
         )
 
     async def _fill(self, text: str, memory_type: str) -> None:
-        history, snapshot = self._app_state.history, self._app_state.snapshot
+        history, snapshot = self._app.history, self._app.snapshot
 
         def gather() -> tuple[list[MemoryItem | Heading], str]:
             from reread.features.memory import Question
@@ -110,24 +110,24 @@ class MemoryPanel(Panel):
             how = "hybrid" if answer.is_hybrid else answer.warning or "keywords"
             return [*map(items.of_hit, answer.hits)], dotted(f"Intent: {answer.intent.label}", favours, how)
 
-        rows, intent = await self._app_state.tasks.read(gather)
-        if rows != self.table.rows:
-            self.table.set_rows(rows)
+        rows, intent = await self._app.tasks.read(gather)
+        if rows != self.list_view.rows:
+            self.list_view.set_rows(rows)
         self.intent.setText(intent)
         self.intent.setVisible(bool(intent))
-        self.table.setVisible(bool(rows))
+        self.list_view.setVisible(bool(rows))
         self._placeholder.setVisible(not rows)
         if text:
             self._placeholder.say("Nothing found", "Try other words. Preferences can add recall by meaning.")
         else:
             advice = "Choose Remember this on a message, or ask a question of your past conversations."
             self._placeholder.say(
-                "No memories yet", advice, {"Import…": lambda: self._app_state.tasks.start(self._import())}
+                "No memories yet", advice, {"Import…": lambda: self._app.tasks.start(self._import())}
             )
         self._describe()
 
     def _current(self) -> MemoryItem | None:
-        return self.table.item_at(self.table.currentIndex())
+        return self.list_view.item_at(self.list_view.currentIndex())
 
     def _describe(self) -> None:
         self._footer.setVisible((item := self._current()) is not None)
@@ -137,7 +137,7 @@ class MemoryPanel(Panel):
             )
             self.explanation.setText(item.explanation)
             needs = item.conversation, item.memory, item.memory
-            for link, action, applies in zip(self._links, self.table.actions(), needs, strict=True):
+            for link, action, applies in zip(self._links, self.list_view.actions(), needs, strict=True):
                 link.setVisible(bool(applies))
                 action.setEnabled(bool(applies))
 
@@ -146,21 +146,17 @@ class MemoryPanel(Panel):
             self._go_to(item.conversation, item.key or "")
 
     async def _remember(self, entry: Entry, selected: str) -> None:
-        app_state, snapshot, conversation, transcript = (
-            self._app_state,
-            self._app_state.snapshot,
+        app, snapshot, conversation, transcript = (
+            self._app,
+            self._app.snapshot,
             self._reader.conversation,
             self._reader.view.transcript,
         )
         if conversation and transcript:
-            text = selected or await app_state.tasks.read(
-                lambda: transcript.uncut(entry).text[:_LONGEST_OFFERED]
-            )
+            text = selected or await app.tasks.read(lambda: transcript.uncut(entry).text[:_LONGEST_OFFERED])
             if answer := await ask_for_memory(self.window(), "Remember this", text, "preferences"):
-                await app_state.perform(
-                    partial(
-                        app_state.history.memory_editor.remember, snapshot, conversation, entry.key, *answer
-                    )
+                await app.perform(
+                    partial(app.history.memory_editor.remember, snapshot, conversation, entry.key, *answer)
                 )
 
     async def _edit(self) -> None:
@@ -168,17 +164,15 @@ class MemoryPanel(Panel):
         if memory and (
             answer := await ask_for_memory(self.window(), "Edit the memory", memory.text, memory.category)
         ):
-            await self._app_state.perform(
-                partial(self._app_state.history.memory_editor.edit, memory, *answer)
-            )
+            await self._app.perform(partial(self._app.history.memory_editor.edit, memory, *answer))
 
     async def _delete(self) -> None:
         if (item := self._current()) and item.memory:
-            await self._app_state.perform(partial(self._app_state.history.memory_editor.delete, item.memory))
+            await self._app.perform(partial(self._app.history.memory_editor.delete, item.memory))
 
     async def _import(self) -> None:
-        app_state, window = self._app_state, self.window()
-        usual = await app_state.tasks.read(usual_store)
+        app, window = self._app, self.window()
+        usual = await app.tasks.read(usual_store)
         text = (
             "Reread copies a memory-lancedb-pro store's memories, and never writes to it."
             + f"\n\nThe usual store is {usual}" * bool(usual)
@@ -192,11 +186,9 @@ class MemoryPanel(Panel):
             else []
         )
         for path in paths:
-            result = await app_state.tasks.read(
-                partial(app_state.history.memory_editor.import_from, Path(path))
-            )
+            result = await app.tasks.read(partial(app.history.memory_editor.import_from, Path(path)))
             if result.action:
-                app_state.note_action(result.action)
-            app_state.announced.emit(f"Memories: {result.summary}")
+                app.note_action(result.action)
+            app.announced.emit(f"Memories: {result.summary}")
             if result.problems:
                 await tell(window, result.summary, "\n".join(result.problems[:_MOST_PROBLEMS]))

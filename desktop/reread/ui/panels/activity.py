@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from reread.model.actions import ActionRecord
 from reread.ui.app_state import AppState
-from reread.ui.controls import Link
 from reread.ui.formatting import day_and_clock
 from reread.ui.panels.host import SectionPanel, Sections, paragraph, spread
+from reread.ui.widgets.controls import Link
 
 # About a screenful, since the panel is built anew after every action.
 _FIRST_SHOWN = 12
@@ -20,18 +20,16 @@ class ActivityPanel(SectionPanel):
     name = "activity"
     title = "Activity"
 
-    def __init__(self, app_state: AppState, undo: Callable[[int], None]) -> None:
-        super().__init__(app_state.tasks)
-        self._app_state, self._undo, self._limit = app_state, undo, _FIRST_SHOWN
-        app_state.changed.connect(self.refresh)
+    def __init__(self, app: AppState, undo: Callable[[int], None]) -> None:
+        super().__init__(app.tasks)
+        self._app, self._undo, self._limit = app, undo, _FIRST_SHOWN
+        app.changed.connect(self.refresh)
 
     def fill(self) -> None:
-        self._app_state.tasks.start(self._fill(self._limit), replacing="activity")
+        self._app.tasks.start(self._fill(self._limit), replacing="activity")
 
     async def _fill(self, limit: int) -> None:
-        records = await self._app_state.tasks.read(
-            lambda: self._app_state.history.activity.records(limit + 1)
-        )
+        records = await self._app.tasks.read(lambda: self._app.history.activity.records(limit + 1))
         if not self.is_showing((records, limit)):
             self.show_sections(lambda: self._sections(records, limit))
 

@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QWidget
 
 from reread.conversations.source_info import source_label
 from reread.model.conversation import Conversation
-from reread.ui.controls import Link
 from reread.ui.formatting import counted, day_and_clock, dotted
 from reread.ui.header import usage_lines
 from reread.ui.panels.host import SectionPanel, Sections, paragraph
 from reread.ui.reader import Reader
 from reread.ui.tasks import Tasks
+from reread.ui.widgets.controls import Link
 
 _MOST_FILES = 12
 

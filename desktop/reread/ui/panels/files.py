@@ -11,14 +11,14 @@ from reread.features.reverts import Edit, short_path
 from reread.model.changes import count_lines, gist
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
-from reread.ui.controls import Placeholder, arrange, button
 from reread.ui.formatting import clock, dotted, number
-from reread.ui.listing.table import Heading, Table
-from reread.ui.painting import Span, draw_spans
 from reread.ui.panels.host import Panel
 from reread.ui.reader import Reader
 from reread.ui.theme import colours, font
 from reread.ui.undo.own_actions import OwnActions
+from reread.ui.widgets.controls import Placeholder, arrange, button
+from reread.ui.widgets.list_view import Heading, ListView
+from reread.ui.widgets.painting import Span, draw_spans
 
 _KINDS = {"create": "Created", "edit": "Edited", "delete": "Deleted", "move": "Moved"}
 
@@ -99,30 +99,30 @@ class FilesPanel(Panel):
 
     def __init__(
         self,
-        app_state: AppState,
+        app: AppState,
         reader: Reader,
         actions: OwnActions,
         go_to: Callable[[Conversation, str], None],
     ) -> None:
         super().__init__()
-        self._app_state, self._reader, self._actions, self._go_to = app_state, reader, actions, go_to
+        self._app, self._reader, self._actions, self._go_to = app, reader, actions, go_to
         self._listed: Conversation | None = None
-        self.table: Table[EditItem] = Table("listing", "Files changed", 28)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.list_view: ListView[EditItem] = ListView("listing", "Files changed", 28)
+        self.list_view.setSelectionMode(ListView.SelectionMode.SingleSelection)
         self._placeholder = Placeholder()
         self._buttons = [
             button("Undo edit…", lambda: self._revert(is_turn=False)),
             button("Undo this turn…", lambda: self._revert(is_turn=True)),
         ]
         footer = arrange(QHBoxLayout(), *self._buttons, margins=(10, 8, 10, 12), spacing=6)
-        arrange(QVBoxLayout(self), self.table, self._placeholder, footer).setStretch(1, 1)
-        self.table.selectionModel().currentChanged.connect(self._moved)
+        arrange(QVBoxLayout(self), self.list_view, self._placeholder, footer).setStretch(1, 1)
+        self.list_view.selectionModel().currentChanged.connect(self._moved)
         reader.changed.connect(self.refresh)
-        app_state.changed.connect(self.refresh)
+        app.changed.connect(self.refresh)
         self._stamp: object = None
 
     def fill(self) -> None:
-        snapshot, conversation = self._app_state.snapshot, self._reader.conversation
+        snapshot, conversation = self._app.snapshot, self._reader.conversation
         # Following one of its edits into a subagent does not take the list away.
         if conversation and self._listed:
             conversation = next(
@@ -130,21 +130,21 @@ class FilesPanel(Panel):
                 conversation,
             )
         family = snapshot.with_subagents([conversation]) if conversation else []
-        stamp = self._app_state.revision, [(found.copy.number, found.copy.revision) for found in family]
+        stamp = self._app.revision, [(found.copy.number, found.copy.revision) for found in family]
         if stamp != self._stamp:
             self._stamp, self._listed = stamp, conversation
-            self._app_state.tasks.start(self._fill(conversation), replacing="files")
+            self._app.tasks.start(self._fill(conversation), replacing="files")
 
     async def _fill(self, conversation: Conversation | None) -> None:
-        rows, app_state, snapshot = [], self._app_state, self._app_state.snapshot
+        rows, app, snapshot = [], self._app, self._app.snapshot
         if conversation:
-            rows = await app_state.tasks.read_in_turns(
+            rows = await app.tasks.read_in_turns(
                 lambda pause: _rows(
-                    conversation, app_state.history.reverts.edits(snapshot, conversation, pause), pause
+                    conversation, app.history.reverts.edits(snapshot, conversation, pause), pause
                 )
             )
-        self.table.set_rows(rows)
-        self.table.setVisible(bool(rows))
+        self.list_view.set_rows(rows)
+        self.list_view.setVisible(bool(rows))
         self._placeholder.say(
             "", "No change to a file is recorded here. What shell commands change never is."
         )
@@ -152,16 +152,16 @@ class FilesPanel(Panel):
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:
-        item = self.table.item_at(self.table.currentIndex())
+        item = self.list_view.item_at(self.list_view.currentIndex())
         for each in self._buttons:
-            each.setVisible(bool(self.table.rows))
+            each.setVisible(bool(self.list_view.rows))
             each.setEnabled(bool(item and item.can_be_undone))
 
     def _moved(self, index: QModelIndex) -> None:
         self._enable_buttons()
-        if not self.table.is_quiet and (item := self.table.item_at(index)):
+        if not self.list_view.is_quiet and (item := self.list_view.item_at(index)):
             self._go_to(item.conversation, item.key)
 
     def _revert(self, *, is_turn: bool) -> None:
-        if item := self.table.item_at(self.table.currentIndex()):
+        if item := self.list_view.item_at(self.list_view.currentIndex()):
             self._actions.revert(item.conversation, item.key, is_turn=is_turn)

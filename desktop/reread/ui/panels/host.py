@@ -10,9 +10,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
 
 from reread.ui.commands import Commands
-from reread.ui.controls import arrange, button, label, styled_frame
 from reread.ui.tasks import Tasks
-from reread.ui.transcript.stack import discard
+from reread.ui.widgets.controls import arrange, button, label, styled_frame
+from reread.ui.widgets.stack import discard
 
 _LONG_WORD = re.compile(r"[!-~]{22,}")
 _BUILD_SECONDS = 0.006

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QVBoxLayout
 
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
-from reread.ui.controls import arrange, label
 from reread.ui.formatting import counted, dotted
-from reread.ui.listing.table import Table
-from reread.ui.painting import Span, draw_spans
 from reread.ui.panels.host import Panel, breakable
 from reread.ui.reader import Reader
 from reread.ui.theme import colours, font
+from reread.ui.widgets.controls import arrange, label
+from reread.ui.widgets.list_view import ListView
+from reread.ui.widgets.painting import Span, draw_spans
 
 _STEP, _DEEPEST = 16, 7
 
@@ -69,28 +69,28 @@ class LineagePanel(Panel):
     name = "lineage"
     title = "Lineage"
 
-    def __init__(self, app_state: AppState, reader: Reader) -> None:
+    def __init__(self, app: AppState, reader: Reader) -> None:
         super().__init__()
-        self._app_state, self._reader = app_state, reader
-        self.table: Table[Member] = Table("listing", "Lineage", 48)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self._app, self._reader = app, reader
+        self.list_view: ListView[Member] = ListView("listing", "Lineage", 48)
+        self.list_view.setSelectionMode(ListView.SelectionMode.SingleSelection)
         self.evidence = label(style="muted", size=12, wraps=True)
         self.evidence.setContentsMargins(16, 0, 14, 10)
-        arrange(QVBoxLayout(self), self.evidence, self.table).setStretch(1, 1)
-        self.table.selectionModel().currentChanged.connect(self._moved)
+        arrange(QVBoxLayout(self), self.evidence, self.list_view).setStretch(1, 1)
+        self.list_view.selectionModel().currentChanged.connect(self._moved)
         reader.changed.connect(self.refresh)
-        app_state.changed.connect(self.refresh)
+        app.changed.connect(self.refresh)
 
     def fill(self) -> None:
-        snapshot, opened = self._app_state.snapshot, self._reader.conversation
+        snapshot, opened = self._app.snapshot, self._reader.conversation
         conversation = opened and snapshot.by_id.get(opened.id)
         members = _members(snapshot.family(conversation)) if conversation else []
-        if members != self.table.rows:
-            self.table.set_rows(members)
+        if members != self.list_view.rows:
+            self.list_view.set_rows(members)
         if conversation is None:
             self.evidence.setText("Open a conversation to see its family.")
             return
-        self.table.choose([conversation.id], conversation.id, reveals=True)
+        self.list_view.choose([conversation.id], conversation.id, reveals=True)
         sentences = []
         for parent_link in conversation.parent_links:
             parent = snapshot.by_id.get(parent_link.parent or "")
@@ -105,5 +105,5 @@ class LineagePanel(Panel):
         )
 
     def _moved(self, index: QModelIndex) -> None:
-        if not self.table.is_quiet and (member := self.table.item_at(index)):
+        if not self.list_view.is_quiet and (member := self.list_view.item_at(index)):
             self._reader.open(member.conversation)

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QVBoxLayout
 from reread.conversations.transcript import Transcript
 from reread.model.entries import Entry
 from reread.model.outline import TURN_STARTS
-from reread.ui.controls import Placeholder, arrange
 from reread.ui.formatting import day_and_clock
-from reread.ui.listing.table import Table
-from reread.ui.painting import Span, draw_spans
 from reread.ui.panels.host import Panel
 from reread.ui.tasks import Tasks
 from reread.ui.theme import colours, font
 from reread.ui.transcript.page_cache import PageCache
 from reread.ui.transcript.view import TranscriptView
+from reread.ui.widgets.controls import Placeholder, arrange
+from reread.ui.widgets.list_view import ListView
+from reread.ui.widgets.painting import Span, draw_spans
 
 _ROW_HEIGHT = 46
 
@@ -54,13 +54,13 @@ class OutlinePanel(Panel):
         super().__init__()
         self._view, self._tasks, self._go_to = view, tasks, go_to
         self._transcript: Transcript | None = None
-        self.table: Table[PromptItem] = Table("listing", "Prompts", _ROW_HEIGHT)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.list_view: ListView[PromptItem] = ListView("listing", "Prompts", _ROW_HEIGHT)
+        self.list_view.setSelectionMode(ListView.SelectionMode.SingleSelection)
         self._placeholder = Placeholder()
         self._placeholder.say("", "The open conversation's prompts are listed here.")
-        arrange(QVBoxLayout(self), self.table, self._placeholder)
-        self.table.selectionModel().currentChanged.connect(self._moved)
-        self.table.activated.connect(self._moved)
+        arrange(QVBoxLayout(self), self.list_view, self._placeholder)
+        self.list_view.selectionModel().currentChanged.connect(self._moved)
+        self.list_view.activated.connect(self._moved)
         view.renewed.connect(self.refresh)
         view.moved.connect(self._follow_view)
 
@@ -70,10 +70,10 @@ class OutlinePanel(Panel):
             return
         self._transcript = transcript
         if transcript:
-            pages = PageCache(transcript, self._tasks, self.table.viewport().update)
+            pages = PageCache(transcript, self._tasks, self.list_view.viewport().update)
             rows = [PromptItem(position, pages) for position in transcript.outline.turn_starts()]
-        self.table.set_rows(rows)
-        self.table.setVisible(bool(rows))
+        self.list_view.set_rows(rows)
+        self.list_view.setVisible(bool(rows))
         self._placeholder.setVisible(not rows)
         self._follow_view()
 
@@ -81,12 +81,12 @@ class OutlinePanel(Panel):
         shown, transcript = self._view.shown, self._transcript
         if not (self.isVisible() and shown and transcript):
             return
-        top, current = min(shown).position, self.table.item_at(self.table.currentIndex())
+        top, current = min(shown).position, self.list_view.item_at(self.list_view.currentIndex())
         if not (current and top <= current.identity <= max(shown).position):
             position = max(transcript.outline.marks.rfind(mark, 0, top + 2) for mark in TURN_STARTS)
             if not current or position != current.identity:
-                self.table.choose([position], position, reveals=True)
+                self.list_view.choose([position], position, reveals=True)
 
     def _moved(self, index: QModelIndex) -> None:
-        if not self.table.is_quiet and (item := self.table.item_at(index)):
+        if not self.list_view.is_quiet and (item := self.list_view.item_at(index)):
             self._go_to(item.identity)

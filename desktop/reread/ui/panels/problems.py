@@ -13,17 +13,17 @@ class ProblemsPanel(SectionPanel):
     name = "problems"
     title = "Problems"
 
-    def __init__(self, app_state: AppState) -> None:
-        super().__init__(app_state.tasks)
-        self._app_state = app_state
-        app_state.changed.connect(self.refresh)
+    def __init__(self, app: AppState) -> None:
+        super().__init__(app.tasks)
+        self._app = app
+        app.changed.connect(self.refresh)
 
     def fill(self) -> None:
-        if not self.is_showing((self._app_state.problems, self._app_state.skipped)):
+        if not self.is_showing((self._app.problems, self._app.skipped)):
             self.show_sections(self._sections)
 
     def _sections(self) -> Sections:
-        problems, skipped = self._app_state.problems, self._app_state.skipped
+        problems, skipped = self._app.problems, self._app.skipped
         yield from _rows(problems)
         if skipped:
             yield [paragraph("Skipped files", style="muted", size=12, weight=600)]

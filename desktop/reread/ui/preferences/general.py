@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from reread.model.conversation import Folder
-from reread.ui.controls import ElidedLabel, Link, add_field, arrange, button, label
 from reread.ui.preferences.page import Page
 from reread.ui.theme import CHOICES, TEXT_SIZES, font
-from reread.ui.transcript.stack import discard
+from reread.ui.widgets.controls import ElidedLabel, Link, add_field, arrange, button, label
+from reread.ui.widgets.stack import discard
 
 
 class AppearancePage(Page):
@@ -40,13 +40,13 @@ class FoldersPage(Page):
         self._add = button("Add folder…", self.commands["add_folder"].trigger)
         self.column.addLayout(arrange(QHBoxLayout(), self._add, None, margins=(0, 6, 0, 0)))
         self._shown: list[Folder] = []
-        self.app_state.changed.connect(self._list)
+        self.app.changed.connect(self._list)
         self._list()
 
     def _list(self) -> None:
-        if self._shown == self.app_state.folders:
+        if self._shown == self.app.folders:
             return
-        self._shown = self.app_state.folders
+        self._shown = self.app.folders
         while (old := self._rows.takeAt(0)) and (widget := old.widget()):
             discard(widget)
         for folder in self._shown:

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox
 from shiboken6 import isValid
 
 from reread.model.errors import RereadError
-from reread.ui.controls import Link
 from reread.ui.preferences.page import Page
+from reread.ui.widgets.controls import Link
 
 _PATH_CHARACTERS = 64
 
@@ -16,9 +16,9 @@ class KeepingPage(Page):
     title = "Keeping"
 
     async def fill(self) -> None:
-        rules = self.app_state.history.keep_rules
-        paths = [folder.path for folder in self.app_state.folders if not folder.received]
-        states, kept_state = await self.app_state.tasks.read(
+        rules = self.app.history.keep_rules
+        paths = [folder.path for folder in self.app.folders if not folder.received]
+        states, kept_state = await self.app.tasks.read(
             lambda: ([*map(rules.is_on, [None, *paths])], rules.kept_state())
         )
         everything = self.add_switch(
@@ -41,24 +41,24 @@ class KeepingPage(Page):
             again = Link(
                 None,
                 "Read them again, where their files still exist",
-                lambda: self.app_state.tasks.start(self._unforget()),
+                lambda: self.app.tasks.start(self._unforget()),
             )
             self.column.addWidget(again)
 
     async def _add_daily_run(self) -> None:
-        is_on = await self.app_state.tasks.read(lambda: bool(self.app_state.history.schedule.scheduler()))
+        is_on = await self.app.tasks.read(lambda: bool(self.app.history.schedule.scheduler()))
         self.column.addSpacing(8)
         switch = self.add_switch(
             "Also copy once a day, while Reread is closed", lambda _is_on: None, is_on=is_on
         )
-        switch.clicked.connect(lambda: self.app_state.tasks.start(self._schedule(switch)))
+        switch.clicked.connect(lambda: self.app.tasks.start(self._schedule(switch)))
         self.explain("The system's own scheduler does it, so nothing is missed in a month without Reread.")
 
     async def _schedule(self, switch: QCheckBox) -> None:
-        schedule, is_on = self.app_state.history.schedule, switch.isChecked()
+        schedule, is_on = self.app.history.schedule, switch.isChecked()
         switch.setEnabled(False)
         try:
-            await self.app_state.tasks.read(schedule.turn_on if is_on else schedule.turn_off)
+            await self.app.tasks.read(schedule.turn_on if is_on else schedule.turn_off)
         except RereadError:
             is_on = not is_on
             raise
@@ -69,8 +69,8 @@ class KeepingPage(Page):
                 switch.setEnabled(True)
 
     def _turn(self, folder: str | None, is_on: bool) -> None:
-        self.app_state.tasks.write_soon(partial(self.app_state.history.keep_rules.turn, folder, is_on=is_on))
+        self.app.tasks.write_soon(partial(self.app.history.keep_rules.turn, folder, is_on=is_on))
 
     async def _unforget(self) -> None:
-        await self.app_state.tasks.write(lambda: self.app_state.history.keep_rules.set_forgotten(frozenset()))
-        self.app_state.request("rebuild")
+        await self.app.tasks.write(lambda: self.app.history.keep_rules.set_forgotten(frozenset()))
+        self.app.request("rebuild")

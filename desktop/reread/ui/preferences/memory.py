@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QHBoxLayout
 from shiboken6 import isValid
 
 from reread.features.memory import CONSENT, DECAY_SETTING
-from reread.ui.controls import add_field, arrange, button, label
-from reread.ui.dialogs import ask, choose_to_open
 from reread.ui.preferences.page import Page
+from reread.ui.widgets.controls import add_field, arrange, button, label
+from reread.ui.widgets.dialogs import ask, choose_to_open
 
 
 class MemoryPage(Page):
     title = "Memory"
 
     async def fill(self) -> None:
-        tasks, history = self.app_state.tasks, self.app_state.history
+        tasks, history = self.app.tasks, self.app.history
         self._multipliers = await tasks.read(lambda: history.recall.multipliers())
         self.add_heading("Fading")
         self.explain("Each type's half-life is multiplied by this. With both at 1, they fade alike.")
@@ -42,12 +42,10 @@ class MemoryPage(Page):
 
     def _set_multiplier(self, name: str, value: float) -> None:
         self._multipliers = self._multipliers | {name: value}
-        self.app_state.tasks.write_soon(
-            partial(self.app_state.history.settings.put, DECAY_SETTING, self._multipliers)
-        )
+        self.app.tasks.write_soon(partial(self.app.history.settings.put, DECAY_SETTING, self._multipliers))
 
     async def _describe(self) -> None:
-        folder = await self.app_state.tasks.read(lambda: self.app_state.history.recall.models.folder)
+        folder = await self.app.tasks.read(lambda: self.app.history.recall.models.folder)
         if isValid(self):
             off = "Off: recall goes by keywords. A small model on this machine also finds what was said in other words."
             self._state.setText(
@@ -55,13 +53,13 @@ class MemoryPage(Page):
             )
 
     async def _download(self) -> None:
-        models, read = self.app_state.history.recall.models, self.app_state.tasks.read
+        models, read = self.app.history.recall.models, self.app.tasks.read
         await read(models.require_extra)
         if await ask(self.window(), "Download the model?", CONSENT, "Download"):
             self._state.setText("Downloading…")
             try:
                 await read(models.download)
-                self.app_state.request("refresh")
+                self.app.request("refresh")
             finally:
                 await self._describe()
 
@@ -70,5 +68,5 @@ class MemoryPage(Page):
             await self._use(Path(folder))
 
     async def _use(self, folder: Path | None) -> None:
-        await self.app_state.tasks.read(partial(self.app_state.history.recall.models.use, folder))
+        await self.app.tasks.read(partial(self.app.history.recall.models.use, folder))
         await self._describe()

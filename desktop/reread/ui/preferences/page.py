@@ -7,16 +7,16 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import arrange, label
 from reread.ui.folder_actions import FolderActions
+from reread.ui.widgets.controls import arrange, label
 
 
 class Page(QWidget):
     title: ClassVar[str]
 
-    def __init__(self, app_state: AppState, commands: Commands, folders: FolderActions) -> None:
+    def __init__(self, app: AppState, commands: Commands, folders: FolderActions) -> None:
         super().__init__()
-        self.app_state, self.commands, self.folders = app_state, commands, folders
+        self.app, self.commands, self.folders = app, commands, folders
         self.column = arrange(QVBoxLayout(self), margins=(0, 0, 8, 0), spacing=8)
 
     async def fill(self) -> None:

@@ -7,9 +7,9 @@ from shiboken6 import isValid
 
 from reread.features.export import PATTERNS, WORDS
 from reread.model.errors import RereadError
-from reread.ui.controls import label, named
-from reread.ui.dialogs import typed_text
 from reread.ui.preferences.page import Page
+from reread.ui.widgets.controls import label, named
+from reread.ui.widgets.dialogs import typed_text
 
 _BOXES = {
     WORDS: ("Words", "Names and terms to remove in any letter case, one to a line."),
@@ -22,7 +22,7 @@ class RedactionPage(Page):
 
     async def fill(self) -> None:
         for name, (heading, advice) in _BOXES.items():
-            lines = await self.app_state.tasks.read(partial(self.app_state.history.settings.get, name))
+            lines = await self.app.tasks.read(partial(self.app.history.settings.get, name))
             box, fault = (
                 named(QPlainTextEdit(tabChangesFocus=True), heading),
                 label(style="bad", size=12, wraps=True),
@@ -31,26 +31,24 @@ class RedactionPage(Page):
             box.setPlainText("\n".join(lines or ()))
             box.setMaximumHeight(110)
             box.textChanged.connect(
-                lambda name=name, box=box, fault=fault: self.app_state.tasks.start(
-                    self._save(name, box, fault)
-                )
+                lambda name=name, box=box, fault=fault: self.app.tasks.start(self._save(name, box, fault))
             )
             self.add_heading(heading)
             self.explain(advice)
             self.column.addWidget(box)
             self.column.addWidget(fault)
             if lines and name == PATTERNS:
-                fault.setText(await self.app_state.tasks.read(partial(_fault_in, lines)))
+                fault.setText(await self.app.tasks.read(partial(_fault_in, lines)))
 
     async def _save(self, name: str, box: QPlainTextEdit, fault: QLabel) -> None:
         """A faulty pattern is saved too, so that an export refuses it rather than passes over it."""
         lines = [line.strip() for line in typed_text(box).split("\n") if line.strip()]
 
         def save() -> str:
-            self.app_state.history.settings.put(name, lines)
+            self.app.history.settings.put(name, lines)
             return _fault_in(lines) if name == PATTERNS else ""
 
-        words = await self.app_state.tasks.write(save)
+        words = await self.app.tasks.write(save)
         if isValid(fault):
             fault.setText(words)
 

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, 
 from reread.features.search import parse_query
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
-from reread.ui.controls import Link, Placeholder, QueryBox, arrange, label
 from reread.ui.formatting import counted
-from reread.ui.keyboard import TO_LIST_KEYS
-from reread.ui.listing.table import Table
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation
+from reread.ui.widgets.controls import Link, Placeholder, QueryBox, arrange, label
+from reread.ui.widgets.keyboard import TO_LIST_KEYS
+from reread.ui.widgets.list_view import ListView
 
 if TYPE_CHECKING:
     from reread.features.search import Results
@@ -30,10 +30,10 @@ class SearchColumn(QFrame):
     ended = Signal()
     export_requested = Signal()
 
-    def __init__(self, app_state: AppState, browser: QWidget, keys: QKeySequence) -> None:
+    def __init__(self, app: AppState, browser: QWidget, keys: QKeySequence) -> None:
         super().__init__()
         self.setObjectName("listing")
-        self._app_state, self._browser = app_state, browser
+        self._app, self._browser = app, browser
         self._results: Results | None = None
         # What the hits on show were asked with, and whether to open the first when they have caught up.
         self._answered: tuple[str, int] = ("", 0)
@@ -46,8 +46,8 @@ class SearchColumn(QFrame):
         arrange(QHBoxLayout(self.box), None, self._hint, margins=(0, 0, 9, 0))
         self.summary = label(style="muted", size=12, wraps=True)
         self.more = Link(None, "Show more", self._show_more)
-        self.table: Table[HitItem] = Table("listing", "Search results", ROW_HEIGHT)
-        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.list_view: ListView[HitItem] = ListView("listing", "Search results", ROW_HEIGHT)
+        self.list_view.setSelectionMode(ListView.SelectionMode.ExtendedSelection)
         self.export = Link(
             None, "Export…", self.export_requested.emit, tip="Exports every conversation with a hit."
         )
@@ -55,26 +55,26 @@ class SearchColumn(QFrame):
         self._hits, self._pages = QWidget(), QStackedWidget()
         heading = arrange(QHBoxLayout(), self.summary, self.more, self.export, margins=(17, 2, 12, 0))
         heading.setStretch(0, 1)
-        arrange(QVBoxLayout(self._hits), heading, self.table, self.placeholder).setStretch(2, 1)
+        arrange(QVBoxLayout(self._hits), heading, self.list_view, self.placeholder).setStretch(2, 1)
         self._pages.addWidget(browser)
         self._pages.addWidget(self._hits)
         arrange(QVBoxLayout(self), arrange(QVBoxLayout(), self.box, margins=(8, 10, 8, 6)), self._pages)
         self.box.textChanged.connect(self._typed)
-        self.table.selectionModel().currentChanged.connect(self._moved)
-        self.table.activated.connect(self._moved)
+        self.list_view.selectionModel().currentChanged.connect(self._moved)
+        self.list_view.activated.connect(self._moved)
         self._is_behind = False
         self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._catch_up)
-        app_state.search_grew.connect(self._library_changed)
-        app_state.changed.connect(self._library_changed)
+        app.search_grew.connect(self._library_changed)
+        app.changed.connect(self._library_changed)
 
     @property
     def query(self) -> str:
         return self.box.text() if self.box.text().strip() else ""
 
     def selected(self) -> list[Conversation]:
-        ids = dict.fromkeys(item.hit.conversation.id for item in self.table.selected())
-        return [found for each in ids if (found := self._app_state.snapshot.by_id.get(each))]
+        ids = dict.fromkeys(item.hit.conversation.id for item in self.list_view.selected())
+        return [found for each in ids if (found := self._app.snapshot.by_id.get(each))]
 
     def offer(self) -> None:
         self.box.setFocus()
@@ -120,7 +120,7 @@ class SearchColumn(QFrame):
         self._is_stale = bool(self.query)
         if self._is_stale and not self._is_searching:
             self._is_searching = True
-            self._app_state.tasks.start(self._search_until_fresh())
+            self._app.tasks.start(self._search_until_fresh())
 
     async def _search_until_fresh(self) -> None:
         try:
@@ -131,18 +131,18 @@ class SearchColumn(QFrame):
             self._is_searching = False
 
     async def _search_once(self, query: str, limit: int) -> None:
-        app_state, snapshot, is_complete = (
-            self._app_state,
-            self._app_state.snapshot,
-            self._app_state.is_searchable,
+        app, snapshot, is_complete = (
+            self._app,
+            self._app.snapshot,
+            self._app.is_searchable,
         )
-        results = await app_state.tasks.read(lambda: app_state.history.search.run(query, limit, snapshot))
+        results = await app.tasks.read(lambda: app.history.search.run(query, limit, snapshot))
         if not self.query:
             return
         if query != self._answered[0]:
-            self.table.set_rows([])
+            self.list_view.set_rows([])
         self._results, self._answered = results, (query, limit)
-        self.table.set_rows(rows_by_conversation(results.hits))
+        self.list_view.set_rows(rows_by_conversation(results.hits))
         self._describe(results, is_complete=is_complete)
         self._pages.setCurrentWidget(self._hits)
         self._open_first()
@@ -154,7 +154,7 @@ class SearchColumn(QFrame):
         caveat = "" if is_complete else "Still indexing, so some may be missing."
         self.summary.setText("\n".join(filter(None, (count if hits else "", caveat))))
         self.more.setVisible(results.has_more)
-        self.table.setVisible(bool(hits))
+        self.list_view.setVisible(bool(hits))
         self.export.setVisible(bool(hits))
         self.placeholder.setVisible(not hits)
         if results.is_wordless:
@@ -165,14 +165,14 @@ class SearchColumn(QFrame):
             self.placeholder.say("Nothing found", " ".join(parse_query(self.query).doubts) or f"{_SYNTAX}.")
 
     def _open_first(self) -> None:
-        if self._opens_first and self._answered[0] == self.query and (items := self.table.items()):
+        if self._opens_first and self._answered[0] == self.query and (items := self.list_view.items()):
             self._opens_first = False
-            self.table.choose([items[0].identity], items[0].identity, reveals=True)
-            self.table.setFocus(Qt.FocusReason.TabFocusReason)
-            self._moved(self.table.currentIndex())
+            self.list_view.choose([items[0].identity], items[0].identity, reveals=True)
+            self.list_view.setFocus(Qt.FocusReason.TabFocusReason)
+            self._moved(self.list_view.currentIndex())
 
     def _moved(self, index: QModelIndex) -> None:
-        if not self.table.is_quiet and self._results and (item := self.table.item_at(index)):
+        if not self.list_view.is_quiet and self._results and (item := self.list_view.item_at(index)):
             self.chosen.emit(item.hit, self._results.pattern)
 
     def positions_in(self, conversation_id: str) -> list[int]:

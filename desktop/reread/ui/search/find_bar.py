@@ -5,19 +5,19 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from reread.features.search import Finding
-from reread.ui.controls import QueryBox, arrange, button, label
 from reread.ui.formatting import number
-from reread.ui.keyboard import ENTER_KEYS
 from reread.ui.tasks import Tasks
-from reread.ui.transcript.spotlight import Spotlight
+from reread.ui.transcript.revealer import Revealer
 from reread.ui.transcript.view import TranscriptView
+from reread.ui.widgets.controls import QueryBox, arrange, button, label
+from reread.ui.widgets.keyboard import ENTER_KEYS
 
 
 class FindBar(QFrame):
-    def __init__(self, view: TranscriptView, spotlight: Spotlight, tasks: Tasks) -> None:
+    def __init__(self, view: TranscriptView, revealer: Revealer, tasks: Tasks) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self._view, self._spotlight, self._tasks = view, spotlight, tasks
+        self._view, self._revealer, self._tasks = view, revealer, tasks
         self._finding: Finding | None = None
         self._current: int | None = None
         self.box = QueryBox(placeholderText="Find in this conversation")
@@ -76,7 +76,7 @@ class FindBar(QFrame):
         self._tasks.cancel("find")
         self._tasks.cancel("spot")
         self._finding = self._current = None
-        self._spotlight.look_for(None)
+        self._revealer.look_for(None)
         self._view.bar.mark_hits([])
         self.count.clear()
 
@@ -88,7 +88,7 @@ class FindBar(QFrame):
         if transcript and text:
             self._finding = Finding(transcript, text, earlier)
             if not is_same:
-                self._spotlight.look_for(self._finding.pattern)
+                self._revealer.look_for(self._finding.pattern)
             self._tasks.start(self._count(self._finding, self._place() if moves else None), replacing="find")
 
     async def _count(self, finding: Finding, go_from: int | None) -> None:
@@ -108,7 +108,7 @@ class FindBar(QFrame):
         self._tasks.start(self._show(self._finding, self._current), replacing="spot")
 
     async def _show(self, finding: Finding, match: int) -> None:
-        await self._spotlight.show_spot(await self._tasks.read(lambda: finding.spot(match)))
+        await self._revealer.show_spot(await self._tasks.read(lambda: finding.spot(match)))
 
     def _place(self) -> int:
         return min(self._view.shown).position if self._view.shown else 0

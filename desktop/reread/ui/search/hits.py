@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextOption
 
 from reread.conversations.source_info import source_colour
 from reread.ui.formatting import day_and_clock
-from reread.ui.listing.table import Heading
-from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.text.block import utf16_length
 from reread.ui.theme import colours, font
+from reread.ui.widgets.list_view import Heading
+from reread.ui.widgets.painting import Span, draw_dot, draw_spans
 
 if TYPE_CHECKING:
     from reread.features.search import Hit

@@ -24,10 +24,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QTextEdit, QWidget
 
 from reread.conversations.plain_text import SAFE_LINK
-from reread.ui.controls import Link
 from reread.ui.formatting import tooltip
-from reread.ui.painting import draw_box
 from reread.ui.theme import colours
+from reread.ui.widgets.controls import Link
+from reread.ui.widgets.painting import draw_box
 
 CODE_PADDING = 9
 _UNBROKEN_RUN = re.compile(r"(?<!\S)\S{400}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.row import Row
-from reread.ui.transcript.row_maker import RowMaker
+from reread.ui.transcript.row_factory import RowFactory
 from reread.ui.transcript.rows import MessageRow
 from reread.ui.transcript.slots import Slot, Slots
 
@@ -19,17 +19,17 @@ class BuiltRows(dict[Slot, Row]):
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self._canvas = canvas
-        self._essences: dict[Slot, object] = {}
+        self._inputs: dict[Slot, object] = {}
         self._spares: list[MessageRow] = []
 
-    def build(self, maker: RowMaker, slot: Slot, deadline: float) -> bool:
+    def build(self, factory: RowFactory, slot: Slot, deadline: float) -> bool:
         """False while the row's page is on its way. `deadline` is in `time.perf_counter()`."""
-        if (row := maker.make(self._canvas, slot, self._spares)) is None:
+        if (row := factory.make(self._canvas, slot, self._spares)) is None:
             return False
         row.hide()
         # Else the style sheet is matched as the rows are shown, when the deadline has passed.
         row.ensurePolished()
-        self[slot], self._essences[slot] = row, maker.essence(slot)
+        self[slot], self._inputs[slot] = row, factory.inputs_of(slot)
         self.height(slot)
         # Most rows need only a step or two more, which is cheaper now than painting twice.
         if not row.is_finished and time.perf_counter() < deadline:
@@ -39,13 +39,13 @@ class BuiltRows(dict[Slot, Row]):
     def height(self, slot: Slot) -> int:
         return self[slot].height_at(self._canvas.row_width())
 
-    def suits(self, maker: RowMaker, slot: Slot) -> bool:
-        """Whether this maker would make the same row."""
-        return maker.slots.nearest(slot) == slot and maker.essence(slot) == self._essences[slot]
+    def suits(self, factory: RowFactory, slot: Slot) -> bool:
+        """Whether this factory would make the same row."""
+        return factory.slots.nearest(slot) == slot and factory.inputs_of(slot) == self._inputs[slot]
 
     def drop(self, slot: Slot) -> None:
         row = self.pop(slot)
-        del self._essences[slot]
+        del self._inputs[slot]
         if isinstance(row, MessageRow) and len(self._spares) < _MOST_SPARES and row.empty():
             self._spares.append(row)
         else:

@@ -13,16 +13,16 @@ from reread.features.reverts import can_be_undone, described, why_no_undo
 from reread.model.changes import count_lines
 from reread.model.entries import ToolCall
 from reread.model.tool_views import CommandView, view_of
-from reread.ui.controls import Link
 from reread.ui.formatting import counted, dotted, duration, number
-from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.code import write_aside, write_code, write_diff
+from reread.ui.text.long_text import Content
 from reread.ui.theme import colours, font, mono
-from reread.ui.transcript.context import Context
-from reread.ui.transcript.long_text import Content
+from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.row import EntryRow
-from reread.ui.transcript.stack import LinkLine, Stack
+from reread.ui.widgets.controls import Link
+from reread.ui.widgets.painting import Span, draw_box
+from reread.ui.widgets.stack import LinkLine, Stack
 
 _INSET = (11, 0, 11, 0)
 _STATUS_COLOURS = {
@@ -46,7 +46,7 @@ class _Body(Stack):
 
 
 class Card(EntryRow):
-    def __init__(self, parent: QWidget, context: Context, call: ToolCall, position: int) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, call: ToolCall, position: int) -> None:
         super().__init__(parent, context, call, position)
         self._call = call
         elide = (

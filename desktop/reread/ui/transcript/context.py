@@ -45,7 +45,7 @@ class Unfolded:
 
 
 @dataclass(slots=True)
-class Context:
+class RowContext:
     transcript: Transcript
     tasks: Tasks
     requests: Requests

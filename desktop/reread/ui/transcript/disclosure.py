@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from reread.ui.controls import Link, PaintedButton
-from reread.ui.painting import Span, draw_spans
 from reread.ui.theme import colours
+from reread.ui.widgets.controls import Link, PaintedButton
+from reread.ui.widgets.painting import Span, draw_spans
 
 
 class Disclosure(PaintedButton):

@@ -10,9 +10,9 @@ from shiboken6 import isValid
 from reread.model import limits
 from reread.model.entries import Image
 from reread.ui.formatting import tooltip
-from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font
-from reread.ui.transcript.context import Context
+from reread.ui.transcript.context import RowContext
+from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 _LARGEST_SHOWN = QSize(720, 420)
@@ -38,7 +38,7 @@ def decode(data: bytes, pixel_ratio: float) -> QImage | str:
 
 
 class Picture(QWidget):
-    def __init__(self, parent: QWidget, image: Image, context: Context) -> None:
+    def __init__(self, parent: QWidget, image: Image, context: RowContext) -> None:
         super().__init__(parent)
         self.image: QImage | None = None
         self._describe("Image")
@@ -71,7 +71,7 @@ class Picture(QWidget):
         self.setAccessibleName(text)
         self.setToolTip(tooltip(text))
 
-    async def _load(self, context: Context, decode_it: Callable[[], QImage | str]) -> None:
+    async def _load(self, context: RowContext, decode_it: Callable[[], QImage | str]) -> None:
         decoded = await context.tasks.read(decode_it)
         if isValid(self):
             if isinstance(decoded, str):

@@ -9,18 +9,18 @@ from PySide6.QtWidgets import QWidget
 
 from reread.model.entries import Entry, Message
 from reread.model.terminal_codes import without_terminal_codes
-from reread.ui.dialogs import new_menu
-from reread.ui.keyboard import came_by_keyboard
-from reread.ui.painting import Span, draw_box
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
+from reread.ui.text.long_text import Content, LongText, Writer
 from reread.ui.text.markdown import write_as_typed, write_markdown
 from reread.ui.theme import colours
-from reread.ui.transcript.context import Context
+from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.disclosure import Disclosure
-from reread.ui.transcript.long_text import Content, LongText, Writer
 from reread.ui.transcript.pictures import Picture
-from reread.ui.transcript.stack import AnnotationStore, LinkLine, Stack, discard
+from reread.ui.widgets.dialogs import new_menu
+from reread.ui.widgets.keyboard import came_by_keyboard
+from reread.ui.widgets.painting import Span, draw_box
+from reread.ui.widgets.stack import LinkLine, Margins, Stack, discard
 
 Offers = dict[str, Callable[[], object]]
 # Rows that only scroll past the pointer make no links.
@@ -28,7 +28,7 @@ _HOVER_MILLISECONDS = 60
 
 
 class Row(Stack):
-    def __init__(self, parent: QWidget, context: Context, margins: AnnotationStore = (0, 3, 0, 3)) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, margins: Margins = (0, 3, 0, 3)) -> None:
         super().__init__(parent, margins, 4)
         self.context = context
         # For the context menu; and, where the row has a place for them, for links under the pointer.
@@ -120,10 +120,10 @@ class EntryRow(Row):
     def __init__(
         self,
         parent: QWidget,
-        context: Context,
+        context: RowContext,
         entry: Entry,
         position: int,
-        margins: AnnotationStore = (0, 3, 0, 3),
+        margins: Margins = (0, 3, 0, 3),
     ) -> None:
         super().__init__(parent, context, margins)
         self._stand_for(entry, position)
@@ -170,7 +170,7 @@ class EntryRow(Row):
         to: Stack,
         part: str,
         content: Content,
-        margins: AnnotationStore = (0, 0, 0, 0),
+        margins: Margins = (0, 0, 0, 0),
         emptied: LongText | None = None,
     ) -> LongText:
         context, name = self.context, (self.entry.key, part)
@@ -199,7 +199,7 @@ class EntryRow(Row):
         return self.add_long_text(to, "text", content, emptied=emptied)
 
     def add_output(
-        self, to: Stack, colour: str = "text", language: str = "", margins: AnnotationStore = (0, 0, 0, 0)
+        self, to: Stack, colour: str = "text", language: str = "", margins: Margins = (0, 0, 0, 0)
     ) -> None:
         content = self._text(
             lambda block, text, _line: write_code(block, text, language, colour), is_prose=False

@@ -12,19 +12,19 @@ from reread.features.reverts import may_have_edits
 from reread.model.conversation import Note
 from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice
 from reread.model.outline import FAILED, KIND_BITS, Mark
-from reread.ui.controls import Link
 from reread.ui.formatting import clock, counted, day_and_clock, dotted, full_time, number
-from reread.ui.painting import Span
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_centred, write_code
+from reread.ui.text.long_text import Content, LongText
 from reread.ui.text.markdown import write_markdown
 from reread.ui.theme import colours, font
-from reread.ui.transcript.context import Context
+from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.disclosure import Disclosure
-from reread.ui.transcript.long_text import Content, LongText
 from reread.ui.transcript.row import EntryRow, Row
 from reread.ui.transcript.slots import Fold
-from reread.ui.transcript.stack import LinkLine, Rule, Stack, put_away
+from reread.ui.widgets.controls import Link
+from reread.ui.widgets.painting import Span
+from reread.ui.widgets.stack import LinkLine, Rule, Stack, put_away
 
 _BUBBLE = (14, 9, 14, 9)
 _UNDER_DISCLOSURE = (16, 2, 0, 6)
@@ -38,7 +38,7 @@ def _heading(name: str, detail: str) -> list[Span]:
 class MessageRow(EntryRow):
     """It can be used again, which spares making ten widgets and matching each against the style sheet."""
 
-    def __init__(self, parent: QWidget, context: Context, entry: Message, position: int) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, entry: Message, position: int) -> None:
         super().__init__(parent, context, entry, position)
         self._body = self.add(Stack(self, spacing=2))
         self._heading = self._body.add(LinkLine(self._body))
@@ -79,7 +79,7 @@ class MessageRow(EntryRow):
 class AsideRow(EntryRow):
     """Thinking and injected text: one quiet line until it is opened."""
 
-    def __init__(self, parent: QWidget, context: Context, entry: Entry, position: int) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, entry: Entry, position: int) -> None:
         super().__init__(parent, context, entry, position, (0, 2, 0, 1))
         muted = colours().muted
         spans = [
@@ -98,7 +98,7 @@ class AsideRow(EntryRow):
 
 
 class DividerRow(EntryRow):
-    def __init__(self, parent: QWidget, context: Context, entry: Divider, position: int) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, entry: Divider, position: int) -> None:
         super().__init__(parent, context, entry, position, (0, 8, 0, 2))
         colour = colours().warning if entry.divider == SESSION_RESET else colours().muted
         text = dotted(heading_of(entry), entry.reason, day_and_clock(entry.at))
@@ -112,7 +112,7 @@ class DividerRow(EntryRow):
 
 
 class NoticeRow(EntryRow):
-    def __init__(self, parent: QWidget, context: Context, entry: Notice, position: int) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, entry: Notice, position: int) -> None:
         super().__init__(parent, context, entry, position, (0, 6, 0, 4))
         colour = {"error": "bad", "unreadable": "warning"}.get(entry.tone, "muted")
         text = dotted(entry.text.removeprefix("↩ "), clock(entry.at))
@@ -132,7 +132,13 @@ class NoticeRow(EntryRow):
 
 class FoldRow(Row):
     def __init__(
-        self, parent: QWidget, context: Context, fold: Fold, toggled: Callable[[bool], None], *, is_open: bool
+        self,
+        parent: QWidget,
+        context: RowContext,
+        fold: Fold,
+        toggled: Callable[[bool], None],
+        *,
+        is_open: bool,
     ) -> None:
         super().__init__(parent, context)
         marks = context.transcript.outline.marks[fold.span.start : fold.span.stop]
@@ -161,7 +167,7 @@ class FoldRow(Row):
 
 
 class NoteRow(Row):
-    def __init__(self, parent: QWidget, context: Context, note: Note) -> None:
+    def __init__(self, parent: QWidget, context: RowContext, note: Note) -> None:
         super().__init__(parent, context, (0, 6, 0, 4))
         self.offers["Copy"] = partial(QGuiApplication.clipboard().setText, note.text)
         self.setAccessibleName(f"Note: {note.text[:200]}")

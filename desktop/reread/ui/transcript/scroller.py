@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
-from reread.ui.frame import Frame
+from reread.ui.frame import FrameClock
 from reread.ui.text.markdown import load_ahead
 from reread.ui.theme import colours
 from reread.ui.transcript.bar_place import BAR_RANGE, place_bar
@@ -14,7 +14,7 @@ from reread.ui.transcript.built_rows import URGENT_WORK_SECONDS, WORK_SECONDS, B
 from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.marked_bar import MarkedBar
 from reread.ui.transcript.row import Row
-from reread.ui.transcript.row_maker import RowMaker
+from reread.ui.transcript.row_factory import RowFactory
 from reread.ui.transcript.slots import Slot
 
 _PADDING = 12
@@ -32,7 +32,7 @@ _REST_MILLISECONDS = 4
 class Scroller(QAbstractScrollArea):
     moved = Signal()
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: FrameClock) -> None:
         super().__init__()
         self._frame = frame
         self.setObjectName("page")
@@ -42,7 +42,7 @@ class Scroller(QAbstractScrollArea):
         self.setVerticalScrollBar(self.bar)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.maker: RowMaker | None = None
+        self.factory: RowFactory | None = None
         # The anchor row's top is `offset` pixels below the top of the view.
         self.anchor: Slot | None = None
         self.offset = 0
@@ -65,22 +65,22 @@ class Scroller(QAbstractScrollArea):
     def is_settled(self) -> bool:
         return not self._is_incomplete and all(row.is_finished for row in self.shown.values())
 
-    def set_maker(self, maker: RowMaker | None, *, keeps_rows: bool) -> None:
+    def set_factory(self, factory: RowFactory | None, *, keeps_rows: bool) -> None:
         """Call `go_to` or `go_to_end` next."""
-        self.maker = maker
-        if maker:
-            self.bar.mark_entries(maker.context.transcript.outline.marks, maker.slots.span)
+        self.factory = factory
+        if factory:
+            self.bar.mark_entries(factory.context.transcript.outline.marks, factory.slots.span)
         for slot in list(self._rows):
-            if not (maker and keeps_rows and self._rows.suits(maker, slot)):
+            if not (factory and keeps_rows and self._rows.suits(factory, slot)):
                 self._drop(slot)
         if not keeps_rows:
             self._rows.drop_spares()
-        if maker is None:
+        if factory is None:
             self.anchor, self._is_incomplete = None, False
 
     def go_to(self, slot: Slot | None, offset: int = _PADDING, aim: float = 0) -> None:
-        if self.maker:
-            slots = self.maker.slots
+        if self.factory:
+            slots = self.factory.slots
             self.anchor = slots.nearest(slot) if slot else slots.first()
             self.offset, self._aim, self.is_pinned = offset, aim, False
             self.lay_out()
@@ -107,9 +107,9 @@ class Scroller(QAbstractScrollArea):
             self._drop(slot)
 
     def lay_out(self) -> None:
-        if self.maker is None or not self.isVisible():
+        if self.factory is None or not self.isVisible():
             return
-        slots, height = self.maker.slots, self.viewport().height()
+        slots, height = self.factory.slots, self.viewport().height()
         if self.is_pinned:
             self.anchor = slots.last()
         self._is_first_screen = not self.shown or (self._is_first_screen and self._is_incomplete)
@@ -118,7 +118,7 @@ class Scroller(QAbstractScrollArea):
         if self.anchor is None:
             self._place({})
             return
-        self.maker.pages.prefetch(*(self.anchor.position + step for step in (0, -_REACH, _REACH)))
+        self.factory.pages.prefetch(*(self.anchor.position + step for step in (0, -_REACH, _REACH)))
         if (anchor_height := self._height(self.anchor)) is None:
             return
         if self.offset + anchor_height <= 0 and not (self.is_pinned or self._rows[self.anchor].is_finished):
@@ -143,11 +143,11 @@ class Scroller(QAbstractScrollArea):
 
     def _fill_down(self, tops: dict[Slot, int], height: int) -> int | None:
         """Adds rows until the view is full. If it reaches the end of the transcript, gives where that is."""
-        assert self.maker
+        assert self.factory
         slot = max(tops)
         while True:
             bottom = tops[slot] + (self._height(slot) or 0)
-            if (following := self.maker.slots.after(slot)) is None:
+            if (following := self.factory.slots.after(slot)) is None:
                 return bottom if self._rows[slot].is_finished or self.is_pinned else None
             # A row that is still growing may yet fill the view.
             if bottom >= height or self._height_in_time(following) is None:
@@ -155,16 +155,16 @@ class Scroller(QAbstractScrollArea):
             tops[slot := following] = bottom
 
     def _fill_up(self, tops: dict[Slot, int]) -> int | None:
-        assert self.maker
+        assert self.factory
         slot = min(tops)
-        while (preceding := self.maker.slots.before(slot)) is not None:
+        while (preceding := self.factory.slots.before(slot)) is not None:
             if tops[slot] <= 0 or (height := self._height_in_time(preceding)) is None:
                 return None
             tops[preceding], slot = tops[slot] - height, preceding
         return tops[slot]
 
     def _place(self, tops: dict[Slot, int]) -> None:
-        assert self.maker
+        assert self.factory
         canvas, height = self._canvas, self._canvas.height()
         rows = {slot: self._rows[slot] for slot in sorted(tops)}
         shown = {
@@ -188,9 +188,9 @@ class Scroller(QAbstractScrollArea):
             self.offset = tops[self.anchor]
         last = max(tops, default=None)
         self.is_at_end = last is None or (
-            self.maker.slots.after(last) is None and tops[last] + rows[last].height() <= height
+            self.factory.slots.after(last) is None and tops[last] + rows[last].height() <= height
         )
-        place_bar(self.bar, self.maker.slots, shown, height, is_at_end=self.is_at_end)
+        place_bar(self.bar, self.factory.slots, shown, height, is_at_end=self.is_at_end)
         self._idle.start(_REST_MILLISECONDS if self.is_settled or self._is_incomplete else 0)
         self.moved.emit()
 
@@ -204,8 +204,8 @@ class Scroller(QAbstractScrollArea):
 
     def _height(self, slot: Slot) -> int | None:
         """None while the row's page is on its way."""
-        assert self.maker
-        if slot not in self._rows and not self._rows.build(self.maker, slot, self._build_until):
+        assert self.factory
+        if slot not in self._rows and not self._rows.build(self.factory, slot, self._build_until):
             self._is_incomplete = True
             return None
         return self._rows.height(slot)
@@ -221,17 +221,17 @@ class Scroller(QAbstractScrollArea):
 
     def _work_ahead(self) -> None:
         """A few milliseconds at a time: finishes long rows, and builds the next ones before they are needed."""
-        if not self.maker or not self.shown:
+        if not self.factory or not self.shown:
             return
         if (began := self._frame.begin()) + URGENT_WORK_SECONDS < time.perf_counter():
             self._idle.start(1)
             return
-        near = worth_building(self.maker.slots, self.shown)
+        near = worth_building(self.factory.slots, self.shown)
         for slot in self._rows.keys() - {*near, self.anchor}:
             self._drop(slot)
         for slot in near:
             if slot not in self._rows:
-                if self._rows.build(self.maker, slot, 0):
+                if self._rows.build(self.factory, slot, 0):
                     self._idle.start(0)
                 return
             if not (row := self._rows[slot]).is_finished:
@@ -241,7 +241,7 @@ class Scroller(QAbstractScrollArea):
                     self.lay_out()
                 self._idle.start(1)
                 return
-        self.maker.pages.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
+        self.factory.pages.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
         load_ahead()
 
     def _bar_moved(self, action: int) -> None:
@@ -259,14 +259,14 @@ class Scroller(QAbstractScrollArea):
             self.go_to_share(bar.sliderPosition() / BAR_RANGE)
 
     def go_to_share(self, share: float) -> None:
-        if self.maker is None:
+        if self.factory is None:
             return
         if share >= 1:
             self.go_to_end()
         elif share <= 0:
             self.go_to(None)
         else:
-            span = self.maker.slots.span
+            span = self.factory.slots.span
             position, aim = divmod(span.start + share * len(span), 1)
             self.go_to(Slot(int(position)), round(share * self.viewport().height()), aim)
 

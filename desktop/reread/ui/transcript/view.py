@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QToolTip
 
 from reread.conversations.transcript import Transcript, is_live
 from reread.model.entries import Json
-from reread.ui.controls import button
 from reread.ui.formatting import full_time, number
-from reread.ui.keyboard import came_by_keyboard
 from reread.ui.tasks import Tasks
-from reread.ui.transcript.context import Context, Requests, Unfolded
+from reread.ui.transcript.context import Requests, RowContext, Unfolded
 from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.page_cache import PageCache
-from reread.ui.transcript.row_maker import RowMaker
+from reread.ui.transcript.row_factory import RowFactory
 from reread.ui.transcript.scroller import Scroller
 from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
-from reread.ui.transcript.stack import LinkLine
+from reread.ui.widgets.controls import button
+from reread.ui.widgets.keyboard import came_by_keyboard
+from reread.ui.widgets.stack import LinkLine
 
 _FIRST_LINE_HEIGHT = 40
 
@@ -49,7 +49,7 @@ class TranscriptView(Scroller):
         self.news = button("", self.go_to_end, style="pill")
         self.news.setParent(self)
         self.news.hide()
-        self._context: Context | None = None
+        self._context: RowContext | None = None
         self._last_place: dict[str, Json] = {}
         self._expects_note = False
         self.moved.connect(self.state_changed)
@@ -73,7 +73,9 @@ class TranscriptView(Scroller):
         state = prepared.state
         entries, folds, details = (set(state.get(name, ())) for name in ("entries", "folds", "details"))
         unfolded = Unfolded(entries, folds, details, slices={})
-        self._context = Context(prepared.transcript, self._tasks, self.requests, unfolded, self.rows_changed)
+        self._context = RowContext(
+            prepared.transcript, self._tasks, self.requests, unfolded, self.rows_changed
+        )
         self._last_place, self._seen_count = {}, len(prepared.transcript.outline)
         self._renew(prepared.pages, keeps_rows=False)
         self._return_to(state)
@@ -89,8 +91,8 @@ class TranscriptView(Scroller):
         self._seen_count = _count_carried_over(self._seen_count, before, prepared.transcript)
         self._renew(prepared.pages, keeps_rows=True, in_sight=in_sight)
         self._return_to(place)
-        if self._expects_note and self.maker and self.maker.slots.notes:
-            newest = max(self.maker.slots.notes, key=lambda slot: slot.part)
+        if self._expects_note and self.factory and self.factory.slots.notes:
+            newest = max(self.factory.slots.notes, key=lambda slot: slot.part)
             if not self.is_pinned:
                 self.go_to(newest, self.viewport().height() // 2)
         self._expects_note = False
@@ -131,15 +133,15 @@ class TranscriptView(Scroller):
 
     def clear(self) -> None:
         self._context = None
-        self.set_maker(None, keeps_rows=False)
+        self.set_factory(None, keeps_rows=False)
         self.renewed.emit()
 
     def redraw(self) -> None:
         """After a change of theme, or of what is to be shown."""
-        if self.maker:
+        if self.factory:
             self._frame.begin()
             place = self._place_by_key()
-            self._renew(self.maker.pages, keeps_rows=False)
+            self._renew(self.factory.pages, keeps_rows=False)
             self._return_to(place)
         self.viewport().update()
 
@@ -152,11 +154,11 @@ class TranscriptView(Scroller):
 
     def last_key_in_sight(self) -> str | None:
         """Where a new note belongs."""
-        if not (self.maker and self.transcript):
+        if not (self.factory and self.transcript):
             return None
         positions = [slot.position for slot in self.shown if slot.position >= 0]
         position = len(self.transcript.outline) - 1 if self.is_at_end or not positions else positions[-1]
-        entry = self.maker.pages.get(position) if position >= 0 else None
+        entry = self.factory.pages.get(position) if position >= 0 else None
         return entry.key if entry else self._place_by_key().get("key")
 
     def _renew(self, pages: PageCache, *, keeps_rows: bool, in_sight: list[int] | None = None) -> None:
@@ -168,13 +170,13 @@ class TranscriptView(Scroller):
         for fold in filter(None, map(slots.fold_at, in_sight or ())):
             if fold.kind == "calls" and (first := pages.get(fold.span.start)):
                 self._context.unfolded.folds.add(first.key)
-        self.set_maker(RowMaker(self._context, slots, pages, self.refold), keeps_rows=keeps_rows)
+        self.set_factory(RowFactory(self._context, slots, pages, self.refold), keeps_rows=keeps_rows)
         self.renewed.emit()
 
     def _offer_news(self) -> None:
         if self.is_at_end and self.transcript:
             self._seen_count = len(self.transcript.outline)
-        count = self.maker.slots.count_from(self._seen_count) if self.maker else 0
+        count = self.factory.slots.count_from(self._seen_count) if self.factory else 0
         self.news.setVisible(count > 0)
         if count:
             self.news.setText(f"↓ {number(count)} new")
@@ -182,17 +184,17 @@ class TranscriptView(Scroller):
             self.news.move((self.width() - self.news.width()) // 2, self.height() - self.news.height() - 10)
 
     def refold(self) -> None:
-        if self.maker:
-            self._renew(self.maker.pages, keeps_rows=True)
+        if self.factory:
+            self._renew(self.factory.pages, keeps_rows=True)
             self.go_to(self.anchor, self.offset)
 
     def _place_by_key(self) -> dict[str, Json]:
         anchor = self.anchor
         if (
-            self.maker
+            self.factory
             and anchor
             and anchor.position >= 0
-            and (entry := self.maker.pages.get(anchor.position))
+            and (entry := self.factory.pages.get(anchor.position))
         ):
             self._last_place = {"key": entry.key, "part": anchor.part, "offset": self.offset}
         return self._last_place | {"at_end": self.is_pinned}

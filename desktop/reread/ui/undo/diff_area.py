@@ -7,8 +7,8 @@ from reread.model.changes import FileChange
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.code import write_diff
-from reread.ui.transcript.long_text import Content
-from reread.ui.transcript.text_dialog import TextArea
+from reread.ui.text.long_text import Content
+from reread.ui.text.text_area import TextArea
 
 _LINE_HEIGHT, _MARGINS = 20, 24
 _LEAST_HEIGHT, _MOST_HEIGHT, _WIDTH = 90, 440, 720

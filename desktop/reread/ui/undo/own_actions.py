@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.dialogs import Question, ask, finished
 from reread.ui.formatting import counted
 from reread.ui.reader import Reader
 from reread.ui.text.code import write_code
-from reread.ui.transcript.long_text import Content
+from reread.ui.text.long_text import Content
 from reread.ui.undo.diff_area import fitted_area
+from reread.ui.widgets.dialogs import Question, ask, finished
 
 _ADD, _REMOVE = "Add tag", "Remove tag"
 
@@ -23,14 +23,14 @@ class OwnActions(QObject):
     def __init__(
         self,
         window: QWidget,
-        app_state: AppState,
+        app: AppState,
         commands: Commands,
         reader: Reader,
         chosen: Callable[[], list[Conversation]],
     ) -> None:
         super().__init__(window)
-        self._window, self._app_state, self._commands, self._reader = window, app_state, commands, reader
-        self._chosen, self._start = chosen, app_state.tasks.start
+        self._window, self._app, self._commands, self._reader = window, app, commands, reader
+        self._chosen, self._start = chosen, app.tasks.start
         commands.bind(
             {
                 "undo": lambda: self._start(self._undo_latest(), replacing="undo"),
@@ -53,55 +53,51 @@ class OwnActions(QObject):
         # Late, since most launches never revert anything.
         from reread.ui.undo.reverting import revert
 
-        self._start(
-            revert(self._window, self._app_state, conversation, key, is_turn=is_turn), replacing="revert"
-        )
+        self._start(revert(self._window, self._app, conversation, key, is_turn=is_turn), replacing="revert")
 
     def _revert_here(self, key: str, *, is_turn: bool) -> None:
         if self._reader.conversation:
             self.revert(self._reader.conversation, key, is_turn=is_turn)
 
     async def _undo_latest(self) -> None:
-        app_state = self._app_state
-        own = app_state.own_actions[::-1]
-        records = await app_state.tasks.write(
-            lambda: [app_state.history.journal.record(number) for number in own]
-        )
+        app = self._app
+        own = app.own_actions[::-1]
+        records = await app.tasks.write(lambda: [app.history.journal.record(number) for number in own])
         if record := next((each for each in records if each and each.state == "done"), None):
             await self._undo(record.id)
         else:
-            app_state.announced.emit(
+            app.announced.emit(
                 "There is nothing to undo since this launch. Tools > Activity has earlier actions."
             )
 
     async def _undo(self, number: int) -> None:
-        app_state, activity = self._app_state, self._app_state.history.activity
+        app, activity = self._app, self._app.history.activity
         self._reader.draft.flush()
-        record, writes_files = await app_state.tasks.write(
+        record, writes_files = await app.tasks.write(
             lambda: (activity.journal.record(number), activity.writes_files(number))
         )
         assert record
         if writes_files:
-            preview = await app_state.tasks.read(lambda: activity.preview_undo(number))
+            preview = await app.tasks.read(lambda: activity.preview_undo(number))
             is_patch = preview.startswith("--- ")
             content = Content(
                 preview,
                 lambda block, text, _line: write_code(block, text, "diff"),
                 line_count=preview.count("\n"),
             )
-            body = fitted_area(content, app_state.tasks) if is_patch else None
+            body = fitted_area(content, app.tasks) if is_patch else None
             text = f"{record.label}\n\n{'This writes the following.' if is_patch else preview}"
             if not await ask(self._window, "Undo this action?", text, "Undo", body=body):
                 return
-            app_state.announced.emit("Undoing…")
-        await (app_state.tasks.read if writes_files else app_state.tasks.write)(lambda: activity.undo(number))
-        app_state.announced.emit(f"Undone: {record.label}")
-        app_state.reload()
-        app_state.request("refresh")
+            app.announced.emit("Undoing…")
+        await (app.tasks.read if writes_files else app.tasks.write)(lambda: activity.undo(number))
+        app.announced.emit(f"Undone: {record.label}")
+        app.reload()
+        app.request("refresh")
 
     def _selection(self) -> list[Conversation]:
         if not (chosen := self._chosen()):
-            self._app_state.announced.emit("Select a conversation first.")
+            self._app.announced.emit("Select a conversation first.")
         return chosen
 
     def _word_commands(self) -> None:
@@ -120,10 +116,10 @@ class OwnActions(QObject):
             if await self._ask_with(
                 box, heading, "Leave it empty to go back to the agent's own title.", "Rename"
             ):
-                await self._app_state.perform(
+                await self._app.perform(
                     partial(
-                        self._app_state.history.annotation_editor.rename,
-                        self._app_state.snapshot,
+                        self._app.history.annotation_editor.rename,
+                        self._app.snapshot,
                         chosen,
                         box.text(),
                     )
@@ -132,7 +128,7 @@ class OwnActions(QObject):
     async def _tag(self) -> None:
         if not (chosen := self._selection()):
             return
-        snapshot, box = self._app_state.snapshot, _name_box("Tag", "")
+        snapshot, box = self._app.snapshot, _name_box("Tag", "")
         completer = QCompleter(
             sorted({tag for conversation in snapshot.conversations for tag in conversation.tags}), box
         )
@@ -145,9 +141,9 @@ class OwnActions(QObject):
         )
         if answer := await self._ask_with(box, heading, text, _ADD, *[_REMOVE] * bool(present)):
             for tag in [each for each in box.text().split(",") if each.strip()] or [""]:
-                await self._app_state.perform(
+                await self._app.perform(
                     partial(
-                        self._app_state.history.annotation_editor.tag,
+                        self._app.history.annotation_editor.tag,
                         snapshot,
                         chosen,
                         tag,
@@ -158,10 +154,10 @@ class OwnActions(QObject):
     async def _pin(self) -> None:
         if chosen := self._selection():
             is_on = not all(conversation.is_pinned for conversation in chosen)
-            await self._app_state.perform(
+            await self._app.perform(
                 partial(
-                    self._app_state.history.annotation_editor.pin,
-                    self._app_state.snapshot,
+                    self._app.history.annotation_editor.pin,
+                    self._app.snapshot,
                     chosen,
                     is_on=is_on,
                 )
@@ -170,10 +166,10 @@ class OwnActions(QObject):
     async def _hide(self) -> None:
         if chosen := self._selection():
             is_on = not all(conversation.is_hidden for conversation in chosen)
-            await self._app_state.perform(
+            await self._app.perform(
                 partial(
-                    self._app_state.history.annotation_editor.hide,
-                    self._app_state.snapshot,
+                    self._app.history.annotation_editor.hide,
+                    self._app.snapshot,
                     chosen,
                     is_on=is_on,
                 )

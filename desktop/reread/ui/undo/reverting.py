@@ -14,10 +14,10 @@ from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.projects import project_name
 from reread.ui.app_state import AppState
-from reread.ui.dialogs import Question, ask, choose_to_open, choose_to_save, finished
 from reread.ui.formatting import clock, counted, dotted
-from reread.ui.transcript.long_text import Content
+from reread.ui.text.long_text import Content
 from reread.ui.undo.diff_area import diff_content, fitted_area
+from reread.ui.widgets.dialogs import Question, ask, choose_to_open, choose_to_save, finished
 
 _MOST_NAMED = 8
 _TOGETHER, _SAVE, _COPY, _LOCATE = (
@@ -30,18 +30,18 @@ _WHAT_HAPPENS = {"create": "Puts back", "edit": "Changes", "delete": "Removes"}
 
 
 async def revert(
-    window: QWidget, app_state: AppState, conversation: Conversation, key: str, *, is_turn: bool
+    window: QWidget, app: AppState, conversation: Conversation, key: str, *, is_turn: bool
 ) -> None:
-    await _Reverting(window, app_state, conversation).run(key, is_turn=is_turn)
+    await _Reverting(window, app, conversation).run(key, is_turn=is_turn)
 
 
 class _Reverting:
-    def __init__(self, window: QWidget, app_state: AppState, conversation: Conversation) -> None:
-        self._window, self._app_state, self._conversation = window, app_state, conversation
+    def __init__(self, window: QWidget, app: AppState, conversation: Conversation) -> None:
+        self._window, self._app, self._conversation = window, app, conversation
         self._snapshot, self._reverts, self._read = (
-            app_state.snapshot,
-            app_state.history.reverts,
-            app_state.tasks.read,
+            app.snapshot,
+            app.history.reverts,
+            app.tasks.read,
         )
 
     async def run(self, key: str, *, is_turn: bool) -> None:
@@ -71,7 +71,7 @@ class _Reverting:
     async def _locate(self, name: str) -> bool:
         folders = await choose_to_open(self._window, "Where is the project now?", folder=True)
         if folders:
-            await self._app_state.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
+            await self._app.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
         return bool(folders)
 
     async def _explain(self, blocked: Blocked) -> str | None:
@@ -108,7 +108,7 @@ class _Reverting:
         )
         if answer == _COPY:
             QGuiApplication.clipboard().setText(patch)
-            self._app_state.announced.emit("Copied the reverse patch.")
+            self._app.announced.emit("Copied the reverse patch.")
         elif answer == _SAVE and earlier is not None:
             await self._save(Path(project_name(blocked.change.path)), earlier)
         return answer
@@ -117,7 +117,7 @@ class _Reverting:
         suggestion = Path.home() / f"{file.stem}.earlier{file.suffix}"
         if out := await choose_to_save(self._window, "Save the earlier version", suggestion):
             await self._read(lambda: _write_new(Path(out), text))
-            self._app_state.announced.emit(f"Saved the earlier version to {out}")
+            self._app.announced.emit(f"Saved the earlier version to {out}")
 
     async def _confirm(self, plan: Plan) -> None:
         def describe() -> tuple[str, Content | None]:
@@ -132,7 +132,7 @@ class _Reverting:
             f"Undo the {edits[0].description}?" if len(edits) == 1 else f"Undo {counted(len(edits), 'edit')}?"
         )
         caveats = _listed(list(dict.fromkeys(filter(None, (*plan.edits.values(), *plan.caveats)))))
-        body = fitted_area(content, self._app_state.tasks) if content else None
+        body = fitted_area(content, self._app.tasks) if content else None
         if not await ask(
             self._window, heading, "\n\n".join(filter(None, (files, caveats))), "Undo", body=body
         ):
@@ -145,7 +145,7 @@ class _Reverting:
             question.make_default("Cancel")
             if not await finished(question):
                 return
-        await self._app_state.perform(
+        await self._app.perform(
             lambda: self._reverts.apply(self._snapshot, plan, allows_broad_root=True), is_slow=True
         )
 

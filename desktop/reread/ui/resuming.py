@@ -8,22 +8,22 @@ from reread.features.resuming import resume_of
 from reread.model.errors import RereadError
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import button
 from reread.ui.formatting import tooltip
 from reread.ui.reader import Reader
+from reread.ui.widgets.controls import button
 
 
 class ContinueActions(QObject):
-    def __init__(self, app_state: AppState, commands: Commands, reader: Reader) -> None:
+    def __init__(self, app: AppState, commands: Commands, reader: Reader) -> None:
         super().__init__(reader)
-        self._app_state, self._reader, self._command = app_state, reader, commands["continue"]
+        self._app, self._reader, self._command = app, reader, commands["continue"]
         self._is_launching = False
         self.button = button("", self._command.trigger, style="primary")
         reader.draft.buttons.addWidget(self.button)
         commands.bind(
             {
-                "continue": lambda: app_state.tasks.start(self._continue()),
-                "copy_resume": lambda: app_state.tasks.start(self._copy()),
+                "continue": lambda: app.tasks.start(self._continue()),
+                "copy_resume": lambda: app.tasks.start(self._copy()),
             }
         )
         reader.changed.connect(self._offer)
@@ -32,7 +32,7 @@ class ContinueActions(QObject):
     def _offer(self) -> None:
         conversation = self._reader.conversation
         try:
-            resume = conversation and resume_of(self._app_state.snapshot, conversation)
+            resume = conversation and resume_of(self._app.snapshot, conversation)
         except RereadError:
             resume = None
         agent = source_label(conversation.copy.source) if conversation and resume else "the agent"
@@ -47,17 +47,15 @@ class ContinueActions(QObject):
         self.button.setToolTip(tooltip(tip))
 
     async def _continue(self) -> None:
-        app_state, found, box = self._app_state, self._reader.conversation, self._reader.draft
+        app, found, box = self._app, self._reader.conversation, self._reader.draft
         if found is None or self._is_launching:
             return
-        snapshot, draft = app_state.snapshot, box.text
+        snapshot, draft = app.snapshot, box.text
         box.flush()
         self._is_launching = True
         self._offer()
         try:
-            took_draft = await app_state.tasks.read(
-                lambda: app_state.history.resumer.launch(snapshot, found, draft)
-            )
+            took_draft = await app.tasks.read(lambda: app.history.resumer.launch(snapshot, found, draft))
         finally:
             self._is_launching = False
             self._offer()
@@ -65,13 +63,13 @@ class ContinueActions(QObject):
             box.flush()
             # So that Ctrl+Z means the action, and not the box's own undo.
             self._reader.view.setFocus()
-            await app_state.perform(lambda: app_state.history.resumer.clear_draft(snapshot, found, draft))
+            await app.perform(lambda: app.history.resumer.clear_draft(snapshot, found, draft))
         else:
-            app_state.announced.emit("Opened a terminal." + " The draft stays here." * bool(draft.strip()))
+            app.announced.emit("Opened a terminal." + " The draft stays here." * bool(draft.strip()))
 
     async def _copy(self) -> None:
-        app_state, snapshot = self._app_state, self._app_state.snapshot
+        app, snapshot = self._app, self._app.snapshot
         if found := self._reader.conversation:
-            line = await app_state.tasks.read(lambda: app_state.history.resumer.command_line(snapshot, found))
+            line = await app.tasks.read(lambda: app.history.resumer.command_line(snapshot, found))
             QGuiApplication.clipboard().setText(line)
-            app_state.announced.emit(f"Copied: {line}")
+            app.announced.emit(f"Copied: {line}")

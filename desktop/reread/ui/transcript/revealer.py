@@ -9,7 +9,7 @@ from reread.features.search import NOTE, Spot
 from reread.model.entries import Entry, ToolCall
 from reread.ui.commands import Commands
 from reread.ui.text.block import TextBlock
-from reread.ui.transcript.long_text import LongText
+from reread.ui.text.long_text import LongText
 from reread.ui.transcript.row import EntryRow, Row
 from reread.ui.transcript.slots import Slot
 from reread.ui.transcript.view import TranscriptView
@@ -27,7 +27,7 @@ class _Current:
     is_awaited: bool = True
 
 
-class Spotlight(QObject):
+class Revealer(QObject):
     def __init__(self, view: TranscriptView, commands: Commands) -> None:
         super().__init__(view)
         self._view, self._commands = view, commands
@@ -48,11 +48,13 @@ class Spotlight(QObject):
     async def show_spot(self, spot: Spot) -> None:
         view, pattern, self._current = self._view, self._pattern, None
         entry = await self._uncover(spot.position)
-        if entry is None or view.maker is None:
+        if entry is None or view.factory is None:
             return
         if spot.part == NOTE:
             notes = {
-                slot: note for slot, note in view.maker.slots.notes.items() if slot.position <= spot.position
+                slot: note
+                for slot, note in view.factory.slots.notes.items()
+                if slot.position <= spot.position
             }
             slot = max((slot for slot in notes if pattern and pattern.search(notes[slot].text)), default=None)
             view.go_to(slot, view.viewport().height() // 3)
@@ -66,9 +68,9 @@ class Spotlight(QObject):
             view.lay_out()
         if slot not in view.shown:
             view.go_to(slot, view.viewport().height() // 4)
-        if spot.offset and view.maker:
+        if spot.offset and view.factory:
             # Turning a long text to the spot builds as much again.
-            await view.maker.context.tasks.frame.begin_fresh()
+            await view.factory.context.tasks.frame.begin_fresh()
         text = _visible_text(view.shown.get(slot), spot.part)
         before = await text.show_offset(spot.offset) if text else entry.text[: spot.offset]
         self._current = _Current(entry.key, spot.part, len(pattern.findall(before)) if pattern else 0)
@@ -79,27 +81,27 @@ class Spotlight(QObject):
     async def _uncover(self, position: int) -> Entry | None:
         """Turns off what filters the entry out, and opens its fold."""
         view = self._view
-        while view.maker and view.transcript and position < len(view.transcript.outline):
-            if position not in view.maker.slots.span:
+        while view.factory and view.transcript and position < len(view.transcript.outline):
+            if position not in view.factory.slots.span:
                 self._commands["archives"].trigger()
-            if not view.maker.slots.is_shown(position):
+            if not view.factory.slots.is_shown(position):
                 self._commands["show_everything"].trigger()
-            maker, fold = view.maker, view.maker.slots.fold_at(position)
-            first = await maker.pages.fetch(fold.span.start) if fold else None
-            entry = await maker.pages.fetch(position)
-            await maker.context.tasks.frame.begin_fresh()
+            factory, fold = view.factory, view.factory.slots.fold_at(position)
+            first = await factory.pages.fetch(fold.span.start) if fold else None
+            entry = await factory.pages.fetch(position)
+            await factory.context.tasks.frame.begin_fresh()
             # A live conversation may have changed meanwhile.
-            if view.maker is maker:
-                if first and first.key not in maker.context.unfolded.folds:
-                    maker.context.unfolded.folds.add(first.key)
+            if view.factory is factory:
+                if first and first.key not in factory.context.unfolded.folds:
+                    factory.context.unfolded.folds.add(first.key)
                     view.refold()
                 view.is_pinned = False
                 return entry
         return None
 
     def _open(self, entry: Entry, position: int, *, with_details: bool) -> None:
-        assert self._view.maker
-        unfolded = self._view.maker.context.unfolded
+        assert self._view.factory
+        unfolded = self._view.factory.context.unfolded
         for keys in (unfolded.entries, *([unfolded.details] if with_details else [])):
             if entry.key not in keys:
                 keys.add(entry.key)

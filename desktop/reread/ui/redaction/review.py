@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from reread.conversations.plain_text import displayable
 from reread.features.redaction import Finding
-from reread.ui.controls import arrange, button, named
 from reread.ui.formatting import counted, dotted
-from reread.ui.listing.table import Table
-from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font, mono
+from reread.ui.widgets.controls import arrange, button, named
+from reread.ui.widgets.list_view import ListView
+from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 _SHOWN_CHARACTERS, _LEAD_CHARACTERS = 60, 24
 
@@ -68,22 +68,22 @@ class Review(QWidget):
     def __init__(self, findings: list[Finding], spared: frozenset[str], add: Callable[[], object]) -> None:
         super().__init__()
         self.setMinimumWidth(720)
-        self.table: Table[ReviewRow] = Table("lines", "Findings", 50)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
-        self.table.setMinimumHeight(320)
+        self.list_view: ListView[ReviewRow] = ListView("lines", "Findings", 50)
+        self.list_view.setSelectionMode(ListView.SelectionMode.SingleSelection)
+        self.list_view.setMinimumHeight(320)
         in_order = sorted(findings, key=lambda finding: (finding.kind != "word", not finding.is_secret))
-        self.table.set_rows([ReviewRow(finding, finding.value not in spared) for finding in in_order])
-        self.table.clicked.connect(self._toggle)
-        self.table.installEventFilter(self)
+        self.list_view.set_rows([ReviewRow(finding, finding.value not in spared) for finding in in_order])
+        self.list_view.clicked.connect(self._toggle)
+        self.list_view.installEventFilter(self)
         self.word = named(
             QLineEdit(placeholderText="Another word or name to remove"), "Another word to remove"
         )
         row = arrange(QHBoxLayout(), self.word, button("Add", add), spacing=8)
-        arrange(QVBoxLayout(self), self.table, row, spacing=10)
-        self.table.setVisible(bool(findings))
+        arrange(QVBoxLayout(self), self.list_view, row, spacing=10)
+        self.list_view.setVisible(bool(findings))
 
     def spared(self) -> frozenset[str]:
-        return frozenset(line.finding.value for line in self.table.items() if not line.is_ticked)
+        return frozenset(line.finding.value for line in self.list_view.items() if not line.is_ticked)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (
@@ -91,15 +91,15 @@ class Review(QWidget):
             and event.type() == QEvent.Type.KeyPress
             and event.key() == Qt.Key.Key_Space
         ):
-            self._toggle(self.table.currentIndex())
+            self._toggle(self.list_view.currentIndex())
             return True
         return False
 
     def _toggle(self, index: QModelIndex) -> None:
-        if line := self.table.item_at(index):
-            self.table.set_rows(
+        if line := self.list_view.item_at(index):
+            self.list_view.set_rows(
                 [
                     replace(each, is_ticked=not each.is_ticked) if each is line else each
-                    for each in self.table.items()
+                    for each in self.list_view.items()
                 ]
             )

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from reread.model.conversation import Conversation
 from reread.model.outline import ABANDONED
-from reread.ui.controls import Link
 from reread.ui.formatting import counted, dotted, number
-from reread.ui.painting import Span
 from reread.ui.theme import colours, font
-from reread.ui.transcript.context import Context
+from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.row import Row
-from reread.ui.transcript.stack import LinkLine, Rule, Stack
+from reread.ui.widgets.controls import Link
+from reread.ui.widgets.painting import Span
+from reread.ui.widgets.stack import LinkLine, Rule, Stack
 
 _TITLE_CHARACTERS = 48
 _MOST_SUBAGENTS = 20
@@ -22,7 +22,9 @@ _VERBS = {"fork": "Forked from", "continuation": "Continues", "subagent": "Subag
 
 
 class OriginRow(Row):
-    def __init__(self, parent: QWidget, context: Context, failed_subagents: Sequence[Conversation]) -> None:
+    def __init__(
+        self, parent: QWidget, context: RowContext, failed_subagents: Sequence[Conversation]
+    ) -> None:
         super().__init__(parent, context, (0, 4, 0, 2))
         if failed_subagents:
             self._add_failures(failed_subagents)

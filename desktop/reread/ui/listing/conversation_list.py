@@ -11,9 +11,6 @@ from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.ui.app_state import AppState
 from reread.ui.commands import LIST_CONTEXT, Commands
-from reread.ui.controls import Link, Placeholder, arrange
-from reread.ui.dialogs import pop_up
-from reread.ui.keyboard import TO_LIST_KEYS
 from reread.ui.listing.filter_bar import FilterBar
 from reread.ui.listing.items import (
     ROW_HEIGHT,
@@ -24,22 +21,25 @@ from reread.ui.listing.items import (
     rows_by_day,
 )
 from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, listed, scopes_of
-from reread.ui.listing.sidebar import Place, Sidebar, places_on
-from reread.ui.listing.table import Heading, Table
+from reread.ui.listing.sidebar import Sidebar, SidebarItem, sidebar_rows
+from reread.ui.widgets.controls import Link, Placeholder, arrange
+from reread.ui.widgets.dialogs import pop_up
+from reread.ui.widgets.keyboard import TO_LIST_KEYS
+from reread.ui.widgets.list_view import Heading, ListView
 
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
 _FOLD_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right)
 
 
-class Browser(QFrame):
+class ConversationList(QFrame):
     chosen = Signal(object)
     state_changed = Signal()
 
-    def __init__(self, app_state: AppState, commands: Commands, sidebar: Sidebar) -> None:
+    def __init__(self, app: AppState, commands: Commands, sidebar: Sidebar) -> None:
         super().__init__()
         self.setObjectName("listing")
         self.setMinimumWidth(250)
-        self._app_state, self._commands, self._sidebar = app_state, commands, sidebar
+        self._app, self._commands, self._sidebar = app, commands, sidebar
         self.scope = EVERYTHING
         self._open: object = None
         self._awaits_open = False
@@ -49,29 +49,29 @@ class Browser(QFrame):
         self.widen = Link(None, "", lambda: self.show_scope(self.scope))
         self.widen.hide()
         self.filter_bar = FilterBar()
-        self.table: Table[ListItem] = Table("listing", "Conversations", ROW_HEIGHT)
-        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.list_view: ListView[ListItem] = ListView("listing", "Conversations", ROW_HEIGHT)
+        self.list_view.setSelectionMode(ListView.SelectionMode.ExtendedSelection)
         self.placeholder = Placeholder()
         self.pages = QStackedWidget()
-        self.pages.addWidget(self.table)
+        self.pages.addWidget(self.list_view)
         self.pages.addWidget(self.placeholder)
         top = arrange(QVBoxLayout(), self.filter_bar, self.widen, margins=(8, 0, 8, 0), spacing=4)
         arrange(QVBoxLayout(self), top, self.pages).setStretch(1, 1)
-        app_state.changed.connect(self.refill)
+        app.changed.connect(self.refill)
         sidebar.scope_chosen.connect(self.show_scope)
         sidebar.clicked.connect(lambda: self._only is None or self.show_scope(self.scope))
         self.filter_bar.changed.connect(self._narrowed)
-        self.table.selectionModel().currentChanged.connect(self._moved)
-        self.table.clicked.connect(self._moved)
-        self.table.customContextMenuRequested.connect(self._show_menu)
-        self.table.installEventFilter(self)
-        self.table.viewport().installEventFilter(self)
-        commands.bind({"warmups": self._narrowed, "select_all": self.table.selectAll})
+        self.list_view.selectionModel().currentChanged.connect(self._moved)
+        self.list_view.clicked.connect(self._moved)
+        self.list_view.customContextMenuRequested.connect(self._show_menu)
+        self.list_view.installEventFilter(self)
+        self.list_view.viewport().installEventFilter(self)
+        commands.bind({"warmups": self._narrowed, "select_all": self.list_view.selectAll})
 
     def selected(self) -> list[Conversation]:
         """Selecting every row takes those that are folded away too."""
-        items = self.table.selected()
-        if len(items) > 1 and len(items) == len(self.table.items()):
+        items = self.list_view.selected()
+        if len(items) > 1 and len(items) == len(self.list_view.items()):
             return self._listed
         return [item.conversation for item in items if isinstance(item, ConversationItem)]
 
@@ -83,16 +83,16 @@ class Browser(QFrame):
     def show_scope(self, scope: Scope, only: frozenset[str] | None = None) -> None:
         self.scope, self._only = scope, only
         self.widen.setVisible(only is not None)
-        self.table.scrollToTop()
+        self.list_view.scrollToTop()
         self._narrowed()
 
     def mark_open(self, identity: object) -> None:
         """Selects what the reader shows, unless it is already among the selected."""
         if identity != self._open:
             self._open = identity
-            self._awaits_open = identity not in [item.identity for item in self.table.selected()]
+            self._awaits_open = identity not in [item.identity for item in self.list_view.selected()]
             self._select_open()
-            snapshot = self._app_state.snapshot
+            snapshot = self._app.snapshot
             above = (
                 {found.id for found in snapshot.ancestors(opened)}
                 if (opened := snapshot.by_id.get(str(identity)))
@@ -103,25 +103,32 @@ class Browser(QFrame):
                 self.refill()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in TO_LIST_KEYS and self.filter_bar.title.hasFocus() and self.table.isVisible():
-            self.table.setFocus(Qt.FocusReason.TabFocusReason)
+        if event.key() in TO_LIST_KEYS and self.filter_bar.title.hasFocus() and self.list_view.isVisible():
+            self.list_view.setFocus(Qt.FocusReason.TabFocusReason)
         else:
             super().keyPressEvent(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A click on a row's count, or Left and Right, fold its family."""
         wanted: bool | None = None
-        if isinstance(event, QMouseEvent) and event.type() in _PRESSES and watched is self.table.viewport():
+        if (
+            isinstance(event, QMouseEvent)
+            and event.type() in _PRESSES
+            and watched is self.list_view.viewport()
+        ):
             at = event.position().toPoint()
-            item = self.table.item_at(self.table.indexAt(at))
-            if at.x() < self.table.viewport().width() - TOGGLE_WIDTH:
+            item = self.list_view.item_at(self.list_view.indexAt(at))
+            if at.x() < self.list_view.viewport().width() - TOGGLE_WIDTH:
                 return False
         elif (
             isinstance(event, QKeyEvent)
             and event.type() == QEvent.Type.KeyPress
             and event.key() in _FOLD_KEYS
         ):
-            item, wanted = self.table.item_at(self.table.currentIndex()), event.key() == Qt.Key.Key_Right
+            item, wanted = (
+                self.list_view.item_at(self.list_view.currentIndex()),
+                event.key() == Qt.Key.Key_Right,
+            )
         else:
             return False
         if not (isinstance(item, ConversationItem) and item.below):
@@ -139,50 +146,52 @@ class Browser(QFrame):
         self.filter_bar.restore(state.get("filter", {}))
 
     def refill(self) -> None:
-        self._app_state.tasks.start(self._refill(), replacing="list")
+        self._app.tasks.start(self._refill(), replacing="list")
 
     async def _refill(self) -> None:
-        app_state, scope, selection = self._app_state, self.scope, self.filter_bar.selection()
+        app, scope, selection = self._app, self.scope, self.filter_bar.selection()
         snapshot, folders, with_warmups = (
-            app_state.snapshot,
-            app_state.folders,
+            app.snapshot,
+            app.folders,
             self._commands["warmups"].isChecked(),
         )
-        is_final, only, unfolded = app_state.is_up_to_date, self._only, self._unfolded
+        is_final, only, unfolded = app.is_up_to_date, self._only, self._unfolded
 
         def gather(
             pause: Callable[[], None],
-        ) -> tuple[list[Conversation], list[Place | Heading], list[ListItem | Heading]]:
+        ) -> tuple[list[Conversation], list[SidebarItem | Heading], list[ListItem | Heading]]:
             in_scope = [
                 found
                 for found in listed(snapshot, with_warmups=with_warmups)
                 if scope in scopes_of(found, snapshot) and (only is None or found.id in only)
             ]
-            chosen = app_state.history.conversations.select(selection, in_scope)
+            chosen = app.history.conversations.select(selection, in_scope)
             pause()
             rows = rows_by_day(chosen, snapshot, self._open, unfolded)
             if scope == DRAFTS and snapshot.stray_drafts:
                 rows += [Heading("No longer on disk"), *map(StrayDraftItem, snapshot.stray_drafts)]
             pause()
-            return chosen, places_on(snapshot, folders, with_warmups=with_warmups), rows
+            return chosen, sidebar_rows(snapshot, folders, with_warmups=with_warmups), rows
 
-        self._listed, places, rows = await app_state.tasks.read_in_turns(gather)
-        if is_final and not any(isinstance(place, Place) and place.identity == scope for place in places):
+        self._listed, places, rows = await app.tasks.read_in_turns(gather)
+        if is_final and not any(
+            isinstance(place, SidebarItem) and place.identity == scope for place in places
+        ):
             self.show_scope(EVERYTHING)
             return
         if places != self._sidebar.rows:
             self._sidebar.set_rows(places)
         self._sidebar.choose([scope], scope, reveals=False)
-        self.table.set_rows(rows)
-        self._awaits_open = self._awaits_open or not self.table.selectionModel().hasSelection()
+        self.list_view.set_rows(rows)
+        self._awaits_open = self._awaits_open or not self.list_view.selectionModel().hasSelection()
         self._select_open()
         self._explain_emptiness(selection, is_final=is_final)
-        self.pages.setCurrentWidget(self.table if rows else self.placeholder)
+        self.pages.setCurrentWidget(self.list_view if rows else self.placeholder)
 
     def _select_open(self) -> None:
         if self._awaits_open:
-            self.table.choose([self._open], self._open, reveals=True)
-            self._awaits_open = not self.table.selectionModel().hasSelection()
+            self.list_view.choose([self._open], self._open, reveals=True)
+            self._awaits_open = not self.list_view.selectionModel().hasSelection()
 
     def _explain_emptiness(self, selection: Selection, *, is_final: bool) -> None:
         if selection != Selection():
@@ -205,10 +214,14 @@ class Browser(QFrame):
         self.state_changed.emit()
 
     def _moved(self, index: QModelIndex) -> None:
-        if not self.table.is_quiet and (item := self.table.item_at(index)) and item.identity != self._open:
+        if (
+            not self.list_view.is_quiet
+            and (item := self.list_view.item_at(index))
+            and item.identity != self._open
+        ):
             self._open, self._awaits_open = item.identity, False
             self.chosen.emit(item)
 
     def _show_menu(self, point: QPoint) -> None:
         if self.selected():
-            pop_up(self, self._commands.listed(LIST_CONTEXT), self.table.viewport().mapToGlobal(point))
+            pop_up(self, self._commands.listed(LIST_CONTEXT), self.list_view.viewport().mapToGlobal(point))

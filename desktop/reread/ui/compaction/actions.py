@@ -10,21 +10,21 @@ from reread.model.conversation import Conversation
 from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.controls import Banner
 from reread.ui.reader import Reader
+from reread.ui.widgets.controls import Banner
 
 
 class StorageActions(QObject):
     def __init__(
         self,
         window: QWidget,
-        app_state: AppState,
+        app: AppState,
         commands: Commands,
         reader: Reader,
         chosen: Callable[[], list[Conversation]],
     ) -> None:
         super().__init__(window)
-        self._window, self._app_state, self._reader, self._chosen = window, app_state, reader, chosen
+        self._window, self._app, self._reader, self._chosen = window, app, reader, chosen
         self._command = commands["compact"]
         self._usual_text = self._command.text()
         self._declined: set[str] = set()
@@ -36,16 +36,14 @@ class StorageActions(QObject):
 
     def _compact(self, conversations: list[Conversation]) -> None:
         # Late, like the dialog below, since most launches need neither.
-        from reread.ui.storage.compacting import compact
+        from reread.ui.compaction.flow import compact
 
-        self._app_state.tasks.start(
-            compact(self._window, self._app_state, conversations), replacing="compact"
-        )
+        self._app.tasks.start(compact(self._window, self._app, conversations), replacing="compact")
 
     def _show_storage(self) -> None:
-        from reread.ui.storage.dialog import show_storage
+        from reread.ui.compaction.storage_dialog import show_storage
 
-        self._app_state.tasks.start(show_storage(self._window, self._app_state))
+        self._app.tasks.start(show_storage(self._window, self._app))
 
     def _word_command(self) -> None:
         reasons = {objection(conversation.copy) for conversation in self._chosen()}

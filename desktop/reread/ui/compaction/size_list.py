@@ -7,11 +7,11 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from reread.ui.controls import arrange
 from reread.ui.formatting import dotted
-from reread.ui.listing.table import Table
-from reread.ui.painting import Span, draw_dot, draw_spans
 from reread.ui.theme import colours, font
+from reread.ui.widgets.controls import arrange
+from reread.ui.widgets.list_view import ListView
+from reread.ui.widgets.painting import Span, draw_dot, draw_spans
 
 _ROW_HEIGHT = 28
 _COLUMN_WIDTH = 104
@@ -21,7 +21,7 @@ _PADDING = 4
 
 
 @dataclass(frozen=True, slots=True)
-class StorageRow:
+class SizeRow:
     identity: object
     name: str
     figures: tuple[str, ...]
@@ -49,7 +49,7 @@ class StorageRow:
         _draw_columns(painter, area.adjusted(14 if self.dot else 0, 0, 0, 0), words, figures)
 
 
-class Lines(QWidget):
+class SizeList(QWidget):
     """As tall as its lines, up to `most` of them; without that, as tall as there is room for."""
 
     def __init__(
@@ -57,23 +57,25 @@ class Lines(QWidget):
     ) -> None:
         super().__init__()
         self._headings, self._most = headings, most
-        self.table: Table[StorageRow] = Table("lines", headings[0], _ROW_HEIGHT)
-        modes = Table.SelectionMode
-        self.table.setSelectionMode(modes.SingleSelection if is_selectable else modes.NoSelection)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.table.verticalScrollBar().rangeChanged.connect(lambda: self.update())
-        arrange(QVBoxLayout(self), self.table, margins=(0, 22, 0, 0))
+        self.list_view: ListView[SizeRow] = ListView("lines", headings[0], _ROW_HEIGHT)
+        modes = ListView.SelectionMode
+        self.list_view.setSelectionMode(modes.SingleSelection if is_selectable else modes.NoSelection)
+        self.list_view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.list_view.verticalScrollBar().rangeChanged.connect(lambda: self.update())
+        arrange(QVBoxLayout(self), self.list_view, margins=(0, 22, 0, 0))
         self.setMinimumWidth(500)
 
-    def show_lines(self, lines: Sequence[StorageRow]) -> None:
-        if lines != self.table.rows:
-            self.table.set_rows(lines)
+    def show_rows(self, lines: Sequence[SizeRow]) -> None:
+        if lines != self.list_view.rows:
+            self.list_view.set_rows(lines)
         if self._most:
-            self.table.setFixedHeight(min(max(len(lines), 1), self._most) * _ROW_HEIGHT + 2 * (_PADDING + 1))
+            self.list_view.setFixedHeight(
+                min(max(len(lines), 1), self._most) * _ROW_HEIGHT + 2 * (_PADDING + 1)
+            )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        viewport = self.table.viewport().geometry()
-        right = _INSET - 7 if self.table.verticalScrollBar().isVisible() else _INSET
+        viewport = self.list_view.viewport().geometry()
+        right = _INSET - 7 if self.list_view.verticalScrollBar().isVisible() else _INSET
         area = QRect(viewport.left() + _INSET, 0, viewport.width() - _INSET - right, 20)
         spans = [Span(text.upper(), font(11, 600), colours().muted) for text in self._headings]
         with QPainter(self) as painter:

@@ -10,41 +10,41 @@ from reread.conversations.source_info import source_colour, source_label
 from reread.features.compaction import ConversationSize, SourceSize
 from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
-from reread.ui.controls import arrange, button, label
-from reread.ui.dialogs import finished
+from reread.ui.compaction.flow import compact
+from reread.ui.compaction.size_list import SizeList, SizeRow
+from reread.ui.compaction.storage_sections import SECTIONS, WORK
 from reread.ui.formatting import counted
-from reread.ui.storage.compacting import compact
-from reread.ui.storage.lines import Lines, StorageRow
-from reread.ui.storage.sections import SECTIONS, WORK
+from reread.ui.widgets.controls import arrange, button, label
+from reread.ui.widgets.dialogs import finished
 
 _MEASURING = "storage sizes"
 _FIGURES = ("Size", "Reclaimable")
 
 
-async def show_storage(parent: QWidget, app_state: AppState) -> None:
-    dialog = StorageDialog(parent, app_state)
-    app_state.changed.connect(dialog.refresh)
+async def show_storage(parent: QWidget, app: AppState) -> None:
+    dialog = StorageDialog(parent, app)
+    app.changed.connect(dialog.refresh)
     dialog.refresh()
     try:
         await finished(dialog)
     finally:
-        app_state.changed.disconnect(dialog.refresh)
-        app_state.tasks.cancel(_MEASURING)
-        app_state.tasks.cancel(WORK)
+        app.changed.disconnect(dialog.refresh)
+        app.tasks.cancel(_MEASURING)
+        app.tasks.cancel(WORK)
 
 
 class StorageDialog(QDialog):
-    def __init__(self, parent: QWidget, app_state: AppState) -> None:
+    def __init__(self, parent: QWidget, app: AppState) -> None:
         super().__init__(parent)
         self.setWindowTitle("Storage")
-        self._app_state = app_state
+        self._app = app
         self._sizes: list[SourceSize] = []
-        self._lines: dict[object, list[StorageRow]] = {}
+        self._lines: dict[object, list[SizeRow]] = {}
         self._is_measuring = self._is_stale = False
         self.summary = label("Measuring…", style="muted", wraps=True)
-        self.sources = Lines(("Source", *_FIGURES), most=5, is_selectable=True)
-        self.conversations = Lines(("Conversation", *_FIGURES), is_selectable=True)
-        self.sections = [make(app_state) for make in SECTIONS]
+        self.sources = SizeList(("Source", *_FIGURES), most=5, is_selectable=True)
+        self.conversations = SizeList(("Conversation", *_FIGURES), is_selectable=True)
+        self.sections = [make(app) for make in SECTIONS]
         self._show_button = button("Show in folder", self._show_in_folder)
         self._compact_button = button("Compact all…", self._compact_all, style="primary")
         buttons = self._show_button, None, button("Close", self.reject), self._compact_button
@@ -59,8 +59,8 @@ class StorageDialog(QDialog):
             spacing=12,
         )
         column.setStretchFactor(self.conversations, 1)
-        self.sources.table.selectionModel().selectionChanged.connect(self._list_conversations)
-        self.conversations.table.selectionModel().selectionChanged.connect(self._enable_buttons)
+        self.sources.list_view.selectionModel().selectionChanged.connect(self._list_conversations)
+        self.conversations.list_view.selectionModel().selectionChanged.connect(self._enable_buttons)
         self._enable_buttons()
         self.resize(720, min(620, self.screen().availableSize().height() - 40))
 
@@ -69,48 +69,48 @@ class StorageDialog(QDialog):
         self._is_stale = True
         if not self._is_measuring:
             self._is_measuring = True
-            self._app_state.tasks.start(self._measure(), replacing=_MEASURING)
+            self._app.tasks.start(self._measure(), replacing=_MEASURING)
 
     async def _measure(self) -> None:
         try:
             while self._is_stale:
                 self._is_stale = False
-                self._sizes, self._lines = await self._app_state.tasks.read(self._read_sizes)
+                self._sizes, self._lines = await self._app.tasks.read(self._read_sizes)
                 self._list_sources()
                 for section in self.sections:
                     await section.refresh()
         finally:
             self._is_measuring = False
 
-    def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[StorageRow]]]:
-        sizes = self._app_state.history.storage.sizes(self._app_state.snapshot.conversations)
+    def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[SizeRow]]]:
+        sizes = self._app.history.storage.sizes(self._app.snapshot.conversations)
         return sizes, {each.source: [_conversation_line(row) for row in each.conversations] for each in sizes}
 
     def _list_sources(self) -> None:
         total, spare = sum(each.size for each in self._sizes), sum(each.reclaimable for each in self._sizes)
         gain = f"Compacting can reclaim {size_text(spare)}." if spare else "There is nothing to reclaim."
         self.summary.setText(f"The agents' history takes {size_text(total)}. {gain}")
-        self.sources.show_lines([_source_line(each) for each in self._sizes])
-        if self._sizes and not self.sources.table.selected():
-            self.sources.table.selectRow(0)
+        self.sources.show_rows([_source_line(each) for each in self._sizes])
+        if self._sizes and not self.sources.list_view.selected():
+            self.sources.list_view.selectRow(0)
         self._list_conversations()
 
     def _list_conversations(self) -> None:
-        chosen = self.sources.table.selected()
-        self.conversations.show_lines(self._lines.get(chosen[0].identity, []) if chosen else [])
-        if self.conversations.table.rows and not self.conversations.table.selected():
-            self.conversations.table.selectRow(0)
+        chosen = self.sources.list_view.selected()
+        self.conversations.show_rows(self._lines.get(chosen[0].identity, []) if chosen else [])
+        if self.conversations.list_view.rows and not self.conversations.list_view.selected():
+            self.conversations.list_view.selectRow(0)
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:
-        self._show_button.setEnabled(bool(self.conversations.table.selected()))
+        self._show_button.setEnabled(bool(self.conversations.list_view.selected()))
         self._compact_button.setEnabled(any(each.reclaimable for each in self._sizes))
 
     def _rows(self) -> list[ConversationSize]:
         return [row for source in self._sizes for row in source.conversations]
 
     def _show_in_folder(self) -> None:
-        chosen = {line.identity for line in self.conversations.table.selected()}
+        chosen = {line.identity for line in self.conversations.list_view.selected()}
         for row in self._rows():
             if row.conversation.id in chosen:
                 folder = Path(row.conversation.copy.files[0].partition("!/")[0]).parent
@@ -118,20 +118,20 @@ class StorageDialog(QDialog):
 
     def _compact_all(self) -> None:
         due = [row.conversation for row in self._rows() if row.reclaimable]
-        self._app_state.tasks.start(compact(self, self._app_state, due), replacing=WORK)
+        self._app.tasks.start(compact(self, self._app, due), replacing=WORK)
 
 
 def _figures(size: int, reclaimable: int) -> tuple[str, str]:
     return size_text(size), size_text(reclaimable) if reclaimable else ""
 
 
-def _source_line(size: SourceSize) -> StorageRow:
+def _source_line(size: SourceSize) -> SizeRow:
     figures, count = _figures(size.size, size.reclaimable), counted(len(size.conversations), "conversation")
-    return StorageRow(
+    return SizeRow(
         size.source, source_label(size.source), figures, count, source_colour(size.source), is_marked=True
     )
 
 
-def _conversation_line(size: ConversationSize) -> StorageRow:
+def _conversation_line(size: ConversationSize) -> SizeRow:
     found, note = size.conversation, "shares its file" if size.is_shared else ""
-    return StorageRow(found.id, found.title, _figures(size.size, size.reclaimable), note, is_marked=True)
+    return SizeRow(found.id, found.title, _figures(size.size, size.reclaimable), note, is_marked=True)

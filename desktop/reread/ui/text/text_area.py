@@ -4,11 +4,11 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from reread.ui.dialogs import Question, finished
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_code
-from reread.ui.transcript.long_text import Content, LongText
+from reread.ui.text.long_text import Content, LongText
+from reread.ui.widgets.dialogs import Question, finished
 
 
 class TextArea(QScrollArea):

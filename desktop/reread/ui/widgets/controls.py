@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
 )
 
 from reread.ui.formatting import tooltip
-from reread.ui.keyboard import ENTER_KEYS
-from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font, text_width
+from reread.ui.widgets.keyboard import ENTER_KEYS
+from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 W = TypeVar("W", bound=QWidget)
 _CTRL_E = QKeyCombination(Qt.KeyboardModifier.ControlModifier, Qt.Key.Key_E)

@@ -16,9 +16,9 @@ from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress, Report
 from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
-from reread.ui.dialogs import Question, ask, tell
+from reread.ui.compaction.size_list import SizeList, SizeRow
 from reread.ui.formatting import counted
-from reread.ui.storage.lines import Lines, StorageRow
+from reread.ui.widgets.dialogs import Question, ask, tell
 
 T = TypeVar("T")
 _MOST_LINES = 8
@@ -27,11 +27,11 @@ _LONGEST_TITLE = 60
 _INSTEAD_OF_SIZE = {"refused": "Refused", "nothing_to_do": "No change"}
 
 
-async def compact(parent: QWidget, app_state: AppState, conversations: Sequence[Conversation]) -> None:
+async def compact(parent: QWidget, app: AppState, conversations: Sequence[Conversation]) -> None:
     if not conversations:
-        app_state.announced.emit("Select a conversation first.")
+        app.announced.emit("Select a conversation first.")
         return
-    storage = app_state.history.storage
+    storage = app.history.storage
 
     def forecast() -> list[tuple[Conversation, Outcome]]:
         possible = [
@@ -42,23 +42,21 @@ async def compact(parent: QWidget, app_state: AppState, conversations: Sequence[
             for conversation in possible
         ]
 
-    forecasts = await app_state.tasks.read(forecast)
+    forecasts = await app.tasks.read(forecast)
     expected = [outcome for _, outcome in forecasts]
     if due := [conversation for conversation, outcome in forecasts if outcome.status == "would_compact"]:
         if not await _confirm(parent, expected, len(due)):
             return
-        await _tell_result(parent, await _compact_each(parent, app_state, due), len(due))
+        await _tell_result(parent, await _compact_each(parent, app, due), len(due))
     else:
         is_refused = any(outcome.status == "refused" for outcome in expected)
         await tell(parent, "Not compacted" if is_refused else "Nothing to compact", _reasons(expected))
-    known = app_state.snapshot.conversations
-    if interruptions := await app_state.tasks.read(lambda: storage.interruptions(conversations, known)):
-        await offer_roll_back(parent, app_state, interruptions)
+    known = app.snapshot.conversations
+    if interruptions := await app.tasks.read(lambda: storage.interruptions(conversations, known)):
+        await offer_roll_back(parent, app, interruptions)
 
 
-async def offer_roll_back(
-    parent: QWidget, app_state: AppState, interruptions: Sequence[Interruption]
-) -> None:
+async def offer_roll_back(parent: QWidget, app: AppState, interruptions: Sequence[Interruption]) -> None:
     agent = source_label(interruptions[0].source)
     text = (
         f"{agent} did not finish compacting {_named([each.title for each in interruptions])}. "
@@ -67,23 +65,21 @@ async def offer_roll_back(
     )
     if not await ask(parent, "Roll back an interrupted compaction?", text, "Roll back"):
         return
-    with _Meter(parent, app_state, "Rolling back") as meter:
+    with _Meter(parent, app, "Rolling back") as meter:
         try:
             for each in interruptions:
-                app_state.note_action(
-                    await meter.run(each.title, partial(app_state.history.storage.roll_back, each))
-                )
+                app.note_action(await meter.run(each.title, partial(app.history.storage.roll_back, each)))
         except Cancelled:
-            app_state.announced.emit("Rolling back was cancelled.")
+            app.announced.emit("Rolling back was cancelled.")
         else:
-            app_state.announced.emit(f"Rolled back {counted(len(interruptions), 'interrupted compaction')}.")
+            app.announced.emit(f"Rolled back {counted(len(interruptions), 'interrupted compaction')}.")
 
 
 class _Meter:
     """Progress with Cancel, for work on a thread. The library is refreshed once it is left."""
 
-    def __init__(self, parent: QWidget, app_state: AppState, heading: str, count: int = 1) -> None:
-        self._app_state, self._finished = app_state, 0
+    def __init__(self, parent: QWidget, app: AppState, heading: str, count: int = 1) -> None:
+        self._app, self._finished = app, 0
         self._bar = QProgressBar(textVisible=False, maximum=100 * count)
         self._bar.setAccessibleName(heading)
         self._dialog = Question(parent, heading, " ", [], body=self._bar)
@@ -101,11 +97,11 @@ class _Meter:
         self._dialog.hide()
         self._dialog.deleteLater()
         if kind is None or issubclass(kind, RereadError):
-            self._app_state.request("refresh")
+            self._app.request("refresh")
 
     async def run(self, title: str, work: Callable[[Report], T]) -> T:
         self._dialog.text.setText(_named([title]))
-        result = await self._app_state.tasks.read(lambda: work(self._report))
+        result = await self._app.tasks.read(lambda: work(self._report))
         self._finished += 1
         return result
 
@@ -136,14 +132,14 @@ async def _confirm(parent: QWidget, expected: Sequence[Outcome], count: int) -> 
     )
 
 
-async def _compact_each(parent: QWidget, app_state: AppState, due: Sequence[Conversation]) -> list[Outcome]:
+async def _compact_each(parent: QWidget, app: AppState, due: Sequence[Conversation]) -> list[Outcome]:
     """Without those that Cancel stopped."""
     outcomes = []
-    with _Meter(parent, app_state, "Compacting", len(due)) as meter:
+    with _Meter(parent, app, "Compacting", len(due)) as meter:
         for found in due:
-            outcome = await meter.run(found.title, partial(app_state.history.storage.compact, found))
+            outcome = await meter.run(found.title, partial(app.history.storage.compact, found))
             for number in outcome.actions:
-                app_state.note_action(number)
+                app.note_action(number)
             if outcome.status == "compacted" or not meter.cancelled.is_set():
                 outcomes.append(outcome)
             if meter.cancelled.is_set():
@@ -175,11 +171,11 @@ async def _tell_result(parent: QWidget, outcomes: Sequence[Outcome], asked_for: 
     await tell(parent, heading, _paragraphs(text, _reasons(outcomes), cancelled), body)
 
 
-def _sizes(outcomes: Sequence[Outcome], first_heading: str) -> Lines:
-    lines = Lines(("Conversation", first_heading, "After"), most=_MOST_LINES)
-    lines.show_lines(
+def _sizes(outcomes: Sequence[Outcome], first_heading: str) -> SizeList:
+    lines = SizeList(("Conversation", first_heading, "After"), most=_MOST_LINES)
+    lines.show_rows(
         [
-            StorageRow(
+            SizeRow(
                 each.id,
                 each.title,
                 (

@@ -17,9 +17,9 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from reread.ui.formatting import tooltip
-from reread.ui.keyboard import ENTER_KEYS, came_by_keyboard
-from reread.ui.painting import Span, draw_box, draw_spans
 from reread.ui.theme import colours, font
+from reread.ui.widgets.keyboard import ENTER_KEYS, came_by_keyboard
+from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 Index = QModelIndex | QPersistentModelIndex
 _NO_INDEX = QModelIndex()
@@ -75,7 +75,7 @@ class _Model(QAbstractTableModel, Generic[T]):
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, table: "Table[T]") -> None:
+    def __init__(self, table: "ListView[T]") -> None:
         super().__init__(table)
         self._table = table
 
@@ -94,7 +94,7 @@ class _Delegate(QStyledItemDelegate):
         row.draw(painter, area.adjusted(9, 0, -9, -1))
 
 
-class Table(QTableView, Generic[T]):
+class ListView(QTableView, Generic[T]):
     """A table, not a list view: only a table can have rows of two heights without asking each for its size."""
 
     def __init__(self, style: str, name: str, row_height: int) -> None:

@@ -7,13 +7,13 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from reread.ui.controls import Link
 from reread.ui.formatting import tooltip
-from reread.ui.painting import Span, draw_box, draw_spans, spans_width
 from reread.ui.theme import colours
+from reread.ui.widgets.controls import Link
+from reread.ui.widgets.painting import Span, draw_box, draw_spans, spans_width
 
 W = TypeVar("W", bound=QWidget)
-AnnotationStore = tuple[int, int, int, int]
+Margins = tuple[int, int, int, int]
 
 
 class Piece(Protocol):
@@ -27,7 +27,7 @@ class Stack(QWidget):
     def __init__(
         self,
         parent: QWidget,
-        margins: AnnotationStore = (0, 0, 0, 0),
+        margins: Margins = (0, 0, 0, 0),
         spacing: int = 0,
         fill: str | None = None,
         border: str | None = None,

@@ -9,12 +9,12 @@ from reread.model import times
 from reread.model.actions import BACKUP_DAYS
 from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
-from reread.ui.controls import ElidedLabel, Link, arrange
-from reread.ui.dialogs import Question, ask, finished
+from reread.ui.compaction.flow import offer_roll_back
+from reread.ui.compaction.size_list import SizeList, SizeRow
 from reread.ui.formatting import counted
-from reread.ui.storage.compacting import offer_roll_back
-from reread.ui.storage.lines import Lines, StorageRow
 from reread.ui.theme import font
+from reread.ui.widgets.controls import ElidedLabel, Link, arrange
+from reread.ui.widgets.dialogs import Question, ask, finished
 
 # The dialog runs one thing at a time under this name, and cancels it on closing.
 WORK = "storage work"
@@ -25,11 +25,11 @@ class Section(QWidget):
 
     link_text = ""
 
-    def __init__(self, app_state: AppState) -> None:
+    def __init__(self, app: AppState) -> None:
         super().__init__()
-        self.app_state = app_state
+        self.app = app
         self.summary = ElidedLabel(font(13))
-        self.link = Link(None, self.link_text, lambda: app_state.tasks.start(self._act(), replacing=WORK))
+        self.link = Link(None, self.link_text, lambda: app.tasks.start(self._act(), replacing=WORK))
         row = arrange(QHBoxLayout(), self.summary, self.link, spacing=8)
         row.setStretch(0, 1)
         self.column = arrange(QVBoxLayout(self), row, spacing=6)
@@ -44,7 +44,7 @@ class Section(QWidget):
 
     async def _act(self) -> None:
         await self.act()
-        self.app_state.reload()
+        self.app.reload()
 
 
 class Interruptions(Section):
@@ -52,33 +52,33 @@ class Interruptions(Section):
     _found: list[Interruption]
 
     async def refresh(self) -> None:
-        known, history = self.app_state.snapshot.conversations, self.app_state.history
-        self._found = await self.app_state.tasks.read(lambda: history.storage.interruptions(known, known))
+        known, history = self.app.snapshot.conversations, self.app.history
+        self._found = await self.app.tasks.read(lambda: history.storage.interruptions(known, known))
         count = counted(len(self._found), "interrupted compaction")
         self.summary.setText(f"{count} found, which the agent cannot get past.")
         self.setVisible(bool(self._found))
 
     async def act(self) -> None:
-        await offer_roll_back(self.window(), self.app_state, self._found)
+        await offer_roll_back(self.window(), self.app, self._found)
 
 
 class Backups(Section):
     link_text = "Clear…"
 
-    def __init__(self, app_state: AppState) -> None:
-        super().__init__(app_state)
-        self.lines = Lines(("Backup", "Size", "Expires"), most=3)
+    def __init__(self, app: AppState) -> None:
+        super().__init__(app)
+        self.lines = SizeList(("Backup", "Size", "Expires"), most=3)
         self.column.addWidget(self.lines)
 
     async def refresh(self) -> None:
-        backups = await self.app_state.tasks.read(lambda: self.app_state.history.storage.backups())
+        backups = await self.app.tasks.read(lambda: self.app.history.storage.backups())
         size = size_text(sum(backup.size for backup in backups))
         held = f"{counted(len(backups), 'backup')}, {size}" if backups else "No backups"
         self.summary.setText(f"{held}. A backup lets you undo its action for {BACKUP_DAYS} days.")
         self.link.setVisible(any(backup.expires_at for backup in backups))
-        self.lines.show_lines(
+        self.lines.show_rows(
             [
-                StorageRow(each.folder, each.label, (size_text(each.size), _expiry(each.expires_at)))
+                SizeRow(each.folder, each.label, (size_text(each.size), _expiry(each.expires_at)))
                 for each in backups
             ]
         )
@@ -88,15 +88,15 @@ class Backups(Section):
     async def act(self) -> None:
         text = "The compactions and reverts that they belong to can then no longer be undone."
         if await ask(self.window(), "Clear the backups?", text, "Clear"):
-            await self.app_state.tasks.read(self.app_state.history.activity.clear_backups)
+            await self.app.tasks.read(self.app.history.activity.clear_backups)
 
 
 class KeptCopies(Section):
     link_text = "Erase all…"
 
     async def refresh(self) -> None:
-        history = self.app_state.history
-        size, is_on = await self.app_state.tasks.read(
+        history = self.app.history
+        size, is_on = await self.app.tasks.read(
             lambda: (history.keeper.copies.size(), history.keep_rules.is_on())
         )
         self.summary.setText(
@@ -107,17 +107,15 @@ class KeptCopies(Section):
 
     async def act(self) -> None:
         only = counted(
-            sum(
-                1 for conversation in self.app_state.snapshot.conversations if conversation.copy.metadata.kept
-            ),
+            sum(1 for conversation in self.app.snapshot.conversations if conversation.copy.metadata.kept),
             "conversation",
         )
         text = f"They are all that is left of {only}. This cannot be undone. The rest may be copied again."
         question = Question(self.window(), "Erase all kept copies?", text, ["Erase"])
         question.make_default("Cancel")
         if await finished(question):
-            await self.app_state.tasks.read(self.app_state.history.keeper.copies.erase_all)
-            self.app_state.request("refresh")
+            await self.app.tasks.read(self.app.history.keeper.copies.erase_all)
+            self.app.request("refresh")
 
 
 def _expiry(at: int | None) -> str:

@@ -7,14 +7,14 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from reread.ui.controls import Link
 from reread.ui.formatting import counted, number
-from reread.ui.painting import Span
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.slices import Slices, preview_of
 from reread.ui.theme import colours, font
-from reread.ui.transcript.stack import AnnotationStore, LinkLine, Stack
+from reread.ui.widgets.controls import Link
+from reread.ui.widgets.painting import Span
+from reread.ui.widgets.stack import LinkLine, Margins, Stack
 
 # Given the block, a piece of the text, and the number of the line that the piece starts in.
 Writer = Callable[[TextBlock, str, int], Steps]
@@ -39,7 +39,7 @@ class LongText(Stack):
         *,
         index: int | None,
         turned: Callable[[int], None],
-        margins: AnnotationStore = (0, 0, 0, 0),
+        margins: Margins = (0, 0, 0, 0),
     ) -> None:
         super().__init__(parent, margins, 2)
         self._tasks = tasks

@@ -9,31 +9,31 @@ from PySide6.QtWidgets import QWidget
 from reread.model import times
 from reread.model.entries import Divider, Entry, Message, Notice, ToolCall
 from reread.ui.formatting import day_name
-from reread.ui.painting import Span
 from reread.ui.theme import colours, font
 from reread.ui.transcript.card import Card
-from reread.ui.transcript.context import Context
-from reread.ui.transcript.kin_rows import OriginRow, switcher
+from reread.ui.transcript.context import RowContext
+from reread.ui.transcript.lineage_rows import OriginRow, switcher
 from reread.ui.transcript.page_cache import PageCache
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.rows import AsideRow, DividerRow, FoldRow, MessageRow, NoteRow, NoticeRow
 from reread.ui.transcript.slots import ENTRY, FOLD, ORIGIN, Slot, Slots
-from reread.ui.transcript.stack import Rule
+from reread.ui.widgets.painting import Span
+from reread.ui.widgets.stack import Rule
 
 _FOLD_INDENT = 16
 _UNDATED_ROWS_PASSED = 20
 
 
-class RowMaker:
+class RowFactory:
     def __init__(
-        self, context: Context, slots: Slots, pages: PageCache, refolded: Callable[[], None]
+        self, context: RowContext, slots: Slots, pages: PageCache, refolded: Callable[[], None]
     ) -> None:
         self.context, self.slots, self.pages = context, slots, pages
         self._refolded = refolded
         outline = context.transcript.outline
         slots.unfolded = {at for key in context.unfolded.folds if (at := outline.position(key)) is not None}
 
-    def essence(self, slot: Slot) -> object:
+    def inputs_of(self, slot: Slot) -> object:
         """All that the slot's row is made from, so that an update keeps the rows that it does not touch."""
         transcript = self.context.transcript
         if slot == ORIGIN:
@@ -88,7 +88,7 @@ class RowMaker:
         return AsideRow(parent, self.context, entry, position)
 
     def _fold_toggler(self, first: Entry) -> Callable[[bool], None]:
-        # The row may outlive this maker, so it changes only what every maker starts from.
+        # The row may outlive this factory, so it changes only what every factory starts from.
         folds, refolded = self.context.unfolded.folds, self._refolded
 
         def toggled(is_open: bool) -> None:

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from reread.ui.controls import arrange, label
+from reread.ui.widgets.controls import arrange, label
 
 _REST_SECONDS = 0.004
 

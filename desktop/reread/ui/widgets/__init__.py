@@ -1,0 +1,1 @@
+"""General widgets and drawing helpers, which know nothing of conversations."""
