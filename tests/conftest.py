@@ -40,6 +40,8 @@ _OUTSIDE_VARIABLES = (
     "APPDATA",
     "DISPLAY",
     "WAYLAND_",
+    # Each of the hundreds of processes that tests start would compile Reread again.
+    "PYTHONDONTWRITEBYTECODE",
 )
 
 

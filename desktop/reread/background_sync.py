@@ -113,7 +113,7 @@ class _BackgroundSync:
             except LibraryDamaged:
                 self._must_rebuild, self._scan_at = True, 0
             except (RereadError, OSError) as error:
-                self._sync.indexer.give_up()
+                self._sync.indexer.discard_plan()
                 self._scan_at = self._rested_at = time.monotonic() + _RETRY_SECONDS
                 self._pipe.send(Update(self._serial, None, str(error)))
 

@@ -1,4 +1,4 @@
-"""A scratch copy of the demo, with a library and workspace of its own."""
+"""Sets up `--demo`: a temporary copy of the bundled conversations, with a library and workspace of its own."""
 
 import shutil
 import tempfile
@@ -12,7 +12,7 @@ import orjson
 from reread.features.memory import read_store
 from reread.model.conversation import Folder
 from reread.places import Places
-from reread.workspace.memories import MemoryTable, Stored, spelled
+from reread.workspace.memories import MemoryRow, MemoryTable, memory_json
 from reread.workspace.settings import Settings
 from reread.workspace.store import Store
 
@@ -34,5 +34,5 @@ def demo_places() -> Iterator[Places]:
         with closing(Store(places.data)) as store:
             Settings(store).put_folder(Folder(str(home)))
             for memory in read_store(home / "memories.json")[0]:
-                MemoryTable(store).put(memory.id, Stored(spelled(memory)))
+                MemoryTable(store).put(memory.id, MemoryRow(memory_json(memory)))
         yield places

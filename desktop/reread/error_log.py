@@ -1,4 +1,4 @@
-"""Unexpected errors, in a small rotating file."""
+"""Writes unexpected errors to a small rotating log file."""
 
 import logging
 import traceback

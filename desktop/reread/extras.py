@@ -1,4 +1,4 @@
-"""The optional parts of Reread, and what is said when one is not installed."""
+"""Explains how to install an optional dependency when importing it fails."""
 
 import sys
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ _PACKAGES = {"mcp": "mcp -U", "semantic": "onnxruntime tokenizers huggingface-hu
 
 
 @contextmanager
-def needing(extra: str) -> Iterator[None]:
-    """Round the imports of an extra's packages."""
+def requiring_extra(extra: str) -> Iterator[None]:
+    """Turns a failed import of the extra's packages into an error that says how to install them."""
     try:
         yield
     except ModuleNotFoundError:

@@ -17,17 +17,21 @@ from filelock import FileLock, Timeout
 
 from reread.places import Places
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """The paths and the conversation that a second launch wants the open window to show."""
+
     paths: tuple[str, ...] = ()
     conversation: str | None = None
 
 
 class Inbox:
+    """The folder through which later launches reach the open window, and the lock that marks that window."""
+
     def __init__(self, places: Places) -> None:
         self.folder = places.data / "launches"
         self._lock = FileLock(places.data / "window.lock")
@@ -38,7 +42,7 @@ class Inbox:
         if self._claim():
             return "claimed"
         file = self._post(request)
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         try:
             # A window that is closing takes nothing more, and this launch then succeeds it.
             while file.exists() and not self._claim() and time.monotonic() < deadline:
@@ -50,6 +54,7 @@ class Inbox:
         return "unanswered" if is_withdrawn else "handed over"
 
     def take(self) -> Iterator[Request]:
+        """Removes and yields the waiting requests, oldest first."""
         for file in sorted(self.folder.glob("*.json")):
             with suppress(FileNotFoundError):
                 data = file.read_bytes()

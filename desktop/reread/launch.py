@@ -1,4 +1,4 @@
-"""What the command line asks of the window."""
+"""Describes what the command line asks the window to show."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Where Reread keeps its own files."""
+"""Locates Reread's own cache and data folders."""
 
 import os
 from dataclasses import dataclass

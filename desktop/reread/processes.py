@@ -13,12 +13,15 @@ _NICENESS = 10
 
 
 def share_one_heap() -> None:
-    """Before any threads start. Else each new one, as for every batch that is indexed, may fill a heap of its own."""
+    """Stops glibc from giving each thread its own heap, which triples the indexer's memory.
+
+    Call it before any thread starts.
+    """
     _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:
-    """Else the process would stay as large as its largest job."""
+    """Returns freed memory to the system, or the process would stay as large as its largest job."""
     _call_glibc("malloc_trim", 0)
 
 
@@ -32,7 +35,7 @@ def _call_glibc(name: str, *arguments: int) -> None:
 
 
 def become_background_process() -> None:
-    """Yields to the window, leaves Ctrl+C to the parent, and never outlives it."""
+    """Lowers this process's priority, leaves Ctrl+C to its parent, and makes it exit with that parent."""
     # Late, since a window needs none of it.
     import psutil
 

@@ -16,8 +16,8 @@ from reread.features.keeping import KeepRules, Verify
 from reread.library.changes import Changes, Revision, changes_since, current_revision
 from reread.library.database import Database
 from reread.library.indexer import Indexer
+from reread.library.ingest_plan import is_up_to_date, plan_for_files, plan_ingest
 from reread.library.kept_units import KeptState
-from reread.library.survey import is_level, survey, survey_files
 from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, LibraryDamaged, RereadError
 from reread.model.progress import Progress, Report, ignore
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 # Whoever is keeping copies for longer than this will come to the same conversations.
-_KEEPING_PATIENCE_SECONDS = 2
+_KEEPING_LOCK_TIMEOUT_SECONDS = 2
 
 
 class Stage(Flag):
@@ -50,7 +50,7 @@ class Stage(Flag):
 
 @dataclass(slots=True)
 class Outcome:
-    """What came of one pass."""
+    """Reports what one pass changed and what it left undone."""
 
     # Since the last pass that ingested, by this process or another.
     changes: Changes = field(default_factory=Changes)
@@ -70,7 +70,7 @@ class _OutOfTime(Cancelled):
 class _Pass:
     report: Report
     deadline: float
-    patience: float | None
+    lock_timeout: float | None
     verify: Verify
     outcome: Outcome = field(default_factory=Outcome)
 
@@ -83,7 +83,7 @@ class _Pass:
 
 @dataclass
 class Sync:
-    """Only one thread at a time may run `SCAN` and `INGEST`. The other stages may run on any."""
+    """Runs the stages of a pass. Only one thread at a time may run `SCAN` and `INGEST`; the others run on any."""
 
     database: Database
     indexer: Indexer
@@ -105,14 +105,14 @@ class Sync:
         report: Report = ignore,
         *,
         seconds: float = math.inf,
-        patience: float | None = None,
+        lock_timeout: float | None = None,
         verify: Verify = Verify.NONE,
     ) -> Outcome:
         """Runs the stages for about `seconds` at most. A pass that reads builds a damaged library anew.
 
-        Raises Busy if another process holds the library for more than `patience` seconds.
+        Raises Busy if another process holds the library for more than `lock_timeout` seconds.
         """
-        run = _Pass(report, time.monotonic() + seconds, patience, verify)
+        run = _Pass(report, time.monotonic() + seconds, lock_timeout, verify)
         try:
             self._run(stages, run)
         except LibraryDamaged:
@@ -124,14 +124,14 @@ class Sync:
 
     def queue_written(self, files: Collection[str]) -> bool:
         """Queues just these files for `INGEST`, ahead of the rest. False if one is new, which takes a `SCAN`."""
-        tasks = survey_files(self.database, files, self.settings.links(), self._kept_state())
+        tasks = plan_for_files(self.database, files, self.settings.links(), self._kept_state())
         self.indexer.put_first(tasks or [])
         return tasks is not None
 
-    def is_level(self, conversations: Sequence[Conversation]) -> bool:
+    def is_up_to_date(self, conversations: Sequence[Conversation]) -> bool:
         """Tells whether nothing has changed in the folders that hold these conversations' files."""
         copies = [copy for conversation in conversations for copy in conversation.copies]
-        return is_level(self.database, copies, self.folders.all(), self.settings.links())
+        return is_up_to_date(self.database, copies, self.folders.all(), self.settings.links())
 
     def is_all_searchable(self) -> bool:
         return self._search_indexer.backlog()[0] == 0
@@ -173,27 +173,27 @@ class Sync:
 
     def _scan(self) -> None:
         links, kept_state = self.settings.links(), self._kept_state()
-        result = survey(self.database, self.folders.all(), links, kept_state)
-        if result.forgotten != kept_state.forgotten:
-            self.keep_rules.set_forgotten(result.forgotten)
-        if not self.folders.are_passing and (new_links := dict(result.links.items() - links.items())):
+        plan = plan_ingest(self.database, self.folders.all(), links, kept_state)
+        if plan.forgotten != kept_state.forgotten:
+            self.keep_rules.set_forgotten(plan.forgotten)
+        if not self.folders.are_temporary and (new_links := dict(plan.links.items() - links.items())):
             self.settings.add_links(new_links)
-        self.newest_files = result.newest_files
-        self.indexer.take_on(result)
+        self.newest_files = plan.newest_files
+        self.indexer.set_plan(plan)
 
     def _ingest(self, run: _Pass) -> None:
         with suppress(_OutOfTime):
             while self.indexer.has_work:
-                self.indexer.run_batch(run.patience)
+                self.indexer.run_batch(run.lock_timeout)
                 run.step(self.indexer.progress)
         if self.indexer.has_work:
             run.outcome.unfinished |= Stage.INGEST
 
     def _keep(self, run: _Pass) -> None:
-        patience = run.patience and min(run.patience, _KEEPING_PATIENCE_SECONDS)
+        lock_timeout = run.lock_timeout and min(run.lock_timeout, _KEEPING_LOCK_TIMEOUT_SECONDS)
         try:
             run.outcome.needs_scan = self.keeper().catch_up(
-                self.folders.all(), run.step, run.verify, patience
+                self.folders.all(), run.step, run.verify, lock_timeout
             )
         except _OutOfTime:
             run.outcome.unfinished |= Stage.KEEP
@@ -225,7 +225,7 @@ class Sync:
 
     def _index_words(self, run: _Pass) -> None:
         with suppress(_OutOfTime):
-            self._search_indexer.catch_up(run.step, run.patience)
+            self._search_indexer.catch_up(run.step, run.lock_timeout)
             return
         run.outcome.unfinished |= Stage.SEARCH
 
@@ -237,7 +237,7 @@ class Sync:
             return replace(changes_since(self.database, revision), annotations=actions != self._seen[1])
 
     def _kept_state(self) -> KeptState:
-        return KeptState() if self.folders.are_passing else self.keep_rules.kept_state()
+        return KeptState() if self.folders.are_temporary else self.keep_rules.kept_state()
 
     @cached_property
     def _search_indexer(self) -> "SearchIndexer":

@@ -130,7 +130,7 @@ def test_what_cannot_be_read_is_a_warning(run, chats):
 
 def test_a_command_fails_rather_than_answer_in_part_while_the_library_is_held(chats, history, monkeypatch):
     history.folders.add(chats, received=False)
-    monkeypatch.setattr("reread.cli.common._PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("reread.cli.common._LOCK_TIMEOUT_SECONDS", 0.1)
     with FileLock(history.places.cache / "index.lock"):
         result = CliRunner().invoke(reread, ["list"])
     assert "Another Reread process has held the library" in str(result.exception)

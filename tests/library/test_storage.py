@@ -134,7 +134,7 @@ def test_workers_keep_the_lock_between_batches_until_it_is_asked_for(history, tm
     history.sync.run(Stage.SCAN)
     history.sync.indexer.run_batch()
     cache = history.places.cache
-    with pytest.raises(Busy), pages_lock(cache, patience=0):
+    with pytest.raises(Busy), pages_lock(cache, lock_timeout=0):
         pass
 
     def count_in_turn():
@@ -156,6 +156,6 @@ def test_a_second_indexer_is_told_that_the_first_is_busy(history, tmp_path):
     with History(Places.of_user()) as other:
         other.conversations.all()
         with other.sync.indexer.locked(), pytest.raises(Busy):
-            history.sync.run(patience=0.02)
-    history.sync.run(patience=0.02)
+            history.sync.run(lock_timeout=0.02)
+    history.sync.run(lock_timeout=0.02)
     assert len(history.conversations.all().conversations) == 1

@@ -1,4 +1,4 @@
-"""Options and steps that several commands share."""
+"""Provides the options and steps that several commands share."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from reread.cli.output import harmless, progress_line, warn
+from reread.cli.output import escape_controls, progress_line, warn
 from reread.conversations.selection import Selection
 from reread.conversations.snapshot import Snapshot
 from reread.conversations.source_info import source_names
@@ -23,8 +23,8 @@ from reread.places import Places
 from reread.sync import Stage
 
 Command = Callable[..., None]
-# A turn lasts about a second.
-_PATIENCE_SECONDS = 30
+# Another process holds the lock for about a second at a time.
+_LOCK_TIMEOUT_SECONDS = 30
 _MOST_WARNINGS = 10
 _SOURCE_NAMES = click.Choice(source_names(), case_sensitive=False)
 
@@ -32,7 +32,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 refresh_option = click.option("--no-refresh", is_flag=True, help="Use the library as it is.")
 
 
-class Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+class DateOrTime(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     name = "date"
 
     def __init__(self, of_day: Callable[[date], int]) -> None:
@@ -48,7 +48,7 @@ class Moment(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 
 def selection_options(command: Command) -> Command:
-    """Gives the command a `selection`."""
+    """Adds the filter options to a command, and passes them to it as one `selection`."""
 
     @click.option(
         "--source", type=_SOURCE_NAMES, metavar="NAME", help="Only this source, such as claude-code."
@@ -56,10 +56,12 @@ def selection_options(command: Command) -> Command:
     @click.option("--project", metavar="PATH", help="Only this project: its path, or its folder's name.")
     @click.option("--tag", metavar="TAG", help="Only with this tag.")
     @click.option(
-        "--since", type=Moment(times.start_of_day), help="Only with a message on or after this local date."
+        "--since",
+        type=DateOrTime(times.start_of_day),
+        help="Only with a message on or after this local date.",
     )
     @click.option(
-        "--until", type=Moment(times.end_of_day), help="Only with a message on or before this local date."
+        "--until", type=DateOrTime(times.end_of_day), help="Only with a message on or before this local date."
     )
     @wraps(command)
     def with_selection(**options: Any) -> None:
@@ -93,7 +95,7 @@ def opened_history(
                 yield apart
             return
         if not no_refresh and not (
-            bool(about) and history.sync.consistently(lambda: _is_level(history, about))
+            bool(about) and history.sync.consistently(lambda: _is_up_to_date(history, about))
         ):
             sync(history, stages | Stage.KEEP)
         yield history
@@ -104,13 +106,13 @@ def sync(history: History, stages: Stage, verify: Verify = Verify.NONE, *, waits
 
     Unless it `waits`, it fails when another process never lets go of the library.
     """
-    patience = None if waits else _PATIENCE_SECONDS
+    lock_timeout = None if waits else _LOCK_TIMEOUT_SECONDS
     try:
         with progress_line() as report:
-            outcome = history.sync.run(stages, report, patience=patience, verify=verify)
+            outcome = history.sync.run(stages, report, lock_timeout=lock_timeout, verify=verify)
     except Busy as busy:
         raise RereadError(
-            f"Another Reread process has held the library for {patience} seconds; "
+            f"Another Reread process has held the library for {lock_timeout} seconds; "
             "end it, or give --no-refresh for what has been read so far."
         ) from busy
     # Only a warning, since the command has its own work to do.
@@ -128,11 +130,11 @@ def named(history: History, target: str) -> tuple[Snapshot, Conversation]:
     return snapshot, snapshot.find(target)
 
 
-def _is_level(history: History, ids: Sequence[str]) -> bool:
-    # Anything less than a whole id could come to mean another conversation.
+def _is_up_to_date(history: History, ids: Sequence[str]) -> bool:
+    """Tells whether each is a whole, known ID with unchanged files. A prefix could come to mean another."""
     snapshot = history.conversations.named(*ids)
     is_known = all(name in snapshot.by_id or snapshot.named(name) for name in ids)
-    return is_known and history.sync.is_level(snapshot.conversations)
+    return is_known and history.sync.is_up_to_date(snapshot.conversations)
 
 
 def warn_of(problems: Sequence[Problem]) -> None:
@@ -148,7 +150,7 @@ def confirm(question: str, flag: str, *, is_given: bool) -> None:
     if is_given:
         return
     sys.stdout.flush()
-    click.echo(f"{harmless(question)} [y/N] ", nl=False, err=True)
+    click.echo(f"{escape_controls(question)} [y/N] ", nl=False, err=True)
     answer = sys.stdin.readline() if sys.stdin else ""
     if not answer:
         raise RereadError(f"No answer was given, so nothing was written; {flag} answers yes.")

@@ -1,4 +1,4 @@
-"""`compact`."""
+"""The `compact` command."""
 
 import sys
 from contextlib import ExitStack
@@ -56,13 +56,13 @@ def compact(
             chosen += _all_of(known) if everything and not paths else []
         if paths:
             history = stack.enter_context(opened_history(paths))
-            found = history.sync.consistently(history.conversations.all).conversations
-            outcomes += _unreadable(history, paths, found)
-            chosen += _all_of(found) if everything else found
-            known += found
+            in_paths = history.sync.consistently(history.conversations.all).conversations
+            outcomes += _unreadable(history, paths, in_paths)
+            chosen += _all_of(in_paths) if everything else in_paths
+            known += in_paths
             if received := [
                 each
-                for each in found
+                for each in in_paths
                 if target_of(each.copy) and history.folders.is_received(each.copy.files[0])
             ]:
                 question = f"{received[0].copy.files[0]} is received history. Rewrite it all the same?"
@@ -72,7 +72,7 @@ def compact(
                 outcomes.append(history.storage.compact(conversation, report, dry_run=dry_run))
             if not as_json:
                 _print(outcomes[-1])
-        _attend_to_neighbours(history, chosen, known, rolls_back=roll_back, dry_run=dry_run)
+        _handle_interruptions(history, chosen, known, rolls_back=roll_back, dry_run=dry_run)
     if as_json:
         print_json([{key: getattr(outcome, key) for key in _KEYS} for outcome in outcomes])
     elif not outcomes:
@@ -87,12 +87,12 @@ def _all_of(conversations: list[Conversation]) -> list[Conversation]:
     return [conversation for conversation in conversations if is_taken_by_all(conversation.copy)]
 
 
-def _unreadable(history: History, paths: list[str], found: list[Conversation]) -> list["Outcome"]:
-    """Paths too damaged to yield a conversation are refusals, under their location."""
+def _unreadable(history: History, paths: list[str], in_paths: list[Conversation]) -> list["Outcome"]:
+    """Returns a refusal for each problem in the paths, if they are too damaged to hold any conversation."""
     from reread.features.compaction import Outcome
 
     problems = history.sync.consistently(history.diagnostics.problems)
-    if found:
+    if in_paths:
         warn_of(problems)
         return []
     if not problems:
@@ -119,7 +119,7 @@ def _print(outcome: "Outcome") -> None:
     say(f"{outcome.id}: {said} {outcome.reason or ''}".rstrip())
 
 
-def _attend_to_neighbours(
+def _handle_interruptions(
     history: History,
     chosen: list[Conversation],
     known: list[Conversation],
@@ -127,10 +127,11 @@ def _attend_to_neighbours(
     rolls_back: bool,
     dry_run: bool,
 ) -> None:
+    """Warns of interrupted compactions beside the chosen conversations, or rolls them back."""
     # A dry run has said of these that they would be rolled back.
-    foretold = {str(Path(each.copy.files[0]).parent) for each in chosen if dry_run}
+    already_reported = {str(Path(each.copy.files[0]).parent) for each in chosen if dry_run}
     for interruption in history.storage.interruptions(chosen, known):
-        if interruption.place in foretold:
+        if interruption.place in already_reported:
             continue
         blocked = f"Warning: an interrupted compaction in {interruption.place} blocks every chat beside it."
         if dry_run or not rolls_back:

@@ -1,4 +1,4 @@
-"""`export`."""
+"""The `export` command."""
 
 import os
 import re
@@ -96,7 +96,7 @@ def export(
 
         def write(report: Report) -> Outcome:
             conversations, is_named = history.conversations, ids and not everything
-            snapshot = conversations.named(*ids) if is_named else conversations.passing(selection)
+            snapshot = conversations.named(*ids) if is_named else conversations.matching(selection)
             among = [snapshot.find(name) for name in ids] if is_named else snapshot.conversations
             chosen = conversations.select(selection, among)
             if query:
@@ -110,7 +110,7 @@ def export(
             warn_of(history.sync.consistently(history.diagnostics.problems))
         with progress_line() as report:
             outcome = history.sync.consistently(lambda: write(report))
-    _tell(outcome)
+    _report(outcome)
 
 
 def _options(out: str, flags: dict[str, Any]) -> Options:
@@ -141,7 +141,7 @@ def _format_of(out: str, *, is_folder: bool) -> str:
     return kinds[suffix]
 
 
-def _tell(outcome: Outcome) -> None:
+def _report(outcome: Outcome) -> None:
     for file in outcome.files:
         say(str(file))
     if outcome.removed:
@@ -161,7 +161,7 @@ def _tell(outcome: Outcome) -> None:
 
 @contextmanager
 def _as_path(ids: Sequence[str], *, no_refresh: bool) -> Iterator[str]:
-    """Paths are read apart from the library, so conversations named beside them join them as an export."""
+    """Exports the conversations to a temporary folder, so that they can be read together with other paths."""
     with tempfile.TemporaryDirectory(prefix="reread-") as folder:
         with opened_history(no_refresh=no_refresh) as history:
 

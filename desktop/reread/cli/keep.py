@@ -1,4 +1,4 @@
-"""`keep`, `restore` and `forget`."""
+"""The `keep`, `restore` and `forget` commands."""
 
 import os
 
@@ -53,7 +53,7 @@ def keep(
 
 
 def _keep_now(history: History) -> None:
-    """Unlike in other commands, a stop is a failure, so that the scheduler records it."""
+    """Copies and verifies everything. If keeping stops, the command fails, so that the scheduler records it."""
     with progress_line() as report:
         outcome = history.sync.run(Stage.READ | Stage.KEEP, report, verify=Verify.ALL)
     if outcome.keeping_failure:
@@ -103,9 +103,11 @@ def forget(target: str, yes: bool) -> None:
     """Erase a conversation from all that Reread holds, and never read it again. The agent's files stay."""
     with opened_history() as history:
         snapshot = history.sync.consistently(history.conversations.all)
-        found = snapshot.find(target)
-        question = f"Erase Reread's copies of “{found.title}”, with your notes on it? This cannot be undone."
+        conversation = snapshot.find(target)
+        question = (
+            f"Erase Reread's copies of “{conversation.title}”, with your notes on it? This cannot be undone."
+        )
         confirm(question, "--yes", is_given=yes)
-        history.eraser.forget(snapshot, [found])
+        history.eraser.forget(snapshot, [conversation])
         history.sync.run()
-        say(f"Forgot {found.id}.")
+        say(f"Forgot {conversation.id}.")

@@ -1,4 +1,4 @@
-"""`index`, `folders` and `list`."""
+"""The `index`, `folders`, `list` and `doctor` commands."""
 
 from collections import Counter
 from collections.abc import Sequence

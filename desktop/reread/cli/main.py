@@ -54,17 +54,17 @@ class _Commands(click.Group):
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
-        """What begins no command's name is one of the options or paths of `view`."""
+        """Completes a command's name, or else an option or path of the default command, `view`."""
         from click.shell_completion import CompletionItem
 
         from reread.cli.window import view
 
-        found = super().shell_complete(ctx, incomplete)
-        found += view.shell_complete(click.Context(view, help_option_names=[]), incomplete)
-        return found or [CompletionItem(incomplete, type="file")]
+        items = super().shell_complete(ctx, incomplete)
+        items += view.shell_complete(click.Context(view, help_option_names=[]), incomplete)
+        return items or [CompletionItem(incomplete, type="file")]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Without a command's name, the arguments are those of `view`."""
+        """Passes the arguments to `view` unless they start with a command's name."""
         is_named = args[0] in {*_COMMANDS, "--help", "-h", "--version"} if args else ctx.resilient_parsing
         if not is_named:
             args = ["view", *args]
@@ -91,9 +91,9 @@ def run() -> None:
                 encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
             )
     if "_REREAD_COMPLETE" in os.environ:
-        from reread.cli.completion import mend_bash
+        from reread.cli.completion import register_bash_completion
 
-        mend_bash()
+        register_bash_completion()
     try:
         try:
             reread(prog_name="reread")

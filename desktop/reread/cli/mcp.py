@@ -1,4 +1,4 @@
-"""`mcp`."""
+"""The `mcp` command."""
 
 import os
 from importlib import import_module
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from reread.extras import needing
+from reread.extras import requiring_extra
 from reread.places import Places
 from reread.processes import share_one_heap
 
@@ -24,6 +24,6 @@ def mcp(project: str | None, no_redact: bool) -> None:
         project = os.path.normpath(Path(project).expanduser().absolute())
     share_one_heap()
     # By name, because the front ends do not import each other.
-    with needing("mcp"):
+    with requiring_extra("mcp"):
         server = import_module("reread.mcp.server")
     server.serve(Places.of_user(), project, redacts=not no_redact)

@@ -1,10 +1,10 @@
-"""`memory` and its commands."""
+"""The `memory` command and its subcommands."""
 
 from pathlib import Path
 
 import click
 
-from reread.cli.common import Moment, confirm, json_option, opened_history, refresh_option
+from reread.cli.common import DateOrTime, confirm, json_option, opened_history, refresh_option
 from reread.cli.output import counted, print_json, print_table, progress_line, say, warn
 from reread.features.memory import CONSENT, DECAY_SETTING, MODEL, Decay, Question, origin_of, usual_store
 from reread.model import times
@@ -14,7 +14,7 @@ from reread.model.errors import RereadError
 from reread.model.memory import CATEGORIES, Memory
 
 _EMBEDDING_SECONDS = 2
-_now_option = click.option("--now", type=Moment(times.start_of_day), help="Reckon as at this time.")
+_now_option = click.option("--now", type=DateOrTime(times.start_of_day), help="Reckon as at this time.")
 
 
 @click.group()

@@ -1,4 +1,4 @@
-"""Data goes to standard output; progress and warnings go to standard error. Users' text stays text."""
+"""Prints data to standard output, and progress and warnings to standard error, with control codes escaped."""
 
 import io
 import re
@@ -29,20 +29,20 @@ class _TerminalJson(io.RawIOBase):
 
 
 def json_output() -> IO[bytes]:
-    """Standard output, for JSON written in whole characters."""
+    """Returns standard output for JSON. On a terminal, each write must hold whole characters."""
     return cast("IO[bytes]", _TerminalJson()) if sys.stdout.isatty() else sys.stdout.buffer
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def say(text: str = "") -> None:
-    click.echo(harmless(text))
+    click.echo(escape_controls(text))
 
 
 def warn(text: str) -> None:
-    click.echo(harmless(text), err=True)
+    click.echo(escape_controls(text), err=True)
 
 
 def print_json(value: Json) -> None:
@@ -50,10 +50,10 @@ def print_json(value: Json) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """On a terminal the last column is cut to fit; the others, such as IDs, never are."""
+    """Prints aligned columns. On a terminal the last is cut to fit; the others, such as IDs, never are."""
     from rich.cells import cell_len, set_cell_size
 
-    cells = [[re.sub("[\t\n]", " ", harmless(cell)) for cell in row] for row in (headings, *rows)]
+    cells = [[re.sub("[\t\n]", " ", escape_controls(cell)) for cell in row] for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     room = _terminal_width() - sum(widths[:-1]) - 2 * (len(widths) - 1)
     lines = []
@@ -76,7 +76,7 @@ def counted(count: int, noun: str) -> str:
 
 @contextmanager
 def progress_line() -> Iterator[Report]:
-    """Shown on a terminal only, and erased afterwards."""
+    """Yields a callback that shows progress on a terminal, and erases the line afterwards."""
     is_shown = sys.stderr.isatty()
 
     def report(progress: Progress) -> None:

@@ -1,4 +1,4 @@
-"""`search`."""
+"""The `search` command."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`show`."""
+"""The `show` command."""
 
 from collections.abc import Iterator
 
@@ -55,16 +55,18 @@ def show(
 
 
 def _only_one(history: History, snapshot: Snapshot, path: str) -> Conversation:
-    found = snapshot.top_level()
-    if not found and (problems := history.diagnostics.problems()):
+    conversations = snapshot.top_level()
+    if not conversations and (problems := history.diagnostics.problems()):
         raise RereadError(f"{problems[0].location} cannot be read: {problems[0].reason.removesuffix('.')}.")
-    if not found:
+    if not conversations:
         raise RereadError(f"{path} holds no conversation.")
-    if len(found) > 1:
-        listed = "".join(f"\n  {conversation.id}  {conversation.title}" for conversation in found)
-        raise RereadError(f"{path} holds {len(found)} conversations; index it and give one ID:{listed}")
+    if len(conversations) > 1:
+        listed = "".join(f"\n  {conversation.id}  {conversation.title}" for conversation in conversations)
+        raise RereadError(
+            f"{path} holds {len(conversations)} conversations; index it and give one ID:{listed}"
+        )
     warn_of(history.diagnostics.problems())
-    return found[0]
+    return conversations[0]
 
 
 def _entries(transcript: Transcript, page: Page) -> Iterator[tuple[int, Entry]]:

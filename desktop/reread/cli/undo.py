@@ -1,4 +1,4 @@
-"""`revert`, `activity` and `undo`."""
+"""The `revert`, `activity` and `undo` commands."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`usage`."""
+"""The `usage` command."""
 
 from dataclasses import asdict
 

@@ -1,4 +1,4 @@
-"""`reread` on its own, and `open`: the commands that start the window."""
+"""The commands that start the window: `reread` on its own, and `open`."""
 
 import os
 import sys
@@ -65,9 +65,9 @@ def open_conversation(
     if conversation not in snapshot.by_id:
         with opened_history(no_refresh=no_refresh) as history:
             snapshot = history.sync.consistently(lambda: history.conversations.named(conversation))
-    found = snapshot.find(conversation)
+    target = snapshot.find(conversation)
     if screenshot or _has_display():
-        launch = Launch(Places.of_user(), conversation=found.id, screenshot=screenshot, theme=theme)
+        launch = Launch(Places.of_user(), conversation=target.id, screenshot=screenshot, theme=theme)
         (_run_window if screenshot else _use_one_window)(launch)
     else:
         _list_instead(Places.of_user(), [])
@@ -83,7 +83,7 @@ def _has_display() -> bool:
 
 
 def _x_server_answers() -> bool:
-    """Qt aborts the process when DISPLAY names a server that is gone, so ask first."""
+    """Tries to connect to the X server, because Qt aborts the process if DISPLAY names one that is gone."""
     import ctypes
 
     try:

@@ -1,4 +1,4 @@
-"""The folders that Reread reads: the agents' usual ones, and those that the user added."""
+"""Lists the folders that Reread reads: the agents' usual ones, and those that the user added."""
 
 import os
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from reread.workspace.settings import Settings
 
 
 def checked_path(path: str | Path) -> str:
-    """The real path of a folder, or of a file that Reread can read. Anything else is refused by name."""
+    """Returns the real path of a folder or a readable history file, and raises with the reason for anything else."""
     if path == "":
         raise RereadError("An empty path names no file or folder.")
     try:
@@ -34,13 +34,13 @@ def checked_path(path: str | Path) -> str:
 
 class Folders:
     def __init__(self, settings: Settings, *, reads_usual: bool, only: Sequence[str] | None = None) -> None:
-        """With `only`, those paths stand in for the user's folders."""
+        """Reads only the paths in `only`, if given, in place of the user's folders."""
         self._settings, self._reads_usual, self._only = settings, reads_usual, only
-        self.are_passing = only is not None
+        self.are_temporary = only is not None
 
     def all(self) -> list[Folder]:
         if self._only is not None:
-            return [Folder(path, is_passing=True) for path in self._only]
+            return [Folder(path, is_temporary=True) for path in self._only]
         return self._of_user()
 
     def _of_user(self) -> list[Folder]:
@@ -56,7 +56,7 @@ class Folders:
         return folder
 
     def open(self, path: str | Path) -> Folder:
-        """What is merely opened is received, unless a known folder already covers it."""
+        """Adds a path that the user opened as received history, unless a known folder already covers it."""
         real = checked_path(path)
         covering = [folder for folder in self.all() if _is_inside(real, [folder])]
         if not covering:
@@ -64,7 +64,7 @@ class Folders:
         return Folder(real, max(covering, key=lambda folder: len(folder.path)).received)
 
     def is_received(self, path: str) -> bool:
-        """The innermost folder that holds the path decides."""
+        """Tells whether the path is someone else's history, going by the innermost folder that holds it."""
         covering = [folder for folder in self._of_user() if _is_inside(path, [folder])]
         return bool(covering) and max(covering, key=lambda folder: len(folder.path)).received
 

@@ -4,7 +4,7 @@ from markdown_it import MarkdownIt
 
 
 def with_links(parser: MarkdownIt) -> MarkdownIt:
-    """Only those with a scheme, since `main.py` and `setup.sh` are domain names too."""
+    """Makes the parser link addresses that have a scheme. Without one, `main.py` would pass for a domain."""
     parser.options["linkify"] = True
     if parser.linkify:
         parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})

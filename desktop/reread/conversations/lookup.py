@@ -67,9 +67,9 @@ class Conversations:
                         copies |= self._catalogue.numbers(sources=[source])
                     prefixes |= {prefix.removeprefix(f"{source}:") for prefix in prefixes}
                 copies.update(*(names.starting_with(connection, prefix) for prefix in prefixes if prefix))
-            return self.around(copies)
+            return self.families_of(copies)
 
-    def around(self, copies: Iterable[int], refs: Iterable[ConversationRef] = ()) -> Snapshot:
+    def families_of(self, copies: Iterable[int], refs: Iterable[ConversationRef] = ()) -> Snapshot:
         """Gives the families of the copies with these numbers, and of the conversations that `refs` may mean."""
         with self._database.reading():
             every_ref = self._refs()
@@ -92,18 +92,18 @@ class Conversations:
         """Gives at least the conversations that pass these tests of source, project, time and labels."""
         with self._database.reading():
             if is_labelled:
-                return self.around((), self.annotated())
+                return self.families_of((), self.annotated())
             if is_folder:
                 # A subagent's project is its caller's, so its own times cannot be asked for in the same query.
                 spellings = project_spellings(self._catalogue.projects()).items()
                 projects = [folder for folder, usual in spellings if is_folder(folder) or is_folder(usual)]
-                return self.around(self._catalogue.numbers(projects=projects))
+                return self.families_of(self._catalogue.numbers(projects=projects))
             if is_source or span != (None, None):
                 sources = list(filter(is_source, self._catalogue.sources())) if is_source else None
-                return self.around(self._catalogue.numbers(sources=sources, span=span))
+                return self.families_of(self._catalogue.numbers(sources=sources, span=span))
             return self.all()
 
-    def passing(self, selection: Selection) -> Snapshot:
+    def matching(self, selection: Selection) -> Snapshot:
         """Gives at least the conversations that the selection picks."""
         source, project = selection.source, selection.project
         return self.narrowed(
@@ -116,7 +116,7 @@ class Conversations:
     def select(self, selection: Selection, among: Sequence[Conversation] | None = None) -> list[Conversation]:
         """Gives the conversations that the selection picks, newest first, from the library or from `among`."""
         with self._database.reading():
-            among = self.passing(selection).conversations if among is None else among
+            among = self.matching(selection).conversations if among is None else among
             return select(among, selection, self._catalogue)
 
     def count(self) -> int:
@@ -125,7 +125,7 @@ class Conversations:
             return self._catalogue.count() - len(namesakes) + len(merge_copies(namesakes))
 
     def _refs(self) -> frozenset[ConversationRef]:
-        return frozenset(self._annotation_store.subjects())
+        return frozenset(self._annotation_store.refs())
 
     def _updated(
         self, last: _Listing, refs: frozenset[ConversationRef], spellings: dict[str, str]
@@ -181,6 +181,6 @@ def _names_in(refs: Iterable[ConversationRef]) -> set[str]:
 
 
 def _can_be_updated(last: _Listing, revision: Revision, spellings: dict[str, str]) -> bool:
-    """A thread may still hold an older view of the library, and a new folder may respell other families' projects."""
+    """Tells whether the last listing can be patched: not from an older view, nor if a project is respelled."""
     is_later = revision.generation == last.revision.generation and revision.serial >= last.revision.serial
     return is_later and all(spellings.get(folder, usual) == usual for folder, usual in last.spellings.items())

@@ -20,6 +20,7 @@ class Page:
 
 
 def page_of(transcript: Transcript, *, include_archived: bool, limit: int | None, cursor: str | None) -> Page:
+    """Returns the newest `limit` positions, or those before `cursor`, with a cursor to the older ones."""
     outline = transcript.outline
     if cursor is None:
         positions = outline.active_positions(transcript.span(include_archived=include_archived))
@@ -36,7 +37,7 @@ def page_of(transcript: Transcript, *, include_archived: bool, limit: int | None
 
 
 def _runs(positions: list[int]) -> list[tuple[int, int]]:
-    """Each unbroken run's first and last, counted back from the newest, since positions can shift."""
+    """Compresses positions into (first, last) runs, counted back from the newest, since positions can shift."""
     newest = positions[-1]
     runs = (list(run) for _, run in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]))
     return [(newest - run[0][1], newest - run[-1][1]) for run in runs]

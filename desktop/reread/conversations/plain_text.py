@@ -1,4 +1,4 @@
-"""Entries as plain text, for the clipboard and the terminal."""
+"""Renders entries as plain text, for the clipboard and the terminal."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -59,7 +59,7 @@ def request_of(call: ToolCall) -> str:
 
 
 def shown_request(call: ToolCall) -> str:
-    """JSON, unless that would escape anything: then each value stands as it is, under its name."""
+    """Renders a call's input as JSON, or as unescaped `name: value` lines if JSON would need backslashes."""
     request = request_of(call)
     if "\\" not in request or isinstance(call.input, str):
         return request
@@ -69,7 +69,7 @@ def shown_request(call: ToolCall) -> str:
 
 
 def diff_of(changes: Sequence[FileChange]) -> tuple[str, list[int | None]]:
-    """The changes as lines that start with a space, `-` or `+`, and each line's number in its file."""
+    """Renders changes as lines that start with a space, `-` or `+`, and gives each line's number in its file."""
     lines: list[str] = []
     numbers: list[int | None] = []
     for change in changes:
@@ -91,7 +91,7 @@ def diff_of(changes: Sequence[FileChange]) -> tuple[str, list[int | None]]:
 
 
 def patch_of(changes: Sequence[FileChange]) -> str:
-    """As a unified diff."""
+    """Renders changes as a unified diff."""
     lines = []
     for change in changes:
         old = "/dev/null" if change.kind == "create" else change.previous_path or change.path
@@ -108,7 +108,7 @@ def patch_of(changes: Sequence[FileChange]) -> str:
 
 
 def plain_text(entries: Iterable[Entry]) -> str:
-    """The entries must be uncut. A call comes with its whole request and response."""
+    """Renders uncut entries as text, each tool call with its whole request and response."""
     return "\n\n".join(filter(None, map(_text_of, entries)))
 
 

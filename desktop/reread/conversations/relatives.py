@@ -1,4 +1,4 @@
-"""The ways between a conversation and its parent or subagents."""
+"""Links a tool call to the subagent that it started, and a conversation to the entry that it came from."""
 
 from reread.conversations.snapshot import Snapshot
 from reread.conversations.transcript import Transcript
@@ -11,20 +11,22 @@ _MOST_CALLS_TRIED = 300
 
 
 def subagent_of(snapshot: Snapshot, conversation: Conversation, call: ToolCall) -> Conversation | None:
-    """By the name in the call's result, or else by its prompt."""
+    """Finds the subagent that a call started, by the name in the call's result or else by its prompt."""
     if call.child:
         return snapshot.relative(conversation, call.child)
     task = view.task.strip() if isinstance(view := view_of(call), SubagentView) else ""
     prompted = [
-        found
-        for found in snapshot.children(conversation)
-        if found.is_subagent and (opening := found.copy.metadata.opening) and task.startswith(opening)
+        subagent
+        for subagent in snapshot.children(conversation)
+        if subagent.is_subagent and (opening := subagent.copy.metadata.opening) and task.startswith(opening)
     ]
-    return min(prompted, key=lambda found: abs((found.copy.started_at or 0) - (call.at or 0)), default=None)
+    return min(
+        prompted, key=lambda subagent: abs((subagent.copy.started_at or 0) - (call.at or 0)), default=None
+    )
 
 
 def key_in_parent(snapshot: Snapshot, child: Conversation, parent: Transcript) -> str | None:
-    """The very entry that the child came from, if that is known."""
+    """Returns the key of the parent's entry from which the child was started or forked, if that is known."""
     if not child.is_subagent:
         return child.parent_links[0].from_key
     outline, minute = parent.outline, (child.copy.started_at or 0) // 60_000
@@ -32,7 +34,7 @@ def key_in_parent(snapshot: Snapshot, child: Conversation, parent: Transcript) -
     for position in sorted(calls, key=lambda at: abs(outline.minutes[at] - minute))[:_MOST_CALLS_TRIED]:
         call = parent.entry(position)
         if isinstance(call, ToolCall) and (call.child or call.category == "agent"):
-            found = subagent_of(snapshot, parent.conversation, call)
-            if found and found.id == child.id:
+            subagent = subagent_of(snapshot, parent.conversation, call)
+            if subagent and subagent.id == child.id:
                 return call.key
     return None

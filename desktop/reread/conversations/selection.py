@@ -1,4 +1,4 @@
-"""The filters that the list and the command line share."""
+"""Filters conversations by source, project, tag, title and date, for the window and the command line alike."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

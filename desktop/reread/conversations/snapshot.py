@@ -1,4 +1,4 @@
-"""Some or all conversations as they were at one moment, with the user's labels and drafts matched to them."""
+"""Holds some or all conversations as they were at one moment, with the user's labels and drafts matched to them."""
 
 from bisect import insort
 from collections import defaultdict
@@ -27,12 +27,12 @@ class Snapshot:
     def __init__(
         self,
         conversations: list[Conversation],
-        subjects: Sequence[ConversationRef],
+        refs: Sequence[ConversationRef],
         first_run: int = 0,
         *,
         is_whole: bool = False,
     ) -> None:
-        """What happened before `first_run`, in a conversation never opened, is not news."""
+        """Indexes the conversations. One that was never opened counts as unread only if newer than `first_run`."""
         # Whether it holds every conversation in the library.
         self.is_whole = is_whole
         self._index(conversations)
@@ -42,17 +42,17 @@ class Snapshot:
         self.stray_drafts: list[ConversationRef] = []
         self._owners: dict[int, str] = {}
         seen: dict[str, int] = {}
-        for subject in subjects:
-            if owner := self._owner(subject):
-                self._owners[subject.id] = owner
-                if subject.labels:
-                    labels[owner] |= orjson.loads(subject.labels)
-                if subject.seen:
-                    seen[owner] = max(subject.seen, seen.get(owner, 0))
-                if subject.draft:
+        for ref in refs:
+            if owner := self._owner(ref):
+                self._owners[ref.id] = owner
+                if ref.labels:
+                    labels[owner] |= orjson.loads(ref.labels)
+                if ref.seen:
+                    seen[owner] = max(ref.seen, seen.get(owner, 0))
+                if ref.draft:
                     self.with_drafts.add(owner)
-            elif subject.draft:
-                self.stray_drafts.append(subject)
+            elif ref.draft:
+                self.stray_drafts.append(ref)
         if labels:
             self._index(
                 [
@@ -107,7 +107,7 @@ class Snapshot:
         return changed | (before.keys() - self.by_id.keys())
 
     def by_conversation(self, rows: Iterable[tuple[int, T]]) -> dict[str, list[T]]:
-        """Regroups rows that name a subject."""
+        """Groups (subject id, value) pairs from the workspace by conversation ID."""
         grouped: dict[str, list[T]] = defaultdict(list)
         for subject, row in rows:
             if owner := self._owners.get(subject):
@@ -118,18 +118,19 @@ class Snapshot:
         return self.by_id.get(self._owners.get(subject, ""))
 
     def is_hidden(self, conversation: Conversation) -> bool:
-        """A subagent is hidden along with its caller."""
-        return any(found.is_hidden for found in self.callers(conversation))
+        """Tells whether the user has hidden the conversation, or one that it is a subagent of."""
+        return any(caller.is_hidden for caller in self.callers(conversation))
 
     def named(self, name: str) -> list[Conversation]:
         return self._groups.get(("name", name), [])
 
-    def owned_by(self, conversation: Conversation, subjects: Iterable[ConversationRef]) -> list[int]:
-        return [subject.id for subject in subjects if self._owner(subject) == conversation.id]
+    def owned_by(self, conversation: Conversation, refs: Iterable[ConversationRef]) -> list[int]:
+        """Returns the subject ids of the refs that mean this conversation."""
+        return [ref.id for ref in refs if self._owner(ref) == conversation.id]
 
-    def _owner(self, subject: ConversationRef) -> str | None:
-        found = self.match(subject.source, subject.native_id, subject.scope, subject.first_key)
-        return found.id if found else None
+    def _owner(self, ref: ConversationRef) -> str | None:
+        owner = self.match(ref.source, ref.native_id, ref.scope, ref.first_key)
+        return owner.id if owner else None
 
     def match(self, source: str, native_id: str, scope: str, first_key: str) -> Conversation | None:
         """Finds a conversation again after a reset, a purge of its archives, or a move or renaming of its file."""
@@ -152,7 +153,7 @@ class Snapshot:
         )
 
     def _renamed(self, source: str, native_id: str, first_key: str) -> list[Conversation]:
-        """Those with that first key, where one of the two ids was only a file's name. A fork has an id of its own."""
+        """Finds conversations by first key, where either id was only a file's name. A fork has an id of its own."""
         return [
             conversation
             for conversation in self._groups.get((source, first_key), ())
@@ -161,21 +162,21 @@ class Snapshot:
         ]
 
     def received_twins(self, conversation: Conversation) -> list[Conversation]:
-        """The conversation and, if it was received, the same one in other received folders."""
+        """Returns the conversation and, if it was received, the same one in other received folders."""
         copy = conversation.copy
         return [
-            found
-            for found in self.named(copy.native_id)
-            if found.id == conversation.id
+            twin
+            for twin in self.named(copy.native_id)
+            if twin.id == conversation.id
             or (
                 copy.received
-                and found.copy.received
-                and (found.copy.source, found.copy.start) == (copy.source, copy.start)
+                and twin.copy.received
+                and (twin.copy.source, twin.copy.start) == (copy.source, copy.start)
             )
         ]
 
     def successor(self, earlier: Conversation) -> Conversation | None:
-        """The same conversation on this shelf, whatever it is called now."""
+        """Finds a conversation from an earlier snapshot in this one, whatever its ID is now."""
         copy = earlier.copy
         matches = (self.match(copy.source, name, copy.scope, copy.start) for name in copy.names)
         is_renamable = has_unique_keys(copy.source)
@@ -189,11 +190,11 @@ class Snapshot:
         )
 
     def relative(self, of: Conversation, name: str) -> Conversation | None:
-        """The conversation that a transcript names, such as a call's subagent."""
+        """Finds the conversation that `of` names in its transcript, such as a call's subagent."""
         return self.match(of.copy.source, name, of.copy.scope, "")
 
     def find(self, text: str) -> Conversation:
-        """By ID, native id or alias, and failing those by a unique prefix."""
+        """Finds a conversation by ID, native id or alias, or else by a unique prefix. Raises if there is not one."""
         if text in self.by_id:
             return self.by_id[text]
         names = [
@@ -216,49 +217,49 @@ class Snapshot:
         return self.by_id[ids.pop()]
 
     def callers(self, conversation: Conversation) -> list[Conversation]:
-        """The conversation, then the one whose subagent it is, and so on up."""
+        """Returns the conversation, then the one whose subagent it is, and so on up."""
         chain = [conversation]
         while chain[-1].is_subagent and (parent := self.by_id.get(chain[-1].parent_id or "")):
             chain.append(parent)
         return chain
 
     def generations(self, conversation: Conversation) -> list[Conversation]:
-        """The conversation, and what is kept of it from before a rewrite or stands after one."""
+        """Returns the conversation with its other versions: those kept from before a rewrite, or written by one."""
         copy = conversation.copy
-        namesakes = {found.id: found for name in copy.names for found in self.named(name)}
+        namesakes = {other.id: other for name in copy.names for other in self.named(name)}
         return [
-            found
-            for found in namesakes.values()
-            if found.id == conversation.id
+            other
+            for other in namesakes.values()
+            if other.id == conversation.id
             or (
-                (found.copy.scope, found.copy.source) == (copy.scope, copy.source)
-                and (copy.metadata.generation or found.copy.metadata.generation)
-                and is_continued(copy, found.copy)
+                (other.copy.scope, other.copy.source) == (copy.scope, copy.source)
+                and (copy.metadata.generation or other.copy.metadata.generation)
+                and is_continued(copy, other.copy)
             )
         ]
 
     def children(self, conversation: Conversation) -> list[Conversation]:
-        """Oldest first."""
+        """Returns the conversation's direct subagents, forks and continuations, oldest first."""
         children = self._groups.get(("parent", conversation.id), ())
         return sorted(children, key=lambda child: (child.copy.started_at or 0, child.id))
 
     def ancestors(self, conversation: Conversation) -> list[Conversation]:
-        """The nearest first."""
+        """Returns the conversation's parent, grandparent and so on."""
         chain = [conversation]
         while parent := self.by_id.get(chain[-1].parent_id or ""):
             chain.append(parent)
         return chain[1:]
 
     def family(self, conversation: Conversation) -> list[tuple[Conversation, int]]:
-        """From its oldest ancestor down, each with its depth. Those whose common parent is gone stay together."""
+        """Lists all relatives from the oldest ancestor down, with depths. Siblings stay together without a parent."""
         top = [conversation, *self.ancestors(conversation)][-1]
         tops = self._groups["parent", top.parent_id] if top.parent_id else [top]
         members = []
-        waiting = [(found, 0) for found in tops if found.copy.scope == top.copy.scope]
+        waiting = [(member, 0) for member in tops if member.copy.scope == top.copy.scope]
         while waiting:
-            found, depth = waiting.pop()
-            members.append((found, depth))
-            waiting += [(child, depth + 1) for child in reversed(self.children(found))]
+            member, depth = waiting.pop()
+            members.append((member, depth))
+            waiting += [(child, depth + 1) for child in reversed(self.children(member))]
         return members
 
     def with_families(self, conversations: Sequence[Conversation]) -> list[Conversation]:
@@ -272,7 +273,7 @@ class Snapshot:
         return [conversation for conversation in self.conversations if not conversation.copy.received]
 
     def top_level(self) -> list[Conversation]:
-        """All but the subagents whose parent is here."""
+        """Returns all conversations but the subagents whose caller is in the snapshot."""
         return [
             conversation
             for conversation in self.conversations
@@ -280,9 +281,9 @@ class Snapshot:
         ]
 
     def with_subagents(self, conversations: Sequence[Conversation]) -> list[Conversation]:
-        """Each conversation once, with its subagents after it, oldest first."""
+        """Returns each conversation once, followed by its subagents, oldest first."""
         chosen = {conversation.id for conversation in conversations}
-        tops = [found for found in conversations if not (found.is_subagent and found.parent_id in chosen)]
+        tops = [each for each in conversations if not (each.is_subagent and each.parent_id in chosen)]
         ordered: dict[str, Conversation] = {}
         waiting = tops[::-1]
         while waiting:

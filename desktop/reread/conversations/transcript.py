@@ -1,4 +1,4 @@
-"""One conversation's entries, with the user's notes laid over them."""
+"""Gives access to one conversation's entries, with the user's notes and reverts applied."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -41,7 +41,7 @@ class Transcript:
         parent_title: str | None,
     ) -> None:
         self.has_subagents, self.parent_title = bool(subagents), parent_title
-        self.failed_subagents = [found for found in subagents if found.failure_count]
+        self.failed_subagents = [subagent for subagent in subagents if subagent.failure_count]
         self.conversation = conversation
         self.is_live = is_live(conversation)
         self.pages = pages
@@ -72,7 +72,7 @@ class Transcript:
         return self.outline.latest_segment(is_live=self.conversation.copy.metadata.state == "live")
 
     def load(self, span: range) -> list[Entry]:
-        """The entries of one page."""
+        """Returns the entries of one page."""
         return [self._overlaid(*pair) for pair in zip(span, self.pages.load(span), strict=True)]
 
     def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
@@ -88,11 +88,11 @@ class Transcript:
         return uncut(entry, self.pages.blob)
 
     def whole(self, entry: Entry) -> Entry:
-        """Uncut, and with its images' data."""
+        """Returns the entry with its full text and its images' data."""
         return with_image_data(self.uncut(entry), self.pages.blob)
 
     def raw_record(self, entry: Entry) -> str:
-        """What the source holds for the entry, indented."""
+        """Reads the entry's original records from the source file, and indents them."""
         return "\n\n".join(map(_indented, self.raw_records(entry)))
 
     def raw_records(self, entry: Entry) -> list[bytes]:

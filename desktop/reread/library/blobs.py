@@ -1,4 +1,4 @@
-"""Images and very large texts stay out of pages, and are stored once by their hash."""
+"""Stores images and very large texts outside the pages, once each, under their hash."""
 
 import binascii
 import sqlite3
@@ -29,6 +29,7 @@ def load_blob(connection: sqlite3.Connection, digest: str) -> bytes:
 
 
 def uncut(entry: Entry, load: Callable[[str], bytes]) -> Entry:
+    """Returns the entry with the full text and details that `cut_row` moved into blobs."""
     cut = entry.cut
     if cut is None:
         return entry
@@ -42,6 +43,7 @@ def uncut(entry: Entry, load: Callable[[str], bytes]) -> Entry:
 
 
 def with_image_data(entry: Entry, load: Callable[[str], bytes]) -> Entry:
+    """Returns the entry with the bytes of its images loaded from their blobs."""
     if not entry.images:
         return entry
     images = tuple(
@@ -52,16 +54,16 @@ def with_image_data(entry: Entry, load: Callable[[str], bytes]) -> Entry:
 
 
 class NewBlobs:
-    """Blobs that wait for their pages' transaction."""
+    """Collects new blobs until the transaction that saves their pages."""
 
     def __init__(self) -> None:
         self._waiting: dict[str, bytes] = {}
 
-    def stow_images(self, images: tuple[Image, ...]) -> tuple[Image, ...]:
-        return tuple(self._stow_image(image) for image in images)
+    def store_images(self, images: tuple[Image, ...]) -> tuple[Image, ...]:
+        return tuple(self._store_image(image) for image in images)
 
     def cut_row(self, data: bytes) -> bytes:
-        """A row too large for a page, with its large parts moved out."""
+        """Shrinks a row that is too large for a page, by moving its large parts into blobs and keeping previews."""
         entry = entry_of(orjson.loads(data))
         cut = Cut()
         if len(entry.text) > _PREVIEW_CHARACTERS:
@@ -83,7 +85,7 @@ class NewBlobs:
             connection.execute("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)", (copy, digest))
         self._waiting.clear()
 
-    def _stow_image(self, image: Image) -> Image:
+    def _store_image(self, image: Image) -> Image:
         if not image.data:
             return image
         try:

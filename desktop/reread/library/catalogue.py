@@ -32,6 +32,8 @@ _IS_IN_SPAN = """iif(EXISTS (SELECT 1 FROM minutes WHERE copy = number),
 
 
 class StoredUnit(NamedTuple):
+    """A row of the `units` table: a file, or a set of files, that has been read."""
+
     number: int
     source: str
     key: str

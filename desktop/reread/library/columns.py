@@ -1,4 +1,4 @@
-"""Long arrays stored in chunks, so that an append rewrites only the last one."""
+"""Stores a conversation's per-entry arrays in chunks, so that an append rewrites only the last chunk."""
 
 import sqlite3
 from array import array
@@ -23,7 +23,7 @@ def load_chunks(connection: sqlite3.Connection, copy: int, names: Iterable[str])
 def save_columns(
     connection: sqlite3.Connection, copy: int, columns: "dict[str, array[int]]", stored: Chunks
 ) -> None:
-    """`stored` is what the library holds, and is brought up to date."""
+    """Writes the chunks that differ from `stored`, which holds the library's chunks, and updates it to match."""
     for name, column in columns.items():
         data, before = column.tobytes(), stored.get(name, [])
         stored[name] = [data[start : start + _CHUNK_BYTES] for start in range(0, len(data), _CHUNK_BYTES)]

@@ -1,4 +1,4 @@
-"""Takes in the events of one conversation, and derives what later lines can change."""
+"""Turns a reader's events for one conversation into the library's pages, outline, turns and summary."""
 
 import sqlite3
 from array import array
@@ -64,7 +64,7 @@ TOTAL_USAGE = """SELECT sum(input), sum(output), sum(cache_read), sum(cache_writ
 
 class CopyWriter:
     def __init__(self, database: Database, number: int | None, rule: BranchRule | None) -> None:
-        """`number` is the copy to carry on from, or None for a new one."""
+        """Continues the stored copy with this `number`, or starts a new one if that is None."""
         self.summary = Summary()
         self._rule = rule
         self._tree = Tree()
@@ -90,6 +90,7 @@ class CopyWriter:
         return self._pages.copy
 
     def add(self, entry: Entry) -> None:
+        """Appends an entry, unless one with its key is there already."""
         key_hash = hash_name(entry.key)
         if not self._seen_keys.is_new(key_hash):
             return
@@ -116,7 +117,7 @@ class CopyWriter:
             self._turns.note_changes(len(self._keys), entry.key, entry.at, entry.status, entry.changes)
         row = row_of(entry)
         if entry.images:
-            row[IMAGES] = self._pages.blobs.stow_images(entry.images)
+            row[IMAGES] = self._pages.blobs.store_images(entry.images)
         self._pages.append(row)
         if entry.parent_key:
             summary.heads.append([len(self._keys), entry.parent_key])
@@ -128,6 +129,7 @@ class CopyWriter:
             self._turns.times.append(entry.at)
 
     def patch(self, patch: Patch) -> None:
+        """Changes fields of an earlier entry, as when a tool call's result arrives."""
         position = self._recent.get(patch.key)
         if position is None and (position := find_key(self._keys.tobytes(), patch.key)) is None:
             return
@@ -138,7 +140,7 @@ class CopyWriter:
         for name, value in patch.fields.items():
             row[indexes[name]] = value
         if images := patch.fields.get("images"):
-            row[IMAGES] = self._pages.blobs.stow_images(images)
+            row[IMAGES] = self._pages.blobs.store_images(images)
         if "input" in patch.fields and limits.is_nested_too_deeply(patch.fields["input"]):
             row[indexes["input"]] = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
         if "raw" in patch.fields:
@@ -165,6 +167,7 @@ class CopyWriter:
         self._former_keys.extend((hash_name(event.former), last if position is None else position))
 
     def link(self, link: Link) -> None:
+        """Adds a record to the tree of parents from which the active branch is found."""
         node = hash_name(link.id)
         # Repeated plumbing is harmless, and there can be too much of it to remember.
         if link.role != _PLUMBING and not self._seen_nodes.is_new(node):
@@ -178,14 +181,14 @@ class CopyWriter:
         self._tree.add(node, parent, link.role, len(self._keys))
         self._last_link = link.id
 
-    def use(self, call: UsageCall) -> None:
+    def add_usage(self, call: UsageCall) -> None:
         row, rows = _usage_row(call), self._usage
         if not rows or rows[-1][0] != call.id or rows[-1][_FIRST_FIGURE - 1 : -1] != row[_FIRST_FIGURE:]:
             rows.append((*row, self._turns.latest))
 
-    def seal(self) -> None:
-        """The slow half of saving, done before the write lock is taken."""
-        self._pages.seal()
+    def prepare_save(self) -> None:
+        """Compresses pages and updates the summary: the slow half of saving, which needs no write lock."""
+        self._pages.prepare_save()
         self._recent.clear()
         self._widen_time_span()
         abandoned, heads = self._find_branches()
@@ -243,7 +246,7 @@ class CopyWriter:
             summary.earliest, summary.latest = min(times), max(times)
 
     def _find_branches(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-        """The rule's answer, turned from rows of the tree into positions of entries."""
+        """Returns the abandoned ranges of entries, and each branch's first entry with the entry it grows from."""
         if self._rule is None:
             keys = self._keys.tobytes() if self.summary.heads else b""
             stated = [(head, find_key(keys, key)) for head, key in self.summary.heads]

@@ -1,4 +1,4 @@
-"""The library's SQLite file, shared by threads and processes."""
+"""Opens the library's SQLite file, which threads and processes share, and explains its errors."""
 
 import math
 import shutil
@@ -19,7 +19,7 @@ from reread.model.entries import Json
 from reread.model.errors import LibraryDamaged, RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 12
+_LAYOUT = 20
 _BUSY_SECONDS = 60
 # Opening a library makes its write-ahead log, which sets its folder's time.
 _UNUSED_SECONDS = 30 * 86_400
@@ -49,7 +49,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One unchanging view for as long as it is held. It may be nested."""
+        """Opens a read transaction, which sees one unchanging state of the library. It may be nested."""
         with self._transaction("BEGIN") as connection:
             yield connection
 
@@ -59,6 +59,7 @@ class Database:
             yield connection
 
     def fact(self, name: str) -> Json:
+        """Returns the value stored under this name in the library's key-value table, or None."""
         with self.reading() as connection:
             row = connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
         return unpack(row[0]) if row else None
@@ -73,7 +74,7 @@ class Database:
             self._connection().executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def rewrite(self) -> None:
-        """Like `shrink`, but slow and thorough: a page that was once split keeps scraps of the rows that left it."""
+        """Rebuilds the file. Unlike `shrink`, this also removes the scraps of deleted rows that split pages keep."""
         with self._errors_explained():
             self._connection().executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
@@ -82,7 +83,7 @@ class Database:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def erase_other_versions(self, *, unused_for: float = -math.inf) -> None:
-        """Each installed version of Reread has a library of its own, which it builds again when that is gone."""
+        """Deletes the libraries of other Reread versions, which rebuild theirs when they next run."""
         for folder in self.cache.glob("library-*"):
             with suppress(OSError):
                 if folder != self.folder and time.time() - folder.stat().st_mtime > unused_for:

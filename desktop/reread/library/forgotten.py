@@ -41,7 +41,7 @@ def anonymise_if_empty(connection: sqlite3.Connection, unit: int | None) -> bool
 
 
 def drop_scan_facts(connection: sqlite3.Connection) -> None:
-    """The next survey finds them again."""
+    """Deletes what scans have cached about files, since it names paths. The next scan finds it again."""
     connection.execute("DELETE FROM facts WHERE name IN ('files', 'problems', 'skipped')")
 
 
@@ -57,7 +57,7 @@ class PrivacyFilter:
             self._paths.difference_update(path for unit in others for path in _with_archives(unit.files))
 
     def rows(self, rows: list[list[str]]) -> list[list[str]]:
-        """Each row starts with a location."""
+        """Drops the rows whose first item is the location of a forgotten file."""
         return [row for row in rows if row[0] not in self._paths]
 
     def links(self, links: dict[str, str]) -> dict[str, str]:
@@ -66,7 +66,7 @@ class PrivacyFilter:
         return {name: value for name, value in links.items() if forgotten_link(name) not in self._hashes}
 
     def facts(self, facts: dict[str, Json], stored: dict[str, Json]) -> dict[str, Json]:
-        """Each key is a name, a colon and a location. The values in `stored` have been through here before."""
+        """Drops the cached facts that name something forgotten. Those in `stored` were filtered before."""
         if not self._hashes:
             return facts
         return {

@@ -1,4 +1,4 @@
-"""Works through a survey a batch at a time, holding the lock that all of Reread's processes share."""
+"""Carries out an ingest plan in batches of about a second, under a lock that all of Reread's processes share."""
 
 import shutil
 import time
@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, ExitStack
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.ingest import Task, ingest
+from reread.library.ingest_plan import IngestPlan
 from reread.library.locks import is_pages_lock_awaited, pages_lock, search_lock
-from reread.library.overlaps import compare
-from reread.library.survey import Survey
-from reread.library.title_hints import settle, unsettle
+from reread.library.overlaps import update_overlaps
+from reread.library.title_hints import mark_titles_stale, update_titles
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 
@@ -25,35 +25,36 @@ _TASKS_PER_WORKER = 2
 class Indexer:
     def __init__(self, database: Database, catalogue: Catalogue) -> None:
         self._database, self._catalogue = database, catalogue
-        self._survey = Survey()
+        self._plan = IngestPlan()
         self._queue: deque[Task] = deque()
         self._done = 0
         self._pool: Executor | None = None
-        # Workers carry on between batches unless another process wants a turn, and the lock is held for them.
+        # Workers carry on between batches unless another process wants the lock, which is held for them.
         self._running: dict[Future[bool], Task] = {}
-        self._turn = ExitStack()
+        self._held_lock = ExitStack()
 
     @property
     def has_work(self) -> bool:
-        return bool(self._queue or self._running or self._survey.vanished or self._survey.moved)
+        return bool(self._queue or self._running or self._plan.gone_units or self._plan.moved_units)
 
     @property
     def progress(self) -> Progress:
         return Progress("Reading", self._done, self._done + len(self._running) + len(self._queue))
 
-    def take_on(self, survey: Survey) -> None:
-        """Replaces what was left of the last survey."""
-        self._end_turn()
+    def set_plan(self, plan: IngestPlan) -> None:
+        """Replaces the remaining work with the plan's."""
+        self._release_lock()
         self._done = self._done if self._queue else 0
-        self._survey, self._queue = survey, deque(survey.tasks)
+        self._plan, self._queue = plan, deque(plan.tasks)
         if not self.has_work:
             self._stop_workers()
-            self._settle()
+            self._update_cross_file_data()
 
     def put_first(self, tasks: list[Task]) -> None:
+        """Queues the tasks ahead of all others, in place of any for the same units."""
         keys = {(task.unit.source, task.unit.key) for task in tasks}
         if any((task.unit.source, task.unit.key) in keys for task in self._running.values()):
-            self._end_turn()
+            self._release_lock()
         self._done = self._done if self._queue or self._running else 0
         self._queue = deque([*tasks, *(t for t in self._queue if (t.unit.source, t.unit.key) not in keys)])
 
@@ -61,57 +62,57 @@ class Indexer:
         """Moves to the front the units with this in a file's path."""
         self._queue = deque(sorted(self._queue, key=lambda task: not any(name in f for f in task.unit.files)))
 
-    def run_batch(self, patience: float | None = None) -> None:
-        """Raises Busy if the lock is not free within `patience` seconds."""
+    def run_batch(self, lock_timeout: float | None = None) -> None:
+        """Reads queued units for about a second. Raises Busy if the lock is not free within `lock_timeout`."""
         if not self._running or is_pages_lock_awaited(self._database.cache):
-            self._turn.enter_context(self.locked(patience))
+            self._held_lock.enter_context(self.locked(lock_timeout))
         try:
             self._move_units()
             self._read(self._deadline())
             if not self._queue and not self._running:
                 self._stop_workers()
                 # Last, so that a conversation whose file was renamed is never missing in between.
-                self._drop_vanished()
-                self._settle()
+                self._drop_gone_units()
+                self._update_cross_file_data()
         except BaseException:
             self.close()
             raise
         if not self._running:
-            self._end_turn()
+            self._release_lock()
 
-    def give_up(self) -> None:
-        """Forgets what is left, which the next survey finds again."""
+    def discard_plan(self) -> None:
+        """Drops the remaining work, which the next scan plans again."""
         self.close()
-        self._survey, self._queue = Survey(), deque()
+        self._plan, self._queue = IngestPlan(), deque()
 
     def close(self) -> None:
         self._stop_workers()
-        self._end_turn()
+        self._release_lock()
 
     def erase_library(self) -> None:
         """Erases the library, once no other process is writing to it. The next scan builds it anew."""
         with self.locked(), search_lock(self._database.cache):
-            self.give_up()
+            self.discard_plan()
             self._database.erase()
 
-    def locked(self, patience: float | None = None) -> AbstractContextManager[None]:
-        """Ends this indexer's own turn first."""
-        self._end_turn()
-        return pages_lock(self._database.cache, patience)
+    def locked(self, lock_timeout: float | None = None) -> AbstractContextManager[None]:
+        """Takes the library's write lock, after letting this indexer's own workers finish."""
+        self._release_lock()
+        return pages_lock(self._database.cache, lock_timeout)
 
-    def _settle(self) -> None:
+    def _update_cross_file_data(self) -> None:
         """Updates the titles and overlaps that depend on several files."""
-        settle(self._database)
-        compare(self._database, self._catalogue)
+        update_titles(self._database)
+        update_overlaps(self._database, self._catalogue)
 
     def _stop_workers(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 
-    def _end_turn(self) -> None:
-        """Waits for the workers, and lets go of the lock. A task that failed is left to fail in a batch."""
-        with self._turn:
+    def _release_lock(self) -> None:
+        """Waits for the workers and releases the lock. A failed task is queued again, to raise in a batch."""
+        with self._held_lock:
             while self._running:
                 future, task = self._running.popitem()
                 self._finish(task, not future.cancelled() and not future.exception() and future.result())
@@ -159,23 +160,23 @@ class Indexer:
             self._queue.appendleft(task)
 
     def _move_units(self) -> None:
-        moves = [(folder.path, folder.received, number) for number, folder in self._survey.moved]
+        moves = [(folder.path, folder.received, number) for number, folder in self._plan.moved_units]
         if moves:
             with self._database.writing() as connection:
                 connection.executemany("UPDATE units SET folder = ?, received = ? WHERE number = ?", moves)
-        self._survey.moved = []
+        self._plan.moved_units = []
 
-    def _drop_vanished(self) -> None:
-        if not self._survey.vanished:
+    def _drop_gone_units(self) -> None:
+        if not self._plan.gone_units:
             return
-        if self._survey.drops_folder:
+        if self._plan.has_removed_folder:
             # The index keeps a deleted entry's words until some later merge, so it starts again.
             with search_lock(self._database.cache):
                 shutil.rmtree(self._database.search_folder, ignore_errors=True)
             self._database.erase_other_versions()
         with self._database.writing() as connection:
-            for number in self._survey.vanished:
-                unsettle(connection, number)
+            for number in self._plan.gone_units:
+                mark_titles_stale(connection, number)
                 connection.execute("DELETE FROM units WHERE number = ?", (number,))
-        self._survey.vanished = []
+        self._plan.gone_units = []
         self._database.shrink()

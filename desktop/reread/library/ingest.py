@@ -15,10 +15,10 @@ from reread.files.worktrees import repository_of
 from reread.library.copy_writer import CopyWriter
 from reread.library.database import Database
 from reread.library.forgotten import anonymise_if_empty
-from reread.library.ingest_options import IngestOptions, View
+from reread.library.ingest_options import EventFilter, IngestOptions
 from reread.library.kept_units import KEPT
 from reread.library.packing import pack, unpack
-from reread.library.title_hints import unsettle
+from reread.library.title_hints import mark_titles_stale
 from reread.model.conversation import Folder, Metadata
 from reread.model.entries import Json
 from reread.model.events import (
@@ -47,6 +47,8 @@ _LONGEST_PAUSE_SECONDS = 600
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """One unit to be read into the library."""
+
     unit: Unit
     folder: Folder
     # An estimate of the bytes that are new.
@@ -54,15 +56,15 @@ class Task:
     ingest_options: IngestOptions
 
 
-class _Overtaken(Exception):
+class _ConcurrentWrite(Exception):
     """Another process has written to the unit meanwhile."""
 
 
 def ingest(database: Database, task: Task, deadline: float) -> bool:
-    """True when the unit is up to date. `deadline` is in `time.time()`, which all processes share."""
+    """Reads the unit and returns True if it reached its end. `deadline` is a `time.time()`, as processes share."""
     try:
         return _Ingest(database, task).run(deadline)
-    except _Overtaken:
+    except _ConcurrentWrite:
         return False
 
 
@@ -72,7 +74,9 @@ class _Ingest:
         source = source_named(task.unit.source)
         assert source is not None
         self._source = source
-        self._view = View(task.ingest_options, task.folder.path if task.folder.received else "", source.name)
+        self._filter = EventFilter(
+            task.ingest_options, task.folder.path if task.folder.received else "", source.name
+        )
         with database.reading() as connection:
             stored = self._stored(connection)
         number, revision, fingerprint, checkpoint, unknown = stored or (None, 0, None, None, None)
@@ -112,7 +116,7 @@ class _Ingest:
                 writer.link(event)
                 weight += 1
             elif type(event) is UsageCall:
-                writer.use(event)
+                writer.add_usage(event)
             elif type(event) is Patch:
                 writer.patch(event)
                 weight += event.raw.length if event.raw else len(event.fields.get("text", ""))
@@ -149,9 +153,11 @@ class _Ingest:
             connection.execute(update, (self._problem, self._number, self._revision))
 
     def _events(self) -> Iterator[Event]:
-        """A reader's failure costs this unit alone, and what it read before is kept."""
+        """Yields the reader's events. If the reader fails, records the problem and keeps what it had read."""
         try:
-            yield from self._view.of(self._with_file_faults(self._source.read(self._unit, self._checkpoint)))
+            yield from self._filter.apply(
+                self._with_file_faults(self._source.read(self._unit, self._checkpoint))
+            )
         except Exception as error:
             self._problem, self._must_retry = why_unread(error), may_pass(error)
 
@@ -162,7 +168,7 @@ class _Ingest:
             return
         folder, file = self._folder, node_at(self._unit.files[0])
         is_renamed = not (folder.usual or self._source.has_its_agents_name(file))
-        is_sent = folder.received or (folder.is_passing and is_renamed)
+        is_sent = folder.received or (folder.is_temporary and is_renamed)
         has_stopped = time.time() - file.stat.modified > _LONGEST_PAUSE_SECONDS
         notices = [cut_notice(file)] if self._source.writes_lines and (is_sent or has_stopped) else []
         # A reader that waited for no more has said so itself.
@@ -171,7 +177,7 @@ class _Ingest:
             if any(CUT_SHORT in text for text in self._writers[self._selected].summary.problems)
             else notices
         )
-        notices += spelling_notices(file) if folder.received or folder.is_passing or is_renamed else ()
+        notices += spelling_notices(file) if folder.received or folder.is_temporary or is_renamed else ()
         # With events after its last checkpoint, the file is read from its start when it changes.
         yield from filter(None, notices)
 
@@ -198,7 +204,7 @@ class _Ingest:
 
     def _save(self, checkpoint: Json, *, is_finished: bool) -> None:
         for writer in self._changed.values():
-            writer.seal()
+            writer.prepare_save()
         with self._database.writing() as connection:
             self._save_unit(connection, checkpoint, is_finished=is_finished)
             for name, writer in self._changed.items():
@@ -207,9 +213,9 @@ class _Ingest:
                 writer.save(connection, number or 0, self._unit.source, name[0])
             hints = [(self._number, hint.record_id, hint.title) for hint in self._hints]
             connection.executemany("REPLACE INTO title_hints VALUES (?, ?, ?)", hints)
-            if is_finished and self._view.has_left_out and not self._unit.key.startswith(KEPT):
+            if is_finished and self._filter.has_left_out and not self._unit.key.startswith(KEPT):
                 anonymise_if_empty(connection, self._number)
-            unsettle(connection, self._number)
+            mark_titles_stale(connection, self._number)
         # Only the selected conversation stays in memory; another is loaded again if it is returned to.
         self._writers = {name: writer for name, writer in self._writers.items() if name == self._selected}
         self._changed, self._hints, self._replacing = dict(self._writers), [], False
@@ -217,9 +223,9 @@ class _Ingest:
     def _save_unit(self, connection: sqlite3.Connection, checkpoint: Json, *, is_finished: bool) -> None:
         unit, stored = self._unit, self._stored(connection)
         if (stored[:2] if stored else (None, 0)) != (self._number, self._revision):
-            raise _Overtaken
+            raise _ConcurrentWrite
         if self._replacing and stored:
-            unsettle(connection, self._number)
+            mark_titles_stale(connection, self._number)
             delete = """DELETE FROM copies WHERE unit = ?
                 AND (variant != '' OR native_id NOT IN (SELECT value FROM json_each(?)))"""
             connection.execute(delete, (self._number, json.dumps(self._unchanged)))
@@ -234,7 +240,7 @@ class _Ingest:
             "revision": self._revision,
             "size": unit.size if is_finished else 0,
             "fingerprint": unit.fingerprint if is_finished else None,
-            "is_partial": self._view.has_left_out,
+            "is_partial": self._filter.has_left_out,
             "problem": self._problem,
             "files": pack(unit.files),
             "checkpoint": None if checkpoint is None else pack(checkpoint),
@@ -252,6 +258,7 @@ class _Ingest:
 
 
 def _weight(entry: Json) -> int:
+    """Estimates the memory that an entry takes until it is saved."""
     size: int = entry.raw[0].length if entry.raw else len(entry.text)
     for image in entry.images:
         size += len(image.data or "")

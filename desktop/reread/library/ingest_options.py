@@ -1,4 +1,4 @@
-"""What the library takes from a unit, where that is not simply all of it."""
+"""Filters out forgotten conversations and applies kept-copy metadata."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -23,51 +23,43 @@ class IngestOptions:
     generation: str = ""
 
 
-class View:
-    """A reader's events through a lens."""
+class EventFilter:
+    """Applies `IngestOptions` to a reader's events."""
 
-    def __init__(self, ingest_options: IngestOptions, scope: str, reader: str) -> None:
+    def __init__(self, options: IngestOptions, scope: str, reader: str) -> None:
         source = source_named(reader)
-        self._ingest_options, self._scope = ingest_options, scope
+        self._options, self._scope = options, scope
         self._readers = [reader, source.former_name] if source and source.former_name else [reader]
         self.has_left_out = False
 
-    def of(self, events: Iterator[Event]) -> Iterator[Event]:
-        return (
-            self._filtered(events) if self._ingest_options.forgotten or self._ingest_options.kept else events
-        )
+    def apply(self, events: Iterator[Event]) -> Iterator[Event]:
+        return self._filtered(events) if self._options.forgotten or self._options.kept else events
 
     def _filtered(self, events: Iterator[Event]) -> Iterator[Event]:
-        ingest_options, name, is_shown = self._ingest_options, "", True
+        options, name, is_shown = self._options, "", True
         for event, first_key in _with_first_keys(events):
             if type(event) is Select:
                 name = event.native_id
                 is_shown = not self._is_forgotten(name, first_key)
                 self.has_left_out |= not is_shown
-                is_shown &= ingest_options.only is None or name in ingest_options.only
+                is_shown &= options.only is None or name in options.only
             if type(event) is Checkpoint:
                 # A reader's state can hold the words of what was left out, and a kept copy is read in one go.
-                yield Checkpoint(None) if self.has_left_out or ingest_options.kept else event
+                yield Checkpoint(None) if self.has_left_out or options.kept else event
             elif is_shown or type(event) is Restart:
-                yield (
-                    self._overlaid(event, name) if type(event) is Metadata and ingest_options.kept else event
-                )
+                yield (self._overlaid(event, name) if type(event) is Metadata and options.kept else event)
 
     def _is_forgotten(self, native_id: str, first_key: str) -> bool:
         return any(
             forgotten_name(reader, native_id, first_key, received=bool(self._scope))
-            in self._ingest_options.forgotten
+            in self._options.forgotten
             # As version 0.1.0 stored it.
-            or name_of(self._scope, reader, native_id) in self._ingest_options.forgotten
+            or name_of(self._scope, reader, native_id) in self._options.forgotten
             for reader in self._readers
         )
 
     def _overlaid(self, metadata: Metadata, name: str) -> Metadata:
-        known = (
-            forms.metadata(self._ingest_options.overlays[name])
-            if name in self._ingest_options.overlays
-            else metadata
-        )
+        known = forms.metadata(self._options.overlays[name]) if name in self._options.overlays else metadata
         return replace(
             metadata,
             title=known.title or metadata.title,
@@ -77,8 +69,8 @@ class View:
             parent_links=metadata.parent_links
             or (() if metadata.first_parent or metadata.foreign_id else known.parent_links),
             state=known.state,
-            kept=self._ingest_options.kept,
-            generation=self._ingest_options.generation,
+            kept=self._options.kept,
+            generation=self._options.generation,
         )
 
 

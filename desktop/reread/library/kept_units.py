@@ -20,7 +20,7 @@ KEPT = "kept:"
 
 @dataclass(frozen=True, slots=True)
 class KeptState:
-    """What the workspace adds to a survey, and takes out of it."""
+    """Tells a scan where the kept copies are, and which conversations the user has forgotten."""
 
     folder: Path | None = None
     # Units and conversations, each by its `name_of`.
@@ -31,7 +31,7 @@ class KeptState:
 
 
 class _Links(dict[str, str]):
-    """Links are known by the originals' locations."""
+    """Looks a kept file's links up under its original's location."""
 
     def __init__(self, links: Mapping[str, str], prefix: str) -> None:
         super().__init__()
@@ -42,19 +42,22 @@ class _Links(dict[str, str]):
 
 
 def units_in(copy: StoredCopy, links: Mapping[str, str]) -> tuple[list[Unit], list[Problem]]:
+    """Scans a kept copy as if it were a folder, and returns its units and problems."""
     location, manifest = str(copy.path), copy.manifest
     sources = [source for source in SOURCES if manifest.reader in (source.name, source.former_name)]
     scan = Scan(sources, _Links(links, location + IN_ARCHIVE[0]), unwraps=False)
     return list(scan.walk(KeptNode(Tree(copy)))), scan.problems
 
 
-class KeptSurvey:
+class KeptUnits:
+    """Finds the kept copies that have to stand in for their originals."""
+
     def __init__(self, kept_state: KeptState, folders: Sequence[Folder], scan: Scan) -> None:
         self._kept_state, self._scan = kept_state, scan
         self._own = [folder.path for folder in folders if not folder.received]
 
     def missing(self, present: set[str]) -> Iterator[tuple[str, StoredCopy, Kept]]:
-        """The copies that stand in for something. Those of a folder that the user has removed lie dormant."""
+        """Yields each copy whose original is not `present`, with the reason. Skips folders that the user removed."""
         kept = self._kept_state.folder
         for name in self._kept_state.names():
             if name in present or not (path := kept and copy_path(kept, name)):
@@ -70,24 +73,26 @@ class KeptSurvey:
                 or folder in self._own
                 or any(map(Path(folder).is_relative_to, self._own))
             ):
-                yield name, copy, "earlier" if generation_of(name) else self._fate(manifest)
+                yield name, copy, "earlier" if generation_of(name) else self._kept_reason(manifest)
 
     def tasks(
-        self, name: str, copy: StoredCopy, fate: Kept, fingerprint: str
+        self, name: str, copy: StoredCopy, reason: Kept, fingerprint: str
     ) -> Iterator[tuple[Unit, IngestOptions]]:
         manifest = copy.manifest
         units, problems = units_in(copy, self._scan.links)
         self._scan.problems += () if units else problems
         for number, unit in enumerate(units):
             renamed = source.renamed_ids(unit) if (source := source_named(unit.source)) else {}
-            only = frozenset(renamed.get(each, each) for each in manifest.lost) if fate == "earlier" else None
+            only = (
+                frozenset(renamed.get(each, each) for each in manifest.lost) if reason == "earlier" else None
+            )
             overlays = {renamed.get(each, each): form for each, form in manifest.conversations.items()}
             ingest_options = IngestOptions(
-                only=only, overlays=overlays, kept=fate, generation=generation_of(name)
+                only=only, overlays=overlays, kept=reason, generation=generation_of(name)
             )
             yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), ingest_options
 
-    def _fate(self, manifest: Manifest) -> Kept:
+    def _kept_reason(self, manifest: Manifest) -> Kept:
         folder, main = Path(manifest.folder), Path(manifest.files[0].path)
         try:
             # A disk that is not mounted leaves an empty folder on another device.

@@ -1,4 +1,4 @@
-"""The locks that all of Reread's processes share, each given up within a batch or two of being asked for."""
+"""Provides the file locks that let Reread's processes take turns at writing pages and the search index."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -11,8 +11,8 @@ from reread.model.errors import Busy
 _POLL_SECONDS = 0.01
 
 
-def pages_lock(cache: Path, patience: float | None = None) -> AbstractContextManager[None]:
-    return _in_turn(cache, "index", patience)
+def pages_lock(cache: Path, lock_timeout: float | None = None) -> AbstractContextManager[None]:
+    return _fair_lock(cache, "index", lock_timeout)
 
 
 def is_pages_lock_awaited(cache: Path) -> bool:
@@ -23,8 +23,8 @@ def is_pages_lock_awaited(cache: Path) -> bool:
         return True
 
 
-def search_lock(cache: Path, patience: float | None = None) -> AbstractContextManager[None]:
-    return _in_turn(cache, "search", patience)
+def search_lock(cache: Path, lock_timeout: float | None = None) -> AbstractContextManager[None]:
+    return _fair_lock(cache, "search", lock_timeout)
 
 
 def _gate(cache: Path, name: str) -> FileLock:
@@ -32,10 +32,10 @@ def _gate(cache: Path, name: str) -> FileLock:
 
 
 @contextmanager
-def _in_turn(cache: Path, name: str, patience: float | None) -> Iterator[None]:
-    """Waiters queue at a gate, so one that has just let go cannot take the lock straight back."""
+def _fair_lock(cache: Path, name: str, lock_timeout: float | None) -> Iterator[None]:
+    """Takes a lock through a second, gate lock, so that whoever has just released it cannot jump the queue."""
     gate, lock = _gate(cache, name), FileLock(cache / f"{name}.lock")
-    timeout = -1 if patience is None else patience
+    timeout = -1 if lock_timeout is None else lock_timeout
     try:
         with gate.acquire(timeout, _POLL_SECONDS):
             lock.acquire(timeout, _POLL_SECONDS)

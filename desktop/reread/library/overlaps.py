@@ -47,7 +47,7 @@ def _uncompared(database: Database) -> dict[int, bytes | None]:
         return dict(connection.execute(_UNCOMPARED, (database.fact("compared") or 0,)).fetchall())
 
 
-def compare(database: Database, catalogue: Catalogue) -> None:
+def update_overlaps(database: Database, catalogue: Catalogue) -> None:
     """Compares again the pairs of copies in which one has changed."""
     if not _uncompared(database):
         return
@@ -85,7 +85,7 @@ def compare(database: Database, catalogue: Catalogue) -> None:
 
 
 def _originals(copies: list[Copy]) -> dict[int, Copy]:
-    """An export states all its links, and an earlier generation is nobody's parent."""
+    """Keeps the copies worth comparing: an export states its own links, and an earlier generation has none."""
     return {
         copy.number: copy for copy in copies if copy.reader == copy.source and not copy.metadata.generation
     }
@@ -138,6 +138,7 @@ def _column(connection: sqlite3.Connection, copy: Copy, name: str) -> bytes:
 
 
 def _overlap(connection: sqlite3.Connection, copy: Copy, pages: Pages, other: Copy, theirs: Pages) -> Overlap:
+    """Measures what `copy` shares with `other`."""
     marks, their_keys = pages.outline.marks, set(memoryview(theirs.outline.packed_keys).cast("Q"))
     is_shared = bytes(key in their_keys for key in memoryview(pages.outline.packed_keys).cast("Q"))
     is_own = bytes(_MESSAGES[mark] > shared for mark, shared in zip(marks, is_shared, strict=True))
@@ -160,7 +161,7 @@ def _overlap(connection: sqlite3.Connection, copy: Copy, pages: Pages, other: Co
 def _entry_of_record(
     connection: sqlite3.Connection, record: str | None, copy: Copy, pages: Pages
 ) -> str | None:
-    """The last entry at or before the record; None if the copy does not hold it."""
+    """Returns the key of the last entry at or before the record, or None if the copy lacks the record."""
     if record is None or (row := find_hash(_column(connection, copy, "nodes"), hash_name(record))) is None:
         return None
     starts = memoryview(_column(connection, copy, "starts")).cast("I")

@@ -1,4 +1,4 @@
-"""Everything in the library is compressed with a checksum, so that damage is noticed when it is read."""
+"""Compresses the library's values with a checksum, so that damage is noticed when they are read."""
 
 import threading
 

@@ -24,7 +24,7 @@ class PageWriter:
         self._runs: dict[int, list[Row]] = {}
         self._tail_start: int | None = None
         self._count = count
-        self._sealed: list[tuple[int, bytes]] = []
+        self._compressed: list[tuple[int, bytes]] = []
 
     def append(self, row: Row) -> None:
         if self._tail_start is None:
@@ -33,6 +33,7 @@ class PageWriter:
         self._count += 1
 
     def row_to_patch(self, position: int) -> Row:
+        """Returns the mutable row at the position, loading its page for rewriting if need be."""
         start = self._tail_start
         if start is None or position < start:
             start = self._open_page(position)
@@ -43,8 +44,8 @@ class PageWriter:
             rows[position - start] = row_of(whole)
         return rows[position - start]
 
-    def seal(self) -> None:
-        """Compresses what is waiting. Kept apart from `save` so that it is done outside the write lock."""
+    def prepare_save(self) -> None:
+        """Splits the waiting rows into pages and compresses them, before the write lock is taken."""
         for start, rows in self._runs.items():
             page: list[bytes] = []
             size = 0
@@ -53,23 +54,23 @@ class PageWriter:
                 if len(data) > LARGEST_ROW_BYTES and not row[CUT]:
                     data = self.blobs.cut_row(data)
                 if len(page) == PAGE_ENTRIES or size > _PAGE_BYTES:
-                    self._seal_page(start, page)
+                    self._compress_page(start, page)
                     start, page, size = start + len(page), [], 0
                 page.append(data)
                 size += len(data)
-            self._seal_page(start, page)
+            self._compress_page(start, page)
         self._runs, self._tail_start = {}, None
 
     def save(self, connection: sqlite3.Connection, copy: int) -> None:
         self.copy = copy
         self.blobs.save(connection, copy)
-        for start, data in self._sealed:
+        for start, data in self._compressed:
             connection.execute("DELETE FROM pages WHERE copy = ? AND start = ?", (copy, start))
             connection.execute("INSERT INTO pages (copy, start, data) VALUES (?, ?, ?)", (copy, start, data))
-        self._sealed.clear()
+        self._compressed.clear()
 
-    def _seal_page(self, start: int, rows: list[bytes]) -> None:
-        self._sealed.append((start, compress(b"[" + b",".join(rows) + b"]")))
+    def _compress_page(self, start: int, rows: list[bytes]) -> None:
+        self._compressed.append((start, compress(b"[" + b",".join(rows) + b"]")))
 
     def _open_page(self, position: int) -> int:
         for start, rows in self._runs.items():

@@ -17,7 +17,7 @@ from reread.model.tree import hash_name
 
 
 class Pages:
-    """The copy as it was when opened. Reading on after it has been rewritten raises Outdated."""
+    """Reads a copy as it was when opened. Raises Outdated if the copy has been rewritten since."""
 
     def __init__(self, database: Database, copy: int) -> None:
         self._database, self._copy = database, copy
@@ -45,18 +45,18 @@ class Pages:
         self.outline = Outline(marks, keys, array("I", minutes), dict(branches["heads"]), former_keys)
 
     def span_at(self, position: int) -> range:
-        """The positions that share a page with this one."""
+        """Returns the positions that share a page with this one."""
         index = bisect_right(self._starts, position)
         return range(
             self._starts[index - 1], self._starts[index] if index < len(self._starts) else len(self.outline)
         )
 
     def version_at(self, position: int) -> int:
-        """Stays the same for as long as the page does."""
+        """Returns the number of the page at the position, which changes whenever the page is rewritten."""
         return self._numbers[self.span_at(position).start]
 
     def load(self, span: range) -> list[Entry]:
-        """`span` is one from `span_at`."""
+        """Returns the entries of one page. `span` must come from `span_at`."""
         entries = [*map(entry_of, self._rows(span))]
         marks, heads = self.outline.marks, self.outline.heads
         for index, position in enumerate(span):

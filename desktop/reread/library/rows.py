@@ -1,4 +1,4 @@
-"""An entry as a page stores it: a list of its kind and then its fields."""
+"""Converts between entries and the rows that pages store: lists of an entry's kind and then its fields."""
 
 from dataclasses import fields
 from itertools import starmap
@@ -28,7 +28,7 @@ def row_of(entry: Entry) -> Row:
 
 
 def entry_of(row: Row) -> Entry:
-    """From a row that has been through JSON. A row has every field, and keywords would double the cost."""
+    """Builds an entry from a decoded row. It bypasses `__init__`, whose keywords would double the cost."""
     entry: Json = object.__new__(ENTRY_TYPES[row[0]])
     for name, index in INDEXES[row[0]].items():
         setattr(entry, name, row[index])

@@ -93,7 +93,7 @@ CREATE TABLE vectors (
     stop INTEGER NOT NULL, positions BLOB NOT NULL, data BLOB NOT NULL, UNIQUE (copy, stop));
 CREATE TABLE memory_vectors (digest TEXT PRIMARY KEY, data BLOB NOT NULL) WITHOUT ROWID;
 CREATE INDEX units_by_directory ON units (directory);
-CREATE TABLE unsettled_directories (directory TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE stale_title_directories (directory TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX units_with_problems ON units (number) WHERE problem IS NOT NULL;
 CREATE INDEX units_with_unknown ON units (number) WHERE unknown IS NOT NULL;
 -- Each copy's last change, in order. The row of a copy that is gone stays.

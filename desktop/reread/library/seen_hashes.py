@@ -11,13 +11,13 @@ _MOST_SEARCHES = 24
 
 class SeenHashes:
     def __init__(self, stored: "array[int]", counted: "array[int] | None" = None) -> None:
-        """Of the `stored` hashes, those count whose place in `counted` is not 0."""
+        """Starts with the `stored` hashes, leaving out those whose item in `counted` is 0."""
         self._stored = stored.tobytes()
         self._counted = b"\1" * len(stored) if counted is None else counted.tobytes()
         self._hashes: set[int] = set()
 
     def is_new(self, name_hash: int) -> bool:
-        """True once for each hash."""
+        """Records the hash, and returns True if it had not been seen."""
         if self._stored and (
             len(self._hashes) >= _MOST_SEARCHES or find_hash(self._stored, name_hash) is not None
         ):

@@ -1,4 +1,4 @@
-"""What the catalogue keeps of one copy of a conversation."""
+"""Defines the totals and metadata that the library stores for each copy of a conversation."""
 
 from dataclasses import dataclass, field
 
@@ -54,7 +54,7 @@ class Summary:
 
     @property
     def is_listed(self) -> bool:
-        """A source that gives a start time vouches for the conversation even if it is empty."""
+        """Tells whether the copy appears in listings. An empty one does if its source gave it a start time."""
         return self.has_content or self.has_unknown_text or self.metadata.started_at is not None
 
     @property

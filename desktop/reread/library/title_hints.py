@@ -8,25 +8,28 @@ from reread.library.database import Database
 from reread.model.tree import hash_name
 
 
-def unsettle(connection: sqlite3.Connection, unit: int | None) -> None:
-    """Notes that the unit's folder needs another look, if it has any hints."""
+def mark_titles_stale(connection: sqlite3.Connection, unit: int | None) -> None:
+    """Marks the unit's directory for `update_titles`, if any file there holds title hints."""
     connection.execute(
-        """INSERT OR IGNORE INTO unsettled_directories SELECT directory FROM units changed WHERE number = ?
+        """INSERT OR IGNORE INTO stale_title_directories SELECT directory FROM units changed WHERE number = ?
         AND EXISTS (SELECT 1 FROM units JOIN title_hints ON unit = number WHERE directory = changed.directory)""",
         (unit,),
     )
 
 
-def settle(database: Database) -> None:
+def update_titles(database: Database) -> None:
+    """Applies the title hints in every directory that is marked as stale."""
     with database.reading() as connection:
-        directories = [name for (name,) in connection.execute("SELECT directory FROM unsettled_directories")]
+        directories = [
+            name for (name,) in connection.execute("SELECT directory FROM stale_title_directories")
+        ]
     for directory in directories:
         with database.writing() as connection:
-            _settle_directory(connection, directory)
-            connection.execute("DELETE FROM unsettled_directories WHERE directory = ?", (directory,))
+            _update_directory(connection, directory)
+            connection.execute("DELETE FROM stale_title_directories WHERE directory = ?", (directory,))
 
 
-def _settle_directory(connection: sqlite3.Connection, directory: str) -> None:
+def _update_directory(connection: sqlite3.Connection, directory: str) -> None:
     query = (
         "SELECT record, title FROM title_hints JOIN units ON unit = number WHERE directory = ? ORDER BY title"
     )

@@ -25,7 +25,7 @@ class FileEvents:
 
 class Watcher:
     def __init__(self, report: Callable[[FileEvents], object], ignored: Sequence[Path]) -> None:
-        """`report` is called on another thread."""
+        """Calls `report` from another thread for changes outside the `ignored` folders."""
         self._report = report
         self._ignored = tuple(str(path.resolve() / "_")[:-1] for path in ignored)
         self._roots: dict[str, bool] = {}
@@ -37,7 +37,7 @@ class Watcher:
         self._polled = {file: self._polled.get(file) or _stamp(file) for file in files}
 
     def grown(self) -> set[str]:
-        """The polled files that have changed since this was last asked."""
+        """Returns the polled files that have changed since the last call."""
         before, self._polled = self._polled, {file: _stamp(file) for file in self._polled}
         return {file for file, stamp in self._polled.items() if stamp != before[file]}
 

@@ -1,4 +1,4 @@
-"""The processes that parse, so that neither a window nor one core sets the pace."""
+"""Runs ingest in a pool of worker processes, so that parsing uses several cores."""
 
 import multiprocessing
 import os

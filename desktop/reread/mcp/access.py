@@ -13,7 +13,7 @@ from reread.features.export import PATTERNS, WORDS
 from reread.features.search import Results
 from reread.history import History
 from reread.mcp.capping import Form
-from reread.mcp.screen import Screen, SecretScreen
+from reread.mcp.redactors import NullRedactor, SecretRedactor
 from reread.model.conversation import Conversation
 from reread.model.errors import Busy
 from reread.model.json_form import conversation_json, subagents_json
@@ -21,7 +21,7 @@ from reread.model.projects import is_in_project
 from reread.places import Places
 from reread.sync import Stage
 
-_PATIENCE_SECONDS = 0.4
+_LOCK_TIMEOUT_SECONDS = 0.4
 _FRESH_SECONDS = 3
 # Clients give up on a slow call, so a first indexing is spread over several.
 _INDEXING_SECONDS = 10
@@ -29,11 +29,13 @@ _KEEPING_SECONDS = 3
 _UNFINISHED = "Reread is still indexing, so something may be missing; `reread index` completes it."
 
 
-class View:
+class VisibleHistory:
     """Gives one tool call access to the conversations that the agent may see."""
 
-    def __init__(self, history: History, project: str | None, screen: Screen, warning: str | None) -> None:
-        self.history, self.project, self.screen, self.warning = history, project, screen, warning
+    def __init__(
+        self, history: History, project: str | None, redactor: NullRedactor, warning: str | None
+    ) -> None:
+        self.history, self.project, self.redactor, self.warning = history, project, redactor, warning
         self.everything = history.conversations.all()
         self._learned: set[str] = set()
         if project and not (warning or self.snapshot.conversations):
@@ -64,10 +66,10 @@ class View:
             return
         for member in (conversation, *self.everything.with_families([conversation])):
             self._learned.add(member.id)
-            if not self.screen.knows(member):
-                self.screen.learn_conversation(self.open(member))
+            if not self.redactor.knows(member):
+                self.redactor.learn_conversation(self.open(member))
             branch, notes = member.copy.metadata.git_branch, [note.text for note in self.open(member).notes]
-            self.screen.learn(
+            self.redactor.learn(
                 [member.title, member.project, branch, member.copy.problems, member.tags, notes]
             )
 
@@ -102,7 +104,7 @@ class Access:
 
     def __init__(self, places: Places, project: str | None, *, redacts: bool) -> None:
         self._history, self._project, self._redacts = History(places), project, redacts
-        self._screen = Screen()
+        self._redactor = NullRedactor()
         self._rules: list[Sequence[str]] | None = None
         self._told: set[str] = set()
         self._fresh_until = {False: -math.inf, True: -math.inf}
@@ -110,17 +112,17 @@ class Access:
     def close(self) -> None:
         self._history.close()
 
-    def read(self, answer: Callable[[View], str], *, with_search: bool) -> str:
-        warning, screen = self._refresh(with_search), self._current_screen()
+    def read(self, answer: Callable[[VisibleHistory], str], *, with_search: bool) -> str:
+        warning, redactor = self._refresh(with_search), self._current_redactor()
         return self._history.sync.consistently(
-            lambda: answer(View(self._history, self._project, screen, warning))
+            lambda: answer(VisibleHistory(self._history, self._project, redactor, warning))
         )
 
-    def _current_screen(self) -> Screen:
+    def _current_redactor(self) -> NullRedactor:
         rules = [self._history.settings.get(name) or () for name in (WORDS, PATTERNS)]
         if self._redacts and rules != self._rules:
-            self._screen, self._rules = SecretScreen(*rules), rules
-        return self._screen
+            self._redactor, self._rules = SecretRedactor(*rules), rules
+        return self._redactor
 
     def _refresh(self, with_search: bool) -> str | None:
         """Updates the library, and returns a warning if it may still be out of date."""
@@ -131,23 +133,23 @@ class Access:
         sync, rules = self._history.sync, self._history.keep_rules
         stages = Stage.READ | Stage.SEARCH if with_search else Stage.READ
         try:
-            if sync.run(stages, seconds=_INDEXING_SECONDS, patience=_PATIENCE_SECONDS).unfinished:
+            if sync.run(stages, seconds=_INDEXING_SECONDS, lock_timeout=_LOCK_TIMEOUT_SECONDS).unfinished:
                 return _UNFINISHED
             # What is left of these when time is up is done at the next call, and spoils no answer.
             stages = Stage.KEEP | Stage.EMBED if with_search else Stage.KEEP
-            outcome = sync.run(stages, seconds=_KEEPING_SECONDS, patience=_PATIENCE_SECONDS)
+            outcome = sync.run(stages, seconds=_KEEPING_SECONDS, lock_timeout=_LOCK_TIMEOUT_SECONDS)
         except Busy as busy:
             return str(busy)
         if outcome.keeping_failure:
-            self._tell(str(outcome.keeping_failure))
+            self._report(str(outcome.keeping_failure))
         if (notice := rules.notice()) and rules.folder.exists():
             # It does not count as told, since few read a server's standard error.
-            self._tell(f"{notice}.")
+            self._report(f"{notice}.")
         if not outcome.needs_scan:
             self._fresh_until |= dict.fromkeys((False, with_search), time.monotonic() + _FRESH_SECONDS)
         return None
 
-    def _tell(self, sentence: str) -> None:
+    def _report(self, sentence: str) -> None:
         if sentence not in self._told:
             self._told.add(sentence)
             sys.stderr.write(f"{sentence}\n")

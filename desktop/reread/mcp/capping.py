@@ -11,7 +11,7 @@ Form = dict[str, Json]
 # For the items of one reply. What goes round them adds a little.
 MOST_BYTES = 32_000
 # What an agent hands back, or tells things apart by. These are never cut or redacted.
-HANDLES = frozenset(
+IDENTIFIER_FIELDS = frozenset(
     (
         *(
             "id",
@@ -42,7 +42,9 @@ def fitted(form: Form, most: int) -> Form:
     result, length = form, most
     while size_of(result) > most and length >= _LEAST_LENGTH:
         length = length * 3 // 4
-        result = {name: value if name in HANDLES else _cut(value, length) for name, value in form.items()}
+        result = {
+            name: value if name in IDENTIFIER_FIELDS else _cut(value, length) for name, value in form.items()
+        }
         result["cut"] = True
     return result
 

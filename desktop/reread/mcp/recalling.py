@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from reread.features.memory import Hit, Question, Recalled, stems_in
-from reread.mcp.access import View
+from reread.mcp.access import VisibleHistory
 from reread.mcp.capping import MOST_BYTES
 from reread.model.conversation import Conversation
 from reread.model.entries import Message
@@ -14,7 +14,7 @@ _LABEL_LENGTH = 200
 _NO_WORD = "qzxqzxqzx"
 
 
-def recall(view: View, question: Question, length: int | None) -> str:
+def recall(view: VisibleHistory, question: Question, length: int | None) -> str:
     """Returns one redacted line for each hit, cut to `length`, or with its full text if that is None."""
     answer = _answer(view, question)
     hits = answer.hits
@@ -23,13 +23,14 @@ def recall(view: View, question: Question, length: int | None) -> str:
     for number, (hit, parts) in enumerate(zip(hits, texts, strict=True), 1):
         category = hit.memory.category if hit.memory else "turn"
         name, tag = (
-            _inert(_one_line(label)[:_LABEL_LENGTH]) for label in (hit.id, view.screen.redacted(category))
+            _escape_tags(_one_line(label)[:_LABEL_LENGTH])
+            for label in (hit.id, view.redactor.redacted(category))
         )
-        clean = [_one_line(view.screen.redacted(part)) for part in parts]
+        clean = [_one_line(view.redactor.redacted(part)) for part in parts]
         line, most = "", length or MOST_BYTES // len(hits)
         while not line or (len(line.encode()) > MOST_BYTES // len(hits) and most):
-            text = _shared(clean, most)
-            line, most = f"{number}. [{name}] [{tag}] {_inert(text)}", most * 3 // 4
+            text = _joined_within(clean, most)
+            line, most = f"{number}. [{name}] [{tag}] {_escape_tags(text)}", most * 3 // 4
         is_cut = is_cut or text != " → ".join(clean)
         lines.append(line)
     reply = (
@@ -42,7 +43,7 @@ def recall(view: View, question: Question, length: int | None) -> str:
     return "\n".join(filter(None, (*reply, view.warning, answer.warning)))
 
 
-def _answer(view: View, question: Question) -> Recalled:
+def _answer(view: VisibleHistory, question: Question) -> Recalled:
     """Runs the recall, repeating it until no hit depends on a redacted word or a withheld entry."""
     text, limit = question.text, question.limit
     while True:
@@ -62,40 +63,40 @@ def _without(text: str, stems: set[str]) -> str:
     return re.sub(r"\w+", lambda word: word[0] if stems.isdisjoint(stems_in(word[0])) else _NO_WORD, text)
 
 
-def _is_withheld(view: View, hit: Hit) -> bool:
+def _is_withheld(view: VisibleHistory, hit: Hit) -> bool:
     if hit.conversation is None or not (count := view.withheld_count(hit.conversation)):
         return False
     outline = view.open(hit.conversation).outline
     return outline.turn_at(outline.position(hit.key or "") or 0).start < count
 
 
-def _hidden_stems(view: View, hit: Hit) -> set[str]:
+def _hidden_stems(view: VisibleHistory, hit: Hit) -> set[str]:
     """Returns the word stems that occur in the hit only inside secrets."""
     if hit.conversation:
         view.learn(hit.conversation)
     if hit.memory:
         texts = [hit.memory.text, hit.memory.abstract, hit.memory.content]
-        view.screen.learn(texts)
+        view.redactor.learn(texts)
     else:
         assert hit.conversation
         transcript = view.open(hit.conversation)
         turn = transcript.outline.turn_at(transcript.outline.position(hit.key or "") or 0)
         entries = transcript.entries(range(turn.start, turn.stop))
         texts = [transcript.uncut(entry).text for _, entry in entries if isinstance(entry, Message)]
-    pairs = ((text, view.screen.redacted(text)) for text in texts)
+    pairs = ((text, view.redactor.redacted(text)) for text in texts)
     return {
         stem for text, clean in pairs if clean != text for stem in stems_in(text).keys() - stems_in(clean)
     }
 
 
-def _texts_of(view: View, hit: Hit, *, is_full: bool) -> list[str]:
+def _texts_of(view: VisibleHistory, hit: Hit, *, is_full: bool) -> list[str]:
     if hit.memory:
         return [hit.memory.content if is_full else hit.memory.abstract]
     assert hit.conversation
     return _turn_texts(view, hit, hit.conversation, is_full=is_full)
 
 
-def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bool) -> list[str]:
+def _turn_texts(view: VisibleHistory, hit: Hit, conversation: Conversation, *, is_full: bool) -> list[str]:
     """Returns the turn's redacted prompt and reply. The hit's own excerpt may begin or end inside a secret."""
     transcript = view.open(conversation)
     marks, matched = transcript.outline.marks, transcript.outline.position(hit.key or "") or 0
@@ -103,7 +104,7 @@ def _turn_texts(view: View, hit: Hit, conversation: Conversation, *, is_full: bo
     start = turn.start
     reply = matched if matched > start else marks.rfind(Mark.REPLY, start + 1, turn.stop)
     positions = [start, reply] if reply > start else [start]
-    texts = [view.screen.redacted(transcript.uncut(transcript.entry(at)).text) for at in positions]
+    texts = [view.redactor.redacted(transcript.uncut(transcript.entry(at)).text) for at in positions]
     if len(texts) > 1 and not is_full:
         excerpt = set(hit.text.rpartition(" → ")[2].split())
         texts[1] = max(
@@ -116,7 +117,7 @@ def _likeness(words: set[str], others: set[str]) -> float:
     return len(words & others) / (len(words | others) or 1)
 
 
-def _shared(texts: list[str], length: int) -> str:
+def _joined_within(texts: list[str], length: int) -> str:
     """Joins a prompt and its reply within `length`, leaving the reply at least half of it if needed."""
     if len(texts) > 1:
         texts = [_shortened(texts[0], max(length // 2, length - len(texts[1]) - len(" → "))), texts[1]]
@@ -131,6 +132,6 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _inert(text: str) -> str:
-    """Stored text can open or close no tag, however it is spelled."""
+def _escape_tags(text: str) -> str:
+    """Escapes `<`, so that stored text can neither open nor close a tag in the reply."""
     return text.replace("<", "&lt;")

@@ -14,13 +14,13 @@ from reread.features.search import (
     without_exclusions,
     words_of,
 )
-from reread.mcp.access import View
+from reread.mcp.access import VisibleHistory
 from reread.model.entries import ToolCall
 
 _GROWTH = 4
 
 
-def visible_results(view: View, text: str, limit: int) -> Results:
+def visible_results(view: VisibleHistory, text: str, limit: int) -> Results:
     """Searches the index, which holds the secrets, and keeps only hits that also match after redaction."""
     query, wider = parse_query(text), without_exclusions(text)
     verdicts: dict[object, bool] = {}
@@ -39,7 +39,7 @@ def visible_results(view: View, text: str, limit: int) -> Results:
         count *= _GROWTH
 
 
-def _is_visible(view: View, hit: Hit, query: Query) -> bool:
+def _is_visible(view: VisibleHistory, hit: Hit, query: Query) -> bool:
     conversation, transcript = hit.conversation, view.open(hit.conversation)
     if hit.kind != TITLE and hit.spot.position < view.withheld_count(conversation):
         return False
@@ -67,10 +67,10 @@ def _is_visible(view: View, hit: Hit, query: Query) -> bool:
             text += f"\0{entry.subject}\0{entry.name}"
     # A filter on something that holds a secret would tell what it is, by letting it through or not.
     if any(
-        view.screen.redacted(filtered.get(each.name)) != filtered.get(each.name) for each in query.filters
+        view.redactor.redacted(filtered.get(each.name)) != filtered.get(each.name) for each in query.filters
     ):
         return False
-    clean = view.screen.redacted(view.title(conversation) if hit.kind == TITLE else text)
+    clean = view.redactor.redacted(view.title(conversation) if hit.kind == TITLE else text)
     if clean == text and not query.excluded:
         return True
     words = f" {' '.join(words_of(clean))} "

@@ -18,7 +18,7 @@ from reread import __version__
 from reread.conversations.selection import Selection
 from reread.features.memory import Question
 from reread.mcp import recalling, sessions
-from reread.mcp.access import Access, View
+from reread.mcp.access import Access, VisibleHistory
 from reread.mcp.capping import clamped
 from reread.model import times
 from reread.model.errors import RereadError, file_errors_explained
@@ -59,8 +59,8 @@ class _Tools:
             source or None,
             project or None,
             tag or None,
-            since=times.start_of_day(_within_reach(since)) if since else None,
-            until=times.end_of_day(_within_reach(until)) if until else None,
+            since=times.start_of_day(_clamped_date(since)) if since else None,
+            until=times.end_of_day(_clamped_date(until)) if until else None,
         )
         count = clamped(limit, 1, 100)
         return await self._answer(
@@ -119,7 +119,7 @@ class _Tools:
         count = clamped(limit, 1, 20 if includeFullText else 6)
         length = None if includeFullText else clamped(maxCharsPerItem, 60, 1000)
 
-        def answer(view: View) -> str:
+        def answer(view: VisibleHistory) -> str:
             question = Question(
                 query,
                 count,
@@ -134,7 +134,7 @@ class _Tools:
 
         return await self._answer(answer, with_search=True)
 
-    async def _answer(self, answer: Callable[[View], str], *, with_search: bool = False) -> str:
+    async def _answer(self, answer: Callable[[VisibleHistory], str], *, with_search: bool = False) -> str:
         try:
             with file_errors_explained():
                 job = self._worker.submit(self._access.read, answer, with_search=with_search)
@@ -143,7 +143,7 @@ class _Tools:
             raise ToolError(str(error)) from error
 
 
-def _within_reach(day: date) -> date:
+def _clamped_date(day: date) -> date:
     """Clamps a date to what the system can convert, since agents write year 1 or 9999 for "no bound"."""
     return min(max(day, date(1971, 1, 1)), date(2999, 1, 1))
 

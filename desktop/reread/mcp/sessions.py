@@ -10,9 +10,9 @@ from reread.conversations.paging import Page, page_of
 from reread.conversations.selection import Selection
 from reread.conversations.transcript import Transcript
 from reread.features.search import NOTE, TITLE, Hit, parse_query, parts_of, snippet_at
-from reread.mcp.access import View
+from reread.mcp.access import VisibleHistory
 from reread.mcp.capping import MOST_BYTES, Form, as_many_as_fit, fitted
-from reread.mcp.screen import SecretScreen
+from reread.mcp.redactors import SecretRedactor
 from reread.mcp.searching import visible_results
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry, ToolCall
@@ -26,7 +26,9 @@ _LISTED = ("id", "source", "title", "project", "started_at", "updated_at", "rela
 _MOST_AFTER = 5
 
 
-def listing(view: View, selection: Selection, limit: int, offset: int, *, with_subagents: bool) -> str:
+def listing(
+    view: VisibleHistory, selection: Selection, limit: int, offset: int, *, with_subagents: bool
+) -> str:
     among = [
         conversation
         for conversation in view.snapshot.conversations
@@ -35,13 +37,13 @@ def listing(view: View, selection: Selection, limit: int, offset: int, *, with_s
     chosen = view.history.conversations.select(selection, among)
     wanted = chosen[offset : offset + limit]
     forms = [_listed(view, conversation) for conversation in wanted]
-    rows = as_many_as_fit(fitted(view.screen.form(form), _ITEM_BYTES) for form in forms)
+    rows = as_many_as_fit(fitted(view.redactor.form(form), _ITEM_BYTES) for form in forms)
     end = offset + len(rows)
     reply = {"sessions": rows, "total": len(chosen), "next_offset": end if end < len(chosen) else None}
     return _reply(view, reply, rows, len(wanted), "next_offset leads to the rest")
 
 
-def search(view: View, query: str, limit: int) -> str:
+def search(view: VisibleHistory, query: str, limit: int) -> str:
     results = visible_results(view, query, limit)
     if results.is_wordless:
         raise RereadError("The query has no word or filter to look for.")
@@ -57,9 +59,15 @@ def search(view: View, query: str, limit: int) -> str:
 
 
 def history(
-    view: View, name: str, limit: int, cursor: str | None, around: str | None, *, include_archived: bool
+    view: VisibleHistory,
+    name: str,
+    limit: int,
+    cursor: str | None,
+    around: str | None,
+    *,
+    include_archived: bool,
 ) -> str:
-    transcript, screen = view.open(view.snapshot.find(name)), view.screen
+    transcript, redactor = view.open(view.snapshot.find(name)), view.redactor
     if around and not cursor:
         cursor, include_archived = _cursor_around(transcript, around, limit), True
     first = view.withheld_count(transcript.conversation)
@@ -69,13 +77,13 @@ def history(
     view.learn(transcript.conversation)
     each = max(_ITEM_BYTES, MOST_BYTES // limit - 1)
     newest_first = (_entry_form(view, transcript, position) for position in reversed(page.positions))
-    entries = as_many_as_fit(fitted(screen.form(form), each) for form in newest_first)[::-1]
+    entries = as_many_as_fit(fitted(redactor.form(form), each) for form in newest_first)[::-1]
     asked = len(page.positions)
     if len(entries) < asked:
         # The cursor must go on from the oldest entry that is really given.
         page = _page_from(first, transcript, len(entries), cursor, include_archived=include_archived)
-    reply = fitted(screen.form(head), _HEAD_BYTES) | fitted(screen.form({"notes": notes}), _HEAD_BYTES)
-    reply["redacted"] |= isinstance(screen, SecretScreen)
+    reply = fitted(redactor.form(head), _HEAD_BYTES) | fitted(redactor.form({"notes": notes}), _HEAD_BYTES)
+    reply["redacted"] |= isinstance(redactor, SecretRedactor)
     reply |= {"total": page.total, "next_cursor": page.next_cursor, "entries": entries}
     return _reply(view, reply, entries, asked, "next_cursor leads to the rest")
 
@@ -93,7 +101,7 @@ def _page_from(
     return Page(left[skipped:][-limit:], page.total - skipped, page.next_cursor if has_older else None)
 
 
-def _reply(view: View, reply: Form, items: Sequence[Form], asked: int, advice: str) -> str:
+def _reply(view: VisibleHistory, reply: Form, items: Sequence[Form], asked: int, advice: str) -> str:
     notices = []
     if len(items) < asked:
         notices.append(f"Only {len(items)} of {asked} fit in one reply; {advice}.")
@@ -103,14 +111,16 @@ def _reply(view: View, reply: Form, items: Sequence[Form], asked: int, advice: s
     return orjson.dumps(told | reply).decode()
 
 
-def _listed(view: View, conversation: Conversation) -> Form:
+def _listed(view: VisibleHistory, conversation: Conversation) -> Form:
     head = view.head(conversation)
     view.learn(conversation)
     counts = {name: head[name] for name in ("message_count", "reset_count")}
     return {name: head[name] for name in _LISTED} | counts | {"tags": conversation.tags}
 
 
-def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[str] | None) -> Form:
+def _hit_form(
+    view: VisibleHistory, hit: Hit, transcript: Transcript, pattern: re.Pattern[str] | None
+) -> Form:
     """Returns a hit as JSON, with a snippet cut from redacted text so that it cannot split a secret."""
     if hit.kind == TITLE:
         text = view.title(hit.conversation)
@@ -120,8 +130,8 @@ def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[
         )
     else:
         text = _matched_text(transcript.uncut(transcript.entry(hit.spot.position)), hit.spot.part, pattern)
-    clean = view.screen.redacted(text)
-    offset = min(len(view.screen.redacted(text[: hit.spot.offset])), max(0, len(clean) - 1))
+    clean = view.redactor.redacted(text)
+    offset = min(len(view.redactor.redacted(text[: hit.spot.offset])), max(0, len(clean) - 1))
     if hit.kind in (TITLE, NOTE) and pattern and (match := pattern.search(clean)):
         offset = match.start()
     return {
@@ -131,7 +141,7 @@ def _hit_form(view: View, hit: Hit, transcript: Transcript, pattern: re.Pattern[
         "kind": hit.kind,
         "snippet": snippet_at(clean, offset, None).text,
         "score": hit.score,
-        "title": view.screen.redacted(view.title(hit.conversation)),
+        "title": view.redactor.redacted(view.title(hit.conversation)),
         "at": iso(hit.at),
     }
 
@@ -144,7 +154,7 @@ def _matched_text(entry: Entry, part: str, pattern: re.Pattern[str] | None) -> s
     )
 
 
-def _entry_form(view: View, transcript: Transcript, position: int) -> Form:
+def _entry_form(view: VisibleHistory, transcript: Transcript, position: int) -> Form:
     form = entry_json(transcript.uncut(transcript.entry(position)), position + 1)
     for image in form.get("images", ()):
         image["data"] = None

@@ -212,7 +212,7 @@ class Folder:
     # For such a folder, the name of that agent's source.
     source: str = ""
     # True for a path that a command names, which is read once and apart from the library.
-    is_passing: bool = False
+    is_temporary: bool = False
 
 
 @dataclass(frozen=True, slots=True)

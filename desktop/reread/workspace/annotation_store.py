@@ -1,4 +1,8 @@
-"""What the user has left on conversations: drafts, notes and reading positions."""
+"""Stores what the user has added to conversations: drafts, notes, labels, reverts and reading positions.
+
+Each belongs to a *subject*: the id of the row that holds a `ConversationRef`. A conversation has several subjects
+if it was annotated under several names, as before and after a reset.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,15 +33,17 @@ class AnnotationStore:
         self._store = store
         self.memories = MemoryTable(store)
 
-    def subjects(self) -> list[ConversationRef]:
+    def refs(self) -> list[ConversationRef]:
         return [ConversationRef(*row) for row in self._store.query(f"{_SUBJECTS} ORDER BY id")]
 
-    def subjects_named(self, conversation: Conversation) -> list[ConversationRef]:
+    def refs_named(self, conversation: Conversation) -> list[ConversationRef]:
+        """Returns the refs that share a name or the first key with the conversation, and so may mean it."""
         names = list({name for copy in conversation.copies for name in copy.names})
         query = f"{_SUBJECTS} WHERE first_key = ? OR native_id IN {_slots(names)}"
         return [ConversationRef(*row) for row in self._store.query(query, conversation.copy.start, *names)]
 
     def subject_for(self, copy: Copy) -> int:
+        """Returns the subject for the copy's present name, creating it if need be."""
         statement = """INSERT INTO subjects (source, native_id, scope, first_key, title) VALUES (?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET title = excluded.title RETURNING id"""
         values = (copy.source, copy.native_id, copy.scope, copy.start, copy.title)
@@ -55,7 +61,7 @@ class AnnotationStore:
         self._store.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def draft(self, subjects: Sequence[int]) -> str:
-        """Conversations that turn out to be one may each have a draft, and none is dropped."""
+        """Returns the subjects' drafts joined, so that none is lost when two conversations turn out to be one."""
         rows = self._store.query(
             f"SELECT draft FROM subjects WHERE id IN {_slots(subjects)} ORDER BY id", *subjects
         )
@@ -94,14 +100,14 @@ class AnnotationStore:
         self._store.query("INSERT INTO reverts VALUES (?, ?, ?, ?, ?)", action, subject, key, text, caveat)
 
     def note(self, note_id: int) -> tuple[int, Note] | None:
-        """With its subject."""
+        """Returns the note's subject and the note, or None if it does not exist."""
         rows = self._store.query(
             "SELECT subject, after_key, kind, text, at, id FROM notes WHERE id = ?", note_id
         )
         return next(((subject, Note(*rest)) for subject, *rest in rows), None)
 
     def all_notes(self) -> list[tuple[int, Note]]:
-        """Each with its subject."""
+        """Returns every note with its subject."""
         rows = self._store.query("SELECT subject, after_key, kind, text, at, id FROM notes ORDER BY id")
         return [(subject, Note(*rest)) for subject, *rest in rows]
 
@@ -122,7 +128,7 @@ class AnnotationStore:
 
 
 def storable(text: str) -> str:
-    """SQLite refuses half an emoji, and that must not cost the rest of what was typed."""
+    """Replaces lone surrogates, such as half an emoji, for which SQLite would refuse the whole text."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

@@ -1,4 +1,4 @@
-"""The record of every action, and the backups that undoing them needs."""
+"""Stores a record of every action, and the backups that undoing them needs."""
 
 import shutil
 from contextlib import AbstractContextManager
@@ -42,7 +42,7 @@ class Journal:
         self._store.query("DELETE FROM actions WHERE id = ?", action)
 
     def records(self, limit: int = -1) -> list[ActionRecord]:
-        """Newest first."""
+        """Returns the actions, newest first."""
         return [
             ActionRecord(*row) for row in self._store.query(f"{_RECORDS} ORDER BY id DESC LIMIT ?", limit)
         ]
@@ -69,14 +69,15 @@ class Journal:
         return orjson.loads(self._store.query("SELECT data FROM actions WHERE id = ?", action)[0][0])
 
     def revision(self) -> int:
+        """Returns a number that rises whenever an action is added or changed."""
         return int(self._store.query(f"SELECT {_NEXT_REVISION}")[0][0])
 
     def backup_folder(self, action: int) -> Path:
-        """Made by the action that needs it."""
+        """Returns the path of the action's backup folder, which the action creates if it needs one."""
         return self._backups / str(action)
 
     def backups(self) -> list[tuple[ActionRecord, int]]:
-        """The actions that hold a backup, with its size in bytes."""
+        """Returns the actions that hold a backup, each with its size in bytes."""
         folders = [folder for folder in self._backups.glob("*") if folder.name.isdecimal()]
         return [
             (record, sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()))

@@ -1,4 +1,4 @@
-"""The user's memories."""
+"""Stores the user's memories."""
 
 from typing import NamedTuple
 
@@ -8,14 +8,14 @@ from reread.model.memory import Memory
 from reread.workspace.store import Store
 
 
-class Stored(NamedTuple):
+class MemoryRow(NamedTuple):
     # JSON; None once it is deleted.
     memory: str | None = None
     # A digest of it as it was last imported.
     imported: str | None = None
 
 
-def spelled(memory: Memory) -> str:
+def memory_json(memory: Memory) -> str:
     return orjson.dumps(memory, option=orjson.OPT_SORT_KEYS).decode()
 
 
@@ -29,12 +29,12 @@ class MemoryTable:
             (Memory(**orjson.loads(row)) for (row,) in rows), key=lambda each: (-each.timestamp, each.id)
         )
 
-    def stored(self, name: str) -> Stored:
+    def stored(self, name: str) -> MemoryRow:
         rows = self._store.query("SELECT memory, imported FROM memories WHERE id = ?", name)
-        return Stored(*rows[0]) if rows else Stored()
+        return MemoryRow(*rows[0]) if rows else MemoryRow()
 
-    def put(self, name: str, row: Stored) -> None:
-        if row == Stored():
+    def put(self, name: str, row: MemoryRow) -> None:
+        if row == MemoryRow():
             self._store.query("DELETE FROM memories WHERE id = ?", name)
         else:
             self._store.query("REPLACE INTO memories VALUES (?, ?, ?)", name, *row)

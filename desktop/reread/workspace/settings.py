@@ -1,4 +1,4 @@
-"""The user's folders, settings and open state, and the links that sources have seen."""
+"""Stores the user's folders and settings, and the links between sessions that sources have seen."""
 
 import orjson
 

@@ -1,4 +1,4 @@
-"""The workspace's SQLite file: migrated after a backup, and never overwritten when it is not understood."""
+"""Opens the workspace's SQLite file. It migrates one after a backup, and never overwrites one it cannot read."""
 
 import sqlite3
 import threading

@@ -1,4 +1,4 @@
-"""What every action implements."""
+"""Defines the base class of every undoable action."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from reread.workspace.settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class ActionContext:
-    """What an action works with."""
+    """The stores and callbacks that an action is given."""
 
     id: int
     annotation_store: AnnotationStore
@@ -29,7 +29,7 @@ class ActionContext:
 
 @dataclass(frozen=True, slots=True)
 class ForgottenItems:
-    """What belongs to conversations that are being forgotten. Actions are asked oldest first."""
+    """The subjects, notes and files of conversations that are being forgotten. Actions see it oldest first."""
 
     subjects: set[int]
     notes: set[int | None]
@@ -38,7 +38,7 @@ class ForgottenItems:
 
 @dataclass(kw_only=True)
 class Action(ABC):
-    """Its fields are stored as JSON, so a released `kind` and its field names never change.
+    """A change that can be undone. Its fields are stored as JSON, so released kinds and field names never change.
 
     A method that refuses raises RereadError with the reason, before it has changed anything.
     """
@@ -64,7 +64,7 @@ class Action(ABC):
     def undo(self, context: ActionContext) -> None: ...
 
     def concerns(self, forgotten: ForgottenItems) -> bool:
-        """Whether it, or its backup, holds anything of those conversations."""
+        """Tells whether the action or its backup holds anything of the conversations being forgotten."""
         return False
 
     def preview_undo(self, context: ActionContext) -> str:
@@ -72,7 +72,7 @@ class Action(ABC):
         return ""
 
     def recover(self, context: ActionContext) -> bool:
-        """After `apply` or `undo` stopped at any point, finishes it or rolls it back. True if it ends applied.
+        """Finishes or rolls back an interrupted `apply` or `undo`, and returns True if the action ends applied.
 
         It refuses if the files have changed since, and may itself be interrupted and run again.
         """

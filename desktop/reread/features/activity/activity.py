@@ -14,7 +14,7 @@ from reread.workspace.annotation_store import AnnotationStore
 from reread.workspace.journal import Journal
 from reread.workspace.settings import Settings
 
-_PATIENCE_SECONDS = 10
+_LOCK_TIMEOUT_SECONDS = 10
 _DAY_MILLISECONDS = 86_400_000
 
 
@@ -26,17 +26,17 @@ class Activity:
         settings: Settings,
         kinds: Mapping[str, type[Action]],
     ) -> None:
-        """`kinds` holds every class of action, by the name that the journal stores."""
+        """Takes in `kinds` every class of action, by the name that the journal stores."""
         self._kinds = kinds
         self.journal, self._annotation_store, self._settings = journal, annotation_store, settings
 
     def perform(self, action: Action, report: Report = ignore) -> int:
-        """Gives the action's id. If it raises, nothing has changed and nothing is recorded."""
+        """Applies the action and returns its id. If it raises, nothing has changed and nothing is recorded."""
         if not action.writes_files:
             with self.journal.transaction():
                 number = self.journal.add(action.kind, action.label, action.saved())
                 action.apply(self._context(number, action, "applying", report))
-                self._note(number, action, "done")
+                self._save(number, action, "done")
             return number
         with self._locked():
             self._recover_all()
@@ -49,13 +49,13 @@ class Activity:
             with self.journal.transaction():
                 action = self._to_undo(number)
                 action.undo(self._context(number, action, "undoing", report))
-                self._note(number, action, "undone")
+                self._save(number, action, "undone")
             return
         with self._locked():
             self._recover_all()
             action = self._to_undo(number)
             action.preview_undo(self._context(number, action, "done"))
-            self._note(number, action, "undoing")
+            self._save(number, action, "undoing")
             self._run(number, action, "undoing", report)
 
     def writes_files(self, number: int) -> bool:
@@ -67,11 +67,11 @@ class Activity:
             return action.preview_undo(self._context(number, action, "done"))
 
     def records(self, limit: int = -1) -> list[ActionRecord]:
-        """Newest first, without one that is still being applied."""
+        """Returns the actions, newest first, without any that is still being applied."""
         return [record for record in self.journal.records(limit) if record.state != "applying"]
 
     def recover(self) -> bool:
-        """Settles what a crash interrupted, and clears expired backups. True if there was an interruption."""
+        """Recovers actions that a crash interrupted, and clears expired backups. Returns True if there were any."""
         is_interrupted = bool(self.journal.interrupted())
         expired = [
             record
@@ -86,7 +86,7 @@ class Activity:
         return is_interrupted
 
     def clear_backups(self) -> None:
-        """Their actions can then no longer be undone. The backup of an interrupted one stays."""
+        """Deletes the backups, so that their actions can no longer be undone. An interrupted action keeps its own."""
         with self._locked():
             self._clear([record for record, _ in self.journal.backups()])
 
@@ -114,17 +114,17 @@ class Activity:
                 (action.apply if is_applying else action.undo)(self._context(number, action, state, report))
         except (RereadError, KeyboardInterrupt):
             # Recovery may find it easiest to finish, and then there is no failure to report.
-            if self._settle(number, action, state) != is_applying:
+            if self._recover(number, action, state) != is_applying:
                 raise
         else:
             self._finish(number, action, state, is_applied=is_applying)
 
     def _recover_all(self) -> None:
         for record in self.journal.interrupted():
-            self._settle(record.id, self._action(record), record.state)
+            self._recover(record.id, self._action(record), record.state)
 
-    def _settle(self, number: int, action: Action, state: ActionState) -> bool | None:
-        """Whether the action ends applied; None if that could not be settled."""
+    def _recover(self, number: int, action: Action, state: ActionState) -> bool | None:
+        """Recovers one action. Returns whether it ends applied, or None if recovery failed."""
         try:
             with file_errors_explained():
                 is_applied = action.recover(self._context(number, action, state))
@@ -137,14 +137,14 @@ class Activity:
 
     def _finish(self, number: int, action: Action, state: ActionState, *, is_applied: bool) -> None:
         if is_applied:
-            self._note(number, action, "done")
+            self._save(number, action, "done")
         elif state == "applying":
             self.journal.drop(number)
         else:
-            self._note(number, action, "undone")
+            self._save(number, action, "undone")
             self.journal.clear_backup(number)
 
-    def _note(self, number: int, action: Action, state: ActionState) -> None:
+    def _save(self, number: int, action: Action, state: ActionState) -> None:
         self.journal.update(number, state, action.detail, action.saved())
 
     def _context(
@@ -157,7 +157,7 @@ class Activity:
             self._settings,
             backup,
             report,
-            lambda: self._note(number, action, state),
+            lambda: self._save(number, action, state),
         )
 
     def _record(self, number: int) -> ActionRecord:
@@ -180,7 +180,7 @@ class Activity:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            lock = FileLock(self.journal.lock_file).acquire(_PATIENCE_SECONDS)
+            lock = FileLock(self.journal.lock_file).acquire(_LOCK_TIMEOUT_SECONDS)
         except Timeout:
             raise RereadError(
                 "Another action is still writing files; try again when it has finished."

@@ -1,4 +1,4 @@
-"""Actions that change the workspace alone."""
+"""Defines the actions on labels, notes and drafts. They change only the workspace."""
 
 from dataclasses import dataclass, field, replace
 
@@ -73,6 +73,8 @@ class SaveNote(Action):
 
 @dataclass(kw_only=True)
 class ClearDraft(Action):
+    """Removes text that was sent to the agent from a draft."""
+
     kind = "clear-draft"
     subjects: list[int]
     text: str
@@ -141,9 +143,10 @@ def _put_back_in_draft(context: ActionContext, subjects: list[int], text: str) -
 
 
 def _note_as_left(context: ActionContext, note_id: int, text: str) -> tuple[int, Note]:
-    found = context.annotation_store.note(note_id)
-    if found is None or found[1].text != text:
+    """Returns the note with its subject, or refuses if it no longer has this text."""
+    row = context.annotation_store.note(note_id)
+    if row is None or row[1].text != text:
         raise RereadError(
-            f"The note has been {'deleted' if found is None else 'edited'} since; undo that first."
+            f"The note has been {'deleted' if row is None else 'edited'} since; undo that first."
         )
-    return found
+    return row

@@ -1,4 +1,4 @@
-"""What the user has left on each conversation, found again whatever the conversation is called now."""
+"""Reads and saves a conversation's notes, draft and reading position, under whichever names it has had."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ class Annotations:
     def open(
         self, snapshot: Snapshot, conversation: Conversation, copy_number: int | None = None
     ) -> Transcript:
-        """Opens the best copy, or the one with that number."""
+        """Opens the conversation's transcript, with its notes, from its best copy or the one with that number."""
         subjects = self.subjects(snapshot, conversation)
         copies = sorted(conversation.copies, key=lambda copy: copy.number != copy_number)
         conversation = replace(conversation, copies=tuple(copies))
@@ -59,12 +59,12 @@ class Annotations:
             self.annotation_store.set_seen(self.subject(snapshot, conversation), latest)
 
     def subject(self, snapshot: Snapshot, conversation: Conversation) -> int:
-        """The workspace's row for what is left on the conversation from now on."""
+        """Returns the subject under which the conversation's new annotations are stored."""
         return self.subjects(snapshot, conversation, create=True)[-1]
 
     def subjects(self, snapshot: Snapshot, conversation: Conversation, *, create: bool = False) -> list[int]:
-        """Asks the workspace afresh, since the shelf may be older than the last draft."""
-        subjects = snapshot.owned_by(conversation, self.annotation_store.subjects_named(conversation))
+        """Returns all of the conversation's subjects, read afresh, since the snapshot may predate a draft."""
+        subjects = snapshot.owned_by(conversation, self.annotation_store.refs_named(conversation))
         if create and (own := self.annotation_store.subject_for(conversation.copy)) not in subjects:
             subjects.append(own)
         return sorted(subjects)

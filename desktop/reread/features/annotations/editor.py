@@ -1,4 +1,4 @@
-"""The user's own actions on conversations and notes. Each gives the id of its row in the journal."""
+"""Renames, tags, pins and hides conversations, and edits notes. Each method returns its action's id, for Undo."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ class AnnotationEditor:
         self._activity, self._annotations = activity, annotations
 
     def rename(self, snapshot: Snapshot, conversations: Sequence[Conversation], title: str) -> int:
-        """A blank title brings back the source's own."""
+        """Sets the user's own title. A blank one brings back the source's."""
         title = one_line(title)
         several = f"{_named(conversations)} " if len(conversations) > 1 else ""
         label = (
@@ -61,7 +61,7 @@ class AnnotationEditor:
     def save_note(
         self, snapshot: Snapshot, conversation: Conversation, text: str, after_key: str | None
     ) -> int:
-        """Also empties the conversation's draft."""
+        """Adds a note after the entry with that key, and empties the conversation's draft."""
         subjects = self._annotations.subjects(snapshot, conversation, create=True)
         label = f"Added a note to {quoted(conversation.title)}"
         return self._activity.perform(

@@ -1,4 +1,4 @@
-"""Dropping a transcript's obsolete rows, and rolling back an agent's own unfinished attempt at it."""
+"""Defines the actions that drop a transcript's obsolete rows, and roll back an agent's own unfinished attempt."""
 
 import tempfile
 from abc import abstractmethod
@@ -18,13 +18,15 @@ BACKUP_MILLISECONDS = BACKUP_DAYS * 86_400_000
 
 
 def is_in_demo(place: Path) -> bool:
-    """No agent knows of the demo's scratch copy."""
+    """Tells whether the path is in the demo's temporary copy, where no running agent can be in the way."""
     scratch = Path(tempfile.gettempdir()).resolve()
     return any(folder.parent == scratch and folder.match("reread-demo-*") for folder in place.parents)
 
 
 @dataclass(kw_only=True)
 class _SourceAction(Action):
+    """An action whose work is done by an operation of the source's compactor."""
+
     writes_files = True
 
     source: str

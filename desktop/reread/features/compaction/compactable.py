@@ -1,4 +1,4 @@
-"""Which copies can be compacted, and by how much. Light enough to ask whenever a menu opens."""
+"""Tells which copies can be compacted, and by how much, without reading their files."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def compactor_of(source_name: str) -> Compactor | None:
 
 
 def objection(copy: Copy) -> str | None:
-    """Why this can never be compacted, in a sentence short enough for a menu."""
+    """Returns why the copy can never be compacted, in a sentence short enough for a menu, or None."""
     if copy.metadata.kept:
         return "A kept copy is never changed."
     if copy.reader != copy.source:
@@ -33,22 +33,23 @@ def objection(copy: Copy) -> str | None:
 
 
 def reclaimable(copy: Copy) -> int:
-    """As the library last read it."""
+    """Returns the bytes that compacting would free, as of the last time that the copy was read."""
     total, live = copy.metadata.total_bytes, copy.metadata.live_bytes
     return total - live if total and live is not None and total > live and not objection(copy) else 0
 
 
 def is_worth_compacting(copy: Copy) -> bool:
-    """At least half of it is obsolete."""
+    """Tells whether at least half of the copy is obsolete."""
     return 0 < (copy.metadata.total_bytes or 0) <= 2 * reclaimable(copy)
 
 
 def is_taken_by_all(copy: Copy) -> bool:
-    """Whether "compact everything" means this one too."""
+    """Tells whether "compact everything" includes this copy."""
     return objection(copy) in (None, _ONE_FILE_FORM)
 
 
 def target_of(copy: Copy) -> tuple[Compactor, Path] | None:
+    """Returns the copy's compactor and the path that it works on, or None if it cannot be compacted."""
     compactor = None if objection(copy) else compactor_of(copy.source)
     place = compactor and compactor.place_of(Path(copy.files[0]))
     return (compactor, place) if compactor and place else None

@@ -1,4 +1,4 @@
-"""What conversations and backups take up, and getting some of it back."""
+"""Measures the disk space of conversations and backups, and compacts conversations to free some."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,6 +23,8 @@ _TITLE_LENGTH = 80
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """The result of compacting one conversation."""
+
     id: str
     title: str
     status: Status
@@ -41,7 +43,7 @@ class Outcome:
 
     @property
     def net_bytes_freed(self) -> int:
-        """Until the backup goes. It is below 0 if that is larger than what was dropped."""
+        """Returns the space freed while the backup exists. It is negative if the backup is the larger."""
         return self.dropped_bytes - self.backup_bytes
 
 
@@ -93,7 +95,7 @@ class Storage:
         dry_run: bool = False,
         is_quick: bool = False,
     ) -> Outcome:
-        """A refusal is an outcome. So is Cancelled, raised by `report`. A quick dry run reads no rows."""
+        """Compacts the conversation. A refusal or a cancellation is returned, not raised. `is_quick` reads no rows."""
         copy, total = conversation.copy, conversation.copy.metadata.total_bytes
         outcome = Outcome(conversation.id, conversation.title, "refused", total, total)
         if (target := target_of(copy)) is None:
@@ -148,7 +150,7 @@ class Storage:
     def interruptions(
         self, chosen: Iterable[Conversation], known: Iterable[Conversation]
     ) -> list[Interruption]:
-        """Those that keep an agent from opening the chosen conversations. `known` lends the titles."""
+        """Finds the unfinished compactions that block the chosen conversations. `known` supplies their titles."""
         folders = {
             (conversation.copy.source, target[1].parent): target[0]
             for conversation in chosen
@@ -168,7 +170,7 @@ class Storage:
         return self._activity.perform(action, report)
 
     def sizes(self, conversations: Sequence[Conversation]) -> list[SourceSize]:
-        """Of the copies on show. Those with most to reclaim first, and then the largest."""
+        """Adds up file sizes by source: those with most to reclaim first, and then the largest."""
         by_source: dict[str, list[Conversation]] = {}
         for conversation in conversations:
             by_source.setdefault(conversation.copy.reader, []).append(conversation)
@@ -176,7 +178,7 @@ class Storage:
         return sorted(sources, key=lambda each: (-each.reclaimable, -each.size))
 
     def backups(self) -> list[Backup]:
-        """Of every kind of action, newest first."""
+        """Lists the backups of all actions, newest first."""
         journal = self._activity.journal
         return [
             Backup(
@@ -201,12 +203,12 @@ def _source_size(source: str, conversations: list[Conversation]) -> SourceSize:
             sizes[file] = node_at(file).stat.size
     rows = [
         ConversationSize(
-            found,
-            sum(sizes[file] for file in set(found.copy.files)),
-            reclaimable(found.copy),
-            users[found.copy.files[0]] > 1,
+            each,
+            sum(sizes[file] for file in set(each.copy.files)),
+            reclaimable(each.copy),
+            users[each.copy.files[0]] > 1,
         )
-        for found in conversations
+        for each in conversations
     ]
     rows.sort(key=lambda row: (-row.reclaimable, -row.size))
     return SourceSize(source, sum(sizes.values()), sum(row.reclaimable for row in rows), rows)

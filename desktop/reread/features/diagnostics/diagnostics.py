@@ -26,7 +26,7 @@ class Diagnostics:
     def problems(self) -> list[Problem]:
         """Lists what could not be read, kept or recovered, each with its reason."""
         unread = problems.unread(self.database)
-        if not self.folders.are_passing:
+        if not self.folders.are_temporary:
             unread = ledger_of(self.keep_rules.folder).merged_with(unread)
         return [*self.journal.problems(), *unread]
 

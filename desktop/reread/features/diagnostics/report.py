@@ -1,4 +1,4 @@
-"""What someone helping the user needs to know. It holds no title and no word of any conversation."""
+"""Builds the report of `reread doctor`, which holds no title and no word of any conversation."""
 
 import platform
 import re

@@ -25,7 +25,7 @@ _NAME_CHARACTERS = 120
 
 def suggested_name(chosen: Sequence[Conversation], kind: str, redact: Callable[[str], str] = str) -> str:
     ids = {conversation.id for conversation in chosen}
-    tops = [found for found in chosen if not (found.is_subagent and found.parent_id in ids)]
+    tops = [each for each in chosen if not (each.is_subagent and each.parent_id in ids)]
     if len(tops) != 1:
         return f"reread-conversations{SUFFIXES[kind]}"
     safe = re.sub(r"[^A-Za-z0-9._-]|\.(?=\.)", "_", redact(tops[0].copy.native_id))[:_NAME_CHARACTERS]

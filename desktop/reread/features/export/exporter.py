@@ -47,11 +47,11 @@ class Exporter:
             sum(conversation.copy.entry_count for conversation in self._conversations),
         )
         self._replacer: Replacer | None = None
-        self._watcher = Scanner(secrets_only=True)
+        self._warning_scanner = Scanner(secrets_only=True)
 
     def findings(self) -> list[Finding]:
         """Returns the sensitive values that occur in what would be exported, for the user to review."""
-        findings = self._learned()
+        findings = self._scan_family()
         replacer = Replacer(findings)
         for conversation in self._conversations:
             forms = redacting.redacted(
@@ -60,7 +60,7 @@ class Exporter:
             deque(chain(forms.entries, forms.usage_calls), maxlen=0)
         return [finding for finding in findings if finding.placeholder in replacer.used]
 
-    def _learned(self) -> list[Finding]:
+    def _scan_family(self) -> list[Finding]:
         """Scans all related conversations in full, since a part that is left out may identify a secret."""
         options = self._options
         scanner = Scanner(options.words, options.patterns)
@@ -86,7 +86,9 @@ class Exporter:
         """Writes the export to a path or a stream. If `report` raises Cancelled, no partial file is left."""
         outcome, options = self._outcome, self._options
         removed = (
-            [each for each in self._learned() if each.value not in options.spared] if options.redacts else []
+            [each for each in self._scan_family() if each.value not in options.spared]
+            if options.redacts
+            else []
         )
         self._replacer = Replacer(removed) if options.redacts else None
         if not self._conversations:
@@ -109,7 +111,7 @@ class Exporter:
         outcome.removed = [
             each for each in removed if self._replacer and each.placeholder in self._replacer.used
         ]
-        outcome.likely_secrets = self._watcher.findings()
+        outcome.likely_secrets = self._warning_scanner.findings()
         return outcome
 
     def _groups(self) -> list[list[Conversation]]:
@@ -135,7 +137,7 @@ class Exporter:
                 yield (
                     redacting.redacted(forms, self._replacer)
                     if self._replacer
-                    else redacting.watched(forms, self._watcher)
+                    else redacting.watched(forms, self._warning_scanner)
                 )
 
         title = self._text(self._forms(conversations[0], "Exporting", self._options).head["title"])
@@ -174,7 +176,7 @@ def _with_related(snapshot: Snapshot, chosen: Sequence[Conversation], options: O
     if options.span is not None and options.span.start >= chosen[0].copy.entry_count:
         raise RereadError(f"{chosen[0].id} has only {chosen[0].copy.entry_count:,} entries.")
     if options.span is not None or options.related == "none":
-        return list({found.id: found for found in chosen}.values())
+        return list({each.id: each for each in chosen}.values())
     return snapshot.with_subagents(snapshot.with_families(chosen) if options.related == "family" else chosen)
 
 

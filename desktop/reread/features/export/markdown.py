@@ -85,13 +85,13 @@ def _prose(text: str) -> str:
 
 def _is_harmless(text: str) -> bool:
     """Tells whether the text has no HTML, image, unusual link, link definition or unclosed fence."""
-    found: dict[str, object] = {}
-    tokens = _parser().parse(text + _PROBE, found)
+    link_definitions: dict[str, object] = {}
+    tokens = _parser().parse(text + _PROBE, link_definitions)
     is_closed = tokens[-1].type == "hr"
     tokens += [child for token in tokens for child in token.children or ()]
     return (
         is_closed
-        and not found
+        and not link_definitions
         and not any(
             token.type in ("html_block", "html_inline", "image")
             or (token.type == "link_open" and not SAFE_LINK.match(str(token.attrs["href"])))

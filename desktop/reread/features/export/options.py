@@ -9,7 +9,7 @@ SUFFIXES = {"json": ".json", "markdown": ".md", "html": ".html", "zip": ".zip"}
 PARTS = ("archives", "branches", "thinking", "output", "images", "notes")
 # In a redacted export: images cannot be scanned, and notes are written for oneself.
 ONLY_WHEN_ASKED = ("images", "notes")
-# The settings that hold the user's own.
+# The settings that hold the user's own words and patterns to redact.
 WORDS, PATTERNS = "redaction_words", "redaction_patterns"
 
 

@@ -12,7 +12,7 @@ from reread.sources.export import forms
 from reread.sources.export.writer import Forms
 from reread.sources.registry import source_named
 
-# By which an earlier export is known, and may be replaced.
+# Marks a file as a Reread export, which a later export may replace.
 MARK = "<!-- Exported from Reread -->"
 _NO_RECORD = RawRef("", 0, 0, 0)
 _PICTURE = re.compile(r"image/(png|jpeg|gif|webp)")

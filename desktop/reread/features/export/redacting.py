@@ -15,7 +15,7 @@ from reread.model.usage import Usage
 from reread.sources.export.writer import Forms
 
 Form = dict[str, Json]
-_OURS = {
+_FORMAT_FIELDS = {
     *("seq", "kind", "at", "active", "role", "status", "category", "divider", "tone", "ended_at", "data"),
     *("source", "started_at", "updated_at", "type", "state", "left_out", "old_start", "new_start"),
     *(
@@ -29,7 +29,7 @@ _OURS = {
 }
 _NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship", "view"))
 _IDS = frozenset(("id", "parent", "aliases"))
-_HANDLES = _IDS | {
+_IDENTIFIER_FIELDS = _IDS | {
     *("key", "parent_key", "after_key", "from_key", "copied_through", "call_id", "child"),
     *("native_id", "source_session_id"),
 }
@@ -53,19 +53,19 @@ def watched(forms: Forms, scanner: Scanner) -> Forms:
 
 def _watched(runs: Iterable[Serialised], scanner: Scanner) -> Iterator[Serialised]:
     """Yields each batch of serialised entries while another thread picks the lines to scan."""
-    sifting: deque[Future[list[bytes]]] = deque()
+    pending: deque[Future[list[bytes]]] = deque()
 
     def scan_oldest() -> None:
-        for line in sifting.popleft().result():
+        for line in pending.popleft().result():
             scanner.scan([*_values(orjson.loads(line.rstrip(b",")))])
 
     with ThreadPoolExecutor(1, "watcher") as thread:
         for run in runs:
-            sifting.append(thread.submit(suspect_lines, run.data))
-            if len(sifting) > _RUNS_AHEAD:
+            pending.append(thread.submit(suspect_lines, run.data))
+            if len(pending) > _RUNS_AHEAD:
                 scan_oldest()
             yield run
-        while sifting:
+        while pending:
             scan_oldest()
 
 
@@ -89,15 +89,15 @@ def _values(form: Form) -> Iterator[Json]:
         if name in _NESTED:
             for each in value if isinstance(value, list) else [value]:
                 yield from _values(each)
-        elif value and name not in _OURS:
+        elif value and name not in _FORMAT_FIELDS:
             # Called an ID, a random string is not taken for a secret.
-            yield {"id": value} if name in _HANDLES and isinstance(value, str) else value
+            yield {"id": value} if name in _IDENTIFIER_FIELDS and isinstance(value, str) else value
 
 
 def _mapped(form: Form, of_text: Callable[[Json], Json], of_id: Callable[[Json], Json]) -> Form:
     result = {}
     for name, value in form.items():
-        if name in _OURS or not value:
+        if name in _FORMAT_FIELDS or not value:
             result[name] = value
         elif name not in _NESTED:
             result[name] = (of_id if name in _IDS else of_text)(value)

@@ -51,10 +51,10 @@ class Copier:
         self._copies, self._database, self._catalogue, self._settings = copies, database, catalogue, settings
 
     def copy(self, batch: Batch, job: Job) -> None:
-        """Copies only what is new, unless the copy is damaged."""
+        """Adds to the unit's copy what is new, or writes all of it again if the copy is damaged."""
         earlier = self._earlier(job.name)
         is_sound = earlier is not None and not job.is_damaged and isinstance(earlier, CopyFile)
-        if earlier and is_sound and _is_level(earlier.manifest, job):
+        if earlier and is_sound and _is_up_to_date(earlier.manifest, job):
             batch.note(self._copies.ledger_row(job.name, earlier.manifest)._replace(verified_at=0))
             return
         try:
@@ -64,7 +64,7 @@ class Copier:
             self._write(batch, job, earlier, reuses_earlier=False)
 
     def as_json(self, packer: Packer, members: Sequence[Conversation]) -> list[KeptFile]:
-        """Without the user's notes and titles, which stay in the workspace."""
+        """Writes the conversations into the copy as an export, without the user's notes and titles."""
 
         def forms(conversation: Conversation) -> Forms:
             pages = Pages(self._database, conversation.copy.number)
@@ -81,7 +81,7 @@ class Copier:
         out = io.BufferedWriter(packer)
         write_json(out, map(forms, members))
         out.detach()
-        return [KeptFile(JSON_FILE, packer.finish())]
+        return [KeptFile(JSON_FILE, packer.finish_file())]
 
     def _earlier(self, name: str) -> StoredCopy | None:
         try:
@@ -113,29 +113,30 @@ class Copier:
             if is_json:
                 kept = self.as_json(packer, job.members)
             else:
-                kept = [packer.take(file, starts.get(file.location)) for file in files]
-                kept += _take_extras(packer, job, extras, starts, before)
+                kept = [packer.add_file(file, starts.get(file.location)) for file in files]
+                kept += _add_extras(packer, job, extras, starts, before)
             manifest = _manifest(job, Export.name if is_json else job.unit.source, kept)
             if (
                 earlier
                 and reuses_earlier
                 and job.failures
-                and _outline(manifest) == _outline(earlier.manifest)
+                and _file_states(manifest) == _file_states(earlier.manifest)
             ):
                 return
-            packer.seal(manifest)
+            packer.finish_copy(manifest)
             if earlier and not has_only_grown:
                 lost = lost_between(earlier, CopyFile(packer.path), self._settings.links())
                 if lost:
-                    batch.set_aside(job.name, earlier, lost)
+                    batch.save_generation(job.name, earlier, lost)
                     job.has_new_generation = True
 
 
-def _is_level(manifest: Manifest, job: Job) -> bool:
+def _is_up_to_date(manifest: Manifest, job: Job) -> bool:
     return (manifest.fingerprint, manifest.folder) == (job.unit.fingerprint, job.folder.path)
 
 
 def _belongings(job: Job, files: list[Node]) -> list[Node]:
+    """Lists the files that go with the unit's own, such as stored tool results."""
     source, extras = source_named(job.unit.source), {}
     assert source
     try:
@@ -151,20 +152,20 @@ def _belongings(job: Job, files: list[Node]) -> list[Node]:
     return list(extras.values())
 
 
-def _take_extras(
+def _add_extras(
     packer: Packer, job: Job, extras: list[Node], starts: dict[str, KeptFile], before: dict[str, KeptFile]
 ) -> list[KeptFile]:
-    """One that cannot be read is left out, or stays as it was last kept."""
+    """Copies the accompanying files. One that cannot be read is left out, or stays as it was last kept."""
     kept = {}
     for file in extras:
         try:
-            kept[file.location] = packer.take(file, starts.get(file.location))
+            kept[file.location] = packer.add_file(file, starts.get(file.location))
         except OriginalUnreadable as error:
             job.fail(file.location, error)
     if job.failures:
         for path in sorted(before.keys() - kept.keys() - {JSON_FILE, *job.members[0].copy.files}):
             with suppress(Damaged):
-                kept[path] = packer.carry(before[path])
+                kept[path] = packer.reuse_file(before[path])
     return list(kept.values())
 
 
@@ -181,7 +182,7 @@ def _manifest(job: Job, reader: str, files: list[KeptFile]) -> Manifest:
     )
 
 
-def _outline(manifest: Manifest) -> tuple[str, list[tuple[str, str, int]]]:
+def _file_states(manifest: Manifest) -> tuple[str, list[tuple[str, str, int]]]:
     """Gives enough of a manifest to tell whether another try has copied anything new."""
     return manifest.fingerprint, sorted((file.path, file.stamp, file.size) for file in manifest.files)
 
@@ -192,6 +193,7 @@ def _is_database(file: Node) -> bool:
 
 
 def _overlay(conversation: Conversation) -> dict[str, object]:
+    """Returns the metadata that came from other files, which a copy read on its own would lack."""
     form = conversation_json(conversation)
     return {name: form[name] for name in _OVERLAID} | {
         "title": conversation.title if conversation.copy.is_titled else None

@@ -62,13 +62,13 @@ class ConversationEraser:
         Each step can be repeated, and the library's is last.
         """
         chosen = [each for conversation in conversations for each in snapshot.received_twins(conversation)]
-        doomed = snapshot.with_subagents(
+        erased = snapshot.with_subagents(
             [each for conversation in chosen for each in snapshot.generations(conversation)]
         )
-        copies = [copy for conversation in doomed for copy in conversation.copies]
-        ids = {conversation.id for conversation in doomed}
+        copies = [copy for conversation in erased for copy in conversation.copies]
+        ids = {conversation.id for conversation in erased}
         with self._keeper.copies.lock:
-            # That dictionary is made of pieces of conversations.
+            # The zstd dictionary of 0.1.0 is made of pieces of conversations, so it must go too.
             self._keeper.convert_all()
             with self._indexer.locked():
                 units = self._catalogue.units()
@@ -97,7 +97,7 @@ class ConversationEraser:
                 self._erase_from_settings(copies, links, snapshot, ids)
                 subjects = [
                     subject
-                    for conversation in doomed
+                    for conversation in erased
                     for subject in self._annotations.subjects(snapshot, conversation)
                 ]
                 self._activity.erase(subjects, [file for copy in copies for file in copy.files])
@@ -112,7 +112,7 @@ class ConversationEraser:
         return [link for link in self._settings.links() if link.endswith(ends)]
 
     def _erase_copies(self, touched: set[str], others: dict[str, list[Conversation]], ids: set[str]) -> None:
-        """Takes in the other generations of those copies, which hold more than is listed of them."""
+        """Erases the named kept copies, and their other generations where those hold any of the `ids`."""
         copies, families = self._keeper.copies, {name.partition("-")[0] for name in touched}
         names = touched | {name for name in list_copies(copies.folder) if name.partition("-")[0] in families}
         with copies.batch() as batch:
@@ -126,7 +126,7 @@ class ConversationEraser:
     def _erase_copy(
         self, batch: Batch, name: str, others: list[Conversation], only_with: set[str] | None
     ) -> None:
-        """Whatever else the copy holds is kept as JSON."""
+        """Erases one kept copy. If it also holds `others`, rewrites it as JSON of those alone."""
         copy = None
         with suppress(Unreadable):
             copy = self._keeper.copies.open(name)
@@ -140,7 +140,7 @@ class ConversationEraser:
         with batch.packing(name, None) as packer:
             files = self._keeper.copier.as_json(packer, others)
             lost = sorted(left) if copy.manifest.lost else []
-            packer.seal(
+            packer.finish_copy(
                 replace(copy.manifest, reader=Export.name, files=files, conversations=overlays, lost=lost)
             )
 
@@ -175,7 +175,7 @@ class ConversationEraser:
 
 
 def _names_of(copies: Sequence[Copy]) -> set[str]:
-    """With the sessions before each reset, which stand alone once the links between them are erased."""
+    """Returns the hashes to forget, including the sessions before each reset, which would otherwise reappear."""
     names = {forgotten_name_of(copy, reader) for copy in copies for reader in (copy.source, Export.name)}
     names |= {forgotten_id(name) for copy in copies for name in copy.names}
     return names | {

@@ -20,7 +20,7 @@ from reread.sources.registry import source_named
 
 
 def import_files(copies: Sequence[Copy]) -> tuple[dict[str, bytes], str]:
-    """Each file's bytes by its path, and a sentence that tells the user how to import them."""
+    """Returns each import file's bytes by its path, and a sentence that tells the user how to import them."""
     files, commands = {}, []
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     for copy in copies:

@@ -55,8 +55,8 @@ class KeepingStopped(RereadError):
 class _Pass:
     report: Report
     # How long to wait for another process that is keeping copies; for ever if negative.
-    patience: float
-    has_news: bool = False
+    lock_timeout: float
+    needs_scan: bool = False
 
 
 class Keeper:
@@ -79,17 +79,17 @@ class Keeper:
         folders: Sequence[Folder] | None,
         report: Report,
         verify: Verify,
-        patience: float | None = None,
+        lock_timeout: float | None = None,
     ) -> bool:
-        """Verifies, then copies what is new or damaged in `folders`, if given. True if the library has to look again.
+        """Verifies copies, then copies what is new or damaged in `folders`. Returns True if a scan must follow.
 
-        Leaves the work to another process that is at it for over `patience` seconds. Raises KeepingStopped.
+        Leaves the work to another process that holds the lock for over `lock_timeout`. Raises KeepingStopped.
         """
-        run = _Pass(report, -1 if patience is None else patience)
+        run = _Pass(report, -1 if lock_timeout is None else lock_timeout)
         try:
             self._verify(run, verify)
             if folders is None:
-                return run.has_news
+                return run.needs_scan
             is_on = self._rules.is_on()
             own = [each for each in folders if is_on and not each.received and self._rules.is_on(each.path)]
             self._copy(run, {each.path: each for each in own})
@@ -97,10 +97,10 @@ class Keeper:
             pass
         except OSError as error:
             raise KeepingStopped(self.copies.folder, reason_of(error)) from error
-        return run.has_news
+        return run.needs_scan
 
     def convert_all(self) -> None:
-        """Leaves no copy that needs the zstd dictionary of 0.1.0, not even a damaged one, and erases that."""
+        """Converts every copy of version 0.1.0, even damaged ones, and erases that version's zstd dictionary."""
         self._verify(_Pass(lambda _progress: None, -1), Verify.NONE)
         with self.copies.lock:
             if (self.copies.folder / DICTIONARY_FOLDER).exists():
@@ -118,12 +118,12 @@ class Keeper:
         queue = deque(names)
         while queue:
             run.report(Progress("Checking copies", len(names) - len(queue), len(names)))
-            with self.copies.lock.acquire(run.patience), self.copies.batch() as batch:
+            with self.copies.lock.acquire(run.lock_timeout), self.copies.batch() as batch:
                 rows = self.copies.ledger.rows(list(islice(queue, _MOST_CHECKS_IN_BATCH)))
-                for name in islice(_for_a_while(queue), _MOST_CHECKS_IN_BATCH):
-                    run.has_news |= self._verifier.check(batch, name, rows.get(name))
+                for name in islice(_one_batch_of(queue), _MOST_CHECKS_IN_BATCH):
+                    run.needs_scan |= self._verifier.check(batch, name, rows.get(name))
         if (folder / DICTIONARY_FOLDER).exists():
-            with self.copies.lock.acquire(run.patience):
+            with self.copies.lock.acquire(run.lock_timeout):
                 if not any(list_copies(folder).values()):
                     self.copies.erase_dictionary()
 
@@ -136,7 +136,7 @@ class Keeper:
             units = self._catalogue.units()
             waiting = [unit for unit in units.values() if unit.folder in own and _is_waiting(unit, sound)]
             copies = self._catalogue.in_units([unit.number for unit in waiting])
-            conversations = self._conversations.around(copies).conversations
+            conversations = self._conversations.families_of(copies).conversations
         members = by_unit(conversations)
         if empty := {
             unit.number: _EMPTY + unit.fingerprint for unit in waiting if unit.number not in members
@@ -150,24 +150,24 @@ class Keeper:
         queue = deque(jobs)
         while queue:
             run.report(Progress("Keeping copies", len(jobs) - len(queue), len(jobs)))
-            with self.copies.lock.acquire(run.patience):
+            with self.copies.lock.acquire(run.lock_timeout):
                 with self.copies.batch() as batch:
                     done = self._copy_some(batch, queue)
                 self._catalogue.note_kept({job.unit.number: job.unit.fingerprint for job in done})
-        run.has_news |= any(job.has_new_generation for job in jobs)
+        run.needs_scan |= any(job.has_new_generation for job in jobs)
         if jobs or ledger.failures():
-            with self.copies.lock.acquire(run.patience):
+            with self.copies.lock.acquire(run.lock_timeout):
                 forgotten = self._rules.kept_state().forgotten
                 failed = [job for job in jobs if job.failures and not _is_forgotten(job, forgotten)]
                 ledger.set_failures({job.name: job.failures for job in failed})
-                run.has_news |= self._drop_moved(conversations, units)
+                run.needs_scan |= self._drop_moved(conversations, units)
 
     def _copy_some(self, batch: Batch, queue: deque[Job]) -> list[Job]:
         """Works through the queue for one batch, and gives the jobs that are done."""
         # Asked under the lock, since the user may have changed their mind during a long run.
         forgotten, is_on = self._rules.kept_state().forgotten, cache(self._rules.is_on)
         done = []
-        for job in _for_a_while(queue):
+        for job in _one_batch_of(queue):
             if not (is_on() and is_on(job.folder.path)) or _is_forgotten(job, forgotten):
                 continue
             if shutil.disk_usage(self.copies.folder).free < _SPARE_BYTES:
@@ -185,7 +185,7 @@ class Keeper:
         return done
 
     def _drop_moved(self, conversations: Sequence[Conversation], units: dict[int, StoredUnit]) -> bool:
-        """A file that was only moved has a copy under its new name. The old one goes, unless it holds more."""
+        """Erases the old copy of each file that was moved and copied again, unless the old one holds more."""
         moves = {
             kept_name(units[copy.unit]): kept_name(units[conversation.copy.unit])
             for conversation in conversations
@@ -202,7 +202,7 @@ class Keeper:
                     before, after = map(self.copies.open, (old, new))
                     if old != new and before and after and after.manifest.fingerprint and after.is_intact():
                         if lost := lost_between(before, after, links):
-                            batch.set_aside(old, before, lost)
+                            batch.save_generation(old, before, lost)
                         batch.erase([old])
                         has_changed = True
         return has_changed
@@ -214,7 +214,7 @@ def kept_name(unit: StoredUnit) -> str:
 
 
 def by_unit(conversations: Sequence[Conversation]) -> dict[int, list[Conversation]]:
-    """Each conversation as that unit's own copy has it."""
+    """Groups conversations by unit number, each reduced to the copy that the unit holds."""
     members = defaultdict(list)
     for conversation in conversations:
         for copy in conversation.copies:
@@ -235,7 +235,7 @@ def _is_forgotten(job: Job, forgotten: frozenset[str]) -> bool:
     return bool(forgotten) and not forgotten.isdisjoint([job.name, *names])
 
 
-def _for_a_while(queue: deque[T]) -> Iterator[T]:
+def _one_batch_of(queue: deque[T]) -> Iterator[T]:
     """Takes items from the queue until it is time to let another process have the lock."""
     deadline = time.monotonic() + _BATCH_SECONDS
     while queue:

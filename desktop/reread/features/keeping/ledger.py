@@ -120,5 +120,5 @@ class Ledger:
 
 
 def ledger_of(kept: Path) -> Ledger:
-    """It lies beside the kept folder."""
+    """Returns the ledger of a folder of kept copies, which is a file beside that folder."""
     return Ledger(kept.with_suffix(".sqlite"))

@@ -27,7 +27,7 @@ class OriginalUnreadable(Unreadable):
 
 
 def is_continuation(file: Node, kept: KeptFile) -> bool:
-    """Whether the file is as it was kept, or has only been appended to."""
+    """Tells whether the file is as it was kept, or has only been appended to."""
     try:
         stat = file.stat
         return kept.stamp == stat.stamp or (
@@ -40,14 +40,14 @@ def is_continuation(file: Node, kept: KeptFile) -> bool:
 
 
 class Packer(io.RawIOBase):
-    """Writes one copy. It takes what it can from `earlier`, and leaves that in place if `out` is the same file."""
+    """Writes one copy, reusing the frames of `earlier`. If `out` is that copy's file, they stay in place."""
 
     def __init__(self, path: Path, out: IO[bytes], earlier: StoredCopy | None) -> None:
         self.path, self._out, self._earlier = path, out, earlier
         self._is_appending = earlier is not None and earlier.path == path
         self._waiting = bytearray()
         self._frames: list[Frame] = []
-        # Once it is sealed.
+        # Set by `finish_copy`.
         self.manifest: Manifest | None = None
 
     def writable(self) -> bool:
@@ -59,31 +59,31 @@ class Packer(io.RawIOBase):
             self._pack_waiting()
         return len(memoryview(data))
 
-    def finish(self) -> list[Frame]:
+    def finish_file(self) -> list[Frame]:
         """Ends the file that has been written to it, and gives its frames."""
         self._pack_waiting()
         frames, self._frames = self._frames, []
         return frames
 
-    def take(self, file: Node, start: KeptFile | None) -> KeptFile:
+    def add_file(self, file: Node, start: KeptFile | None) -> KeptFile:
         """Copies what the file has beyond `start`, which it must continue. Raises OriginalUnreadable."""
         if start and start.stamp == file.stat.stamp:
-            return self.carry(start)
+            return self.reuse_file(start)
         self._waiting.clear()
         self._frames = []
         if start and self._earlier:
             frames = list(start.frames)
             if frames and frames[-1].size < _SMALL_FRAME_BYTES:
                 self._waiting += self._earlier.unpacked(frames.pop())
-            self._frames = self.carry(replace(start, frames=frames)).frames
+            self._frames = self.reuse_file(replace(start, frames=frames)).frames
         for chunk in _chunks(file, start.size if start else 0):
             self.write(chunk)
-        kept = KeptFile(file.location, self.finish(), file.stat.stamp, file.stat.identity)
+        kept = KeptFile(file.location, self.finish_file(), file.stat.stamp, file.stat.identity)
         kept.digest = sample_digest(file, kept.size) if file.can_grow else 0
         return kept
 
-    def carry(self, file: KeptFile, *, with_damage: bool = False) -> KeptFile:
-        """Takes a file over from the earlier copy. A damaged frame raises Damaged, or is taken over as damaged."""
+    def reuse_file(self, file: KeptFile, *, with_damage: bool = False) -> KeptFile:
+        """Takes a file's frames from the earlier copy. A damaged frame raises Damaged, unless `with_damage`."""
         assert self._earlier
         if self._is_appending:
             return replace(file, frames=list(file.frames))
@@ -97,8 +97,8 @@ class Packer(io.RawIOBase):
                 frames.append(replace(self._add_frame(self._earlier.raw(frame), frame.size), checksum=0))
         return replace(file, frames=frames)
 
-    def seal(self, manifest: Manifest) -> None:
-        """Ends the copy with its manifest. A copy that is never sealed is discarded."""
+    def finish_copy(self, manifest: Manifest) -> None:
+        """Ends the copy with its manifest. A copy that is never finished is discarded."""
         if self._is_appending:
             # Otherwise a power cut could leave the new manifest without its frames.
             self._out.flush()

@@ -34,23 +34,23 @@ def _restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
             f"“{conversation.title}” is still in {copy.files[0]}, so there is nothing to restore."
         )
     family = [
-        found
-        for found in snapshot.with_subagents([conversation])
-        if (found.copy.metadata.kept, found.copy.reader) == (copy.metadata.kept, copy.reader)
+        member
+        for member in snapshot.with_subagents([conversation])
+        if (member.copy.metadata.kept, member.copy.reader) == (copy.metadata.kept, copy.reader)
     ]
     label = f"Restored “{conversation.title}”"
     wanted: dict[str, Node | bytes] = {}
     if copy.reader != copy.source:
-        files, last_step = import_files([found.copy for found in family])
+        files, last_step = import_files([member.copy for member in family])
         wanted |= files
         return Restore(label=label, detail=f"a file for its agent to import. {last_step}", wanted=wanted)
-    for found in family:
-        wanted |= _missing_files(found)
+    for member in family:
+        wanted |= _missing_files(member)
     return Restore(label=label, detail=next(iter(wanted)), wanted=wanted)
 
 
 def _missing_files(conversation: Conversation) -> dict[str, Node]:
-    """By original path, the main one first."""
+    """Returns the kept files that are not on disk, by original path, the main one first."""
     location = conversation.copy.files[0].partition(IN_ARCHIVE)[0]
     tree = Tree(open_copy(Path(location)))
     manifest = tree.copy.manifest
@@ -71,6 +71,8 @@ def _missing_files(conversation: Conversation) -> dict[str, Node]:
 
 @dataclass(kw_only=True)
 class Restore(Action):
+    """Writes kept files back to their original paths, never over an existing file."""
+
     kind = "restore"
     writes_files = True
     wanted: InitVar[dict[str, Node | bytes] | None] = None

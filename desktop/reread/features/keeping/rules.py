@@ -1,4 +1,4 @@
-"""What the user has said about keeping copies."""
+"""Stores the user's settings for keeping copies, and the list of forgotten conversations."""
 
 from enum import Enum, auto
 from pathlib import Path
@@ -25,7 +25,7 @@ class KeepRules:
         self.folder = data / "kept"
 
     def is_on(self, folder: str | None = None) -> bool:
-        """For everything, or as far as that folder's own switch goes."""
+        """Tells whether keeping is on overall or, given a folder, whether that folder's own switch is."""
         return (
             folder not in (self._settings.get(_OFF_FOLDERS) or ()) if folder else not self._settings.get(_OFF)
         )
@@ -38,7 +38,7 @@ class KeepRules:
             self._settings.put(_OFF_FOLDERS, sorted(others if is_on else {*others, folder}))
 
     def notice(self) -> str | None:
-        """What the user has yet to be told."""
+        """Returns the sentence that tells the user about keeping, unless it has been shown already."""
         if self._settings.get(_TOLD) or not self.is_on():
             return None
         return f"Reread keeps a compressed copy of your conversations, in case an agent deletes them, in {self.folder}"

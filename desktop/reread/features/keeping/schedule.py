@@ -1,4 +1,4 @@
-"""The daily run that keeps copies while Reread is not in use."""
+"""Sets up the daily run that keeps copies while Reread is not in use."""
 
 import os
 import sys
@@ -66,17 +66,17 @@ class Schedule:
 
 
 def daily_command() -> list[str]:
-    """The variables go as arguments, which every scheduler can pass."""
+    """Returns the command to schedule. Environment variables go as arguments, which every scheduler can pass."""
     program = Path(sys.executable)
     if (windowless := program.with_name("pythonw.exe")).exists():
         program = windowless
     start = [] if getattr(sys, "frozen", False) else ["-P", "-m", "reread"]
-    settings = [f"--env={name}={_anchored(name)}" for name in sorted(VARIABLES) if os.environ.get(name)]
+    settings = [f"--env={name}={_absolute_value(name)}" for name in sorted(VARIABLES) if os.environ.get(name)]
     return [str(program), *start, "keep", "--now", *settings]
 
 
-def _anchored(name: str) -> str:
-    """A relative path would mean something else in the scheduler's working folder."""
+def _absolute_value(name: str) -> str:
+    """Returns the variable's path made absolute, since the scheduler has another working folder."""
     value = os.environ[name]
     # OpenCode takes its database's name from its own folder.
     return value if value.startswith("~") or name == "OPENCODE_DB" else str(Path(value).absolute())

@@ -16,14 +16,14 @@ from reread.model.errors import RereadError, reason_of
 _DESCRIPTION = "Keeps copies of AI conversations for Reread"
 # Around midday, when a laptop is likeliest to be on. All but cron make up for a run that was missed.
 _HOUR, _MINUTE = 12, 17
-_PATIENCE_SECONDS = 20
+_TIMEOUT_SECONDS = 20
 
 
 class Scheduler(ABC):
     name: ClassVar[str]
 
     def __init__(self, job: str) -> None:
-        """`job` names the entry, and is safe in a file name."""
+        """Manages the entry named `job`, which must be safe in a file name."""
         self._job = job
 
     @abstractmethod
@@ -34,7 +34,7 @@ class Scheduler(ABC):
 
     @abstractmethod
     def add(self, command: list[str]) -> None:
-        """Replaces the job if it is there already."""
+        """Schedules the command, replacing the job if it exists."""
 
     @abstractmethod
     def remove(self) -> None: ...
@@ -208,7 +208,7 @@ def _quoted_for_systemd(word: str) -> str:
 
 
 def _quoted_for_cron(word: str) -> str:
-    """cron ends a command at a bare %, and some versions fold two backslashes into one."""
+    """Quotes a word for cron, which ends a command at a bare %, and may fold two backslashes into one."""
     return "'" + word.translate({ord("'"): "'\"'\"'", ord("\\"): "\\''", ord("%"): "'\\%'"}) + "'"
 
 
@@ -223,7 +223,7 @@ def _run(*command: str, given: str = "") -> str:
             command,
             input=os.fsencode(given),
             capture_output=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
             env=os.environ | {"LC_ALL": "C"},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

@@ -34,19 +34,19 @@ class Verifier:
         names = [name for name in (*lost, *filter(listed.get, listed)) if name not in damaged]
         # A file that has come back, or has gone since it was reported, changes what there is to say.
         names += [name for name, row in damaged.items() if (row.damage == LOST) == (name in listed)]
-        names += [name for name in lost & damaged.keys() if _is_old_news(damaged[name])]
+        names += [name for name in lost & damaged.keys() if _is_loss_expired(damaged[name])]
         if verify is not Verify.NONE:
-            names += listed if verify is Verify.ALL else self._most_in_need(listed)
+            names += listed if verify is Verify.ALL else self._least_recently_verified(listed)
         return list(dict.fromkeys(names))
 
     def check(self, batch: Batch, name: str, row: LedgerRow | None) -> bool:
-        """Records what it finds in the ledger. True if the copy's files change."""
+        """Verifies one copy and records the result in the ledger. Returns True if the copy's files change."""
         copy = None
         try:
             if (copy := self._copies.open(name)) is None:
                 self._note_loss(batch, name, row)
                 return False
-            if isinstance(copy, CopyFile) and self._take_over_folder(batch, name, copy):
+            if isinstance(copy, CopyFile) and self._merge_old_folder(batch, name, copy):
                 return True
             is_as_written = row is None or row.fingerprint == copy.manifest.fingerprint
             if copy.is_intact():
@@ -68,11 +68,11 @@ class Verifier:
     def _note_loss(self, batch: Batch, name: str, row: LedgerRow | None) -> None:
         if row and not row.damage:
             batch.note(row._replace(verified_at=times.now(), damage=LOST))
-        elif row and (row.damage != LOST or _is_old_news(row)):
+        elif row and (row.damage != LOST or _is_loss_expired(row)):
             batch.erase([name])
 
-    def _take_over_folder(self, batch: Batch, name: str, copy: StoredCopy) -> bool:
-        """Settles a folder beside the file, left by a crash or by running 0.1.0 again. True if it holds more."""
+    def _merge_old_folder(self, batch: Batch, name: str, copy: StoredCopy) -> bool:
+        """Handles a 0.1.0 folder beside the copy's file. Returns True if the folder held more and replaced it."""
         if not (folder := self._copies.folder / name).is_dir():
             return False
         with suppress(Damaged):
@@ -80,13 +80,13 @@ class Verifier:
             is_same = other.manifest.fingerprint == copy.manifest.fingerprint
             if not copy.is_intact() if is_same else lost_between(other, copy, links):
                 if lost := lost_between(copy, other, links):
-                    batch.set_aside(name, copy, lost)
+                    batch.save_generation(name, copy, lost)
                 batch.rewrite(name, other)
                 return True
         batch.erase_folder(name)
         return False
 
-    def _most_in_need(self, listed: Mapping[str, bool]) -> Iterator[str]:
+    def _least_recently_verified(self, listed: Mapping[str, bool]) -> Iterator[str]:
         rows, ranked = self._copies.ledger.rows(listed), []
         for name in listed:
             (stamp, size), row = self._copies.stamp(name), rows.get(name)
@@ -102,9 +102,9 @@ class Verifier:
 
 
 def is_write_failure(error: Exception) -> bool:
-    """Whether the disk refuses new copies altogether, so that going on to the next is no use."""
+    """Tells whether the disk refuses new copies altogether, so that trying the next is no use."""
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 
 
-def _is_old_news(row: LedgerRow) -> bool:
+def _is_loss_expired(row: LedgerRow) -> bool:
     return times.now() - row.verified_at > _REPORT_LOSS_FOR

@@ -24,7 +24,7 @@ _MOST_NAMED = 3
 
 
 class KeptCopies:
-    """Whatever changes the copies holds `lock`."""
+    """The folder of kept copies. Hold `lock` to change it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -32,13 +32,13 @@ class KeptCopies:
         self.ledger = ledger_of(folder)
 
     def open(self, name: str) -> StoredCopy | None:
-        """Raises Damaged or TooNew."""
+        """Opens the named copy, or returns None if there is none. Raises Damaged or TooNew."""
         path = copy_path(self.folder, name)
         return open_copy(path) if path else None
 
     @contextmanager
     def batch(self) -> Iterator["Batch"]:
-        """What is written in it takes effect at its end, unless it raises."""
+        """Yields a batch whose writes take effect when the block ends, unless it raises."""
         staging = self.folder / _STAGING
         shutil.rmtree(staging, ignore_errors=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -136,10 +136,10 @@ class Batch:
     ) -> None:
         """Writes the copy anew, in today's format. Raises Damaged, unless its damage is to go with it."""
         with self.packing(name, copy) as packer:
-            files = [packer.carry(file, with_damage=with_damage) for file in copy.manifest.files]
-            packer.seal(replace(copy.manifest, files=files, lost=lost or copy.manifest.lost))
+            files = [packer.reuse_file(file, with_damage=with_damage) for file in copy.manifest.files]
+            packer.finish_copy(replace(copy.manifest, files=files, lost=lost or copy.manifest.lost))
 
-    def set_aside(self, name: str, copy: StoredCopy, lost: list[str]) -> None:
+    def save_generation(self, name: str, copy: StoredCopy, lost: list[str]) -> None:
         """Saves the copy as an earlier generation, which nothing changes again."""
         stamps = [] if copy.manifest.fingerprint else [file.stamp for file in copy.manifest.files]
         generation = f"{name.partition('-')[0]}-{name_of(copy.manifest.fingerprint, *stamps)[:12]}"

@@ -1,10 +1,10 @@
-"""The action that adds, edits or deletes memories."""
+"""Defines the action that adds, edits or deletes memories."""
 
 from dataclasses import dataclass
 
 from reread.features.activity import Action, ActionContext
 from reread.model.errors import RereadError
-from reread.workspace.memories import Stored
+from reread.workspace.memories import MemoryRow
 
 
 @dataclass(kw_only=True)
@@ -15,12 +15,12 @@ class ChangeMemories(Action):
 
     def apply(self, context: ActionContext) -> None:
         for name, (_, after) in self.changes.items():
-            context.annotation_store.memories.put(name, Stored(*after))
+            context.annotation_store.memories.put(name, MemoryRow(*after))
 
     def undo(self, context: ActionContext) -> None:
         for name, (before, after) in self.changes.items():
-            if context.annotation_store.memories.stored(name) != Stored(*after):
+            if context.annotation_store.memories.stored(name) != MemoryRow(*after):
                 raise RereadError(
                     f"“{self.label}” cannot be undone, because a later action changed the same memory."
                 )
-            context.annotation_store.memories.put(name, Stored(*before))
+            context.annotation_store.memories.put(name, MemoryRow(*before))

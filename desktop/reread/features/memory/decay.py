@@ -1,4 +1,4 @@
-"""How a memory fades, by memory-lancedb-pro's formulas."""
+"""Computes how a memory fades, by memory-lancedb-pro's formulas."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Importing, making, editing and deleting memories. Each gives the id of its row in the journal."""
+"""Imports, adds, edits and deletes memories, each as an undoable action."""
 
 import uuid
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from reread.model.errors import RereadError
 from reread.model.memory import CATEGORIES, Memory
 from reread.model.projects import project_name
 from reread.workspace.annotation_store import storable
-from reread.workspace.memories import Stored, spelled
+from reread.workspace.memories import MemoryRow, memory_json
 
 _LEVELS = ("l0_abstract", "l1_overview", "l2_content")
 
@@ -45,16 +45,16 @@ class MemoryEditor:
         )
 
     def import_from(self, path: Path) -> Imported:
-        """What the user has edited or deleted here stays so, and an older snapshot changes nothing."""
+        """Imports a store. It never undoes the user's edits and deletions, nor replaces a newer memory."""
         memories, problems = read_store(path)
         changes: dict[str, list[list[str | None]]] = {}
         added, latest = 0, {memory.id: memory for memory in memories}
         with self._activity.journal.transaction():
             for memory in latest.values():
-                old, text = self._table.stored(memory.id), spelled(memory)
-                if old == Stored() or (text != old.memory and _gives_way(old, memory)):
+                old, text = self._table.stored(memory.id), memory_json(memory)
+                if old == MemoryRow() or (text != old.memory and _may_replace(old, memory)):
                     changes[memory.id] = [[*old], [text, _digest(text)]]
-                    added += old == Stored()
+                    added += old == MemoryRow()
             noun = "memory" if len(changes) == 1 else "memories"
             label = f"Imported {len(changes):,} {noun} from {quoted(path.name)}"
             action = self._activity.perform(ChangeMemories(label=label, changes=changes)) if changes else None
@@ -78,11 +78,11 @@ class MemoryEditor:
                 subject,
                 key,
             )
-            return self._change(f"Remembered {quoted(text)}", blank.id, _filled(blank, text, category))
+            return self._change(f"Remembered {quoted(text)}", blank.id, _with_text(blank, text, category))
 
     def edit(self, memory: Memory, text: str, category: str) -> int:
         return self._change(
-            f"Edited the memory {quoted(memory.text)}", memory.id, _filled(memory, text, category)
+            f"Edited the memory {quoted(memory.text)}", memory.id, _with_text(memory, text, category)
         )
 
     def delete(self, memory: Memory) -> int:
@@ -91,11 +91,11 @@ class MemoryEditor:
     def _change(self, label: str, name: str, memory: Memory | None) -> int:
         with self._activity.journal.transaction():
             old = self._table.stored(name)
-            change = [[*old], [spelled(memory) if memory else None, old.imported]]
+            change = [[*old], [memory_json(memory) if memory else None, old.imported]]
             return self._activity.perform(ChangeMemories(label=label, changes={name: change}))
 
 
-def _filled(memory: Memory, text: str, category: str) -> Memory:
+def _with_text(memory: Memory, text: str, category: str) -> Memory:
     if not (text := storable(text).strip()):
         raise RereadError("A memory needs some text.")
     # The summaries were of the earlier text.
@@ -113,7 +113,7 @@ def _filled(memory: Memory, text: str, category: str) -> Memory:
     )
 
 
-def _gives_way(old: Stored, new: Memory) -> bool:
+def _may_replace(old: MemoryRow, new: Memory) -> bool:
     if old.memory is None or _digest(old.memory) != old.imported:
         return False
     return _last_touched(new) >= _last_touched(Memory(**orjson.loads(old.memory)))

@@ -1,4 +1,4 @@
-"""The sentence-embedding model. Only the `semantic` extra can import this."""
+"""Runs the sentence-embedding model. Importing it needs the `semantic` extra."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,7 +33,7 @@ class Embedder:
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """Texts of like length go together, so that little is padding."""
+        """Returns one vector for each text. Texts are batched by length, to save padding."""
         encoded = [self._tokenizer.encode(text).ids for text in texts]
         order = sorted(range(len(texts)), key=lambda index: len(encoded[index]))
         batches = [

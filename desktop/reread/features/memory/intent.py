@@ -1,4 +1,4 @@
-"""What kind of answer a question wants. The cues are those of memory-lancedb-pro's knowledge/experience proposal."""
+"""Tells what kind of answer a question wants, by the cues of memory-lancedb-pro's knowledge/experience proposal."""
 
 import re
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Intent:
         return "high" if self.memory_type else "low"
 
     def boosted(self, score: float, column: str | None, memory_type: MemoryType) -> tuple[float, list[str]]:
-        """With the names of the boosts that apply."""
+        """Returns the score boosted for a matching category and type, and the names of the boosts applied."""
         applies = {"category": column in self.categories, "type": memory_type == self.memory_type}
         names = [name for name, is_so in applies.items() if is_so]
         return min(1, score * BOOST ** len(names)), names
@@ -75,8 +75,8 @@ _RULES = (
 
 
 def intent_of(query: str) -> Intent:
-    found = (intent for intent, cues in _RULES if cues.search(query))
-    return next(found, Intent("broad" if query.strip() else "empty"))
+    intents = (intent for intent, cues in _RULES if cues.search(query))
+    return next(intents, Intent("broad" if query.strip() else "empty"))
 
 
 def without_cues(query: str) -> str:
@@ -84,7 +84,7 @@ def without_cues(query: str) -> str:
 
 
 def without_phrases(query: str) -> str:
-    """A cue of several words, such as "last time", says nothing of the subject. One such as "deploy" may."""
+    """Removes cues of several words, such as "last time". A single one, such as "deploy", may be the subject."""
     return reduce(
         lambda text, rule: rule[1].sub(lambda cue: " " if " " in cue[0] else cue[0], text), _RULES, query
     )

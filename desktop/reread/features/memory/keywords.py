@@ -1,4 +1,4 @@
-"""How well a text answers a question by its words alone. No word is demanded, and rare ones count most."""
+"""Scores how well a text answers a question by its words. No word is required, and rare ones count most."""
 
 import math
 import re
@@ -32,7 +32,7 @@ def _stemmer() -> TextAnalyzer:
 
 @lru_cache(maxsize=1 << 14)
 def _stems_in(text: str) -> Counter[str]:
-    """Where a script has no spaces, each character and each pair of them is a word."""
+    """Counts the text's word stems. In scripts without spaces, each character and each pair is a word."""
     stems = _stemmer().analyze(" ".join(words_of(text)))
     return Counter([*stems, *(pair for run in _RUN.findall(text) for pair in _pairs(run))])
 
@@ -46,7 +46,7 @@ def _pairs(run: str) -> list[str]:
 
 
 def spellings_in(question: str) -> dict[str, set[str]]:
-    """Each telling word's stem, with the forms in which the index, which has no stems, may hold it."""
+    """Maps the stem of each uncommon word to its inflected forms, since the search index has no stems."""
     spellings: dict[str, set[str]] = {}
     for word in (word for word in words_of(_RUN.sub(" ", question)) if word not in _COMMON):
         for stem in _stemmer().analyze(word):
@@ -61,7 +61,7 @@ def spellings_in(question: str) -> dict[str, set[str]]:
 
 class Scorer:
     def __init__(self, counts: Mapping[str, int], total: int) -> None:
-        """`counts` says in how many of `total` texts each stem of the question occurs."""
+        """Weighs each stem of the question by `counts`: in how many of `total` texts it occurs."""
         # A word that occurs nowhere says little about any text, so it weighs half.
         self._weights = {
             stem: math.log(1 + (total + 1) / (count + 0.5)) / (1 if count else 2)
@@ -69,11 +69,13 @@ class Scorer:
         }
 
     def score(self, texts: Collection[Counter[str]]) -> tuple[float, list[str]]:
-        """From 0 to 1, with the stems that were found. For each, the text that has it best counts."""
+        """Returns a score from 0 to 1 and the stems that matched. Each stem counts where it is strongest."""
         best: dict[str, float] = {}
         for stems in texts:
             damping = 0.35 * (0.4 + 0.6 * stems.total() / _USUAL_LENGTH)
             for stem in self._weights.keys() & stems.keys():
                 best[stem] = max(best.get(stem, 0), stems[stem] / (stems[stem] + damping))
-        found = sum(self._weights[stem] * share for stem, share in best.items())
-        return found / (sum(self._weights.values()) or 1), [stem for stem in self._weights if stem in best]
+        matched_weight = sum(self._weights[stem] * share for stem, share in best.items())
+        return matched_weight / (sum(self._weights.values()) or 1), [
+            stem for stem in self._weights if stem in best
+        ]

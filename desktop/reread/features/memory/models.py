@@ -1,10 +1,10 @@
-"""Which embedding model is used, if any. Nothing is fetched unless `download` is called."""
+"""Chooses, downloads and loads the embedding model. Nothing is fetched unless `download` is called."""
 
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reread.extras import needing
+from reread.extras import requiring_extra
 from reread.model.errors import RereadError
 from reread.workspace.settings import Settings
 
@@ -29,7 +29,7 @@ class Models:
         return str(folder) if (folder := self._settings.get(_SETTING)) else None
 
     def require_extra(self) -> None:
-        with needing("semantic"):
+        with requiring_extra("semantic"):
             import huggingface_hub  # noqa: F401
 
             import reread.features.memory.embedder  # noqa: F401
@@ -51,14 +51,14 @@ class Models:
         self.use(folder)
 
     def use(self, folder: Path | None) -> None:
-        """None goes back to keywords alone."""
+        """Selects the model in this folder, or with None goes back to keywords alone."""
         if folder:
             load(str(folder))
         self._settings.put(_SETTING, folder and str(folder.resolve()))
 
 
 def load(folder: str) -> "Embedder":
-    with needing("semantic"):
+    with requiring_extra("semantic"):
         from reread.features.memory.embedder import Embedder
     weights = next((file for name in _WEIGHTS if (file := Path(folder, name)).is_file()), None)
     if weights is None or not Path(folder, _TOKENIZER).is_file():

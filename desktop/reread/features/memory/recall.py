@@ -1,4 +1,4 @@
-"""One question, over memories and past turns."""
+"""Answers a question from saved memories and past turns, by keywords and, with a model, by meaning."""
 
 import math
 import time
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from reread.conversations.snapshot import Snapshot
 from reread.features.memory import decay, models
+from reread.features.memory.candidates import CandidateTurn, CandidateTurns
 from reread.features.memory.intent import BOOST, Intent, intent_of, without_cues, without_phrases
 from reread.features.memory.keywords import Scorer, spellings_in, stems_in
-from reread.features.memory.turns import Turn, Turns
 from reread.features.search import Scope, Searcher
 from reread.library.database import Database
 from reread.model import times
@@ -27,7 +27,7 @@ from reread.workspace.settings import Settings
 
 if TYPE_CHECKING:
     from reread.features.memory.embedder import Vectors
-    from reread.features.memory.meanings import VectorStore
+    from reread.features.memory.vectors import VectorStore
 
 _CANDIDATES = 30
 # Meaning's share of a hybrid score, the cosine that counts as full marks, and the least that is a match.
@@ -79,7 +79,7 @@ class Recalled:
 
 
 def ranked(hits: Sequence[Hit], intent: Intent, question: Question) -> list[Hit]:
-    """Boosts, and filters by type before the limit."""
+    """Returns the best hits of the wanted type, after the intent's boosts."""
     boosted = []
     for hit in (hit for hit in hits if question.memory_type in ("both", hit.memory_type)):
         score, names = intent.boosted(hit.score, hit.memory.column if hit.memory else None, hit.memory_type)
@@ -100,8 +100,8 @@ class Recall:
         self._database, self._table, self._settings = database, table, settings
         self._searcher = Searcher(database)
         self.models = models.Models(settings, data)
-        self._meanings: VectorStore | None = None
-        self._fault: str | None = None
+        self._vector_store: VectorStore | None = None
+        self._model_error: str | None = None
 
     def multipliers(self) -> dict[str, float]:
         return decay.DEFAULT_MULTIPLIERS | dict(self._settings.get(decay.DECAY_SETTING) or {})
@@ -111,20 +111,20 @@ class Recall:
         return [(memory, decay.decay_of(memory, now, multipliers)) for memory in self._table.all()]
 
     def embed(self, snapshot: Snapshot, report: Report = ignore, seconds: float = math.inf) -> int:
-        """Newest first, for about that long. Gives the number of conversations that are still waiting."""
-        if (meanings := self._current_meanings()) is None:
+        """Embeds conversations, newest first, for about `seconds`. Returns how many are still waiting."""
+        if (vector_store := self._current_vector_store()) is None:
             return 0
         copies, deadline = (
             [conversation.copy for conversation in snapshot.own() if conversation.copy.complete],
             time.monotonic() + seconds,
         )
-        meanings.catch_up(copies, report, lambda: time.monotonic() < deadline)
-        return len(meanings.backlog(copies))
+        vector_store.catch_up(copies, report, lambda: time.monotonic() < deadline)
+        return len(vector_store.backlog(copies))
 
     def ask(self, snapshot: Snapshot, question: Question) -> Recalled:
-        intent, meanings = intent_of(question.text), self._current_meanings()
+        intent, vector_store = intent_of(question.text), self._current_vector_store()
         if intent.label == "empty":
-            return Recalled(intent, [], bool(meanings))
+            return Recalled(intent, [], bool(vector_store))
         memories = [pair for pair in self.decays(question.now) if _is_wanted(pair[0], snapshot, question)]
         stems = [stems_in(_all_text(memory)) for memory, _ in memories]
         spellings = spellings_in(without_phrases(question.text))
@@ -136,15 +136,15 @@ class Recall:
             },
             total + len(stems),
         )
-        asked = meanings.embedder.embed([question.text]) if meanings else None
+        asked = vector_store.embedder.embed([question.text]) if vector_store else None
         cosines: Sequence[float | None] = [None] * len(memories)
-        if meanings and asked is not None and memories:
-            cosines = meanings.likeness(
-                asked, meanings.of_texts([memory.text for memory, _ in memories])
+        if vector_store and asked is not None and memories:
+            cosines = vector_store.cosines(
+                asked, vector_store.of_texts([memory.text for memory, _ in memories])
             ).tolist()
         is_all_cue = not spellings_in(without_cues(question.text))
         hits = []
-        for (memory, fading), own, cosine in zip(memories, stems, cosines, strict=True):
+        for (memory, memory_decay), own, cosine in zip(memories, stems, cosines, strict=True):
             score, reasons = _relevance(scorer, [own], cosine)
             if (
                 is_all_cue
@@ -154,8 +154,8 @@ class Recall:
             ):
                 score, reasons = _OF_THE_KIND, ["of the kind asked for"]
             if score:
-                reasons.append(f"fading ×{fading.search_multiplier:.2f}")
-                weighted = score * fading.search_multiplier
+                reasons.append(f"fading ×{memory_decay.search_multiplier:.2f}")
+                weighted = score * memory_decay.search_multiplier
                 hits.append(
                     Hit(
                         memory.id,
@@ -171,7 +171,7 @@ class Recall:
         known = [[form for form in forms if counts[form] or " " in form] for forms in spellings.values()]
         with self._database.reading():
             hits += self._turn_hits(snapshot, question, [*filter(None, known)], scorer, asked)
-        return Recalled(intent, ranked(hits, intent, question), bool(meanings), self._fault)
+        return Recalled(intent, ranked(hits, intent, question), bool(vector_store), self._model_error)
 
     def _turn_hits(
         self,
@@ -183,58 +183,65 @@ class Recall:
     ) -> Iterator[Hit]:
         if question.memory_type == "knowledge" or question.scope or question.category:
             return
-        wanted = {found.copy.number: found for found in snapshot.own() if _is_open(found, snapshot, question)}
-        others = [
-            copy.number
-            for found in snapshot.conversations
-            for copy in found.copies
-            if copy.number not in wanted
-        ]
-        turns, count = Turns(self._database, wanted), max(_CANDIDATES, 3 * question.limit)
-        for found in self._searcher.dialogue(words, Scope(wanted, others), count):
-            turns.add(found.copy, found.position, found.entry)
-        nearness = self._meanings.of_dialogue(asked, wanted) if self._meanings and asked is not None else None
-        for copy, position, cosine in nearness.best(count) if nearness else ():
+        wanted = {
+            each.copy.number: each for each in snapshot.own() if _may_be_recalled(each, snapshot, question)
+        }
+        others = snapshot.by_copy.keys() - wanted.keys()
+        turns, count = CandidateTurns(self._database, wanted), max(_CANDIDATES, 3 * question.limit)
+        for match in self._searcher.dialogue(words, Scope(wanted, others), count):
+            turns.add(match.copy, match.position, match.entry)
+        similarities = (
+            self._vector_store.of_dialogue(asked, wanted)
+            if self._vector_store and asked is not None
+            else None
+        )
+        for copy, position, cosine in similarities.best(count) if similarities else ():
             turns.add(copy, position, cosine=cosine)
         scored = []
-        for (copy, _), turn in turns.found.items():
+        for (copy, _), turn in turns.by_start.items():
             texts = [stems_in(entry.text) for entry in turn.messages.values()]
             scored.append(
-                (*_relevance(scorer, texts, nearness.within(copy, turn.span) if nearness else None), turn)
+                (
+                    *_relevance(
+                        scorer, texts, similarities.within(copy, turn.span) if similarities else None
+                    ),
+                    turn,
+                )
             )
         for score, reasons, turn in sorted(scored, key=lambda row: -row[0])[: question.limit]:
             if score:
                 yield _turn_hit(turn, score, reasons, lambda text: scorer.score([stems_in(text)])[0])
 
     def state(self) -> str:
-        """How it recalls, in a sentence."""
-        if meanings := self._current_meanings():
-            return f"Recall is hybrid, with the model in {meanings.name}"
-        return self._fault or "Recall uses keywords alone."
+        """Describes in a sentence whether recall uses a model."""
+        if vector_store := self._current_vector_store():
+            return f"Recall is hybrid, with the model in {vector_store.name}"
+        return self._model_error or "Recall uses keywords alone."
 
-    def _current_meanings(self) -> "VectorStore | None":
-        self._fault = None
+    def _current_vector_store(self) -> "VectorStore | None":
+        self._model_error = None
         if (folder := self.models.folder) is None:
-            self._meanings = None
-        elif self._meanings is None or self._meanings.name != folder:
+            self._vector_store = None
+        elif self._vector_store is None or self._vector_store.name != folder:
             try:
                 embedder = models.load(folder)
             except RereadError as error:
-                self._fault = f"Recall uses keywords alone, since its model cannot be loaded. {error}"
+                self._model_error = f"Recall uses keywords alone, since its model cannot be loaded. {error}"
                 return None
-            from reread.features.memory.meanings import VectorStore
+            from reread.features.memory.vectors import VectorStore
 
-            self._meanings = VectorStore(self._database, embedder, folder)
-        return self._meanings
+            self._vector_store = VectorStore(self._database, embedder, folder)
+        return self._vector_store
 
 
 def _relevance(scorer: Scorer, texts: list[Counter[str]], cosine: float | None) -> tuple[float, list[str]]:
-    words, found = scorer.score(texts)
-    named = ", ".join(stem.replace(" ", "") for stem in found)
-    reasons = [f"words {words:.2f} ({named})"] if found else []
+    """Combines the keyword score with the cosine, if there is one. Returns the score and its reasons."""
+    words, matched = scorer.score(texts)
+    named = ", ".join(stem.replace(" ", "") for stem in matched)
+    reasons = [f"words {words:.2f} ({named})"] if matched else []
     if cosine is None:
         return words, reasons
-    if not found and cosine < _LEAST_COSINE:
+    if not matched and cosine < _LEAST_COSINE:
         return 0, []
     meaning = min(max(cosine, 0) / _FULL_COSINE, 1)
     fused = _MEANING * meaning + (1 - _MEANING) * words
@@ -242,17 +249,21 @@ def _relevance(scorer: Scorer, texts: list[Counter[str]], cosine: float | None) 
     return max(fused, floor), [f"meaning {meaning:.2f}", *reasons]
 
 
-def _turn_hit(turn: Turn, score: float, reasons: list[str], merit: Callable[[str], float]) -> Hit:
-    """Its text is the prompt, with the best paragraph of the reply that matched."""
+def _turn_hit(
+    turn: CandidateTurn, score: float, reasons: list[str], match_quality: Callable[[str], float]
+) -> Hit:
+    """Makes a hit whose text is the turn's prompt and the best paragraph of its reply."""
     opening = turn.opening
-    position = max(turn.messages, key=lambda at: turn.cosines.get(at, 0) + merit(turn.messages[at].text))
+    position = max(
+        turn.messages, key=lambda at: turn.cosines.get(at, 0) + match_quality(turn.messages[at].text)
+    )
     best = turn.messages[position]
     if position == turn.span.start:
         reply = turn.pages.outline.marks.rfind(Mark.REPLY, turn.span.start + 1, turn.span.stop)
         answer = turn.pages.entry(reply).text if reply >= 0 else ""
     else:
         answer = best.text
-    paragraph = max(answer.split("\n\n")[:_CANDIDATES], key=merit)
+    paragraph = max(answer.split("\n\n")[:_CANDIDATES], key=match_quality)
     text = " → ".join(filter(None, (" ".join(each[:_EXCERPT].split()) for each in (opening.text, paragraph))))
     name = f"{turn.conversation.id}#{opening.key}"
     return Hit(
@@ -270,7 +281,7 @@ def _all_text(memory: Memory) -> str:
     return "\n".join(dict.fromkeys((memory.text, memory.abstract, memory.content)))
 
 
-def _is_open(conversation: Conversation, snapshot: Snapshot, question: Question) -> bool:
+def _may_be_recalled(conversation: Conversation, snapshot: Snapshot, question: Question) -> bool:
     metadata = conversation.copy.metadata
     is_wanted = question.project is None or is_in_project(conversation, question.project)
     return is_wanted and not (
@@ -288,5 +299,5 @@ def _is_wanted(memory: Memory, snapshot: Snapshot, question: Question) -> bool:
     if not (question.is_for_agent or question.project):
         return True
     if origin := origin_of(memory, snapshot):
-        return _is_open(origin, snapshot, question)
+        return _may_be_recalled(origin, snapshot, question)
     return question.project is None or memory.scope == f"project:{project_name(question.project)}"

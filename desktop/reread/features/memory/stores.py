@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reread.extras import needing
+from reread.extras import requiring_extra
 from reread.files.lines import Position, read_records
 from reread.files.nodes import DiskNode, Unreadable
 from reread.model import limits
@@ -25,7 +25,7 @@ def usual_store() -> Path | None:
 
 
 def read_store(path: Path) -> tuple[list[Memory], list[str]]:
-    """The memories, and a sentence for each record that is none."""
+    """Returns the store's memories, and a sentence for each record that had to be left out."""
     memories, problems = [], []
     with file_errors_explained():
         try:
@@ -82,7 +82,7 @@ def _file_rows(file: DiskNode) -> Iterator[tuple[str, Json]]:
 
 
 def _table_rows(folder: Path) -> Iterator[tuple[str, Json]]:
-    with needing("lancedb"):
+    with requiring_extra("lancedb"):
         import lancedb
     try:
         table = lancedb.connect(folder.parent.resolve()).open_table(_TABLE)

@@ -1,4 +1,4 @@
-"""Whether a conversation can be handed back to its agent."""
+"""Checks whether a conversation can be resumed in its agent."""
 
 import re
 
@@ -13,7 +13,7 @@ _UNSAFE = re.compile(r"^-|[\x00-\x1f\x7f-\x9f]")
 
 
 def resume_of(snapshot: Snapshot, conversation: Conversation) -> Resume:
-    """A subagent is resumed through its caller. Raises RereadError with the reason why it cannot be."""
+    """Returns how to resume the conversation, or a subagent's caller. Raises RereadError if that is impossible."""
     top = snapshot.callers(conversation)[-1]
     copy, source = top.copy, source_named(top.copy.source)
     if source is None or (resume := source.resume(copy)) is None:

@@ -18,12 +18,12 @@ _RUN_BY_BATCH_FILES = set('"%!^&|<>\n')
 _POWERSHELL_QUOTES = re.compile("['\u2018-\u201b]")
 
 
-def located(arguments: list[str]) -> list[str]:
+def with_program_path(arguments: list[str]) -> list[str]:
     """Gives the command with its program's full path, in a form whose arguments no shell reads."""
     name, *rest = arguments
-    if (found := shutil.which(name) or shutil.which(name, path=_login_path())) is None:
+    if (path := shutil.which(name) or shutil.which(name, path=_login_path())) is None:
         raise RereadError(f"{name} is not installed, or is not on the PATH.")
-    program = Path(os.path.abspath(found))  # noqa: PTH100 (links must stay)
+    program = Path(os.path.abspath(path))  # noqa: PTH100 (links must stay)
     if program.suffix.lower() not in (".cmd", ".bat"):
         return [str(program), *rest]
     if target := _NPM_TARGET.search(program.read_text(errors="replace")):
@@ -40,7 +40,7 @@ def located(arguments: list[str]) -> list[str]:
 
 
 def _login_path() -> str:
-    """On macOS, a program started from the Dock lacks the PATH that the user's shell sets up."""
+    """Returns the login shell's PATH on macOS, where a program started from the Dock lacks it."""
     if sys.platform == "darwin":
         with suppress(OSError, subprocess.TimeoutExpired):
             ask = [os.environ.get("SHELL", "/bin/zsh"), "-l", "-i", "-c", "/usr/bin/printenv PATH"]
@@ -50,7 +50,7 @@ def _login_path() -> str:
 
 
 def command_to_paste(arguments: list[str], folder: str | None) -> str:
-    """For PowerShell on Windows, and for a POSIX shell elsewhere."""
+    """Quotes a command and its folder for PowerShell on Windows, and for a POSIX shell elsewhere."""
     if sys.platform != "win32":
         command = shlex.join(arguments)
         return f"cd -- {shlex.quote(folder)} && {command}" if folder else command

@@ -19,7 +19,7 @@ class Resumer:
         self._activity, self._annotations, self._projects = activity, annotations, Projects(settings)
 
     def command_line(self, snapshot: Snapshot, conversation: Conversation) -> str:
-        """For the user to paste: the command, quoted for a shell, or else the chat's web address."""
+        """Returns the resume command for the user to paste, or the chat's web address."""
         copy = snapshot.callers(conversation)[-1].copy
         source = source_named(copy.source)
         if source and (address := source.web_address(copy)):
@@ -29,10 +29,10 @@ class Resumer:
         return command_to_paste(arguments, project if project and project.isprintable() else None)
 
     def launch(self, snapshot: Snapshot, conversation: Conversation, draft: str) -> bool:
-        """True if the agent was given the draft."""
+        """Starts the agent in a terminal, and returns True if it was given the draft."""
         resume, top = resume_of(snapshot, conversation), snapshot.callers(conversation)[-1]
         folder = self._projects.root_of(top) if top.copy.metadata.project else Path.home()
-        prompt = "\n\n".join(filter(None, (self._told_of_reverts(snapshot, top), draft.strip())))
+        prompt = "\n\n".join(filter(None, (self._reverts_notice(snapshot, top), draft.strip())))
         run_in_terminal(resume.arguments(prompt), folder)
         return resume.prompt_option is not None and bool(draft.strip())
 
@@ -41,12 +41,12 @@ class Resumer:
         label = f"Cleared the draft of “{conversation.title}”, which went to the agent"
         return self._activity.perform(ClearDraft(label=label, subjects=subjects, text=draft))
 
-    def _told_of_reverts(self, snapshot: Snapshot, conversation: Conversation) -> str:
+    def _reverts_notice(self, snapshot: Snapshot, conversation: Conversation) -> str:
         lines = [
             f"- {reverted.text}"
-            for found in snapshot.with_subagents([conversation])
+            for member in snapshot.with_subagents([conversation])
             for reverted in self._annotations.annotation_store.reverted(
-                self._annotations.subjects(snapshot, found)
+                self._annotations.subjects(snapshot, member)
             )
             if reverted.at > (conversation.copy.updated_at or 0)
         ]

@@ -8,7 +8,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from reread.features.resuming.programs import located
+from reread.features.resuming.programs import with_program_path
 from reread.model.errors import RereadError, reason_of
 
 # Each with what comes before the command. Only those that take it as separate arguments are here.
@@ -41,7 +41,7 @@ rm -r "$here"
 
 
 def run_in_terminal(arguments: list[str], folder: Path) -> None:
-    command = _in_terminal(located(arguments), folder)
+    command = _in_terminal(with_program_path(arguments), folder)
     flags = getattr(subprocess, "CREATE_NEW_CONSOLE", 0)
     quiet = None if flags else subprocess.DEVNULL
     try:
@@ -67,6 +67,6 @@ def _in_terminal(command: list[str], folder: Path) -> list[str]:
         script.chmod(0o700)
         return ["open", str(script)]
     for name in (os.environ.get("TERMINAL", ""), *_TERMINALS):
-        if (found := shutil.which(name)) and not Path(found).resolve().name.startswith(_UNSAFE):
-            return [found, *_TERMINALS.get(Path(name).name, ("-e",)), *command]
+        if (program := shutil.which(name)) and not Path(program).resolve().name.startswith(_UNSAFE):
+            return [program, *_TERMINALS.get(Path(name).name, ("-e",)), *command]
     raise RereadError("No terminal program was found; name one in $TERMINAL, or use Copy resume command.")

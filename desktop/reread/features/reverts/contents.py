@@ -1,4 +1,4 @@
-"""A project's files as bytes, and as text that turns back into the very same bytes."""
+"""Reads a project's files as bytes, and as text that encodes back to exactly the same bytes."""
 
 import codecs
 import os
@@ -56,7 +56,7 @@ def _coding(data: bytes) -> tuple[bytes, str, str]:
 
 
 def read_content(file: Path) -> Content | None:
-    """None if there is no such file."""
+    """Reads a regular file of at most 16 MiB, or returns None if there is no such file."""
     try:
         status = file.lstat()
     except (FileNotFoundError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""The calls that changed files, in a conversation and its subagents, and which of them can be undone."""
+"""Finds the tool calls that changed files, in a conversation and its subagents, and tells which can be undone."""
 
 import math
 import re
@@ -22,6 +22,8 @@ _VERBS = {"create": "creation of", "edit": "edit to", "delete": "deletion of", "
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Edit:
+    """A tool call that changed files, with its place in a transcript."""
+
     transcript: Transcript
     position: int
     call: ToolCall
@@ -52,7 +54,7 @@ def can_be_undone(conversation: Conversation, call: ToolCall) -> bool:
 
 
 def why_no_undo(conversation: Conversation, call: ToolCall) -> str | None:
-    """A clause, for a call that may have changed something and cannot be undone."""
+    """Returns a clause on why a call that may have changed something cannot be undone, or None."""
     copy, is_remote = conversation.copy, _is_remote(conversation)
     if call.status != "done" or call.category not in ("edit", "run", *(["other"] if is_remote else [])):
         return None
@@ -75,7 +77,7 @@ def short_path(conversation: Conversation, path: str) -> str:
 
 
 def described(conversation: Conversation, changes: Sequence[FileChange]) -> str:
-    """Such as "edit to src/a.py"."""
+    """Describes changes in a few words, such as "edit to src/a.py"."""
     if len(changes) != 1:
         return f"changes to {len(changes)} files"
     return f"{_VERBS[changes[0].kind]} {short_path(conversation, changes[0].path)}"
@@ -86,12 +88,12 @@ def edits_of_family(
 ) -> list[Edit]:
     """Oldest first."""
     return _in_order(
-        [list(_edits_in(open_it(found), pause)) for found in snapshot.with_subagents([conversation])]
+        [list(_edits_in(open_it(relative), pause)) for relative in snapshot.with_subagents([conversation])]
     )
 
 
 def may_have_edits(transcript: Transcript, position: int) -> bool:
-    """Whether Undo is worth offering for the turn that starts here, as far as the outline tells."""
+    """Tells from the outline alone whether Undo is worth offering for the turn that starts here."""
     outline, copy = transcript.outline, transcript.conversation.copy
     turn = outline.marks[position : outline.turn_at(position).stop]
     is_here = not (copy.received or copy.reader != copy.source or _is_remote(transcript.conversation))
@@ -99,10 +101,10 @@ def may_have_edits(transcript: Transcript, position: int) -> bool:
 
 
 def edits_of_turn(snapshot: Snapshot, transcript: Transcript, turn: range, open_it: Opener) -> list[Edit]:
-    """Oldest first. Each task of a subagent belongs to the turn in which it was given."""
+    """Returns the turn's edits, oldest first, with those of subagents on tasks that were given in it."""
     conversation, entries = transcript.conversation, [entry for _, entry in transcript.entries(turn)]
     names = (entry.child for entry in entries if isinstance(entry, ToolCall) and entry.child)
-    named = {found.id for name in names if (found := snapshot.relative(conversation, name))}
+    named = {relative.id for name in names if (relative := snapshot.relative(conversation, name))}
     since = entries[0].at if entries else None
     until = transcript.entry(turn.stop).at if turn.stop < len(transcript.outline) else None
 
@@ -111,16 +113,16 @@ def edits_of_turn(snapshot: Snapshot, transcript: Transcript, turn: range, open_
 
     groups = [[edit for edit in _edits_in(transcript) if edit.position in turn]]
     started_here: set[str | None] = set()
-    for found in snapshot.with_subagents([conversation])[1:]:
-        if found.id not in named and (found.copy.updated_at or math.inf) < (since or 0):
+    for relative in snapshot.with_subagents([conversation])[1:]:
+        if relative.id not in named and (relative.copy.updated_at or math.inf) < (since or 0):
             continue
-        subagent = open_it(found)
+        subagent = open_it(relative)
         tasks = _task_starts(subagent)
-        is_new = found.parent_id == conversation.id and is_within(found.copy.started_at)
+        is_new = relative.parent_id == conversation.id and is_within(relative.copy.started_at)
         is_resumed = any(resumed := [is_within(subagent.entry(position).at) for position in tasks[1:]])
-        if is_new or found.parent_id in started_here or (found.id in named and not is_resumed):
-            started_here.add(found.id)
-        if any(own := [found.id in started_here, *resumed]):
+        if is_new or relative.parent_id in started_here or (relative.id in named and not is_resumed):
+            started_here.add(relative.id)
+        if any(own := [relative.id in started_here, *resumed]):
             groups.append(
                 [edit for edit in _edits_in(subagent) if own[bisect_right(tasks, edit.position) - 1]]
             )
@@ -128,7 +130,7 @@ def edits_of_turn(snapshot: Snapshot, transcript: Transcript, turn: range, open_
 
 
 def _task_starts(subagent: Transcript) -> list[int]:
-    """The position of each task that a subagent was given, since its caller may come back to it."""
+    """Returns the position of each task that a subagent was given, since its caller may come back to it."""
     starts = [0]
     for match in _RUN_OF_MESSAGES.finditer(subagent.outline.marks):
         for position, entry in subagent.entries(range(*match.span())) if match.start() else ():
@@ -159,7 +161,7 @@ def _edits_in(transcript: Transcript, pause: Callable[[], None] = lambda: None) 
 
 
 def _in_order(groups: list[list[Edit]]) -> list[Edit]:
-    """Each transcript's own order stands, even where its clock runs backwards."""
+    """Merges transcripts' edits by time, keeping each transcript's own order even where its clock runs backwards."""
     timed = []
     for group in groups:
         clock = 0

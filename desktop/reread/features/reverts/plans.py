@@ -19,7 +19,7 @@ from reread.sources.registry import source_named
 
 @dataclass(frozen=True, slots=True)
 class Rewrite:
-    """None stands for no file."""
+    """A file's content `now`, and `then`, after the revert. None means that the file does not exist."""
 
     root: Path
     file: Path
@@ -37,6 +37,8 @@ class Rewrite:
 
 @dataclass(slots=True)
 class Plan:
+    """The edits that a revert takes back, and the files that it writes."""
+
     # Newest first, each with its caveat.
     edits: dict[Edit, str] = field(default_factory=dict)
     rewrites: list[Rewrite] = field(default_factory=list)
@@ -54,7 +56,7 @@ class Blocked(RereadError):
     """An edit cannot be taken back from the file as it is now."""
 
     def __init__(self, edit: Edit, change: FileChange, file: Path | None, clause: str) -> None:
-        """Without a file, the edit lies where Reread does not write."""
+        """Records the edit and the reason. `file` is None if the edit lies where Reread does not write."""
         super().__init__(f"The {edit.description} cannot be undone: {clause}.")
         self.edit, self.change, self.file = edit, change, file
         self.is_missing = file is not None and not file.exists()
@@ -70,7 +72,7 @@ class Planner:
         self._texts: dict[tuple[str, str], list[tuple[FileChange, ExactTexts]]] = {}
 
     def plan(self, edits: Sequence[Edit]) -> Plan:
-        """`edits` come oldest first."""
+        """Plans taking back the edits, which must come oldest first."""
         files: dict[Path, Content | None] = {}
         plan = Plan()
         for edit in reversed(edits):
@@ -86,6 +88,7 @@ class Planner:
         return plan
 
     def texts_of(self, edit: Edit) -> list[tuple[FileChange, ExactTexts]]:
+        """Returns each of the edit's changes with the exact texts from its raw records."""
         if edit.identity not in self._texts:
             call, source = edit.transcript.uncut(edit.call), source_named(edit.conversation.copy.reader)
             assert isinstance(call, ToolCall) and source
@@ -125,6 +128,7 @@ class Planner:
 
 
 def _before(change: FileChange, texts: ExactTexts, now: Content | None) -> Content | None:
+    """Returns a file's content with one change taken back, or None if that change created it."""
     if change.kind == "delete":
         if now is not None or texts.before is None:
             raise Conflict(

@@ -26,7 +26,7 @@ class ProjectMissing(RereadError):
 
 
 class OutOfBounds(RereadError):
-    """Its text is a clause."""
+    """A path is one that Reread must not write to. The message is a clause, to be put into a sentence."""
 
 
 class Projects:
@@ -34,18 +34,18 @@ class Projects:
         self._settings = settings
 
     def point_to(self, name: str, folder: str) -> None:
-        """Says where a project, by its `name_of`, is now."""
+        """Records that the project with this `name_of` has moved to the folder."""
         if not Path(folder).is_dir():
             raise RereadError(f"{folder} is not a folder.")
         self._settings.put(_MOVED, (self._settings.get(_MOVED) or {}) | {name: os.path.realpath(folder)})
 
     def locate(self, callers: Sequence[Conversation], recorded: str) -> tuple[Path, Path]:
-        """The real project folder and file. A subagent may also write in the project of one that called it."""
-        path = _spelled(recorded)
+        """Returns the real project folder and file for a recorded path, which may be in any caller's project."""
+        path = _with_forward_slashes(recorded)
         if "\0" in path:
             raise OutOfBounds(f"{recorded!r} is not a path")
         is_absolute = path.startswith("/") or bool(_DRIVE.match(path))
-        holders = [found for found in callers if path.startswith(f"{name_of(found).rstrip('/')}/")]
+        holders = [caller for caller in callers if path.startswith(f"{name_of(caller).rstrip('/')}/")]
         owner = holders[0] if holders else callers[0]
         root = self.root_of(owner)
         inside = path[len(name_of(owner).rstrip("/")) + 1 :] if holders else path
@@ -57,26 +57,26 @@ class Projects:
 
     def root_of(self, conversation: Conversation) -> Path:
         name = name_of(conversation)
-        if (folder := self.present_place(name)) is None:
+        if (folder := self.current_location(name)) is None:
             raise ProjectMissing(name, conversation.copy.metadata.project)
         return folder
 
-    def present_place(self, name: str) -> Path | None:
-        """Where the user has said that the folder is now, or else where it was."""
+    def current_location(self, name: str) -> Path | None:
+        """Returns the folder that the user moved the project to, or else its recorded one, if it exists."""
         moved = self._settings.get(_MOVED) or {}
         olds = sorted(
             (old for old in moved if f"{name}/".startswith(f"{old.rstrip('/')}/")), key=len, reverse=True
         )
         places = (Path(place) for place in (*(moved[old] + name[len(old) :] for old in olds), name))
-        found = next(
+        folder = next(
             (place for place in places if "\0" not in name and place.is_absolute() and place.is_dir()), None
         )
-        return found and Path(os.path.realpath(found))
+        return folder and Path(os.path.realpath(folder))
 
 
 def name_of(conversation: Conversation) -> str:
     project = conversation.copy.metadata.project
-    return _spelled(project) if project else conversation.id
+    return _with_forward_slashes(project) if project else conversation.id
 
 
 def checked_file(root: Path, path: Path) -> Path:
@@ -90,9 +90,9 @@ def checked_file(root: Path, path: Path) -> Path:
 
 
 def is_too_broad(root: Path) -> bool:
-    """Whether it is the home folder or above it, so that being inside it protects nothing."""
+    """Tells whether the folder is the home folder or above it, so that being inside it protects nothing."""
     return root == root.parent or Path(os.path.realpath(Path.home())).is_relative_to(root)
 
 
-def _spelled(path: str) -> str:
+def _with_forward_slashes(path: str) -> str:
     return path.replace("\\", "/") if _DRIVE.match(path) or os.name == "nt" else path

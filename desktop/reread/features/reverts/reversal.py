@@ -17,7 +17,7 @@ AMBIGUOUS = "it is no longer clear which of several like places it changed"
 
 
 class Conflict(RereadError):
-    """Its text is a clause, such as `OVERLAPS`."""
+    """A change cannot be taken back safely. The message is a clause, such as `OVERLAPS`."""
 
 
 class _Block(NamedTuple):
@@ -29,7 +29,7 @@ class _Block(NamedTuple):
 
 
 def reversed_in(current: str, texts: ExactTexts) -> str:
-    """`current` without the change. Every line outside it keeps its characters, its ending included."""
+    """Returns `current` without the change. Every other line keeps its characters, its ending included."""
     if texts.before is None or texts.after is None:
         try:
             text = _unswapped(current, texts.swaps, texts.witnesses)
@@ -50,7 +50,7 @@ def reversed_in(current: str, texts: ExactTexts) -> str:
 
 
 def merged(base: str, current: str, wanted: str) -> str:
-    """`current` with the changes that lead from `base` to `wanted`. CRLF and LF count as the same."""
+    """Applies to `current` the changes that lead from `base` to `wanted`. CRLF and LF count as the same."""
     if current == base:
         return wanted
     base_words, now, wanted_words = lines_of(base), lines_of(current), lines_of(wanted)
@@ -77,6 +77,7 @@ def merged(base: str, current: str, wanted: str) -> str:
 def _unswapped(
     current: str, swaps: tuple[tuple[str, str], ...], witnesses: tuple[tuple[str, ...], ...]
 ) -> str:
+    """Undoes search-and-replace edits, if each replacement occurs once and the `witnesses` lines are still there."""
     plain = current.replace("\r\n", "\n")
     squeezed = ["".join(line.split()) for line in lines_of(plain)]
     if not all(_count(["".join(line.split()) for line in lines], squeezed) for lines in witnesses):
@@ -98,7 +99,7 @@ def _unswapped(
 def _place_of(
     start: int, stop: int, base: list[str], now: list[str], forwards: list[_Block], backwards: list[_Block]
 ) -> int:
-    """Where lines `start` to `stop` of the base stand now. Aligning from either end must give the same."""
+    """Finds where lines `start` to `stop` of the base stand now. Aligning from either end must agree."""
     if base == now:
         return start
     places: list[int] = []
@@ -122,7 +123,7 @@ def _place_of(
 
 
 def _is_anchored(start: int, stop: int, block: _Block, length: int, other_length: int) -> bool:
-    """Unchanged lines need an unchanged neighbour or the file's end on one side; a gap needs that on both."""
+    """Tells whether the block fixes the lines' place: by a neighbour or file end on one side, or both for a gap."""
     end = block.start + block.size
     if start < block.start or stop > end:
         return False

@@ -1,4 +1,4 @@
-"""The action that writes a plan's files: all of them or none, and back again."""
+"""Defines the action that writes a revert's files, all of them or none, and can write them back."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 
 # A rewrite as the journal holds it: `root`, `file`, and for `now` and `then` a digest and a mode, or null.
-Stored = dict[str, Json]
+StoredRewrite = dict[str, Json]
 _DEFAULT_MODE = 0o644
 
 
@@ -31,10 +31,10 @@ class Revert(Action):
     planned: InitVar[Sequence[Rewrite]] = ()
     # [subject, key, text, caveat] for each line that the transcripts gain.
     lines: list[list[Json]] = field(default_factory=list)
-    files: list[Stored] = field(default_factory=list)
+    files: list[StoredRewrite] = field(default_factory=list)
     is_applied: bool = False
     # What is being written, in either direction, and whether any file may have been replaced yet.
-    under_way: list[Stored] = field(default_factory=list)
+    under_way: list[StoredRewrite] = field(default_factory=list)
     has_begun: bool = False
     made_folders: list[str] = field(default_factory=list)
 
@@ -61,11 +61,11 @@ class Revert(Action):
         if not self.has_begun:
             return self._settled(is_applied=self.is_applied)
         rewrites = [_loaded(context, stored) for stored in self.under_way]
-        found = [digest_of(read_content(checked_file(each.root, each.file))) for each in rewrites]
-        if found == [digest_of(each.then) for each in rewrites]:
+        digests = [digest_of(read_content(checked_file(each.root, each.file))) for each in rewrites]
+        if digests == [digest_of(each.then) for each in rewrites]:
             return self._settled(is_applied=not self.is_applied)
         written = [
-            each for each, digest in zip(rewrites, found, strict=True) if digest != digest_of(each.now)
+            each for each, digest in zip(rewrites, digests, strict=True) if digest != digest_of(each.now)
         ]
         self._replace(
             context, [Rewrite(each.root, each.file, each.then, each.now) for each in written], lambda: None
@@ -73,7 +73,7 @@ class Revert(Action):
         return self._settled(is_applied=self.is_applied)
 
     def _undoing(self, context: ActionContext) -> list[Rewrite]:
-        """Whatever has changed elsewhere in the files since is kept."""
+        """Plans the rewrites that undo the revert, keeping whatever has changed elsewhere in the files since."""
         rewrites = []
         for done in (_loaded(context, stored) for stored in self.files):
             now = read_content(checked_file(done.root, done.file))
@@ -110,7 +110,7 @@ class Revert(Action):
     def _replace(
         self, context: ActionContext, rewrites: Sequence[Rewrite], begin: Callable[[], None]
     ) -> None:
-        """Everything is staged first, so a full disk stops it before any file has changed."""
+        """Stages every file and then puts them in place, so that a full disk stops it before any has changed."""
         for each in rewrites:
             if each.then:
                 each.file.parent.mkdir(parents=True, exist_ok=True)
@@ -172,25 +172,25 @@ def _back_up(folder: Path, contents: list[Content]) -> None:
             replace_durably(folder / "part", file)
 
 
-def _stored(rewrite: Rewrite) -> Stored:
+def _stored(rewrite: Rewrite) -> StoredRewrite:
     now, then = (side and [digest_of(side), side.mode] for side in (rewrite.now, rewrite.then))
     return {"root": str(rewrite.root), "file": str(rewrite.file), "now": now, "then": then}
 
 
-def _loaded(context: ActionContext, stored: Stored) -> Rewrite:
+def _loaded(context: ActionContext, stored: StoredRewrite) -> Rewrite:
     def content(digest: str, mode: int | None) -> Content:
         try:
-            found = Content((context.backup / digest).read_bytes(), mode)
+            backup = Content((context.backup / digest).read_bytes(), mode)
         except FileNotFoundError:
             raise RereadError(
                 f"Its backup is gone: backups are kept for {BACKUP_DAYS} days, or until cleared."
             ) from None
-        if digest_of(found) != digest:
+        if digest_of(backup) != digest:
             raise RereadError(f"Its backup in {context.backup} is damaged.")
-        return found
+        return backup
 
     now, then = (side and content(*side) for side in (stored["now"], stored["then"]))
     was = Path(stored["root"])
-    if (root := was if was.is_dir() else Projects(context.settings).present_place(was.as_posix())) is None:
+    if (root := was if was.is_dir() else Projects(context.settings).current_location(was.as_posix())) is None:
         raise RereadError(f"The project folder {was} is not there.")
     return Rewrite(root, root / Path(stored["file"]).relative_to(was), now, then)

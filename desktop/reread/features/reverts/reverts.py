@@ -1,4 +1,4 @@
-"""Undoing tool calls: a plan to show first, a way on when there is none, and then the action."""
+"""Plans and applies the revert of a tool call or a turn, and finds the later edits that block one."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -20,7 +20,7 @@ from reread.model.errors import RereadError, file_errors_explained
 from reread.workspace.settings import Settings
 
 # Past this many later edits, all are offered rather than the fewest that would do.
-_MOST_SIFTED = 40
+_MOST_MINIMISED = 40
 
 
 class Reverts:
@@ -35,7 +35,7 @@ class Reverts:
         return edits_of_family(snapshot, conversation, partial(self._annotations.open, snapshot), pause)
 
     def plan_call(self, snapshot: Snapshot, conversation: Conversation, key: str) -> Plan:
-        """Raises Blocked, ProjectMissing or another RereadError with the reason."""
+        """Plans reverting one call. Raises Blocked, ProjectMissing or another RereadError with the reason."""
         transcript = self._annotations.open(snapshot, conversation)
         position = transcript.outline.position(key)
         call = None if position is None else transcript.entry(position)
@@ -44,7 +44,7 @@ class Reverts:
         return self._plan(snapshot, [Edit(transcript, position, call)])
 
     def plan_turn(self, snapshot: Snapshot, conversation: Conversation, key: str) -> Plan:
-        """For the turn that holds the entry with this key."""
+        """Plans reverting every edit of the turn that holds the entry with this key."""
         transcript = self._annotations.open(snapshot, conversation)
         if (position := transcript.outline.position(key)) is None:
             raise RereadError(f"{conversation.id} has no entry with the key {key}.")
@@ -68,7 +68,7 @@ class Reverts:
         return plan
 
     def apply(self, snapshot: Snapshot, plan: Plan, *, allows_broad_root: bool = False) -> int:
-        """Refuses if a file has changed since the plan was made."""
+        """Writes the plan's files and returns the action's id. Refuses if a file has changed since the planning."""
         if plan.broad_roots and not allows_broad_root:
             raise RereadError(
                 f"The project folder is {plan.broad_roots[0]}, which holds far more than a project."
@@ -103,7 +103,7 @@ class Reverts:
         )
 
     def obstacle(self, snapshot: Snapshot, conversation: Conversation, call: ToolCall) -> str | None:
-        """The reasons for having no Undo that take a look at the disk."""
+        """Checks the call's files on disk, and returns why they rule out Undo, or None."""
         for change in call.changes:
             try:
                 _, file = self.projects.locate(snapshot.callers(conversation), change.path)
@@ -116,7 +116,7 @@ class Reverts:
         return None
 
     def earlier_version(self, snapshot: Snapshot, blocked: Blocked) -> str | None:
-        """The whole file as it was before the edit, if that was recorded."""
+        """Returns the whole file as it was before the edit, if that was recorded."""
         texts = dict(Planner(snapshot, self.projects).texts_of(blocked.edit))[blocked.change]
         return texts.before
 
@@ -134,14 +134,14 @@ class Reverts:
             if blocked.file is None:
                 raise
             everything = self.edits(snapshot, snapshot.callers(blocked.edit.conversation)[-1])
-            blocked.later, blocked.together = _way_through(planner, everything, edits)
+            blocked.later, blocked.together = _later_edits_to_undo(planner, everything, edits)
             raise
 
 
-def _way_through(
+def _later_edits_to_undo(
     planner: Planner, everything: list[Edit], wanted: Sequence[Edit]
 ) -> tuple[list[Edit], Plan | None]:
-    """The fewest later edits whose undoing clears the way. Failing that, all those to the same files, and no plan."""
+    """Returns the fewest later edits that must go too, with a plan; or all to those files, with None."""
     identities = {edit.identity for edit in wanted}
     paths: set[str] = set()
     later = []
@@ -158,7 +158,7 @@ def _way_through(
     needed = [edit for edit in later if edit.can_be_undone]
     if not needed or (plan := attempt(needed)) is None:
         return later, None
-    for edit in list(needed) if len(needed) <= _MOST_SIFTED else ():
+    for edit in list(needed) if len(needed) <= _MOST_MINIMISED else ():
         fewer = [each for each in needed if each is not edit]
         if smaller := attempt(fewer):
             needed, plan = fewer, smaller

@@ -1,4 +1,4 @@
-"""Which conversations a search covers."""
+"""Works out which conversations a query's filters let through."""
 
 from collections.abc import Callable, Container, Iterable
 
@@ -47,10 +47,10 @@ class Coverage:
         return Scope(self.wanted, self.others, in_dates)
 
     def annotated(self, own: Iterable[str]) -> list[Conversation]:
-        """Newest first. `own` are the IDs of those with the user's own notes."""
+        """Returns the covered conversations with notes, newest first. `own` are the IDs with the user's notes."""
         named = filter(None, map(self.snapshot.by_id.get, {*own, *self._with_notes}))
-        found = (each for each in named if each.copy.number in self.wanted)
-        return sorted(found, key=newest_first)
+        wanted = (each for each in named if each.copy.number in self.wanted)
+        return sorted(wanted, key=newest_first)
 
 
 def likely_to_pass(conversations: Conversations, query: Query) -> Snapshot | None:

@@ -1,4 +1,4 @@
-"""What the index holds of each entry."""
+"""Defines the search index's schema, and the document that it holds for each entry."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""The texts of an entry as the window shows them, and where a pattern stands in them."""
+"""Splits an entry into the texts that the window shows, and finds matches in them."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class Spot:
 
 
 def parts_of(entry: Entry) -> dict[str, str]:
-    """By name, from top to bottom. The entry must be uncut."""
+    """Returns an uncut entry's texts by name, from top to bottom."""
     text = without_terminal_codes(entry.text)
     if isinstance(entry, ToolCall):
         request = "" if entry.input in (None, {}) else shown_request(entry)

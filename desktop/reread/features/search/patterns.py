@@ -1,4 +1,4 @@
-"""Regular expressions that find in the original text what the index found in its words."""
+"""Builds regular expressions that find in the original text what the index found in its words."""
 
 import re
 import unicodedata
@@ -49,7 +49,7 @@ def _letter(char: str) -> str:
 
 @cache
 def _accented() -> dict[str, str]:
-    """The characters that the index folds to each plain one."""
+    """Maps each plain character to the accented ones that the index folds into it."""
     table: dict[str, str] = defaultdict(str)
     for char in (chr(code) for block in _LATIN_BLOCKS for code in block):
         if char.isalnum() and len(words := words_of(char)) == 1:

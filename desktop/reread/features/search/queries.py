@@ -57,7 +57,7 @@ def tiers(query: Query, scope: Scope) -> Iterator[tuple[tantivy.Query, bool]]:
 
 
 def dialogue_with(words: Iterable[Collection[str]], scope: Scope) -> tantivy.Query:
-    """Prompts and replies with any of the words. Each comes in several spellings, of which the best counts."""
+    """Builds a query for prompts and replies with any of the words. Of a word's spellings the best counts."""
     roles = [
         tantivy.Query.term_query(schema(), LABEL, f"role:{role}", "basic") for role in ("user", "assistant")
     ]
@@ -78,7 +78,7 @@ def _all_of(clauses: list[Clause]) -> tantivy.Query:
 
 
 def _any_of(queries: list[tantivy.Query]) -> Clause:
-    """A filter, which adds nothing to the score."""
+    """Builds a filter clause, which requires one of the queries and adds nothing to the score."""
     either = tantivy.Query.boolean_query([(Occur.Should, each) for each in queries])
     return Occur.Must, tantivy.Query.const_score_query(either, 0)
 

@@ -13,7 +13,7 @@ from reread.features.search.coverage import Coverage, is_in_dates, likely_to_pas
 from reread.features.search.parts import Spot, matches_in, parts_of
 from reread.features.search.patterns import pattern_of
 from reread.features.search.queries import Scope, has_words
-from reread.features.search.searcher import Found, Searcher
+from reread.features.search.searcher import IndexMatch, Searcher
 from reread.features.search.snippets import Snippet, snippet_at
 from reread.features.search.syntax import Query, Term, parse_query
 from reread.features.search.words import words_of
@@ -117,20 +117,20 @@ class Search:
             (match.copy for match in self._searcher.find(query, Scope(), count)), count
         )
         if titles_and_notes is None:
-            return self._conversations.around(copies)
+            return self._conversations.families_of(copies)
         annotated = self._conversations.annotated()
         titles = self._catalogue.titles_like(titles_and_notes.longest_word)
         # The user may have renamed any that are annotated.
         copies += self._in_best_copies(
             (copy for copy, title in titles if titles_and_notes.fits(title, None)), count + len(annotated)
         )
-        return self._conversations.around([*copies, *self._catalogue.with_notes()], annotated)
+        return self._conversations.families_of([*copies, *self._catalogue.with_notes()], annotated)
 
     def _in_best_copies(self, copies: Iterator[int], count: int) -> list[int]:
         """Takes at least `count` numbers, if there are so many, of copies that no better copy supersedes."""
         best: list[int] = []
         while len(best) < count and (some := list(islice(copies, count))):
-            by_copy = self._conversations.around(some).by_copy
+            by_copy = self._conversations.families_of(some).by_copy
             best += (copy for copy in some if copy in by_copy and by_copy[copy].copy.number == copy)
         return best
 
@@ -143,14 +143,14 @@ class Search:
 
 
 def _score(rank: int, within: float = 0) -> float:
-    """Rank 0 is the best, and no score within a rank reaches the next."""
+    """Maps a rank (0 is best) and a score within it to one number, so that no score reaches the next rank."""
     return round(_RANKS - rank + within / (within + 10), 4)
 
 
 def _entry_hit(
-    found: Found, conversation: Conversation, pattern: re.Pattern[str] | None, signed: list[str]
+    match: IndexMatch, conversation: Conversation, pattern: re.Pattern[str] | None, signed: list[str]
 ) -> Hit:
-    entry, parts = found.entry, parts_of(found.entry)
+    entry, parts = match.entry, parts_of(match.entry)
     if isinstance(entry, ToolCall):
         # What came back says more than what was asked.
         parts = {name: parts[name] for name in ("diff", "text", "request", "subject")}
@@ -158,8 +158,8 @@ def _entry_hit(
     text = parts[part]
     if isinstance(entry, ToolCall) and not (text and pattern):
         text = " ".join([entry.subject, gist(entry.changes) or parts["text"][:_NEAR]])
-    score = _score(1 + found.tier + (0 if is_exact else 4), found.score)
-    spot, snippet = Spot(found.position, part, offset), snippet_at(text, offset, pattern)
+    score = _score(1 + match.tier + (0 if is_exact else 4), match.score)
+    spot, snippet = Spot(match.position, part, offset), snippet_at(text, offset, pattern)
     heading = heading_of(entry, in_subagent=conversation.is_subagent)
     return Hit(conversation, entry.key, spot, entry.kind, heading, entry.at, snippet, score)
 
@@ -167,20 +167,20 @@ def _entry_hit(
 def _best_match(
     parts: dict[str, str], pattern: re.Pattern[str] | None, signed: list[str]
 ) -> tuple[str, int, bool]:
-    """A part, an offset in it, and whether the terms with signs in them are there as they were typed."""
+    """Returns the best match's part and offset, and whether terms with punctuation are there as typed."""
     best = (not signed, 0), "text", 0
     for name, text in parts.items():
         matches = list(islice(matches_in(text, pattern), _MOST_MATCHES)) if pattern else []
         for index, match in enumerate(matches):
             near = [m[0].casefold() for m in matches[index : index + 6] if m.start() < match.start() + _NEAR]
-            merit = not signed or near[0].startswith(tuple(signed)), len(set(near))
-            if merit > best[0]:
-                best = merit, name, match.start()
+            match_quality = not signed or near[0].startswith(tuple(signed)), len(set(near))
+            if match_quality > best[0]:
+                best = match_quality, name, match.start()
     return best[1], best[2], best[0][0]
 
 
 class _TitlesAndNotes:
-    """Titles and notes are few, and change outside the library, so they are not in the index."""
+    """Searches titles and notes directly. They are few and change outside the library, so are not indexed."""
 
     def __init__(self, database: Database, query: Query, pattern: re.Pattern[str]) -> None:
         self._database, self._query, self._pattern = database, query, pattern

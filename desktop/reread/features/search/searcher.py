@@ -23,7 +23,7 @@ _SPARE_MATCHES = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class IndexMatch:
     copy: int
     position: int
     # Uncut.
@@ -39,8 +39,8 @@ class Searcher:
         self._store = IndexStore(database)
         self._opened: tuple[bytes, tantivy.Searcher | None] = (b"", None)
 
-    def find(self, query: Query, scope: Scope, count: int) -> Iterator[Found]:
-        """Best first, or newest first for filters alone. `count` is how many are likely to be taken."""
+    def find(self, query: Query, scope: Scope, count: int) -> Iterator[IndexMatch]:
+        """Yields matches, best first, or newest first for filters alone. `count` is how many will likely be taken."""
         with errors_explained():
             if (searcher := self._current()) is None:
                 return
@@ -51,9 +51,9 @@ class Searcher:
                     # The index may still hold a page that has just been replaced.
                     if (page, position) not in seen and (located := pages.entry(page, position)):
                         seen.add((page, position))
-                        yield Found(located[0], position, located[1], tier, score)
+                        yield IndexMatch(located[0], position, located[1], tier, score)
 
-    def dialogue(self, words: Sequence[Collection[str]], scope: Scope, count: int) -> list[Found]:
+    def dialogue(self, words: Sequence[Collection[str]], scope: Scope, count: int) -> list[IndexMatch]:
         with errors_explained():
             if not words or (searcher := self._current()) is None:
                 return []
@@ -62,10 +62,10 @@ class Searcher:
             located = (
                 (pages.entry(page, at), at, score) for score, page, at in sorted(matches, key=itemgetter(1))
             )
-            return [Found(found[0], at, found[1], 0, score) for found, at, score in located if found]
+            return [IndexMatch(row[0], at, row[1], 0, score) for row, at, score in located if row]
 
     def counts(self, words: Iterable[str]) -> tuple[dict[str, int], int]:
-        """In how many things that were said each word occurs, and about how many those are."""
+        """Returns in how many messages each word occurs, and about how many messages there are."""
         with errors_explained():
             if (searcher := self._current()) is None:
                 return dict.fromkeys(words, 0), 0
@@ -76,7 +76,7 @@ class Searcher:
 
     def _current(self) -> tantivy.Searcher | None:
         if (record := self._store.record()) != self._opened[0]:
-            self._opened = record, self._store.open().searcher() if self._store.followed() else None
+            self._opened = record, self._store.open().searcher() if self._store.last_indexed_page() else None
         return self._opened[1]
 
 
@@ -108,7 +108,7 @@ class _PageReader:
         self._page: tuple[int, int, list[Row]] | None = None
 
     def entry(self, number: int, position: int) -> tuple[int, Entry] | None:
-        """With its copy's number."""
+        """Returns the copy's number and the uncut entry at this position of a page, or None if the page is gone."""
         with self._database.reading() as connection:
             if number != self._number:
                 query = "SELECT copy, start, data FROM pages WHERE number = ?"

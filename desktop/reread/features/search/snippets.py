@@ -1,4 +1,4 @@
-"""A line of the text round a match, with the matches marked."""
+"""Cuts a one-line snippet from the text around a match, and marks the matches in it."""
 
 import re
 from dataclasses import dataclass

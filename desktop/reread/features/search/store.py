@@ -1,4 +1,4 @@
-"""The index's folder, and the record of how far it has followed the pages."""
+"""Opens the search index's folder, and records the last page that it holds."""
 
 import shutil
 from collections.abc import Iterator
@@ -42,14 +42,14 @@ class IndexStore:
         self._folder = database.search_folder
 
     def record(self) -> bytes:
-        """Changes with every batch."""
+        """Returns the raw progress record, which changes with every batch."""
         try:
             return (self._folder / _RECORD).read_bytes()
         except FileNotFoundError:
             return b""
 
-    def followed(self) -> int:
-        """The last page that the index is known to hold. 0 if it cannot be trusted, and must start again."""
+    def last_indexed_page(self) -> int:
+        """Returns the last page that the index holds, or 0 if it cannot be trusted and must be rebuilt."""
         try:
             record = orjson.loads(self.record())
             stamps = self._stamps()
@@ -59,7 +59,7 @@ class IndexStore:
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return 0
 
-    def note_followed(self, page: int) -> None:
+    def set_last_indexed_page(self, page: int) -> None:
         record = {"generation": self._database.fact("generation"), "page": page, "files": self._stamps()}
         staged = self._folder / "followed.new"
         staged.write_bytes(orjson.dumps(record))
@@ -77,7 +77,7 @@ class IndexStore:
             return _ready(tantivy.Index(schema(), str(self._folder)))
 
     def _stamps(self) -> dict[str, str]:
-        """A segment's files never change, so one that has changed is damaged."""
+        """Returns each segment file's size and time. These files never change, so a change means damage."""
         stamps = {}
         for file in self._folder.iterdir():
             if _is_of_segment(file):

@@ -1,4 +1,4 @@
-"""What is typed into the search box. Nothing is a syntax error: what is no filter is text."""
+"""Parses a search query. Nothing is a syntax error: whatever is not a filter is searched for as text."""
 
 import re
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ def parse_query(text: str) -> Query:
 
 
 def without_exclusions(text: str) -> str:
-    """The query without its `-word` and `-"phrase"` pieces."""
+    """Returns the query without its `-word` and `-"phrase"` pieces."""
     return _PIECE.sub(lambda piece: "" if parse_query(piece[0]).excluded else piece[0], text)
 
 

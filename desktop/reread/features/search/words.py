@@ -1,4 +1,4 @@
-"""How text becomes words, the same for what is indexed and what is asked."""
+"""Splits text into words, in the same way for indexing and for queries."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ def analyzer() -> TextAnalyzer:
 
 
 def prepared(text: str) -> str:
-    """For the analyzer. A tokenizer that did this itself would triple the cost of indexing."""
+    """Normalises text for the analyzer. A tokenizer that did this itself would triple the cost of indexing."""
     text = without_terminal_codes(text)
     if text.isascii():
         return text

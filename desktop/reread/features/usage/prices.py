@@ -23,7 +23,7 @@ _Rates = tuple[float, ...]
 
 
 def estimate(call: UsageCall) -> float | None:
-    """None for an unknown model or a partial count."""
+    """Returns the call's cost in dollars, or None for an unknown model or incomplete token counts."""
     usage = call.usage
     if not call.model or usage.input_tokens is None or usage.output_tokens is None:
         return None
@@ -46,7 +46,7 @@ def estimate(call: UsageCall) -> float | None:
 
 @cache
 def _tiers(model: str, hour: int) -> list[tuple[int, _Rates]]:
-    """The highest first. The library's own `calc_price` would take half a minute for a year of calls."""
+    """Returns the model's rates by context size, largest first. The library's `calc_price` is too slow for a year."""
     if (info := _model_named(model)) is None:
         return []
     table = info.get_prices(datetime.fromtimestamp(hour * 3600, UTC))

@@ -27,7 +27,7 @@ class Tally:
 
     @property
     def cost(self) -> float | None:
-        """A cost that is known for only some calls is no total."""
+        """Returns the total cost, or None if some calls have no price."""
         return None if self.unpriced_calls else self.usage.cost_usd
 
     def add(self, other: "Tally") -> None:
@@ -56,7 +56,7 @@ class Totals:
     tools: dict[str, ToolTally] = field(default_factory=lambda: defaultdict(ToolTally))
 
     def rows(self, grouping: str) -> list[tuple[str | None, Tally]]:
-        """The latest day first, or else the most tokens."""
+        """Returns one grouping's tallies: the latest day first, or else the most tokens first."""
         rows = sorted(self.groups[grouping].items(), key=lambda row: row[0] or "", reverse=grouping == "day")
         return rows if grouping == "day" else sorted(rows, key=lambda row: -(row[1].usage.total_tokens or 0))
 
@@ -99,7 +99,7 @@ def _add_up(catalogue: Catalogue, conversations: Sequence[Conversation]) -> Tota
 def _within_session_totals(
     catalogue: Catalogue, conversations: Sequence[Conversation]
 ) -> Iterator[tuple[str, set[str]]]:
-    """By source, the ids of calls that only an earlier copy holds, but that a session's own total includes.
+    """Yields, by source, the calls that only an earlier copy holds but that a session's own total includes.
 
     A call with the session's id stands for the rest of such a total.
     """
@@ -112,13 +112,15 @@ def _within_session_totals(
 
 
 def _tallies(
-    catalogue: Catalogue, found: Conversation, seen: set[str]
+    catalogue: Catalogue, conversation: Conversation, seen: set[str]
 ) -> dict[tuple[str | None, str | None], Tally]:
     # The price table is slow to load, and the window imports this module on its own thread.
     from reread.features.usage.prices import estimate
 
-    tallies: dict[tuple[str | None, str | None], Tally] = defaultdict(lambda: Tally(conversations={found.id}))
-    for call in catalogue.usage_calls(found):
+    tallies: dict[tuple[str | None, str | None], Tally] = defaultdict(
+        lambda: Tally(conversations={conversation.id})
+    )
+    for call in catalogue.usage_calls(conversation):
         if call.id in seen:
             continue
         seen.add(call.id)

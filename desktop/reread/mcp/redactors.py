@@ -9,14 +9,14 @@ from xxhash import xxh3_64_intdigest
 from reread.conversations.transcript import Transcript
 from reread.features.export import scan_form
 from reread.features.redaction import Replacer, Scanner
-from reread.mcp.capping import HANDLES, Form
+from reread.mcp.capping import IDENTIFIER_FIELDS, Form
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.json_form import entry_json
 
 
-class Screen:
-    """Passes replies through unchanged, for `--no-redact`. `SecretScreen` overrides it to redact."""
+class NullRedactor:
+    """Passes replies through unchanged, for `--no-redact`. `SecretRedactor` overrides it to redact."""
 
     def learn(self, value: Json) -> None:
         pass
@@ -32,10 +32,12 @@ class Screen:
         return value
 
     def form(self, form: Form) -> Form:
-        return {name: value if name in HANDLES else self.redacted(value) for name, value in form.items()}
+        return {
+            name: value if name in IDENTIFIER_FIELDS else self.redacted(value) for name, value in form.items()
+        }
 
 
-class SecretScreen(Screen):
+class SecretRedactor(NullRedactor):
     def __init__(self, words: Sequence[str], patterns: Sequence[str]) -> None:
         # Personal data stays: a path without its user name is of no use to an agent.
         self._scanner = Scanner(words, patterns, secrets_only=True)

@@ -1,4 +1,4 @@
-"""The vectors of dialogue and memories, in the library. Only the `semantic` extra can import this."""
+"""Stores and compares the embedding vectors of dialogue and memories. Importing it needs the `semantic` extra."""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -24,7 +24,7 @@ _ROWS_AT_ONCE = 4096
 
 
 def pieces_of(text: str) -> list[str]:
-    """A long message is taken by its start and its end, where it says what it is about and how it came out."""
+    """Splits a message into pieces to embed. Of a long one it takes the start and the end, which say the most."""
     pieces = [piece for piece in _PIECE.findall(_CODE.sub(" ", text)) if len(piece) >= _SHORTEST]
     return pieces if len(pieces) <= _MOST_PIECES else [*pieces[: _MOST_PIECES - 2], *pieces[-2:]]
 
@@ -36,7 +36,7 @@ class VectorStore:
         self._held: tuple[np.ndarray, np.ndarray, Vectors] | None = None
 
     def backlog(self, copies: Sequence[Copy]) -> list[tuple[Copy, int]]:
-        """Each with the position to go on from."""
+        """Returns the copies that are not fully embedded, each with the position to go on from."""
         with self._database.reading() as connection:
             is_ours = self._database.fact("embedding_model") == self.name
             done = (
@@ -49,7 +49,7 @@ class VectorStore:
         ]
 
     def catch_up(self, copies: Sequence[Copy], report: Report, goes_on: Callable[[], bool]) -> None:
-        self._claim()
+        self._drop_other_models_vectors()
         waiting = self.backlog(copies)
         for done, (copy, start) in enumerate(waiting):
             with suppress(Outdated):
@@ -61,8 +61,8 @@ class VectorStore:
                     start = self._step(copy.number, pages, start)
 
     def of_texts(self, texts: Sequence[str]) -> Vectors:
-        """For memories, which are few."""
-        self._claim()
+        """Returns the vectors of memories' texts, embedding those that are new."""
+        self._drop_other_models_vectors()
         digests = [xxh3_64_hexdigest(text.encode()) for text in texts]
         with self._database.reading() as connection:
             known: dict[str, bytes] = dict(connection.execute("SELECT digest, data FROM memory_vectors"))
@@ -73,8 +73,8 @@ class VectorStore:
                 connection.executemany("REPLACE INTO memory_vectors VALUES (?, ?)", rows)
         return np.frombuffer(b"".join(map(known.__getitem__, digests)), np.int8).reshape(len(texts), -1)
 
-    def likeness(self, question: Vectors, vectors: Vectors) -> np.ndarray:
-        """Cosines. A slice at a time, since all of them as floats would be four times the memory."""
+    def cosines(self, question: Vectors, vectors: Vectors) -> np.ndarray:
+        """Returns each vector's cosine with the question. It works in slices, since floats take 4 times the memory."""
         asked = question[0].astype(np.float32) / SCALE**2
         slices = (
             vectors[at : at + _ROWS_AT_ONCE].astype(np.float32) @ asked
@@ -82,11 +82,11 @@ class VectorStore:
         )
         return np.concatenate([np.zeros(0, np.float32), *slices])
 
-    def of_dialogue(self, question: Vectors, wanted: Collection[int]) -> "Nearness":
+    def of_dialogue(self, question: Vectors, wanted: Collection[int]) -> "Similarities":
         copies, positions, vectors = self._all(question.shape[1])
-        cosines = self.likeness(question, vectors)
+        cosines = self.cosines(question, vectors)
         cosines[~np.isin(copies, list(wanted))] = -1
-        return Nearness(copies, positions, cosines)
+        return Similarities(copies, positions, cosines)
 
     def _all(self, width: int) -> tuple[np.ndarray, np.ndarray, Vectors]:
         with self._database.reading() as connection:
@@ -111,8 +111,8 @@ class VectorStore:
                 self._held, self._stamp = (copies, positions, vectors), stamp
         return self._held
 
-    def _claim(self) -> None:
-        """Another model's vectors mean nothing to this one."""
+    def _drop_other_models_vectors(self) -> None:
+        """Deletes the stored vectors if another model made them."""
         if self._database.fact("embedding_model") != self.name:
             with self._database.writing() as connection:
                 connection.execute("DELETE FROM vectors")
@@ -139,14 +139,14 @@ class VectorStore:
         return stop
 
 
-class Nearness:
-    """How near each piece of dialogue is to one question."""
+class Similarities:
+    """The cosine between one question and each piece of dialogue."""
 
     def __init__(self, copies: np.ndarray, positions: np.ndarray, cosines: np.ndarray) -> None:
         self._copies, self._positions, self._cosines = copies, positions, cosines
 
     def best(self, count: int) -> list[tuple[int, int, float]]:
-        """Copies, positions and cosines."""
+        """Returns the copy, position and cosine of the `count` nearest pieces."""
         rows = (
             np.argpartition(-self._cosines, count)[:count]
             if len(self._cosines) > count
@@ -159,7 +159,7 @@ class Nearness:
         ]
 
     def within(self, copy: int, span: range) -> float | None:
-        """None if nothing there has a vector."""
+        """Returns the best cosine in this span of the copy, or None if nothing there has a vector."""
         rows = np.flatnonzero(self._copies == copy)
         rows = rows[(self._positions[rows] >= span.start) & (self._positions[rows] < span.stop)]
         return float(self._cosines[rows].max()) if len(rows) else None

@@ -1,4 +1,4 @@
-"""The turns of past conversations that may answer a question."""
+"""Collects the turns of past conversations that may answer a question."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from reread.model.outline import Mark
 
 
 @dataclass(slots=True)
-class Turn:
-    """A prompt and all up to the next."""
+class CandidateTurn:
+    """A prompt and everything up to the next, with the messages in it that matched."""
 
     conversation: Conversation
     pages: Pages
@@ -26,14 +26,14 @@ class Turn:
         return self.messages.get(self.span.start) or self.pages.entry(self.span.start)
 
 
-class Turns:
+class CandidateTurns:
     def __init__(self, database: Database, wanted: Mapping[int, Conversation]) -> None:
         self._database, self._wanted = database, wanted
         self._pages: dict[int, Pages] = {}
-        self.found: dict[tuple[int, int], Turn] = {}
+        self.by_start: dict[tuple[int, int], CandidateTurn] = {}
 
     def add(self, copy: int, position: int, entry: Entry | None = None, cosine: float | None = None) -> None:
-        """What a fork merely copied, and branches left behind, are passed over."""
+        """Adds a matching message to its turn, unless a fork merely copied it or its branch was left behind."""
         if (conversation := self._wanted.get(copy)) is None:
             return
         pages = self._pages[copy] = self._pages.get(copy) or Pages(self._database, copy)
@@ -46,7 +46,7 @@ class Turns:
         if is_copied or marks[position] not in (Mark.PROMPT, Mark.REPLY):
             return
         span = pages.outline.turn_at(position)
-        turn = self.found.setdefault((copy, span.start), Turn(conversation, pages, span))
+        turn = self.by_start.setdefault((copy, span.start), CandidateTurn(conversation, pages, span))
         turn.messages[position] = turn.messages.get(position) or entry or pages.entry(position)
         if cosine is not None:
             turn.cosines[position] = max(cosine, turn.cosines.get(position, 0))

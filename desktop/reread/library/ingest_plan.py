@@ -1,4 +1,4 @@
-"""Compares the folders on disk with the library, and says what has to be read or dropped."""
+"""Compares the folders on disk with the library, and plans what has to be read or dropped."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ from reread.library.database import Database
 from reread.library.forgotten import PrivacyFilter, anonymous_key
 from reread.library.ingest import Task
 from reread.library.ingest_options import IngestOptions
-from reread.library.kept_units import KEPT, KeptState, KeptSurvey
+from reread.library.kept_units import KEPT, KeptState, KeptUnits
 from reread.library.packing import unpack
 from reread.model.conversation import Copy, Folder
 from reread.model.entries import Json
@@ -29,14 +29,16 @@ _HAS_UNIT = "SELECT 1 FROM units WHERE (source, key, fingerprint, folder, receiv
 
 
 @dataclass
-class Survey:
+class IngestPlan:
+    """The work that brings the library up to date with the folders."""
+
     # Newest first.
     tasks: list[Task] = field(default_factory=list)
     # Units, by number.
-    vanished: list[int] = field(default_factory=list)
+    gone_units: list[int] = field(default_factory=list)
     # Whether some of those are gone because the user removed their folder.
-    drops_folder: bool = False
-    moved: list[tuple[int, Folder]] = field(default_factory=list)
+    has_removed_folder: bool = False
+    moved_units: list[tuple[int, Folder]] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
     # The forgotten names, with those of files turned into those of the conversations in them.
     forgotten: frozenset[str] = frozenset()
@@ -44,15 +46,16 @@ class Survey:
     newest_files: list[str] = field(default_factory=list)
 
 
-def survey(
+def plan_ingest(
     database: Database, folders: Sequence[Folder], links: dict[str, str], kept_state: KeptState
-) -> Survey:
+) -> IngestPlan:
+    """Scans every folder and the kept copies, and stores the problems that it meets."""
     with database.reading() as connection:
         query = "SELECT source, key, number, fingerprint, size, folder, received FROM units"
         stored = {(source, key): rest for source, key, *rest in connection.execute(query)}
         scan = Scan(SOURCES, dict(links), database.fact("files") or {})
-    result = Survey()
-    result.forgotten, seen = kept_state.forgotten, set()
+    plan = IngestPlan()
+    plan.forgotten, seen = kept_state.forgotten, set()
     every: list[Unit] = []
     skipped: list[list[str]] = []
     forgotten: dict[str, Unit] = {}
@@ -65,8 +68,8 @@ def survey(
         elif folder.received:
             skipped += _skipped(scan.passed_over, units)
         every += units
-        result.forgotten = _by_content(result.forgotten, folder, units)
-        ingest_options = IngestOptions(result.forgotten)
+        plan.forgotten = _by_content(plan.forgotten, folder, units)
+        ingest_options = IngestOptions(plan.forgotten)
         for unit in units:
             name, stored_as = name_of(unit.source, unit.key), (unit.source, unit.key)
             if stored_as not in stored and (anonymous := (unit.source, anonymous_key(*stored_as))) in stored:
@@ -79,24 +82,24 @@ def survey(
             if name in seen or name in kept_state.forgotten:
                 continue
             seen.add(name)
-            number, fingerprint, size, *home = stored.pop(stored_as, (None, None, 0))
+            number, fingerprint, size, *stored_folder = stored.pop(stored_as, (None, None, 0))
             if fingerprint != unit.fingerprint:
-                result.tasks.append(_task(unit, folder, size, ingest_options))
-            elif home != [folder.path, folder.received]:
-                result.moved.append((number, folder))
-    result.newest_files = [unit.files[0] for unit in nlargest(_NEWEST, every, lambda unit: unit.modified)]
+                plan.tasks.append(_task(unit, folder, size, ingest_options))
+            elif stored_folder != [folder.path, folder.received]:
+                plan.moved_units.append((number, folder))
+    plan.newest_files = [unit.files[0] for unit in nlargest(_NEWEST, every, lambda unit: unit.modified)]
     paths = {folder.path for folder in folders}
     for source, key in _in_unfinished_zips(database, stored, scan, paths):
         if (name := name_of(source, key)) not in kept_state.forgotten:
             seen.add(name)
             del stored[source, key]
-    result.tasks += _kept_tasks(KeptSurvey(kept_state, folders, scan), seen, stored)
-    result.tasks.sort(key=lambda task: -task.unit.modified)
-    result.vanished = [number for number, *_ in stored.values()]
-    result.drops_folder = any(folder not in paths for *_, folder, _ in stored.values())
+    plan.tasks += _kept_tasks(KeptUnits(kept_state, folders, scan), seen, stored)
+    plan.tasks.sort(key=lambda task: -task.unit.modified)
+    plan.gone_units = [number for number, *_ in stored.values()]
+    plan.has_removed_folder = any(folder not in paths for *_, folder, _ in stored.values())
     others = (unit for unit in every if name_of(unit.source, unit.key) not in forgotten)
     privacy = PrivacyFilter(kept_state.forgotten, forgotten.values(), others)
-    result.links = privacy.links(scan.links)
+    plan.links = privacy.links(scan.links)
     if (learned := privacy.facts(scan.learned, scan.remembered)) != scan.remembered:
         database.set_fact("files", learned)
     problems = privacy.rows([[problem.location, problem.reason] for problem in scan.problems])
@@ -104,7 +107,7 @@ def survey(
     for name, rows in (("problems", problems), ("unknown", unknown), ("skipped", skipped)):
         if rows != (database.fact(name) or []):
             database.set_fact(name, rows)
-    return result
+    return plan
 
 
 def _skipped(passed_over: list[str], units: list[Unit]) -> Iterator[list[str]]:
@@ -121,7 +124,7 @@ def _skipped(passed_over: list[str], units: list[Unit]) -> Iterator[list[str]]:
 
 
 def _by_content(forgotten: frozenset[str], folder: Folder, units: list[Unit]) -> frozenset[str]:
-    """Version 0.1.0 forgot a renamed file by its name, which would hide the next file to get that name."""
+    """Replaces the file names by which version 0.1.0 forgot conversations with ids based on their content."""
     scope = folder.path if folder.received else ""
     for unit in units if forgotten else ():
         source = source_named(unit.source)
@@ -134,8 +137,8 @@ def _by_content(forgotten: frozenset[str], folder: Folder, units: list[Unit]) ->
 def _in_unfinished_zips(
     database: Database, unmet: dict[tuple[str, str], list[Json]], scan: Scan, folders: set[str]
 ) -> list[tuple[str, str]]:
-    """A zip cannot be listed until its last byte is written, and what was read from it is not gone meanwhile."""
-    unreadable, found = {problem.location for problem in scan.problems}, []
+    """Lists the missing units whose zip is still being written, and so cannot be listed yet."""
+    unreadable, units = {problem.location for problem in scan.problems}, []
     with database.reading() as connection:
         for (source, key), (number, *_, folder, _) in unmet.items():
             if folder not in folders or key.startswith(KEPT):
@@ -149,31 +152,31 @@ def _in_unfinished_zips(
                 and (archive := DiskNode(path)).is_file
                 and (path in unreadable or not archive.stat.size)
             ):
-                found.append((source, key))
-    return found
+                units.append((source, key))
+    return units
 
 
 def _kept_tasks(
-    kept: KeptSurvey, present: set[str], stored: dict[tuple[str, str], list[Json]]
+    kept: KeptUnits, present: set[str], stored: dict[tuple[str, str], list[Json]]
 ) -> Iterator[Task]:
-    """Takes the units that still stand out of `stored`."""
-    for name, copy, fate in kept.missing(present):
+    """Yields tasks for the kept copies that must be read, and removes those still in use from `stored`."""
+    for name, copy, reason in kept.missing(present):
         manifest, prefix = copy.manifest, f"{KEPT}{name}"
         try:
-            fingerprint = f"{fate}:{DiskNode(str(copy.path)).stat.stamp}"
+            fingerprint = f"{reason}:{DiskNode(str(copy.path)).stat.stamp}"
         except FileNotFoundError:
             # Another process has just converted or erased it.
             continue
         keys = list(takewhile(stored.__contains__, ((manifest.reader, f"{prefix}:{n}") for n in count())))
-        is_level = {stored.pop(key)[1] for key in keys} == {fingerprint}
-        for unit, ingest_options in () if is_level else kept.tasks(name, copy, fate, fingerprint):
+        is_up_to_date = {stored.pop(key)[1] for key in keys} == {fingerprint}
+        for unit, ingest_options in () if is_up_to_date else kept.tasks(name, copy, reason, fingerprint):
             yield _task(unit, Folder(manifest.folder), 0, ingest_options)
 
 
-def survey_files(
+def plan_for_files(
     database: Database, files: Collection[str], links: dict[str, str], kept_state: KeptState
 ) -> list[Task] | None:
-    """The quick way, for files that were written to. None if one is no part of a known unit."""
+    """Plans for these changed files alone. Returns None if one belongs to no known unit, so a scan is needed."""
     tasks = {}
     query = "SELECT fingerprint, size, folder, received FROM units WHERE source = ? AND key IN (?, ?)"
     for file in files:
@@ -195,18 +198,18 @@ def survey_files(
     return list(tasks.values())
 
 
-def is_level(
+def is_up_to_date(
     database: Database, copies: Sequence[Copy], folders: Sequence[Folder], links: dict[str, str]
 ) -> bool:
     """Tells whether the directories that hold these copies' files are just as the library last read them."""
-    homes = {folder.path: folder for folder in folders}
-    if any(copy.rank != ORIGINAL or copy.folder not in homes for copy in copies):
+    by_path = {folder.path: folder for folder in folders}
+    if any(copy.rank != ORIGINAL or copy.folder not in by_path for copy in copies):
         return False
     query = "SELECT source, key, fingerprint, folder, received FROM units WHERE directory = ?"
     for directory, path in {(str(PurePath(copy.files[0]).parent), copy.folder) for copy in copies}:
         if not PurePath(directory).is_relative_to(path):
             return False
-        folder, scan = homes[path], Scan(SOURCES, dict(links), unwraps=not homes[path].usual)
+        folder, scan = by_path[path], Scan(SOURCES, dict(links), unwraps=not by_path[path].usual)
         with database.reading() as connection:
             stored = set(connection.execute(query, (directory,)))
             for unit in scan.units(directory):
