@@ -1,6 +1,5 @@
 """Sets the priority, lifetime and memory use of Reread's own processes."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -42,14 +41,7 @@ def become_background_process() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
-    collect_garbage_rarely()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def collect_garbage_rarely() -> None:
-    """Parsing makes millions of objects and next to no cycles."""
-    gc.freeze()
-    gc.set_threshold(200_000)
 
 
 def _exit_with_parent() -> None:

@@ -11,11 +11,12 @@ from typing import Any
 import click
 
 from reread.cli.common import is_path, opened_history, refresh_option, selection_options, warn_of
-from reread.cli.output import counted, json_output, progress_line, say, warn
+from reread.cli.output import json_output, progress_line, say, warn
 from reread.conversations.selection import Selection
 from reread.features.export import ONLY_WHEN_ASKED, PARTS, SUFFIXES, Options, Outcome
 from reread.model.errors import RereadError
 from reread.model.progress import Report
+from reread.model.text import counted
 from reread.sync import Stage
 
 

@@ -1,12 +1,11 @@
 """The `index`, `folders`, `list` and `doctor` commands."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import click
 
 from reread.cli.common import json_option, opened_history, refresh_option, selection_options, sync, warn_of
-from reread.cli.output import counted, print_json, print_table, progress_line, say, short_time, warn
+from reread.cli.output import print_json, print_table, progress_line, say, short_time, warn
 from reread.conversations.folders import checked_path
 from reread.conversations.selection import Selection
 from reread.features import folders as folder_actions
@@ -16,6 +15,7 @@ from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, subagents_json
 from reread.model.projects import project_name
+from reread.model.text import counted
 from reread.sync import Stage
 
 
@@ -60,12 +60,7 @@ def folders(remove: str | None, as_json: bool, no_refresh: bool) -> None:
             folder_actions.remove_folder(history.activity, history.folders, remove)
             sync(history, Stage.READ | Stage.KEEP, waits=True)
             warn(f"Removed {removed.path}; its files stay. {history.keep_rules.after_removal(removed)}")
-        snapshot = history.sync.consistently(history.conversations.all)
-        counts = Counter(
-            path
-            for conversation in snapshot.conversations
-            for path in {copy.folder for copy in conversation.copies}
-        )
+        counts = history.sync.consistently(history.conversations.all).count_by_folder()
         rows = [
             {
                 "path": folder.path,

@@ -1,6 +1,5 @@
 """The `reread` command."""
 
-import gc
 import io
 import os
 import sys
@@ -81,9 +80,6 @@ def reread() -> None:
 
 
 def run() -> None:
-    # Parsing makes millions of objects and next to no cycles.
-    gc.freeze()
-    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write files and pipes in its old code page.

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from reread.cli.common import DateOrTime, confirm, json_option, opened_history, refresh_option
-from reread.cli.output import counted, print_json, print_table, progress_line, say, warn
+from reread.cli.output import print_json, print_table, progress_line, say, warn
 from reread.features.memory import CONSENT, DECAY_SETTING, MODEL, Decay, Question, origin_of, usual_store
 from reread.model import times
 from reread.model.conversation import Conversation
 from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.memory import CATEGORIES, Memory
+from reread.model.text import counted
 
 _EMBEDDING_SECONDS = 2
 _now_option = click.option("--now", type=DateOrTime(times.start_of_day), help="Reckon as at this time.")

@@ -70,10 +70,6 @@ def short_time(at: int | None) -> str:
     return "" if at is None else times.local(at).strftime("%Y-%m-%d %H:%M")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 @contextmanager
 def progress_line() -> Iterator[Report]:
     """Yields a callback that shows progress on a terminal, and erases the line afterwards."""

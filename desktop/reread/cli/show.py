@@ -6,7 +6,7 @@ import click
 import orjson
 
 from reread.cli.common import is_path, json_option, opened_history, refresh_option, warn_of
-from reread.cli.output import counted, json_output, say, short_time, warn
+from reread.cli.output import json_output, say, short_time, warn
 from reread.conversations.paging import Page, page_of
 from reread.conversations.plain_text import STATUS_LABELS, heading_of
 from reread.conversations.snapshot import Snapshot
@@ -18,6 +18,7 @@ from reread.model.entries import Divider, Entry, ToolCall
 from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, entry_json, note_json, subagents_json
 from reread.model.terminal_codes import without_terminal_codes
+from reread.model.text import counted
 
 
 @click.command()

@@ -1,7 +1,7 @@
 """Holds some or all conversations as they were at one moment, with the user's labels and drafts matched to them."""
 
 from bisect import insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy as shallow_copy
 from typing import TypeVar
@@ -55,12 +55,7 @@ class Snapshot:
                 self.stray_drafts.append(ref)
         if labels:
             self._index(
-                [
-                    labelled(conversation, labels[conversation.id])
-                    if conversation.id in labels
-                    else conversation
-                    for conversation in self.conversations
-                ]
+                [labelled(each, labels[each.id]) if each.id in labels else each for each in conversations]
             )
         self.unread = {
             conversation.id
@@ -180,14 +175,8 @@ class Snapshot:
         copy = earlier.copy
         matches = (self.match(copy.source, name, copy.scope, copy.start) for name in copy.names)
         is_renamable = has_unique_keys(copy.source)
-        return next(
-            (
-                conversation
-                for conversation in matches
-                if conversation and (is_renamable or is_continued(copy, conversation.copy))
-            ),
-            None,
-        )
+        continued = (each for each in matches if each and (is_renamable or is_continued(copy, each.copy)))
+        return next(continued, None)
 
     def relative(self, of: Conversation, name: str) -> Conversation | None:
         """Finds the conversation that `of` names in its transcript, such as a call's subagent."""
@@ -268,6 +257,10 @@ class Snapshot:
             if conversation.id not in members:
                 members |= {member.id: member for member, _ in self.family(conversation)}
         return list(members.values())
+
+    def count_by_folder(self) -> Counter[str]:
+        """Counts the conversations that have a copy in each of the folders that Reread reads."""
+        return Counter(path for each in self.conversations for path in {copy.folder for copy in each.copies})
 
     def own(self) -> list[Conversation]:
         return [conversation for conversation in self.conversations if not conversation.copy.received]

@@ -14,6 +14,7 @@ from reread.model.conversation import Conversation, Copy
 from reread.model.entries import Json
 from reread.model.errors import LibraryDamaged
 from reread.model.outline import FAILED, find_key
+from reread.model.text import shortened
 from reread.model.usage import Usage, UsageCall
 from reread.sources.registry import source_named
 from reread.sources.source import KEPT_COPY
@@ -51,13 +52,13 @@ class Catalogue:
     def copies(self, numbers: Collection[int] | None = None) -> list[Copy]:
         """Gives the copies with these numbers, or all of them."""
         with self._database.reading() as connection:
-            if numbers is None:
-                return [*map(_decode, connection.execute(_COPIES))]
-            return [
-                *map(
-                    _decode, connection.execute(f"{_COPIES} AND copies.number {IN_LIST}", (as_list(numbers),))
-                )
-            ]
+            query = f"{_COPIES} AND copies.number {IN_LIST}"
+            rows = (
+                connection.execute(_COPIES)
+                if numbers is None
+                else connection.execute(query, (as_list(numbers),))
+            )
+            return [*map(_decode, rows)]
 
     def count(self) -> int:
         return int(self._column("SELECT count(*) FROM copies WHERE is_listed")[0])
@@ -122,7 +123,7 @@ class Catalogue:
         with self._database.writing() as connection:
             delete = "DELETE FROM copies WHERE number = ? RETURNING unit"
             for unit in {
-                unit for number in copies for (unit,) in connection.execute(delete, (number,)).fetchall()
+                unit for copy in copies for (unit,) in connection.execute(delete, (copy,)).fetchall()
             }:
                 if not anonymise_if_empty(connection, unit):
                     connection.execute(
@@ -198,5 +199,6 @@ def _decode(row: tuple[Json, ...]) -> Copy:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split())
-    return line if len(line) <= _TITLE_CHARACTERS else line[: _TITLE_CHARACTERS - 1].rstrip() + "…"
+    return shortened(
+        " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split()), _TITLE_CHARACTERS
+    )

@@ -23,14 +23,7 @@ _LAYOUT = 20
 _BUSY_SECONDS = 60
 # Opening a library makes its write-ahead log, which sets its folder's time.
 _UNUSED_SECONDS = 30 * 86_400
-_NOT_DAMAGE = (
-    "SQLITE_BUSY",
-    "SQLITE_LOCKED",
-    "SQLITE_FULL",
-    "SQLITE_IOERR",
-    "SQLITE_READONLY",
-    "SQLITE_CANTOPEN",
-)
+_NOT_DAMAGE = tuple(f"SQLITE_{name}" for name in ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN"))
 # Ends a condition whose parameter is from `as_list`, since SQLite limits the number of parameters.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -81,6 +74,10 @@ class Database:
     def erase(self) -> None:
         self.close()
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def erase_search_index(self) -> None:
+        """Deletes the search index, which would otherwise keep a deleted entry's words until some later merge."""
+        shutil.rmtree(self.search_folder, ignore_errors=True)
 
     def erase_other_versions(self, *, unused_for: float = -math.inf) -> None:
         """Deletes the libraries of other Reread versions, which rebuild theirs when they next run."""

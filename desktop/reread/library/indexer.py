@@ -1,6 +1,5 @@
 """Carries out an ingest plan in batches of about a second, under a lock that all of Reread's processes share."""
 
-import shutil
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -170,9 +169,8 @@ class Indexer:
         if not self._plan.gone_units:
             return
         if self._plan.has_removed_folder:
-            # The index keeps a deleted entry's words until some later merge, so it starts again.
             with search_lock(self._database.cache):
-                shutil.rmtree(self._database.search_folder, ignore_errors=True)
+                self._database.erase_search_index()
             self._database.erase_other_versions()
         with self._database.writing() as connection:
             for number in self._plan.gone_units:

@@ -170,13 +170,10 @@ class _Ingest:
         is_renamed = not (folder.usual or self._source.has_its_agents_name(file))
         is_sent = folder.received or (folder.is_temporary and is_renamed)
         has_stopped = time.time() - file.stat.modified > _LONGEST_PAUSE_SECONDS
-        notices = [cut_notice(file)] if self._source.writes_lines and (is_sent or has_stopped) else []
         # A reader that waited for no more has said so itself.
-        notices = (
-            []
-            if any(CUT_SHORT in text for text in self._writers[self._selected].summary.problems)
-            else notices
-        )
+        is_known = any(CUT_SHORT in text for text in self._writers[self._selected].summary.problems)
+        may_be_cut = self._source.writes_lines and (is_sent or has_stopped) and not is_known
+        notices = [cut_notice(file)] if may_be_cut else []
         notices += spelling_notices(file) if folder.received or folder.is_temporary or is_renamed else ()
         # With events after its last checkpoint, the file is read from its start when it changes.
         yield from filter(None, notices)

@@ -104,18 +104,8 @@ class TurnWriter:
         self, position: int, key: str, at: int | None, status: str, changes: Sequence[FileChange]
     ) -> None:
         self._changes[position] = [
-            (
-                position,
-                number,
-                key,
-                at,
-                status,
-                each.path,
-                each.previous_path,
-                each.kind,
-                *count_lines([each]),
-            )
-            for number, each in enumerate(changes)
+            (position, index, key, at, status, each.path, each.previous_path, each.kind, *count_lines([each]))
+            for index, each in enumerate(changes)
         ]
 
     def new_times(self) -> Iterator[int]:

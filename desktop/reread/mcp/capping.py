@@ -11,21 +11,19 @@ Form = dict[str, Json]
 # For the items of one reply. What goes round them adds a little.
 MOST_BYTES = 32_000
 # What an agent hands back, or tells things apart by. These are never cut or redacted.
-IDENTIFIER_FIELDS = frozenset(
-    (
-        *(
-            "id",
-            "native_id",
-            "source",
-            "relationship",
-            "usage",
-            "usage_with_subagents",
-            "started_at",
-            "updated_at",
-        ),
-        *("key", "parent_key", "child", "seq", "kind", "role", "status", "category", "at", "ended_at"),
-    )
-)
+IDENTIFIER_FIELDS = {
+    *(
+        "id",
+        "native_id",
+        "source",
+        "relationship",
+        "usage",
+        "usage_with_subagents",
+        "started_at",
+        "updated_at",
+    ),
+    *("key", "parent_key", "child", "seq", "kind", "role", "status", "category", "at", "ended_at"),
+}
 _LEAST_LENGTH, _LENGTH_PER_ITEM, _DEEPEST = 16, 20, 12
 
 

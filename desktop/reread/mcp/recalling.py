@@ -9,6 +9,7 @@ from reread.mcp.capping import MOST_BYTES
 from reread.model.conversation import Conversation
 from reread.model.entries import Message
 from reread.model.outline import Mark
+from reread.model.text import shortened
 
 _LABEL_LENGTH = 200
 _NO_WORD = "qzxqzxqzx"
@@ -120,12 +121,8 @@ def _likeness(words: set[str], others: set[str]) -> float:
 def _joined_within(texts: list[str], length: int) -> str:
     """Joins a prompt and its reply within `length`, leaving the reply at least half of it if needed."""
     if len(texts) > 1:
-        texts = [_shortened(texts[0], max(length // 2, length - len(texts[1]) - len(" → "))), texts[1]]
-    return _shortened(" → ".join(texts), length)
-
-
-def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: max(0, length - 1)]}…"
+        texts = [shortened(texts[0], max(length // 2, length - len(texts[1]) - len(" → "))), texts[1]]
+    return shortened(" → ".join(texts), length)
 
 
 def _one_line(text: str) -> str:

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
+from reread.conversations.transcript import Transcript
 from reread.features.search import (
     NOTE,
     TITLE,
     Hit,
     Query,
     Results,
-    Term,
+    WordFilter,
     parse_query,
     parts_of,
     without_exclusions,
-    words_of,
 )
 from reread.mcp.access import VisibleHistory
 from reread.model.entries import ToolCall
@@ -39,6 +39,11 @@ def visible_results(view: VisibleHistory, text: str, limit: int) -> Results:
         count *= _GROWTH
 
 
+def note_text(transcript: Transcript, hit: Hit) -> str:
+    """Returns the whole text of the note in which a hit lies."""
+    return "\n".join(note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at))
+
+
 def _is_visible(view: VisibleHistory, hit: Hit, query: Query) -> bool:
     conversation, transcript = hit.conversation, view.open(hit.conversation)
     if hit.kind != TITLE and hit.spot.position < view.withheld_count(conversation):
@@ -53,9 +58,7 @@ def _is_visible(view: VisibleHistory, hit: Hit, query: Query) -> bool:
     if hit.kind == TITLE:
         text = conversation.title
     elif hit.kind == NOTE:
-        text = "\n".join(
-            note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at)
-        )
+        text = note_text(transcript, hit)
     else:
         entry = transcript.uncut(transcript.entry(hit.spot.position))
         text = "\0".join(parts_of(entry).values())
@@ -71,13 +74,5 @@ def _is_visible(view: VisibleHistory, hit: Hit, query: Query) -> bool:
     ):
         return False
     clean = view.redactor.redacted(view.title(conversation) if hit.kind == TITLE else text)
-    if clean == text and not query.excluded:
-        return True
-    words = f" {' '.join(words_of(clean))} "
-    is_found = clean == text or all(_spelled(term) in words for term in query.terms)
-    return is_found and not any(_spelled(term) in words for term in query.excluded if _spelled(term))
-
-
-def _spelled(term: Term) -> str:
-    words = " ".join(words_of(term.text))
-    return words and f" {words}{'' if term.is_open else ' '}"
+    words = WordFilter(query)
+    return (clean == text or words.has_terms(clean)) and not words.has_excluded(clean)

@@ -13,7 +13,7 @@ from reread.features.search import NOTE, TITLE, Hit, parse_query, parts_of, snip
 from reread.mcp.access import VisibleHistory
 from reread.mcp.capping import MOST_BYTES, Form, as_many_as_fit, fitted
 from reread.mcp.redactors import SecretRedactor
-from reread.mcp.searching import visible_results
+from reread.mcp.searching import note_text, visible_results
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry, ToolCall
 from reread.model.errors import RereadError
@@ -125,9 +125,7 @@ def _hit_form(
     if hit.kind == TITLE:
         text = view.title(hit.conversation)
     elif hit.kind == NOTE:
-        text = "\n".join(
-            note.text for note in transcript.notes if (note.after_key, note.at) == (hit.key, hit.at)
-        )
+        text = note_text(transcript, hit)
     else:
         text = _matched_text(transcript.uncut(transcript.entry(hit.spot.position)), hit.spot.part, pattern)
     clean = view.redactor.redacted(text)

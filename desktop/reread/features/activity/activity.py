@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -151,14 +152,8 @@ class Activity:
         self, number: int, action: Action, state: ActionState, report: Report = ignore
     ) -> ActionContext:
         backup = self.journal.backup_folder(number)
-        return ActionContext(
-            number,
-            self._annotation_store,
-            self._settings,
-            backup,
-            report,
-            lambda: self._save(number, action, state),
-        )
+        save = partial(self._save, number, action, state)
+        return ActionContext(number, self._annotation_store, self._settings, backup, report, save)
 
     def _record(self, number: int) -> ActionRecord:
         if (record := self.journal.record(number)) is None:

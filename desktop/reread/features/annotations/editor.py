@@ -34,15 +34,8 @@ class AnnotationEditor:
         if not (tag := one_line(tag)):
             raise RereadError("A tag needs a name.")
         # A tag that differs only in case is the same tag.
-        tag = next(
-            (
-                each
-                for conversation in snapshot.conversations
-                for each in conversation.tags
-                if each.casefold() == tag.casefold()
-            ),
-            tag,
-        )
+        known = (each for conversation in snapshot.conversations for each in conversation.tags)
+        tag = next((each for each in known if each.casefold() == tag.casefold()), tag)
         label = (
             f"Tagged {_named(conversations)} {tag}"
             if is_on

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from reread.features.activity import Activity
+from reread.features.activity import Activity, quoted
 from reread.features.compaction.actions import BACKUP_MILLISECONDS, Compact, RollBack, is_in_demo
 from reread.features.compaction.compactable import is_taken_by_all, objection, reclaimable, target_of
 from reread.files.locations import node_at
@@ -129,7 +129,9 @@ class Storage:
             if dry_run:
                 return replace(outcome, status="would_compact", bytes_after=sizes.live)
             action = Compact(
-                label=f"Compacted {_quoted(conversation.title)}", source=copy.source, place=str(place)
+                label=f"Compacted {quoted(conversation.title, _TITLE_LENGTH)}",
+                source=copy.source,
+                place=str(place),
             )
             number = self._activity.perform(action, report)
         except RereadError as error:
@@ -165,7 +167,7 @@ class Storage:
         return [Interruption(source, str(place), titles.get(place, place.name)) for source, place in places]
 
     def roll_back(self, interruption: Interruption, report: Report = ignore) -> int:
-        label = f"Rolled back an interrupted compaction of {_quoted(interruption.title)}"
+        label = f"Rolled back an interrupted compaction of {quoted(interruption.title, _TITLE_LENGTH)}"
         action = RollBack(label=label, source=interruption.source, place=interruption.place)
         return self._activity.perform(action, report)
 
@@ -189,10 +191,6 @@ class Storage:
             )
             for record, size in sorted(journal.backups(), key=lambda pair: -pair[0].id)
         ]
-
-
-def _quoted(title: str) -> str:
-    return f"“{title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 1] + '…'}”"
 
 
 def _source_size(source: str, conversations: list[Conversation]) -> SourceSize:

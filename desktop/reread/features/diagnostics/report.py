@@ -41,11 +41,7 @@ def report(
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
-    in_folder = Counter(
-        path
-        for conversation in snapshot.conversations
-        for path in {copy.folder for copy in conversation.copies}
-    )
+    in_folder = snapshot.count_by_folder()
     return {
         "system": platform.platform(),
         "versions": versions,

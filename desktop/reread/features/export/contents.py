@@ -17,6 +17,7 @@ from reread.model.entries import Entry, Json, RawRef
 from reread.model.errors import RereadError
 from reread.model.json_form import conversation_json, entry_json, note_json, usage_call_json
 from reread.model.outline import ABANDONED, KIND_BITS, TURN_STARTS, Mark, mask_of
+from reread.model.text import shortened
 from reread.model.usage import UsageCall
 from reread.sources.export.writer import Forms
 
@@ -76,8 +77,7 @@ def _title(transcript: Transcript, span: range, wanted: bytes, options: Options)
         transcript.entry(at).text for at in span if wanted[at] and marks[at] & KIND_BITS in TURN_STARTS
     )
     opening = " ".join(next(prompts, "").split())
-    cut = f"{opening[: _TITLE_LENGTH - 1]}…" if len(opening) > _TITLE_LENGTH else opening
-    return cut or f"Entries {span.start + 1} to {span.stop}"
+    return shortened(opening, _TITLE_LENGTH) or f"Entries {span.start + 1} to {span.stop}"
 
 
 def _entries(

@@ -42,10 +42,7 @@ class Exporter:
         self._conversations = [conversation for conversation in wanted if conversation.copy.complete]
         for conversation in (conversation for conversation in wanted if not conversation.copy.complete):
             self._fail([conversation], "It is not fully indexed yet; run `reread index` first.")
-        self._done, self._total = (
-            0,
-            sum(conversation.copy.entry_count for conversation in self._conversations),
-        )
+        self._done, self._total = 0, sum(each.copy.entry_count for each in self._conversations)
         self._replacer: Replacer | None = None
         self._warning_scanner = Scanner(secrets_only=True)
 
@@ -65,14 +62,8 @@ class Exporter:
         options = self._options
         scanner = Scanner(options.words, options.patterns)
         exported = {conversation.id: conversation for conversation in self._conversations}
-        family = exported | {
-            conversation.id: conversation
-            for conversation in self._snapshot.with_families(self._conversations)
-        }
-        total, self._total = (
-            self._total,
-            sum(conversation.copy.entry_count for conversation in family.values()),
-        )
+        family = exported | {each.id: each for each in self._snapshot.with_families(self._conversations)}
+        total, self._total = self._total, sum(each.copy.entry_count for each in family.values())
         for conversation in family.values():
             whole = Options(
                 left_out=frozenset({"images"}), has_raw=options.has_raw and conversation.id in exported

@@ -18,14 +18,8 @@ Form = dict[str, Json]
 _FORMAT_FIELDS = {
     *("seq", "kind", "at", "active", "role", "status", "category", "divider", "tone", "ended_at", "data"),
     *("source", "started_at", "updated_at", "type", "state", "left_out", "old_start", "new_start"),
-    *(
-        "usage",
-        "message_count",
-        "reset_count",
-        "warmup",
-        "redacted",
-        *(field.name for field in fields(Usage)),
-    ),
+    *("usage", "message_count", "reset_count", "warmup", "redacted"),
+    *(field.name for field in fields(Usage)),
 }
 _NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship", "view"))
 _IDS = frozenset(("id", "parent", "aliases"))

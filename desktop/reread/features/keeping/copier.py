@@ -116,12 +116,8 @@ class Copier:
                 kept = [packer.add_file(file, starts.get(file.location)) for file in files]
                 kept += _add_extras(packer, job, extras, starts, before)
             manifest = _manifest(job, Export.name if is_json else job.unit.source, kept)
-            if (
-                earlier
-                and reuses_earlier
-                and job.failures
-                and _file_states(manifest) == _file_states(earlier.manifest)
-            ):
+            is_retry = reuses_earlier and job.failures
+            if earlier and is_retry and _file_states(manifest) == _file_states(earlier.manifest):
                 return
             packer.finish_copy(manifest)
             if earlier and not has_only_grown:

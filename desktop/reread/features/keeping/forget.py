@@ -1,6 +1,5 @@
 """Erases conversations from all that Reread holds. It is the one thing that cannot be undone."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -103,8 +102,7 @@ class ConversationEraser:
                 self._activity.erase(subjects, [file for copy in copies for file in copy.files])
                 self._erase_leftovers()
                 with search_lock(self._database.cache):
-                    # The index keeps a deleted entry's words until some later merge, so it starts again.
-                    shutil.rmtree(self._database.search_folder, ignore_errors=True)
+                    self._database.erase_search_index()
                     self._catalogue.erase([copy.number for copy in copies])
 
     def _links_of(self, copies: Sequence[Copy]) -> list[str]:
@@ -169,9 +167,7 @@ class ConversationEraser:
         data, log = self._places.data, self._places.log
         for file in (*log.parent.glob(f"{log.name}*"), *data.glob("workspace-v*.backup.sqlite*")):
             file.unlink(missing_ok=True)
-        for folder in self._database.cache.glob("library-*"):
-            if folder != self._database.folder:
-                shutil.rmtree(folder, ignore_errors=True)
+        self._database.erase_other_versions()
 
 
 def _names_of(copies: Sequence[Copy]) -> set[str]:

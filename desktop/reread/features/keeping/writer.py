@@ -55,10 +55,8 @@ class KeptCopies:
         for end in (SUFFIX, SPARE_SUFFIX):
             with suppress(OSError):
                 status = os.stat(f"{self.folder}{os.sep}{name}{end}")  # noqa: PTH116 (pathlib is too slow here)
-                stamp, size = (
-                    f"{stamp}{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns};",
-                    size + status.st_size,
-                )
+                stamp += f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns};"
+                size += status.st_size
         return stamp, size
 
     def ledger_row(self, name: str, manifest: Manifest) -> LedgerRow:

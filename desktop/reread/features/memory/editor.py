@@ -38,11 +38,8 @@ class Imported:
 
 class MemoryEditor:
     def __init__(self, activity: Activity, annotations: Annotations) -> None:
-        self._activity, self._annotations, self._table = (
-            activity,
-            annotations,
-            annotations.annotation_store.memories,
-        )
+        self._activity, self._annotations = activity, annotations
+        self._table = annotations.annotation_store.memories
 
     def import_from(self, path: Path) -> Imported:
         """Imports a store. It never undoes the user's edits and deletions, nor replaces a newer memory."""
@@ -64,20 +61,11 @@ class MemoryEditor:
         self, snapshot: Snapshot, conversation: Conversation, key: str, text: str, category: str
     ) -> int:
         project = project_name(conversation.project)
+        scope = f"project:{project}" if project else "global"
         metadata = {"source": "manual", "confidence": 1.0}
         with self._activity.journal.transaction():
             subject = self._annotations.subject(snapshot, conversation)
-            blank = Memory(
-                str(uuid.uuid4()),
-                "",
-                "",
-                f"project:{project}" if project else "global",
-                0.7,
-                times.now(),
-                metadata,
-                subject,
-                key,
-            )
+            blank = Memory(str(uuid.uuid4()), "", "", scope, 0.7, times.now(), metadata, subject, key)
             return self._change(f"Remembered {quoted(text)}", blank.id, _with_text(blank, text, category))
 
     def edit(self, memory: Memory, text: str, category: str) -> int:

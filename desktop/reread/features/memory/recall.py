@@ -114,10 +114,8 @@ class Recall:
         """Embeds conversations, newest first, for about `seconds`. Returns how many are still waiting."""
         if (vector_store := self._current_vector_store()) is None:
             return 0
-        copies, deadline = (
-            [conversation.copy for conversation in snapshot.own() if conversation.copy.complete],
-            time.monotonic() + seconds,
-        )
+        copies = [each.copy for each in snapshot.own() if each.copy.complete]
+        deadline = time.monotonic() + seconds
         vector_store.catch_up(copies, report, lambda: time.monotonic() < deadline)
         return len(vector_store.backlog(copies))
 

@@ -44,16 +44,10 @@ def read_store(path: Path) -> tuple[list[Memory], list[str]]:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Json]]:
+    places = (path, *path.glob("*.lance"), *path.glob("*/*.lance"))
     if not path.is_dir():
         yield from _file_rows(DiskNode(str(path)))
-    elif table := next(
-        (
-            each
-            for each in (path, *path.glob("*.lance"), *path.glob("*/*.lance"))
-            if each.name == f"{_TABLE}.lance"
-        ),
-        None,
-    ):
+    elif table := next((each for each in places if each.name == f"{_TABLE}.lance"), None):
         yield from _table_rows(table)
     elif backups := sorted(path.glob("memory-backup-*.jsonl")):
         for backup in backups:

@@ -38,12 +38,8 @@ class VectorStore:
     def backlog(self, copies: Sequence[Copy]) -> list[tuple[Copy, int]]:
         """Returns the copies that are not fully embedded, each with the position to go on from."""
         with self._database.reading() as connection:
-            is_ours = self._database.fact("embedding_model") == self.name
-            done = (
-                dict(connection.execute("SELECT copy, max(stop) FROM vectors GROUP BY copy"))
-                if is_ours
-                else {}
-            )
+            rows = connection.execute("SELECT copy, max(stop) FROM vectors GROUP BY copy")
+            done = dict(rows) if self._is_ours() else {}
         return [
             (copy, done.get(copy.number, 0)) for copy in copies if done.get(copy.number, 0) < copy.entry_count
         ]
@@ -95,25 +91,22 @@ class VectorStore:
                 connection.execute("SELECT count(*), max(number) FROM vectors").fetchone(),
             )
             if self._held is None or stamp != self._stamp:
-                is_ours = self._database.fact("embedding_model") == self.name
-                rows = (
-                    connection.execute("SELECT copy, positions, data FROM vectors").fetchall()
-                    if is_ours
-                    else []
-                )
-                copies = (
-                    np.repeat([row[0] for row in rows], [len(row[1]) // 4 for row in rows])
-                    if rows
-                    else np.zeros(0)
+                query = "SELECT copy, positions, data FROM vectors"
+                rows = connection.execute(query).fetchall() if self._is_ours() else []
+                copies = np.repeat(
+                    [row[0] for row in rows], np.array([len(row[1]) // 4 for row in rows], int)
                 )
                 positions = np.frombuffer(b"".join(row[1] for row in rows), np.int32)
                 vectors = np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(-1, width)
                 self._held, self._stamp = (copies, positions, vectors), stamp
         return self._held
 
+    def _is_ours(self) -> bool:
+        return bool(self._database.fact("embedding_model") == self.name)
+
     def _drop_other_models_vectors(self) -> None:
         """Deletes the stored vectors if another model made them."""
-        if self._database.fact("embedding_model") != self.name:
+        if not self._is_ours():
             with self._database.writing() as connection:
                 connection.execute("DELETE FROM vectors")
                 connection.execute("DELETE FROM memory_vectors")

@@ -229,9 +229,9 @@ def fields_named(name: str) -> tuple[Field, ...]:
         return ()
     numbers = sorted({number for each in {plain, words} for number in _POSSIBLE_ENDINGS.matching(each)})
     possible = (_ENDINGS[number] for number in numbers)
-    found = tuple(field for field, ending in possible if ending.search(plain) or ending.search(words))
+    fields = tuple(field for field, ending in possible if ending.search(plain) or ending.search(words))
     is_mentioned = _MENTION.search(_JOINTS.sub(" ", name.rpartition(" ")[2]).lower())
-    return found or ((MENTIONED,) if is_mentioned else ())
+    return fields or ((MENTIONED,) if is_mentioned else ())
 
 
 def names_a_secret(name: str) -> bool:

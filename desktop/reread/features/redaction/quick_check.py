@@ -27,7 +27,7 @@ def suspect_lines(lines: bytes) -> list[bytes]:
         start, end = match.span()
         if end > done:
             start = max(done, lines.rfind(b"\n", 0, start)) + 1
-            done = found if (found := lines.find(b"\n", end)) >= 0 else len(lines)
+            done = newline if (newline := lines.find(b"\n", end)) >= 0 else len(lines)
             suspects += lines[start:done].split(b"\n")
     return suspects
 

@@ -17,6 +17,7 @@ from reread.model.changes import inverted
 from reread.model.conversation import Conversation
 from reread.model.entries import ToolCall
 from reread.model.errors import RereadError, file_errors_explained
+from reread.model.text import counted
 from reread.workspace.settings import Settings
 
 # Past this many later edits, all are offered rather than the fewest that would do.
@@ -83,20 +84,10 @@ class Reverts:
             for edit, caveat in reversed(plan.edits.items())
         ]
         edits, files = list(plan.edits), len(plan.rewrites)
-        what = (
-            edits[0].description
-            if len(edits) == 1
-            else f"{len(edits)} edits in {files} file{'s' * (files != 1)}"
-        )
+        what = edits[0].description if len(edits) == 1 else f"{len(edits)} edits in {counted(files, 'file')}"
         if plan.turn and any(edit.conversation.id != plan.turn[0].id for edit in edits):
-            lines.append(
-                [
-                    self._annotations.subject(snapshot, plan.turn[0]),
-                    plan.turn[1],
-                    f"Reverted: this turn's {what}",
-                    "",
-                ]
-            )
+            subject = self._annotations.subject(snapshot, plan.turn[0])
+            lines.append([subject, plan.turn[1], f"Reverted: this turn's {what}", ""])
         detail = " ".join(plan.caveats)
         return self._activity.perform(
             Revert(label=f"Reverted {what}", detail=detail, planned=plan.rewrites, lines=lines)

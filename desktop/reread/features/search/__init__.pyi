@@ -5,8 +5,8 @@ from .queries import Scope
 from .search import Hit, Results, Search
 from .searcher import Searcher
 from .snippets import snippet_at
-from .syntax import Query, Term, parse_query, without_exclusions
-from .words import UNSPACED, words_of
+from .syntax import Query, parse_query, without_exclusions
+from .words import UNSPACED, WordFilter, words_of
 
 __all__ = [
     "NOTE",
@@ -21,7 +21,7 @@ __all__ = [
     "SearchIndexer",
     "Searcher",
     "Spot",
-    "Term",
+    "WordFilter",
     "parse_query",
     "parts_of",
     "snippet_at",

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 
 from reread.conversations.lookup import Conversations
@@ -15,8 +14,8 @@ from reread.features.search.patterns import pattern_of
 from reread.features.search.queries import Scope, has_words
 from reread.features.search.searcher import IndexMatch, Searcher
 from reread.features.search.snippets import Snippet, snippet_at
-from reread.features.search.syntax import Query, Term, parse_query
-from reread.features.search.words import words_of
+from reread.features.search.syntax import Query, parse_query
+from reread.features.search.words import WordFilter
 from reread.library.catalogue import Catalogue
 from reread.library.database import Database
 from reread.library.pages import Pages
@@ -184,21 +183,14 @@ class _TitlesAndNotes:
 
     def __init__(self, database: Database, query: Query, pattern: re.Pattern[str]) -> None:
         self._database, self._query, self._pattern = database, query, pattern
-        self._needed, self._excluded = (
-            [needle for term in terms if (needle := _needle(term))] for terms in (query.terms, query.excluded)
-        )
-        self.longest_word = max(" ".join(self._needed).split(), key=len)
+        self._filter = WordFilter(query)
+        self.longest_word = max(" ".join(self._filter.needed).split(), key=len)
 
     def title_hits(self, conversations: Sequence[Conversation]) -> Iterator[Hit]:
         for conversation in conversations:
-            if self.fits(conversation.title, conversation.copy.updated_at):
-                yield self._hit(
-                    conversation,
-                    conversation.copy.first_key,
-                    "title",
-                    conversation.title,
-                    conversation.copy.updated_at,
-                )
+            title, at = conversation.title, conversation.copy.updated_at
+            if self.fits(title, at):
+                yield self._hit(conversation, conversation.copy.first_key, "title", title, at)
 
     def note_hits(
         self, conversations: Sequence[Conversation], own: Mapping[str, Sequence[Note]]
@@ -209,11 +201,11 @@ class _TitlesAndNotes:
                     yield self._hit(conversation, note.after_key, "note", note.text, note.at)
 
     def fits(self, text: str, at: int | None) -> bool:
-        words = _spelled_out(text)
-        for needle in self._needed:
-            if needle not in words:
-                return False
-        return not any(needle in words for needle in self._excluded) and is_in_dates(at, self._query)
+        return (
+            self._filter.has_terms(text)
+            and not self._filter.has_excluded(text)
+            and is_in_dates(at, self._query)
+        )
 
     def _hit(self, conversation: Conversation, key: str | None, kind: str, text: str, at: int | None) -> Hit:
         match = self._pattern.search(text)
@@ -221,13 +213,3 @@ class _TitlesAndNotes:
         position = Pages(self._database, conversation.copy.number).outline.position(key or "")
         spot = Spot(position or 0, kind, 0)
         return Hit(conversation, key, spot, kind, kind.capitalize(), at, snippet, _score(0))
-
-
-def _needle(term: Term) -> str:
-    words = " ".join(words_of(term.text))
-    return f" {words}{'' if term.is_open else ' '}" if words else ""
-
-
-@lru_cache(maxsize=1 << 16)
-def _spelled_out(text: str) -> str:
-    return f" {' '.join(words_of(text))} "

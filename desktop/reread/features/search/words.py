@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from reread.features.search.syntax import Query, Term
 from reread.model.terminal_codes import without_terminal_codes
 
 # Thai, Chinese, Japanese and Korean: each character is a word, so that any run of them is found as a phrase.
@@ -14,6 +15,7 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _COMBINING = re.compile("[\u0300-\u036f]")
 _ASCII = bytes(range(128))
 _LONGEST_WORD_BYTES = 200
+_LONGEST_TITLE = 200
 
 
 @cache
@@ -40,3 +42,31 @@ def prepared(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     return analyzer().analyze(prepared(text))
+
+
+class WordFilter:
+    """Tells whether a text that is not in the index has a query's words, as the index would."""
+
+    def __init__(self, query: Query) -> None:
+        self.needed = [*filter(None, map(_needle, query.terms))]
+        self._excluded = [*filter(None, map(_needle, query.excluded))]
+
+    def has_terms(self, text: str) -> bool:
+        words = (_spaced_title if len(text) <= _LONGEST_TITLE else _spaced)(text)
+        return all(needle in words for needle in self.needed)
+
+    def has_excluded(self, text: str) -> bool:
+        return any(needle in _spaced(text) for needle in self._excluded)
+
+
+def _needle(term: Term) -> str:
+    words = " ".join(words_of(term.text))
+    return words and f" {words}{'' if term.is_open else ' '}"
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words_of(text))} "
+
+
+# Every title is tested again at each key that is typed.
+_spaced_title = lru_cache(maxsize=1 << 16)(_spaced)

@@ -77,10 +77,9 @@ def _rate(prices: TieredPrices, start: int) -> float:
 def _model_named(model: str) -> ModelInfo | None:
     if _FREE_OR_LOCAL.search(model):
         return None
+    name = model.rpartition("/")[2].lower()
     # Bedrock's names, such as `us.anthropic.claude-…`, do not tell their provider.
     for provider in (None, "aws"):
         with suppress(LookupError):
-            return get_snapshot().find_provider_model(model.rpartition("/")[2].lower(), None, provider, None)[
-                1
-            ]
+            return get_snapshot().find_provider_model(name, None, provider, None)[1]
     return None
