@@ -11,9 +11,8 @@ import orjson
 from reread.model.conversation import Conversation, ConversationRef
 from reread.model.entries import Json
 from reread.model.errors import RereadError
-from reread.model.identity import is_unique_id
 from reread.model.labels import labelled
-from reread.model.merging import distinct_id, is_continued, newest_first
+from reread.model.merging import distinct_id, is_continued, is_unique_id, newest_first
 from reread.sources.identity import has_unique_keys, is_known_by_id
 
 T = TypeVar("T")

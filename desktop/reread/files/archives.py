@@ -1,7 +1,5 @@
 """Opens a zip, a tar, a compressed file or a file that was saved in another form as a folder of plain files."""
 
-import bz2
-import gzip
 import re
 import tarfile
 import threading
@@ -13,7 +11,7 @@ from pathlib import PurePath
 from reread.files.members import Archive, MemberNode, member_at, spooled_member
 from reread.files.nodes import Node, Unreadable
 from reread.files.resaved import CUT_MARK, Spans, open_resaved
-from reread.files.spools import ZSTD_MAGIC, Spool, chunks_of, open_zstd
+from reread.files.spools import ZSTD_MAGIC, Spool, unpacked_chunks
 from reread.files.zips import open_zip
 
 _MAGICS = {
@@ -33,11 +31,12 @@ _lock = threading.RLock()
 
 
 def format_of(start: bytes) -> str | None:
+    """Names the kind of archive or compression that a file starts like, if any."""
     return next((name for name, magic in _MAGICS.items() if re.match(magic, start)), None)
 
 
 def open_archive(file: Node, spans: Spans = ()) -> MemberNode:
-    """The last few stay open, since each of their files is looked up by its location."""
+    """Returns an archive's top folder. The last few stay open, since each file is looked up by its location."""
     key = file.location, file.stat.stamp, spans
     with _lock:
         archive = _open[key] = _open.pop(key) if key in _open else _opened(file, spans)
@@ -64,16 +63,7 @@ def _opened(file: Node, spans: Spans) -> Archive:
 def _decompressed(file: Node, kind: str) -> Iterator[bytes]:
     with file.open() as packed:
         try:
-            if kind == "zstd":
-                yield from chunks_of(open_zstd(packed, file.stat.size))
-            elif kind == "xz":
-                # Some builds of Python lack it.
-                import lzma
-
-                with lzma.LZMAFile(packed) as unpacked:
-                    yield from chunks_of(unpacked)
-            else:
-                yield from chunks_of(gzip.GzipFile(fileobj=packed) if kind == "gzip" else bz2.BZ2File(packed))
+            yield from unpacked_chunks(packed, kind, file.stat.size)
         except EOFError:
             yield CUT_MARK
 

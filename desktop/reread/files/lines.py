@@ -14,7 +14,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from reread.files.nodes import Node
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
-from reread.model.json_values import NOT_JSON, NestedTooDeeply, is_text_nested_too_deeply, parse_json
+from reread.model.json_values import NOT_JSON, is_text_nested_too_deeply, parse_json, parse_object
 
 # A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
 CHECKPOINT_BYTES = 4 << 20
@@ -198,30 +198,22 @@ def _salvage(
             yield padded_from, begin, {}, "a crash left it filled with NUL bytes"
         if begin >= end:
             return
-        try:
-            value = parse_json(line[begin:end])
-        except NestedTooDeeply as error:
-            yield begin, end, {}, str(error)
-            return
-        except ValueError:
-            first_end = _end_of_first_object(line, begin)
-            if first_end is None:
-                break
+        value, damage = parse_object(line[begin:end])
+        if damage != NOT_JSON:
+            yield begin, end, value, damage
+            begin = end
+        elif first_end := _end_of_first_object(line, begin):
             yield begin, first_end, parse_json(line[begin:first_end]), None
             begin = first_end
-            continue
-        yield (begin, end, value, None) if type(value) is dict else (begin, end, {}, "it is not a record")
-        begin = end
+        else:
+            break
     suffix = begin
     for _ in range(min(_SALVAGE_ATTEMPTS, 2 + _SALVAGE_BYTES // len(line))):
         suffix = line.find(b'{"', suffix + 1)
         if suffix < 0:
             break
-        try:
-            value = parse_json(line[suffix:end])
-        except ValueError:
-            continue
-        if is_whole(value):
+        value, damage = parse_object(line[suffix:end])
+        if not damage and is_whole(value):
             yield begin, suffix, {}, "a crash cut it short"
             yield suffix, end, value, None
             return

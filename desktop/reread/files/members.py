@@ -1,14 +1,14 @@
-"""The file tree inside an archive. Members are only ever streamed, so their paths are mere names."""
+"""Shows the inside of an archive as a tree of files. They are only ever streamed, so their paths are mere names."""
 
 import errno
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import PurePath
 from typing import IO
 
-from reread.files.nodes import IN_ARCHIVE, Node, Stat, folders_of, parts_of
+from reread.files.nodes import IN_ARCHIVE, Node, Stat
 from reread.files.spools import Spool, open_part, read_span
 
 
@@ -22,25 +22,35 @@ def spooled_member(file: Node, spool: Spool) -> Member:
     return Member(Stat(spool.size, file.stat.modified, file.stat.stamp), spool.open)
 
 
-def member_at(file: Node, start: int, size: int) -> Member:
-    """A stretch of the file's own bytes."""
-    return Member(
-        Stat(size, file.stat.modified, file.stat.stamp), partial(open_part, partial(_read, file, start), size)
-    )
+def member_at(file: Node, offset: int, size: int) -> Member:
+    """Makes a member of a stretch of the file's own bytes."""
 
+    def read_at(start: int, length: int) -> bytes:
+        with file.open() as stream:
+            return read_span(stream, offset + start, length)
 
-def _read(file: Node, offset: int, start: int, length: int) -> bytes:
-    with file.open() as stream:
-        return read_span(stream, offset + start, length)
+    return Member(Stat(size, file.stat.modified, file.stat.stamp), partial(open_part, read_at, size))
 
 
 class Archive:
-    def __init__(self, file: Node, members: Mapping[str, Member], problem: str | None = None) -> None:
-        """`problem` says why some members are missing."""
-        self.file, self.problem = file, problem
+    """Holds the members of one file by their paths."""
+
+    def __init__(
+        self, file: Node, members: Mapping[str, Member], problem: str | None = None, packed_size: int = 0
+    ) -> None:
+        """`problem` says why some members are missing. `packed_size` is by default the file's own."""
+        self.file, self.problem, self.packed_size = file, problem, packed_size
         self.files = {parts: member for name, member in members.items() if (parts := parts_of(name))}
-        self.folders = folders_of(self.files)
         self.size = sum(member.stat.size for member in members.values())
+        # The names in each folder.
+        self.folders: dict[tuple[str, ...], set[str]] = {(): set()}
+        for parts in self.files:
+            for depth, part in enumerate(parts):
+                self.folders.setdefault(parts[:depth], set()).add(part)
+
+
+def parts_of(path: str) -> tuple[str, ...]:
+    return tuple(part for part in path.replace("\\", "/").split("/") if part)
 
 
 class MemberNode(Node):
@@ -53,7 +63,7 @@ class MemberNode(Node):
 
     @property
     def packed_size(self) -> int:
-        return self.archive.file.packed_size
+        return self.archive.packed_size or self.archive.file.packed_size
 
     @property
     def parent(self) -> Node:
@@ -79,7 +89,8 @@ class MemberNode(Node):
     def open(self) -> IO[bytes]:
         return self._member.open()
 
-    def _stat(self) -> Stat:
+    @cached_property
+    def stat(self) -> Stat:
         return self._member.stat
 
     def _child(self, name: str) -> Node:

@@ -1,4 +1,4 @@
-"""One small file-tree interface, so that no source has code for archives."""
+"""Defines the one interface to files and folders, on disk or in an archive, through which every source reads."""
 
 import hashlib
 import os
@@ -8,8 +8,8 @@ import tempfile
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from io import BufferedIOBase
@@ -36,7 +36,7 @@ class Unreadable(RereadError):
 
 
 class Unavailable(Unreadable):
-    """It cannot be read just now, and is to be tried again."""
+    """A file cannot be read just now, and is to be tried again."""
 
 
 # All that reading a node can raise. NotImplementedError is a zip's unknown compression method.
@@ -44,15 +44,20 @@ READ_ERRORS = (OSError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.
 
 
 def may_pass(error: Exception) -> bool:
-    """Whether the failure was the system's, and not the fault of the file's content."""
+    """Tells whether the failure was the system's, and not the fault of the file's content."""
     return isinstance(error, (Unavailable, MemoryError)) or (isinstance(error, OSError) and bool(error.errno))
 
 
 def why_unread(error: Exception) -> str:
-    """A reason for Problems. Even a fault of ours costs only the file that provoked it."""
+    """Returns the reason for a row in Problems. Even a fault of ours costs only the file that provoked it."""
     if isinstance(error, READ_ERRORS):
         return reason_of(error)
     return f"Reread failed on it ({type(error).__name__}: {error})"
+
+
+def is_unicode(name: str) -> bool:
+    """Tells whether a file's name can be stored as UTF-8, which one with undecodable bytes cannot."""
+    return name.encode(errors="replace").decode() == name
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +71,7 @@ class Stat:
 
 
 class Node(ABC):
-    """A file or folder, which need not exist. Its `stat` is taken once."""
+    """Stands for a file or folder, which need not exist. Its `stat` is taken once."""
 
     can_grow: ClassVar[bool]
     location: str
@@ -74,7 +79,7 @@ class Node(ABC):
 
     @property
     def packed_size(self) -> int:
-        """The size of the file on disk that it lies in."""
+        """Returns the size of the file on disk that this one lies in."""
         return self.stat.size
 
     @property
@@ -90,8 +95,8 @@ class Node(ABC):
     def is_file(self) -> bool: ...
 
     @cached_property
-    def stat(self) -> Stat:
-        return self._stat()
+    @abstractmethod
+    def stat(self) -> Stat: ...
 
     @abstractmethod
     def children(self) -> list["Node"]: ...
@@ -100,13 +105,10 @@ class Node(ABC):
     def open(self) -> IO[bytes]: ...
 
     @abstractmethod
-    def _stat(self) -> Stat: ...
-
-    @abstractmethod
     def _child(self, name: str) -> "Node": ...
 
     def child(self, *names: str) -> "Node":
-        """Names often come from a transcript, so one that could leave this folder is refused."""
+        """Returns what lies below. Names often come from a transcript, so one that could lead out is refused."""
         node = self
         for name in names:
             if name in ("", ".", "..") or any(char in name for char in "/\\\0"):
@@ -131,8 +133,7 @@ class Node(ABC):
 
     def sha256(self) -> str:
         with self.open() as stream:
-            digest = hashlib.file_digest(cast(BufferedIOBase, stream), "sha256")
-        return digest.hexdigest()
+            return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 class DiskNode(Node):
@@ -150,19 +151,19 @@ class DiskNode(Node):
     def _status(self) -> os.stat_result:
         return os.stat(self.location)  # noqa: PTH116
 
+    @cached_property
     def _mode(self) -> int:
-        try:
+        with suppress(OSError):
             return self._status.st_mode
-        except OSError:
-            return 0
+        return 0
 
     @property
     def is_folder(self) -> bool:
-        return stat.S_ISDIR(self._mode())
+        return stat.S_ISDIR(self._mode)
 
     @property
     def is_file(self) -> bool:
-        return stat.S_ISREG(self._mode())
+        return stat.S_ISREG(self._mode)
 
     def children(self) -> list[Node]:
         return [self._child(name) for name in sorted(os.listdir(self.location))]  # noqa: PTH208
@@ -173,7 +174,8 @@ class DiskNode(Node):
             raise Unreadable("it is not a regular file")
         return Path(self.location).open("rb", _BUFFER_BYTES)
 
-    def _stat(self) -> Stat:
+    @cached_property
+    def stat(self) -> Stat:
         status = self._status
         stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
         return Stat(status.st_size, status.st_mtime, stamp, status.st_ino & (1 << 63) - 1)
@@ -182,22 +184,9 @@ class DiskNode(Node):
         return DiskNode(os.path.join(self.location, name))  # noqa: PTH118
 
 
-def parts_of(path: str) -> tuple[str, ...]:
-    return tuple(part for part in path.replace("\\", "/").split("/") if part)
-
-
-def folders_of(files: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], set[str]]:
-    """The names in each folder that holds some of these."""
-    folders: dict[tuple[str, ...], set[str]] = {(): set()}
-    for parts in files:
-        for depth, part in enumerate(parts):
-            folders.setdefault(parts[:depth], set()).add(part)
-    return folders
-
-
 @contextmanager
 def copied_to_disk(*files: Node) -> Iterator[Path]:
-    """A private folder with copies of the files, named 0, 1 and so on, for libraries that need a path."""
+    """Copies the files into a private folder, as 0, 1 and so on, for libraries that need a path."""
     with tempfile.TemporaryDirectory(prefix="reread-") as folder:
         for number, file in enumerate(files):
             with file.open() as stream, Path(folder, str(number)).open("wb") as target:

@@ -31,7 +31,7 @@ Spans = tuple[tuple[int, int], ...]
 
 
 def is_wrapped(head: Head) -> bool:
-    """Whether it is in a wide encoding, or has words above its records."""
+    """Tells whether the file is in UTF-16 or UTF-32, or has words above its records."""
     return _wide_encoding(head) is not None or _has_greeting(head)
 
 
@@ -68,14 +68,11 @@ def _wide_encoding(head: Head) -> str | None:
 
 
 def _has_greeting(head: Head) -> bool:
-    """A document that merely quotes a record has more words than records."""
+    """Tells whether words stand above the records. A document that merely quotes a record has mostly words."""
     start = _START_OF_JSON.search(head.data)
     above = head.data[: start.start()] if start else b""
-    if (
-        not above.strip()
-        or b"\0" in above
-        or any(map(_LINE_OF_JSON.match, filter(bytes.strip, above.splitlines())))
-    ):
+    lines_above = [line for line in above.splitlines() if line.strip()]
+    if not lines_above or b"\0" in above or any(map(_LINE_OF_JSON.match, lines_above)):
         return False
     # In a file that is named as JSON Lines, a stray line is damage.
     if ".jsonl" in head.file.name.lower() and not _SET_APART.search(above):

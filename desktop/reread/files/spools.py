@@ -1,19 +1,19 @@
 """Unpacks data within the expansion limit: zstd as a stream, and anything into a temporary file that can seek."""
 
+import bz2
+import gzip
 import io
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TYPE_CHECKING
+from contextlib import suppress
+from typing import IO, Any
 
 import zstandard
 
 from reread.files.nodes import Unreadable
 from reread.model import limits
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 _CHUNK_BYTES = 1 << 18
 _IN_MEMORY_BYTES = 1 << 20
@@ -29,7 +29,21 @@ def chunks_of(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
             yield chunk
 
 
+def unpacked_chunks(packed: IO[bytes], kind: str, packed_size: int) -> Iterator[bytes]:
+    """Unpacks a stream whose compression is `zstd`, `gzip`, `bzip2`, or else xz or LZMA."""
+    if kind == "zstd":
+        return chunks_of(open_zstd(packed, packed_size))
+    if kind in ("gzip", "bzip2"):
+        return chunks_of(gzip.GzipFile(fileobj=packed) if kind == "gzip" else bz2.BZ2File(packed))
+    # Some builds of Python lack it.
+    import lzma
+
+    return chunks_of(lzma.LZMAFile(packed, format=lzma.FORMAT_ALONE if kind == "LZMA" else lzma.FORMAT_AUTO))
+
+
 class Spool:
+    """Holds produced data in a temporary file, which any number of streams can read and seek in."""
+
     def __init__(self, produce: Callable[[], Iterable[bytes]], packed_size: int) -> None:
         """Data that expands suspiciously is produced twice: first only to measure it against the limit."""
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 (closed with the spool)
@@ -58,7 +72,7 @@ class Spool:
 
 
 def open_part(read_at: Callable[[int, int], bytes], size: int) -> IO[bytes]:
-    """A stream of `size` bytes, which `read_at(start, length)` supplies."""
+    """Opens a stream of `size` bytes, which `read_at(start, length)` supplies."""
     return io.BufferedReader(_Part(read_at, size), _CHUNK_BYTES)
 
 
@@ -78,7 +92,7 @@ class _Part(io.RawIOBase):
         self._position = position
         return position
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: Any) -> int:
         view = memoryview(buffer)
         data = self._read_at(self._position, max(0, min(len(view), self._size - self._position)))
         view[: len(data)] = data
@@ -96,7 +110,7 @@ class _Unpacker(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: Any) -> int:
         try:
             return self._frames.readinto1(buffer)
         except zstandard.ZstdError as error:
@@ -104,15 +118,13 @@ class _Unpacker(io.RawIOBase):
 
 
 def open_zstd(packed: IO[bytes], packed_size: int) -> IO[bytes]:
-    """`packed` must stand at its start. The result cannot seek."""
+    """Opens a zstd stream that stands at its start. The result cannot seek."""
     # Frames need not state their size. Measuring first refuses a bomb before anything parses it.
     unpacker, chunk, size = _Unpacker(packed), bytearray(_CHUNK_BYTES), 0
-    try:
+    # What lies before any damage is still read, and the reader then meets the same failure.
+    with suppress(Unreadable):
         while not limits.expands_too_far(packed_size, size) and (count := unpacker.readinto(chunk)):
             size += count
-    except Unreadable:
-        # What lies before the damage is still read, and the reader then meets the same failure.
-        pass
     if limits.expands_too_far(packed_size, size):
         raise Unreadable(limits.EXPANDS_TOO_FAR)
     packed.seek(0)
@@ -120,7 +132,7 @@ def open_zstd(packed: IO[bytes], packed_size: int) -> IO[bytes]:
 
 
 def unpack_start(packed: IO[bytes], length: int) -> bytes:
-    """At most `length` bytes, whatever the whole expands to."""
+    """Unpacks at most `length` bytes of a zstd stream, whatever the whole expands to."""
     unpacker, data = _Unpacker(packed), bytearray()
     while len(data) < length and (chunk := unpacker.read(min(_CHUNK_BYTES, length - len(data)))):
         data += chunk

@@ -22,7 +22,6 @@ def repository_of(folder: str) -> str | None:
                 if own.parent.name != "worktrees":
                     return None
                 shared = own.parent.parent
-                return str(
-                    (shared.parent if shared.name.startswith(".") else shared) / path.relative_to(root)
-                )
+                checkout = shared.parent if shared.name.startswith(".") else shared
+                return str(checkout / path.relative_to(root))
     return None

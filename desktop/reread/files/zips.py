@@ -1,6 +1,5 @@
 """Lists a zip's members, and unpacks them within the size limit whatever their compression."""
 
-import bz2
 import copy
 import io
 import weakref
@@ -15,21 +14,18 @@ from typing import IO
 
 from reread.files.members import Archive, Member
 from reread.files.nodes import DiskNode, Node, Stat, Unreadable
-from reread.files.spools import Spool, chunks_of, open_zstd
+from reread.files.spools import Spool, chunks_of, unpacked_chunks
 from reread.model import limits
 
 _BUFFER_BYTES = 1 << 18
-_ZSTD, _XZ = 93, 95
+_METHODS = {zipfile.ZIP_BZIP2: "bzip2", zipfile.ZIP_LZMA: "LZMA", 93: "zstd", 95: "xz"}
 _LZMA_END_MARK = 2
 
 
 def open_zip(file: Node) -> Archive:
     # A zip is read from its end backwards, which is slow in a stream that is itself compressed.
-    stream = (
-        file.open()
-        if isinstance(file, DiskNode)
-        else Spool(lambda: chunks_of(file.open()), file.packed_size).open()
-    )
+    is_on_disk = isinstance(file, DiskNode)
+    stream = file.open() if is_on_disk else Spool(lambda: chunks_of(file.open()), file.packed_size).open()
     try:
         with _reading_headers():
             opened = zipfile.ZipFile(stream)
@@ -47,14 +43,10 @@ def open_zip(file: Node) -> Archive:
 def _reading_headers() -> Iterator[None]:
     try:
         yield
-    except zipfile.BadZipFile as error:
-        is_cut = "not a zip file" in str(error)
-        raise Unreadable(
-            "the zip is incomplete: its end is missing" if is_cut else "the zip is damaged"
-        ) from error
     # A spoilt name or offset is a ValueError to zipfile.
-    except (ValueError, OverflowError) as error:
-        raise Unreadable("the zip is damaged") from error
+    except (zipfile.BadZipFile, ValueError, OverflowError) as error:
+        fault = "incomplete: its end is missing" if "not a zip file" in str(error) else "damaged"
+        raise Unreadable(f"the zip is {fault}") from error
 
 
 def _stat_of(member: zipfile.ZipInfo) -> Stat:
@@ -82,7 +74,7 @@ def _spooled(opened: zipfile.ZipFile, member: zipfile.ZipInfo) -> Spool:
 
 
 def _checked_chunks(opened: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """With these methods zipfile unpacks all that it has read in one piece, however large that turns out."""
+    """Unpacks a member bit by bit. With these methods, zipfile would unpack any amount in one piece."""
     stored = copy.copy(member)
     stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
     # Without it, zipfile does not compare the packed bytes with the checksum of the unpacked ones.
@@ -99,21 +91,14 @@ def _checked_chunks(opened: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterato
 
 
 def _unpacked(packed: IO[bytes], member: zipfile.ZipInfo) -> Iterator[bytes]:
-    if member.compress_type == zipfile.ZIP_BZIP2:
-        return chunks_of(bz2.BZ2File(packed))
-    if member.compress_type == _ZSTD:
-        return chunks_of(open_zstd(packed, member.compress_size))
-    if member.compress_type not in (zipfile.ZIP_LZMA, _XZ):
+    if (kind := _METHODS.get(member.compress_type)) is None:
         raise Unreadable(
             "the zip uses a compression that Reread cannot unpack, such as Deflate64; unpack it first"
         )
-    # Some builds of Python lack it.
-    import lzma
-
-    if member.compress_type == _XZ:
-        return chunks_of(lzma.LZMAFile(packed))
-    # A zip stores a version and a length before LZMA's properties, and leaves out the size after them.
-    size = -1 if member.flag_bits & _LZMA_END_MARK else member.file_size
-    header = packed.read(9)[4:] + size.to_bytes(8, "little", signed=True)
-    whole = Spool(lambda: chain([header], chunks_of(packed)), member.compress_size)
-    return chunks_of(lzma.LZMAFile(whole.open(), format=lzma.FORMAT_ALONE))
+    stream = packed
+    if kind == "LZMA":
+        # A zip stores a version and a length before LZMA's properties, and leaves out the size after them.
+        size = -1 if member.flag_bits & _LZMA_END_MARK else member.file_size
+        header = packed.read(9)[4:] + size.to_bytes(8, "little", signed=True)
+        stream = Spool(lambda: chain([header], chunks_of(packed)), member.compress_size).open()
+    return unpacked_chunks(stream, kind, member.compress_size)

@@ -35,7 +35,7 @@ from reread.model.usage import PRICE_DETAILS, Usage, UsageCall
 _OPENING_CHARACTERS = 400
 _CALL = INDEXES[ToolCall.kind]
 # Looking a member up in an enum is slow.
-_PLUMBING, _LAST_CONTENT, _RESET = NodeRole.PLUMBING, Mark.EDIT, Mark.RESET
+_PLUMBING, _LAST_CONTENT, _RESET = NodeRole.OTHER, Mark.EDIT, Mark.RESET
 _FAILURES = mask_of(is_failure)
 _FIGURES = (
     "input",

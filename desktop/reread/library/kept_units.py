@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reread.files.kept.folder import copy_path, list_copies, open_copy
+from reread.files.kept.folder import copy_path, files_in, list_copies, open_copy
 from reread.files.kept.format import Manifest, StoredCopy, generation_of
-from reread.files.kept.tree import KeptNode, Tree
+from reread.files.members import MemberNode
 from reread.files.nodes import IN_ARCHIVE, READ_ERRORS
 from reread.library.ingest_options import IngestOptions
 from reread.model.conversation import Folder, Kept, Problem
@@ -46,7 +46,7 @@ def units_in(copy: StoredCopy, links: Mapping[str, str]) -> tuple[list[Unit], li
     location, manifest = str(copy.path), copy.manifest
     sources = [source for source in SOURCES if manifest.reader in (source.name, source.former_name)]
     scan = Scan(sources, _Links(links, location + IN_ARCHIVE[0]), unwraps=False)
-    return list(scan.walk(KeptNode(Tree(copy)))), scan.problems
+    return list(scan.walk(MemberNode(files_in(copy)))), scan.problems
 
 
 class KeptUnits:

@@ -1,11 +1,11 @@
-"""What a tool call did to files, in one shape for every source."""
+"""Describes what a tool call did to files, in one shape for every source."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-ChangeKind = Literal["create", "edit", "delete", "move"]
+ChangeKind = Literal["edit", "create", "delete", "move"]
 _OPPOSITES: dict[ChangeKind, ChangeKind] = {"create": "delete", "delete": "create"}
 _CONTEXT_LINES = 3
 _GIST_CHARACTERS = 60
@@ -34,7 +34,7 @@ class FileChange:
 
 @dataclass(frozen=True, slots=True)
 class ExactTexts:
-    """What taking a change back needs. Hunks are for show: a source may have tidied their blanks."""
+    """Holds the texts that undoing a change needs. Hunks are only for show, as a source may have tidied them."""
 
     # The whole file, where that was recorded; None also where there was no file.
     before: str | None = None
@@ -52,7 +52,7 @@ class ExactTexts:
 
 
 def texts_of_hunks(change: FileChange) -> ExactTexts:
-    """For a source whose hunks are the very lines that were written."""
+    """Takes the texts for undoing a change from its hunks, where those are the very lines that were written."""
     swaps = tuple((side_of(hunk, "-"), side_of(hunk, "+")) for hunk in change.hunks)
     if change.kind == "create":
         return ExactTexts(after="".join(new for _, new in swaps))
@@ -63,11 +63,10 @@ def texts_of_hunks(change: FileChange) -> ExactTexts:
 
 
 def inverted(change: FileChange) -> FileChange:
+    """Returns the change that takes this one back."""
     signs = {"+": "-", "-": "+"}
     hunks = tuple(
-        Hunk(
-            hunk.new_start, hunk.old_start, tuple(signs.get(line[:1], " ") + line[1:] for line in hunk.lines)
-        )
+        Hunk(hunk.new_start, hunk.old_start, tuple(signs.get(row[:1], " ") + row[1:] for row in hunk.lines))
         for hunk in change.hunks
     )
     if change.kind == "move" and change.previous_path:
@@ -76,35 +75,33 @@ def inverted(change: FileChange) -> FileChange:
 
 
 def side_of(hunk: Hunk, sign: str) -> str:
+    """Returns a hunk's text before the change for the sign `-`, and after it for `+`."""
     return "".join(f"{line[1:]}\n" for line in hunk.lines if line[:1] in (sign, " ", ""))
 
 
 def count_lines(changes: Iterable[FileChange]) -> tuple[int, int]:
-    """How many lines were added, and how many removed."""
+    """Returns how many lines were added, and how many removed."""
     signs = [line[:1] for change in changes for hunk in change.hunks for line in hunk.lines]
     return signs.count("+"), signs.count("-")
 
 
 def gist(changes: Iterable[FileChange]) -> str:
-    """The first line that was added, or else removed, by which like edits can be told apart."""
+    """Returns the first line that was added, or else removed, by which like edits can be told apart."""
     lines = [line for change in changes for hunk in change.hunks for line in hunk.lines if line[1:].strip()]
     line = next((line for sign in "+-" for line in lines if line[0] == sign), "")
     return f"{line[:1]} {line[1:].strip()[:_GIST_CHARACTERS]}".strip()
 
 
 def diff_hunks(old: str, new: str, *, numbered: bool) -> tuple[Hunk, ...]:
-    """`numbered` says that both texts are whole files, so that line numbers are true."""
+    """Compares two texts. `numbered` says that both are whole files, so that line numbers are true."""
     before, after = lines_of(old), lines_of(new)
     if before == after:
         return ()
     # Only the part between the first and last difference is compared, so a large file costs little.
     skipped = max(0, common_length(before, after) - _CONTEXT_LINES)
     before, after = before[skipped:], after[skipped:]
-    tail = (
-        min(common_length(before[::-1], after[::-1]), min(len(before), len(after)) - _CONTEXT_LINES)
-        - _CONTEXT_LINES
-    )
-    if tail > 0:
+    shared_end = min(common_length(before[::-1], after[::-1]), min(len(before), len(after)) - _CONTEXT_LINES)
+    if (tail := shared_end - _CONTEXT_LINES) > 0:
         before, after = before[:-tail], after[:-tail]
     if len(before) * len(after) > _MOST_LINE_PAIRS or set(before).isdisjoint(after):
         start = skipped + 1 if numbered else None
@@ -117,9 +114,7 @@ def diff_hunks(old: str, new: str, *, numbered: bool) -> tuple[Hunk, ...]:
                 lines += _signed(" ", before[old_from:old_to])
             else:
                 lines += _signed("-", before[old_from:old_to]) + _signed("+", after[new_from:new_to])
-        old_start, new_start = (
-            (skipped + group[0][1] + 1, skipped + group[0][3] + 1) if numbered else (None, None)
-        )
+        old_start, new_start = (skipped + start + 1 if numbered else None for start in group[0][1::2])
         hunks.append(Hunk(old_start, new_start, tuple(lines)))
     return tuple(hunks)
 

@@ -1,4 +1,4 @@
-"""A conversation without its entries."""
+"""Describes a conversation without its entries: its metadata, its copies and its relations."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,6 +14,8 @@ NoteKind = Literal["note", "revert"]
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """Is a note that the user, or an undo, left between two entries."""
+
     # None puts it before the first entry.
     after_key: str | None
     kind: NoteKind
@@ -25,13 +27,15 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """Names a file or folder that could not be read, with the reason."""
+
     location: str
     reason: str
 
 
 @dataclass(frozen=True, slots=True)
 class ParentLink:
-    """What one conversation is to another."""
+    """Says that a conversation is a fork, a continuation or a subagent of another."""
 
     relation: RelationType
     # From a reader, a native id or alias. On a Conversation, an ID. None if the source does not say.
@@ -46,7 +50,7 @@ class ParentLink:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Metadata:
-    """What a reader knows of a conversation besides its entries."""
+    """Holds what a reader knows of a conversation besides its entries."""
 
     # Set only by a container of other sources' conversations, such as an export.
     source: str | None = None
@@ -85,7 +89,7 @@ class Metadata:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Copy:
-    """One place where a conversation is stored, as the library last read it."""
+    """Describes one place where a conversation is stored, as the library last read it."""
 
     number: int
     revision: int
@@ -144,6 +148,8 @@ class SubagentTotals:
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
+    """Is what the user sees as one conversation, however many copies of it there are."""
+
     id: str
     title: str
     # The best first.
@@ -196,14 +202,8 @@ class Conversation:
 
 
 @dataclass(frozen=True, slots=True)
-class Locator:
-    conversation: str
-    key: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class Folder:
-    """A folder, file or zip that Reread reads."""
+    """Names a folder, file or zip that Reread reads."""
 
     path: str
     received: bool = False
@@ -217,7 +217,7 @@ class Folder:
 
 @dataclass(frozen=True, slots=True)
 class ConversationRef:
-    """A conversation as it was known when the user left something on it."""
+    """Identifies a conversation as it was known when the user left a note, tag or draft on it."""
 
     id: int
     source: str

@@ -1,4 +1,4 @@
-"""The five kinds of thing that a transcript is made of.
+"""Defines the five kinds of entry that a transcript is made of.
 
 Entries are values, changed only by `dataclasses.replace`. They are not declared frozen, because that
 triples the cost of making one, and indexing makes millions.
@@ -10,9 +10,10 @@ from typing import Any, ClassVar, Literal
 from reread.model.changes import FileChange
 
 Json = Any
-Role = Literal["user", "assistant", "system"]
-Category = Literal["read", "edit", "run", "search", "web", "agent", "plan", "other"]
-Status = Literal["running", "pending", "done", "error", "denied", "skipped", "no_result", "undone"]
+# In each of these, the first stands in for a value that only a later release knows.
+Role = Literal["system", "user", "assistant"]
+Category = Literal["other", "read", "edit", "run", "search", "web", "agent", "plan"]
+Status = Literal["no_result", "running", "pending", "done", "error", "denied", "skipped", "undone"]
 Tone = Literal["info", "error", "revert", "unreadable"]
 
 SESSION_RESET = "session-reset"
@@ -31,7 +32,7 @@ AGENT_MESSAGE = "Agent message"
 
 @dataclass(slots=True, unsafe_hash=True)
 class RawRef:
-    """Where a record lies in its source, with a digest to tell when it has gone."""
+    """Says where a record lies in its source, with a digest to tell when it has gone."""
 
     location: str
     start: int
@@ -96,7 +97,7 @@ class Thinking(_EntryBase):
 
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class ToolCall(_EntryBase):
-    """A call together with its result."""
+    """Holds a call to a tool, together with its result."""
 
     kind: ClassVar[str] = "tool_call"
     name: str
@@ -127,7 +128,7 @@ class Divider(_EntryBase):
 
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Notice(_EntryBase):
-    """A centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
+    """Is shown as a centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
 
     kind: ClassVar[str] = "notice"
     tone: Tone = "info"
@@ -141,5 +142,5 @@ ENTRY_TYPES: dict[str, type[Entry]] = {
 
 
 def block_key(record_id: str, index: int) -> str:
-    """Users' notes hang on keys, so this spelling is fixed."""
+    """Returns the key of a record's block. Users' notes hang on keys, so this spelling is fixed."""
     return f"{record_id}#{index}" if index else record_id

@@ -1,4 +1,4 @@
-"""Failures that are told to the user as one plain sentence."""
+"""Defines the failures that are told to the user as one plain sentence."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ class Cancelled(RereadError):
 
 
 def reason_of(error: BaseException) -> str:
-    """The cause alone, without the error number and path that an OSError adds."""
+    """Returns the cause alone, without the error number and path that an OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 

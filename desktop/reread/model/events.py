@@ -1,4 +1,4 @@
-"""What a source's reader streams to the library."""
+"""Defines the events that a source's reader streams to the library."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Select:
 
 @dataclass(slots=True)
 class Link:
-    """A record's place in the tree. The entries that follow belong to it."""
+    """Gives a record its place in the conversation's tree. The entries that follow belong to it."""
 
     id: str
     parent: str | None
@@ -40,7 +40,7 @@ class Patch:
 
 @dataclass(slots=True)
 class TitleHint:
-    """A title for whichever conversation in the same folder holds the record with this id."""
+    """Offers a title to whichever conversation in the same folder holds the record with this id."""
 
     record_id: str
     title: str

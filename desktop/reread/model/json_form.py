@@ -1,4 +1,4 @@
-"""Conversations and entries as exports and the command line spell them. Keys here are never renamed."""
+"""Spells conversations and entries as JSON, for exports and the command line. Keys here are never renamed."""
 
 from dataclasses import asdict
 from operator import itemgetter
@@ -6,6 +6,7 @@ from operator import itemgetter
 from reread.model.changes import FileChange
 from reread.model.conversation import Conversation, Note, ParentLink
 from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
+from reread.model.json_values import as_json
 from reread.model.times import iso
 from reread.model.tool_views import view_json
 from reread.model.usage import PRICE_DETAILS, UsageCall
@@ -27,7 +28,7 @@ def conversation_json(conversation: Conversation) -> dict[str, Json]:
         "started_at": iso(copy.started_at),
         "updated_at": iso(copy.updated_at),
         "relationship": {"type": conversation.relation, "parent": conversation.parent_id},
-        "lineage": [_parent_link_json(parent_link) for parent_link in conversation.parent_links],
+        "lineage": [_parent_link_json(link) for link in conversation.parent_links],
         "usage": asdict(conversation.usage),
         "aliases": [f"{copy.source}:{alias}" for alias in metadata.aliases],
         "source_version": metadata.source_version,
@@ -43,12 +44,11 @@ def conversation_json(conversation: Conversation) -> dict[str, Json]:
 
 
 def subagents_json(conversation: Conversation) -> dict[str, Json]:
-    """No part of an export, whose subagents stand beside their caller or are left out."""
+    """Returns the totals over subagents. An export has none, since its subagents stand beside their caller."""
     totals = conversation.subagents
     # A cost that only some of them record is no total.
-    usage = asdict(conversation.usage_with_subagents) | (
-        {"cost_usd": None} if totals and totals.lacks_cost else {}
-    )
+    unknown_cost = {"cost_usd": None} if totals and totals.lacks_cost else {}
+    usage = asdict(conversation.usage_with_subagents) | unknown_cost
     return {"subagent_count": totals.count if totals else 0, "usage_with_subagents": usage}
 
 
@@ -57,22 +57,12 @@ def note_json(note: Note) -> dict[str, Json]:
 
 
 def usage_call_json(call: UsageCall) -> dict[str, Json]:
-    usage = call.usage
-    form = {
-        "id": call.id,
-        "model": call.model,
-        "at": iso(call.at),
-        "input_tokens": usage.input_tokens,
-        "output_tokens": usage.output_tokens,
-        "cache_read_tokens": usage.cache_read_tokens,
-        "cache_write_tokens": usage.cache_write_tokens,
-        "cost_usd": usage.cost_usd,
-    }
-    return form | {name: value for name in PRICE_DETAILS if (value := getattr(call, name))}
+    details = {name: value for name in PRICE_DETAILS if (value := getattr(call, name))}
+    return {"id": call.id, "model": call.model, "at": iso(call.at), **as_json(call.usage), **details}
 
 
 def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
-    """The entry must be whole: uncut, and with its images' data."""
+    """Spells an entry, which must be whole: uncut, and with its images' data."""
     form: dict[str, Json] = {
         "seq": seq,
         "key": entry.key,
@@ -118,14 +108,9 @@ def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
     return form
 
 
-def _parent_link_json(parent_link: ParentLink) -> dict[str, Json]:
-    return {
-        "type": parent_link.relation,
-        "parent": parent_link.parent,
-        "evidence": parent_link.evidence,
-        "from_key": parent_link.from_key,
-        "copied_through": parent_link.copied_through,
-    }
+def _parent_link_json(link: ParentLink) -> dict[str, Json]:
+    fields = asdict(link)
+    return {"type": fields.pop("relation")} | fields
 
 
 def _change_json(change: FileChange) -> dict[str, Json]:

@@ -1,4 +1,4 @@
-"""What the user has said of a conversation, as the workspace stores it: a value for each name."""
+"""Applies the user's own title, tags, pin and hiding to a conversation. The workspace stores each as a label."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Past these, an item is refused with a notice that names the limit, and the rest is read."""
+"""Sets the limits past which an item is refused with a notice, while the rest of its file is read."""
 
 RECORD_BYTES = 128 << 20
 NESTING = 200

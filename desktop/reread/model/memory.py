@@ -1,4 +1,4 @@
-"""A memory, in memory-lancedb-pro's terms. Defaults apply on reading, so what was stored is never altered."""
+"""Defines a memory in memory-lancedb-pro's terms. Defaults apply on reading, so what was stored is never altered."""
 
 import math
 import re
@@ -43,7 +43,7 @@ _FIRST_MILLISECOND = 10**12
 
 
 def number_in(value: Json) -> float | None:
-    """Numeric strings count."""
+    """Reads a finite number, which may be written as a string."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -52,7 +52,7 @@ def number_in(value: Json) -> float | None:
 
 
 def milliseconds_in(value: Json) -> int:
-    """0 for none. A small value is in seconds."""
+    """Reads a Unix time, which is in seconds if it is small. Returns 0 for none."""
     number = max(0.0, number_in(value) or 0)
     return int(min(number * 1000 if number < _FIRST_MILLISECOND else number, 200 * _FIRST_MILLISECOND))
 
@@ -149,7 +149,7 @@ class Memory:
         return 0 < (number_in(self.metadata.get("valid_until")) or 0) <= now
 
     def is_in(self, wanted: str) -> bool:
-        """The category filter, which takes either vocabulary."""
+        """Tells whether the memory has that category, which may be spelled in either vocabulary."""
         stamp = str(self.metadata.get("memory_category"))
         own = _PLURALS.get(stamp, stamp)
         if own not in CATEGORIES:

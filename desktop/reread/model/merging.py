@@ -1,5 +1,6 @@
 """Decides which copies are one conversation, and what each is called."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,54 +9,39 @@ from xxhash import xxh3_64_hexdigest
 from reread.model.conversation import Conversation, Copy
 
 _SUFFIX_LENGTH = 6
+# A UUID, or a long run of letters and digits.
+_RANDOM = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*\d)[a-z\d]{16}")
 
 
 def merge_copies(copies: Iterable[Copy]) -> list[Conversation]:
-    """Newest first. The result does not depend on the order of the copies."""
-    groups = _same_conversations(copies)
-    # Of those that share an id, the user's own and then the oldest goes without a suffix.
-    groups.sort(
-        key=lambda group: (
-            group[0].scope,
-            group[0].metadata.generation,
-            group[0].started_at or 0,
-            group[0].start,
-        )
-    )
-    ids: dict[str, list[Copy]] = {}
-    for group in groups:
+    """Groups copies into conversations, newest first. The result does not depend on the order of the copies."""
+    by_id: dict[str, Conversation] = {}
+    for group in sorted(_same_conversations(copies), key=lambda group: _claim_to_plain_id(group[0])):
         copy = group[0]
         plain = f"{copy.source}:{copy.native_id}"
-        conversation_id = distinct_id(copy) if plain in ids else plain
-        ids[conversation_id] = group
-    conversations = [
-        Conversation(conversation_id, group[0].title, tuple(group), usage=group[0].usage)
-        for conversation_id, group in ids.items()
-    ]
-    conversations.sort(key=newest_first)
-    return conversations
+        conversation_id = distinct_id(copy) if plain in by_id else plain
+        by_id[conversation_id] = Conversation(conversation_id, copy.title, tuple(group), usage=copy.usage)
+    return sorted(by_id.values(), key=newest_first)
 
 
 def newest_first(conversation: Conversation) -> tuple[int, str]:
-    """The key that sorts conversations as every list shows them."""
+    """Returns the key that sorts conversations as every list shows them."""
     return -(conversation.copy.updated_at or 0), conversation.id
 
 
 def distinct_id(copy: Copy) -> str:
-    """An ID that no other conversation has, whatever else is in the library."""
+    """Returns an ID that no other conversation has, whatever else is in the library."""
     suffix = xxh3_64_hexdigest(f"{copy.scope}\n{copy.start}".encode())[:_SUFFIX_LENGTH]
     return f"{copy.source}:{copy.native_id}~{suffix}"
 
 
 def is_continued(one: Copy, other: Copy) -> bool:
-    """Whether either knows the other's id. A shared alias is not enough: a chat's name, such as
-    `agent:main:main`, is the same on every machine.
-    """
+    """Tells whether either knows the other's id. A shared alias, such as `agent:main:main`, is not enough."""
     return one.native_id in other.names or other.native_id in one.names
 
 
 def _same_conversations(copies: Iterable[Copy]) -> list[list[Copy]]:
-    """Those with one first key, where one's id is the other's too, or was before a reset."""
+    """Groups the copies that have one first key, where one's id is the other's too, or was before a reset."""
     by_start: dict[tuple[str, str, str], list[Copy]] = defaultdict(list)
     for copy in copies:
         by_start[copy.scope, copy.source, copy.start].append(copy)
@@ -76,3 +62,13 @@ def _same_conversations(copies: Iterable[Copy]) -> list[list[Copy]]:
 
 def _best_first(copy: Copy) -> tuple[int, int, int, tuple[str, ...]]:
     return copy.rank, -(copy.updated_at or 0), -copy.entry_count, copy.files
+
+
+def _claim_to_plain_id(copy: Copy) -> tuple[str, str, int, str]:
+    """Of conversations that share an id, the user's own and then the oldest goes without a suffix."""
+    return copy.scope, copy.metadata.generation, copy.started_at or 0, copy.start
+
+
+def is_unique_id(name: str) -> bool:
+    """Tells an id that names one conversation from one that many may share, such as a file's name."""
+    return _RANDOM.search(name) is not None

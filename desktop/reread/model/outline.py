@@ -1,4 +1,4 @@
-"""One byte for each entry of a conversation: enough to lay it out and move about without loading it."""
+"""Sums a conversation up in one byte for each entry: enough to lay it out and move about without loading it."""
 
 import re
 from array import array
@@ -11,6 +11,8 @@ from reread.model.tree import hash_name
 
 
 class Mark(IntEnum):
+    """Is the kind of an entry, which fills the low bits of its byte."""
+
     PROMPT = 0
     REPLY = 1
     # A slash command, a `!` command or a scheduled task.
@@ -61,7 +63,7 @@ def is_failure(mark: int) -> bool:
 
 
 def mask_of(test: Callable[[int], bool]) -> bytes:
-    """A table for `bytes.translate` that turns each mark into 1 or 0."""
+    """Makes a table for `bytes.translate` that turns each mark into 1 or 0."""
     return bytes(map(test, range(256)))
 
 
@@ -77,17 +79,17 @@ def find_key(packed_keys: bytes, key: str) -> int | None:
 
 
 def find_hash(packed: bytes, name_hash: int) -> int | None:
-    """The position of a hash among others packed end to end. Searches from the end, where most lookups land."""
+    """Returns the position of a hash among others packed end to end. It looks from the end, where most are."""
     wanted = array("Q", [name_hash]).tobytes()
-    found = packed.rfind(wanted)
-    while found > 0 and found % len(wanted):
-        found = packed.rfind(wanted, 0, found + len(wanted) - 1)
-    return found // len(wanted) if found >= 0 else None
+    offset = packed.rfind(wanted)
+    while offset > 0 and offset % len(wanted):
+        offset = packed.rfind(wanted, 0, offset + len(wanted) - 1)
+    return offset // len(wanted) if offset >= 0 else None
 
 
 @dataclass(frozen=True, slots=True)
 class Outline:
-    """A position counts entries from 0; `seq` is that plus one."""
+    """Holds each entry's mark, key and time. A position counts entries from 0; `seq` is that plus one."""
 
     marks: bytes
     packed_keys: bytes
@@ -106,22 +108,22 @@ class Outline:
         return self.former_keys.get(hash_name(key)) if position is None else position
 
     def turn_at(self, position: int) -> range:
-        """From the prompt or command at or before the position, up to the next, on whichever branch."""
+        """Returns the positions from the prompt or command at or before this one up to the next."""
         start = max(self.marks.rfind(mark, 0, position + 1) for mark in _ANY_TURN_START)
         later = (self.marks.find(mark, position + 1) for mark in _ANY_TURN_START)
         return range(max(start, 0), min((stop for stop in later if stop >= 0), default=len(self)))
 
     def turn_starts(self) -> list[int]:
-        """The position of each prompt and command on the active branch."""
+        """Returns the position of each prompt and command on the active branch."""
         return [match.start() for match in re.finditer(b"[%b]" % bytes(TURN_STARTS), self.marks)]
 
     def position_after(self, key: str | None) -> int:
-        """For a note: the position of the entry above it, or -1. One whose entry has gone moves to the end."""
+        """Returns the position of the entry above a note: -1 for none, and the last if it has gone."""
         position = -1 if key is None else self.position(key)
         return len(self) - 1 if position is None else position
 
     def rivals(self, position: int) -> list[int]:
-        """The first entry of each branch that grows from the same place as the one that starts here."""
+        """Returns the first entry of each branch that grows from the same place as the one that starts here."""
         base = self.heads.get(position)
         return [] if base is None else sorted(head for head, other in self.heads.items() if other == base)
 
@@ -133,7 +135,7 @@ class Outline:
         return [position for run in runs for position in range(*run.span())]
 
     def message_at(self, position: int) -> range:
-        """A reply, with the calls that it made."""
+        """Returns the position, and for a reply also those of the calls that it made."""
         stop = position + 1
         if self.marks[position] & KIND_BITS == Mark.REPLY:
             while stop < len(self) and self.marks[stop] & KIND_BITS in (Mark.THINKING, Mark.CALL, Mark.EDIT):
@@ -141,7 +143,7 @@ class Outline:
         return range(position, stop)
 
     def latest_segment(self, *, is_live: bool) -> range:
-        """What follows the last reset; with no live segment, the newest archive."""
+        """Returns what follows the last reset or, if no segment is live, the newest archive."""
         stop = len(self.marks)
         if not is_live and self.marks.endswith(bytes([Mark.RESET])):
             stop -= 1

@@ -1,4 +1,4 @@
-"""How far some long work has come."""
+"""Reports how far some long work has come."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,8 +1,8 @@
-"""Decides which project each conversation belongs to, and compares projects' paths from any system."""
+"""Compares the paths of projects from any system, and gives a worktree its repository's."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 from reread.model.conversation import Conversation
 
@@ -13,7 +13,7 @@ _CODEX_WORKTREE = re.compile(r"[\\/]\.codex[\\/]worktrees[\\/][^\\/]+[\\/][^\\/]
 
 
 def project_name(project: str | None) -> str:
-    """The last part of a path from any system."""
+    """Returns the last part of a path from any system."""
     return project.rstrip("/\\").replace("\\", "/").rpartition("/")[2] or project if project else ""
 
 
@@ -38,28 +38,11 @@ def is_in_project(conversation: Conversation, wanted: str) -> bool:
     )
 
 
-def projects_of(conversations: Sequence[Conversation], spellings: Mapping[str, str]) -> dict[str, str]:
-    """Gives each conversation's project by its ID: a subagent's is its caller's, a worktree's its repository's."""
-    by_id, projects = {conversation.id: conversation for conversation in conversations}, {}
-    for conversation in conversations:
-        folder, caller = _folder_of(conversation), conversation
-        while caller.is_subagent and caller.parent_id in by_id:
-            caller = by_id[caller.parent_id]
-            folder = _folder_of(caller) or folder
-        if folder and (project := spellings[folder]):
-            projects[conversation.id] = project
-    return projects
-
-
 def project_spellings(folders: Iterable[str]) -> dict[str, str]:
     """Gives the project that each folder counts for, spelled the same for all of that project's folders."""
     outside_worktree = {folder: _INNER_WORKTREE.sub("", folder) for folder in folders}
     usual = _usual_spellings(set(outside_worktree.values()))
     return {folder: usual[project] for folder, project in outside_worktree.items()}
-
-
-def _folder_of(conversation: Conversation) -> str | None:
-    return conversation.copy.metadata.repository or conversation.copy.metadata.project
 
 
 def _usual_spellings(folders: set[str]) -> dict[str, str]:

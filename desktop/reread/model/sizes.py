@@ -2,7 +2,7 @@
 
 
 def size_text(size: int) -> str:
-    """Such as 388 MB or 6.1 MB."""
+    """Returns a size such as 388 MB or 6.1 MB."""
     import humanize
 
     has_one_digit = len(str(size)) % 3 == 1

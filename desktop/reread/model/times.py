@@ -1,4 +1,4 @@
-"""Times are Unix milliseconds, or None where a source has none."""
+"""Reads and spells times, which are Unix milliseconds, or None where a source has none."""
 
 import re
 from contextlib import suppress
@@ -37,7 +37,7 @@ def parse_time(value: object) -> int | None:
 
 
 def _parse_other(text: str) -> int | None:
-    """Spellings that other tools give to a time, as far as they are not ambiguous."""
+    """Reads the spellings that other tools give to a time, as far as they are not ambiguous."""
     if number := _NUMBER.fullmatch(text):
         return parse_time(float(number[1] or number[2]))
     if (tidied := _YEAR_FIRST.sub(r"\1-\2-", text.strip()).removesuffix(" UTC")) != text:
@@ -52,7 +52,7 @@ def _parse_other(text: str) -> int | None:
 
 
 def iso(at: int | None) -> str | None:
-    """From cached parts, since formatting whole times would be a sixth of an export's work."""
+    """Spells a time in UTC from cached parts, since formatting whole times would be a sixth of an export's work."""
     if at is None:
         return None
     seconds = at // 1000

@@ -1,4 +1,4 @@
-"""Token counts. What is unknown is None, never 0."""
+"""Counts tokens and cost. A figure that is unknown is None, never 0."""
 
 from dataclasses import dataclass
 from typing import TypeVar
@@ -40,7 +40,7 @@ def _sum(one: _Figure | None, other: _Figure | None) -> _Figure | None:
 
 @dataclass(slots=True, unsafe_hash=True)
 class UsageCall:
-    """One API call. Of several rows with one id, the largest of each figure counts."""
+    """Records what one request to a model used. Of several rows with one id, the largest of each figure counts."""
 
     id: str
     model: str | None

@@ -12,14 +12,7 @@ from reread.model.times import parse_time
 from reread.sources.base.site_export import Chat, SiteExport
 from reread.sources.common.branching import Step, StepEvent
 from reread.sources.common.records import content_key, unknown_record
-from reread.sources.common.tools import (
-    EDIT,
-    RUN,
-    SEARCH,
-    Tool,
-    ToolTable,
-    subject_of,
-)
+from reread.sources.common.tools import EDIT, RUN, SEARCH, Tool, ToolTable, subject_of
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}

@@ -22,24 +22,19 @@ _ADVICE = "a newer Reread may read it"
 
 
 def cut_notice(file: Node) -> Notice | None:
-    """Readers wait for the rest of a last line that is half written, since the file may still grow."""
-    if (
-        not (file.can_grow and file.stat.size)
-        or not (last := _unended_line(file))
-        or parse_object(last)[1] is None
-    ):
+    """Returns a notice if the last line is half written. Readers wait for its rest, since the file may grow."""
+    last = _unended_line(file) if file.can_grow and file.stat.size else b""
+    if not last or parse_object(last)[1] is None:
         return None
     # The last line of one large document is no record.
     if not (last.lstrip().startswith(b"{") and any(Head(file).records())):
         return None
-    return Notice(
-        key="file:cut",
-        tone="unreadable",
-        text=f"The last line of {file.name} could not be read: {CUT_SHORT}.",
-    )
+    text = f"The last line of {file.name} could not be read: {CUT_SHORT}."
+    return Notice(key="file:cut", tone="unreadable", text=text)
 
 
 def spelling_notices(file: Node) -> Iterator[Notice]:
+    """Yields a notice if the file is not UTF-8, and one if its times cannot be read."""
     head = Head(file)
     if not head.data.lstrip().startswith((b"{", b"[")):
         return
@@ -79,13 +74,9 @@ def _is_utf8(file: Node) -> bool:
 def unread_history(
     folder: str, source: Source, passed_over: Sequence[str], *, has_units: bool
 ) -> Iterator[Problem]:
-    """`passed_over` are the files below the folder that no source has recognised."""
+    """Yields Problems for history in an agent's usual folder, among the files that no source recognised."""
     files = [file for file in map(DiskNode, passed_over) if file.is_file and file.stat.size]
-    named = [
-        file
-        for file in files
-        if source.history_files and re.search(f"{source.history_files}$", file.location.replace("\\", "/"))
-    ]
+    named = list(filter(source.is_history_file, files))
     for file in filter(_has_a_whole_record, named):
         yield Problem(file.location, f"it is not in a {source.label} format that Reread knows; {_ADVICE}")
     if not (has_units or named) and (data := [file for file in files if _DATA_FILE.search(file.name)]):

@@ -2,26 +2,26 @@
 
 from reread.files.kept.format import name_of
 from reread.model.conversation import Copy
-from reread.model.identity import is_unique_id
+from reread.model.merging import is_unique_id
 from reread.sources.registry import source_named
 
 _RECEIVED = "received"
 
 
 def is_known_by_id(source: str, native_id: str, *, received: bool) -> bool:
-    """Such a conversation stays the same one when its start is gone, as after OpenClaw purges an archive."""
+    """Tells whether a conversation stays the same one when its start is gone, as when an archive is purged."""
     if is_unique_id(native_id):
         return True
     return not (received or native_id.startswith("unnamed") or has_unique_keys(source))
 
 
-def has_unique_keys(source: str) -> bool:
-    found = source_named(source)
-    return found is not None and found.has_unique_records
+def has_unique_keys(name: str) -> bool:
+    source = source_named(name)
+    return source is not None and source.has_unique_records
 
 
 def forgotten_name(reader: str, native_id: str, first_key: str, *, received: bool) -> str:
-    """What the workspace stores of a forgotten conversation. It holds wherever the file is moved."""
+    """Returns the hash that the workspace keeps of a forgotten conversation, wherever its file is moved."""
     start = () if is_known_by_id(reader, native_id, received=received) else (first_key,)
     return name_of(_RECEIVED if received else "", reader, native_id, *start)
 
@@ -31,15 +31,15 @@ def forgotten_name_of(copy: Copy, reader: str) -> str:
 
 
 def forgotten_link(link: str) -> str:
-    """What the workspace stores of a link that named a forgotten conversation, so as not to learn it again."""
+    """Returns the hash of a link that named a forgotten conversation, so that it is not learned again."""
     return name_of("link", link)
 
 
 def forgotten_unit(name: str) -> str:
-    """What the workspace stores of a unit that held only forgotten conversations, so as not to note its path."""
+    """Returns the hash of a unit that held only forgotten conversations, so that its path is not noted."""
     return name_of("unit", name)
 
 
 def forgotten_id(native_id: str) -> str:
-    """What the workspace stores of a forgotten id, so as not to note what an agent's index says of it."""
+    """Returns the hash of a forgotten id, so that what an agent's index says of it is not noted."""
     return name_of("id", native_id.encode(errors="replace").decode())

@@ -11,7 +11,7 @@ from reread.files.head import Head
 from reread.files.lines import Record
 from reread.files.locations import node_at
 from reread.files.nodes import DiskNode, Node
-from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.branch_rules import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy, Metadata, ParentLink
 from reread.model.entries import COMMAND, Entry, Json, Message, ToolCall
@@ -141,7 +141,7 @@ class _SessionReader(LineReader):
         item = Item(record, key_of(record, self.occurrences, is_damaged=bool(damage)), self.where(record))
         if as_text(value.get("id")):
             named = value.get("parentId", "")
-            role = MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.PLUMBING)
+            role = MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.OTHER)
             yield Link(item.key, _START if named is None else as_text(named) or None, role)
         if self.forked_at and item.at and item.at >= self.forked_at:
             self.forked_at = None

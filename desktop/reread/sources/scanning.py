@@ -5,24 +5,23 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from reread.files.archives import format_of, open_archive
+from reread.files.durable import STAGED_SUFFIX
 from reread.files.head import Head
 from reread.files.lines import records_in
-from reread.files.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode, Node, Unreadable, may_pass, why_unread
+from reread.files.nodes import IN_ARCHIVE, DiskNode, Node, Unreadable, is_unicode, may_pass, why_unread
 from reread.files.resaved import Spans, is_array, is_wrapped
-from reread.files.staging import STAGED_SUFFIX
 from reread.model import limits
 from reread.model.conversation import Problem
 from reread.model.entries import Json
-from reread.model.events import UnknownType
-from reread.model.identity import is_unique_id
 from reread.model.json_values import as_json
-from reread.sources.source import Source, Unit
+from reread.model.merging import is_unique_id
+from reread.sources.source import Listing, Source, Unit
 
 NOT_OURS = "it is not in a format that Reread reads"
 _SKIPPED_FOLDERS = frozenset({".git", ".venv", "node_modules", "__pycache__", "__MACOSX"})
@@ -32,7 +31,7 @@ _SYSTEM_FILES = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|.*-(?:wal|
 
 @dataclass
 class Scan:
-    """One pass over any number of roots. A folder reached twice is read once."""
+    """Makes one pass over any number of roots. A folder that is reached twice is read once."""
 
     sources: Sequence[Source]
     links: dict[str, str] = field(default_factory=dict)
@@ -52,8 +51,9 @@ class Scan:
     _unpacked_bytes: int = 0
 
     def units(self, path: str) -> Iterator[Unit]:
+        """Yields the units in a folder or an archive, or those that a single file is part of."""
         root = DiskNode(path)
-        try:
+        with self._reporting_failure(root):
             if root.is_folder:
                 yield from self.walk(root)
             elif self.kind_of(root) == _ARCHIVE:
@@ -63,19 +63,16 @@ class Scan:
                 yield from units
             else:
                 yield from self._named_file(root)
-        except Exception as error:
-            self.report(root, why_unread(error))
 
-    def kind_of(self, file: Node) -> str | None:
-        """The name of the source that recognises the file, or `archive`."""
-        kind: str | None = self.remember(file, "kind", lambda: self._sniff(file))
-        return kind
+    def kind_of(self, file: Node) -> Json:
+        """Returns the name of the source that recognises the file, `archive`, or None."""
+        return self.remember(file, "kind", self._sniff)
 
-    def remember(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
+    def remember(self, file: Node, name: str, compute: Callable[[Node], Json]) -> Json:
         key = f"{name}:{file.location}"
         known = self.learned.get(key) or self.remembered.get(key)
         if known is None or known[0] != file.stat.stamp:
-            known = [file.stat.stamp, compute()]
+            known = [file.stat.stamp, compute(file)]
         self.learned[key] = known
         return known[1]
 
@@ -83,6 +80,29 @@ class Scan:
         problem = Problem(node.location.encode(errors="replace").decode(), reason)
         if problem not in self.problems:
             self.problems.append(problem)
+
+    @contextmanager
+    def _reporting_failure(self, node: Node) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.report(node, why_unread(error))
+
+    def _listing(self, folder: Node, children: list[Node]) -> Listing:
+        def kind_of(file: Node) -> Json:
+            with self._reporting_failure(file):
+                return self.kind_of(file)
+            return None
+
+        usable = []
+        for node in children:
+            if not is_unicode(node.name):
+                self.report(node, "its name is not valid Unicode; rename it")
+            elif not node.name.endswith(STAGED_SUFFIX):
+                usable.append(node)
+        return Listing(
+            folder, usable, self.links, self.claimed, self.unknown, self.report, self.remember, kind_of
+        )
 
     def _sniff(self, file: Node) -> str | None:
         head = Head(file)
@@ -101,13 +121,13 @@ class Scan:
         owner = next((source for source in self.sources if source.name == kind), None)
         if owner and not owner.spans_files:
             companions = list(owner.companions(file))
-            yield from owner.units(_Listing(self, file.parent, [file, *companions]))
+            yield from owner.units(self._listing(file.parent, [file, *companions]))
             for folder in (node for node in companions if node.is_folder):
                 yield from self.walk(folder)
             return
         # The neighbours' troubles are not this file's.
         aside = Scan(self.sources, self.links, self.remembered, self.learned, unwraps=self.unwraps)
-        listing = _Listing(aside, file.parent, file.parent.children())
+        listing = aside._listing(file.parent, file.parent.children())
         units = [
             unit
             for source in self.sources
@@ -128,33 +148,31 @@ class Scan:
             folder = waiting.pop()
             if folder.location in self.claimed or not self._enter(folder):
                 continue
-            try:
-                listing = _Listing(self, folder, folder.children())
-            except Exception as error:
-                self.report(folder, why_unread(error))
-                continue
-            for source in self.sources:
-                try:
+            children = []
+            with self._reporting_failure(folder):
+                children = folder.children()
+            listing = self._listing(folder, children)
+            for source in self.sources if children else ():
+                with self._reporting_failure(folder):
                     yield from source.units(listing)
-                except Exception as error:
-                    self.report(folder, why_unread(error))
-            for archive in listing.files_of_kind(_ARCHIVE):
-                try:
+            for archive in listing.files_of(_ARCHIVE):
+                with self._reporting_failure(archive):
                     yield from self.units_in_archive(archive)
-                except Exception as error:
-                    self.report(archive, why_unread(error))
-            waiting += reversed(listing.folders())
-            self.passed_over += (file.location for file in listing.files_of_kind(None))
+            rest = listing.files_of(None)
+            waiting += (node for node in rest[::-1] if node.is_folder and node.name not in _SKIPPED_FOLDERS)
+            files = (node for node in rest if node.is_file and not _SYSTEM_FILES.fullmatch(node.name))
+            self.passed_over += (file.location for file in files)
 
     def units_in_archive(self, file: Node) -> list[Unit]:
-        """What a file on disk gave is remembered, since listing a compressed one means unpacking it."""
+        """Lists an archive's units. They are remembered, since listing a compressed one means unpacking it."""
         if isinstance(file, DiskNode):
             self._unpacked_bytes = 0
-        found = self.remember(file, "members", partial(self._scan_archive, file))
-        self.problems += (Problem(*each) for each in found["problems"])
-        self.unknown.update({(source, name): count for source, name, count in found["unknown"]})
-        self.passed_over += found["passed_over"] if found["units"] or found["problems"] else [file.location]
-        return [Unit(**each | {"files": tuple(each["files"])}) for each in found["units"]]
+        result = self.remember(file, "members", self._scan_archive)
+        self.problems += (Problem(*each) for each in result["problems"])
+        self.unknown.update({(source, name): count for source, name, count in result["unknown"]})
+        is_ours = result["units"] or result["problems"]
+        self.passed_over += result["passed_over"] if is_ours else [file.location]
+        return [Unit(**each | {"files": tuple(each["files"])}) for each in result["units"]]
 
     def _scan_archive(self, file: Node) -> dict[str, Json]:
         inner = Scan(self.sources, self.links, unwraps=self.unwraps, _unpacked_bytes=self._unpacked_bytes)
@@ -189,6 +207,7 @@ class Scan:
         return tuple(pairwise([0, *session_starts(file, self.sources), file.stat.size]))
 
     def _enter(self, folder: Node) -> bool:
+        """Tells whether the folder is still to be walked, which it is not if a link has led to it before."""
         real = os.path.realpath(folder.location) if isinstance(folder, DiskNode) else folder.location
         if real != folder.location and Path(os.path.realpath(folder.parent.location)).is_relative_to(real):
             self.report(folder, "the link leads back to a folder that contains it")
@@ -198,75 +217,8 @@ class Scan:
         return is_new
 
 
-class _Listing:
-    def __init__(self, scan: Scan, folder: Node, children: list[Node]) -> None:
-        self._scan = scan
-        self.folder = folder
-        self.links = scan.links
-        self._children = [child for child in children if self._has_usable_name(child)]
-        self._kinds: dict[str, str | None] = {}
-
-    @property
-    def children(self) -> dict[str, Node]:
-        return {node.name: node for node in self._children if node.location not in self._scan.claimed}
-
-    def files_of(self, source: Source) -> list[Node]:
-        return self.files_of_kind(source.name)
-
-    def files_of_kind(self, kind: str | None) -> list[Node]:
-        files = [node for node in self.children.values() if self._kind(node) == kind]
-        return (
-            files
-            if kind
-            else [node for node in files if node.is_file and not _SYSTEM_FILES.fullmatch(node.name)]
-        )
-
-    def claim(self, node: Node) -> None:
-        self._scan.claimed.add(node.location)
-
-    def remember(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
-        return self._scan.remember(file, name, compute)
-
-    def remember_or_report(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
-        try:
-            return self.remember(file, name, compute)
-        except READ_ERRORS as error:
-            self.report(file, why_unread(error))
-            return None
-
-    def report(self, node: Node, reason: str) -> None:
-        self._scan.report(node, reason)
-
-    def count_unknown(self, source: Source, unknown: UnknownType) -> None:
-        self._scan.unknown[source.name, unknown.name] += unknown.count
-
-    def folders(self) -> list[Node]:
-        """Those still to be walked."""
-        return [
-            node for node in self.children.values() if node.is_folder and node.name not in _SKIPPED_FOLDERS
-        ]
-
-    def _kind(self, node: Node) -> str | None:
-        if node.name not in self._kinds:
-            self._kinds[node.name] = None
-            try:
-                if not node.is_folder:
-                    self._kinds[node.name] = self._scan.kind_of(node)
-            except Exception as error:
-                self.report(node, why_unread(error))
-        return self._kinds[node.name]
-
-    def _has_usable_name(self, node: Node) -> bool:
-        try:
-            node.name.encode()
-        except UnicodeEncodeError:
-            self.report(node, "its name is not valid Unicode; rename it")
-            return False
-        return not node.name.endswith(STAGED_SUFFIX)
-
-
 def session_starts(file: Node, sources: Sequence[Source]) -> list[int]:
-    """The offset of each session after the first, in a file that was joined from several."""
+    """Returns the offset of each session after the first, in a file that was joined from several."""
     starts: list[int] = []
     sessions: set[str] = set()
     # The records just before, which have no place in a tree, such as a title.

@@ -2,23 +2,25 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 import orjson
 from xxhash import xxh3_64_hexdigest
 
 from reread.files.head import Head
 from reread.files.locations import node_at
-from reread.files.nodes import Node
+from reread.files.nodes import READ_ERRORS, Node, why_unread
 from reread.files.spools import read_span
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
 from reread.model.entries import Entry, Json, RawRef, ToolCall
-from reread.model.events import Event, UnknownType
-from reread.model.identity import is_unique_id
+from reread.model.events import Event
+from reread.model.merging import is_unique_id
 from reread.model.tree import BranchRule
 from reread.model.usage import UsageCall
 from reread.sources.compactor import Compactor
@@ -28,7 +30,7 @@ ORIGINAL, KEPT_COPY, EXPORT = range(3)
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """What is read in one go: often one file, holding any number of conversations."""
+    """Is what a source reads in one go: often one file, which may hold any number of conversations."""
 
     source: str
     # Unique among this source's units, and the same from scan to scan.
@@ -45,6 +47,8 @@ class Unit:
 
 @dataclass(frozen=True, slots=True)
 class Resume:
+    """Describes the command line that carries a session on in its agent."""
+
     program: str
     # What comes before the session's name.
     options: tuple[str, ...]
@@ -58,54 +62,69 @@ class Resume:
             return command
         if not prompt.startswith("-"):
             return [*command, *filter(None, [self.prompt_option]), prompt]
-        return (
-            [*command, f"{self.prompt_option}={prompt}"] if self.prompt_option else [*command, "--", prompt]
-        )
+        return [*command, *([f"{self.prompt_option}={prompt}"] if self.prompt_option else ["--", prompt])]
 
 
 @dataclass(frozen=True, slots=True)
 class ImportFile:
-    """A session as JSON that its agent can import."""
+    """Holds a session as JSON that its agent can import."""
 
     data: bytes
     # What comes before the file's path.
     command: tuple[str, ...]
 
 
-class Listing(Protocol):
-    """One folder, during a scan."""
+@dataclass
+class Listing:
+    """Shows one folder to the sources during a scan, and takes what they report."""
 
-    @property
-    def folder(self) -> Node: ...
+    folder: Node
+    nodes: list[Node]
+    # Evidence that decays on disk. What a source puts here is there again in every later scan.
+    links: dict[str, str]
+    # The locations of files and folders that a source has taken for itself.
+    claimed: set[str]
+    # Counts, by source and type, what belongs to no one unit, such as the rows of an unknown table.
+    unknown: Counter[tuple[str, str]]
+    # Adds a row to Problems.
+    report: Callable[[Node, str], None]
+    # `remember(file, name, compute)` gives `compute(file)`, which is called again only when the file has changed.
+    remember: Callable[[Node, str, Callable[[Node], Json]], Json]
+    # Gives the name of the source that recognises a file.
+    kind_of: Callable[[Node], str | None]
 
     @property
     def children(self) -> dict[str, Node]:
-        """By name, without those already claimed."""
+        """Returns the folder's files and folders by name, without those already claimed."""
+        return {node.name: node for node in self.nodes if node.location not in self.claimed}
 
-    @property
-    def links(self) -> dict[str, str]:
-        """Evidence that decays on disk. What a source puts here is there again in every later scan."""
-
-    def files_of(self, source: "Source") -> list[Node]:
-        """The unclaimed files that the source recognises."""
+    def files_of(self, kind: str | None) -> list[Node]:
+        """Returns the unclaimed files that the source with this name recognises, or for None those that none does."""
+        return [node for node in self._by_kind.get(kind, ()) if node.location not in self.claimed]
 
     def claim(self, node: Node) -> None:
         """Keeps a file or a whole folder, here or below, from the rest of the scan."""
+        self.claimed.add(node.location)
 
-    def remember(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
-        """`compute()`, which is called again only when the file has changed."""
-
-    def remember_or_report(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
+    def remember_or_report(self, file: Node, name: str, compute: Callable[[Node], Json]) -> Json:
         """Works like `remember`, but turns a failure to read the file into a Problem, and then returns None."""
+        try:
+            return self.remember(file, name, compute)
+        except READ_ERRORS as error:
+            self.report(file, why_unread(error))
+            return None
 
-    def report(self, node: Node, reason: str) -> None:
-        """Adds a row to Problems."""
-
-    def count_unknown(self, source: "Source", unknown: UnknownType) -> None:
-        """Counts what belongs to no one unit, such as the rows of a table that the source does not know."""
+    @cached_property
+    def _by_kind(self) -> dict[str | None, list[Node]]:
+        kinds = defaultdict(list)
+        for node in self.children.values():
+            kinds[None if node.is_folder else self.kind_of(node)].append(node)
+        return kinds
 
 
 class Source(ABC):
+    """Finds and reads the history of one agent or chat site."""
+
     name: ClassVar[str]
     label: ClassVar[str]
     colour: ClassVar[str] = "#8a8f98"
@@ -122,8 +141,8 @@ class Source(ABC):
     former_name: ClassVar[str | None] = None
     # True if it writes JSON Lines, so that files can be joined, or cut inside a line.
     writes_lines: ClassVar[bool] = False
-    # Matches the end of the path of every file in its usual folders that should hold a conversation.
-    history_files: ClassVar[str] = ""
+    # Matches the end of the path of every file in its usual folders that should hold a conversation: by default, none.
+    history_files: ClassVar[str] = "(?!)"
     # The environment variables that move its usual folders.
     folder_variables: ClassVar[tuple[str, ...]] = ()
     # Works out from its `Link` events which entries are on a branch left behind.
@@ -131,11 +150,11 @@ class Source(ABC):
 
     @property
     def compactor(self) -> Compactor | None:
-        """For a source whose transcripts keep obsolete rows."""
+        """Returns what drops obsolete rows, for a source whose transcripts keep them."""
         return None
 
     def usual_folders(self) -> Iterable[Path]:
-        """Where the agent keeps its history. They need not exist."""
+        """Returns the folders in which the agent keeps its history. They need not exist."""
         return ()
 
     @abstractmethod
@@ -143,7 +162,7 @@ class Source(ABC):
 
     def units(self, listing: Listing) -> Iterable[Unit]:
         """Lists what there is to read in one folder: by default, each file that the source recognises."""
-        return map(self.unit_of, listing.files_of(self))
+        return map(self.unit_of, listing.files_of(self.name))
 
     def unit_of(self, file: Node, plan: Json = None, others: Iterable[str] = ()) -> Unit:
         """Makes the unit for one file, which is read again when the file or the plan changes."""
@@ -152,48 +171,46 @@ class Source(ABC):
         return Unit(self.name, file.location, files, fingerprint, stat.modified, stat.size, plan)
 
     def companions(self, file: Node) -> Iterable[Node]:
-        """Files and folders that are read along with a file that was named on its own."""
+        """Returns the files and folders that are read along with a file that was named on its own."""
         return ()
 
     def belongings(self, files: Sequence[Node]) -> Iterable[Node]:
-        """What a kept copy needs besides a unit's files, such as images. Never settings or credentials."""
+        """Returns what a kept copy needs besides a unit's files, such as images; never settings or credentials."""
         return ()
 
     def has_its_agents_name(self, file: Node) -> bool:
-        """Whether the file is named as the agent names its own, rather than as someone saved it."""
-        path = file.location.replace("\\", "/")
-        return is_unique_id(file.name) or bool(
-            self.history_files and re.search(f"{self.history_files}$", path)
-        )
+        """Tells whether the file is named as the agent names its own, rather than as someone saved it."""
+        return is_unique_id(file.name) or self.is_history_file(file)
+
+    def is_history_file(self, file: Node) -> bool:
+        return bool(re.search(f"{self.history_files}$", file.location.replace("\\", "/")))
 
     def renamed_ids(self, unit: Unit) -> dict[str, str]:
-        """The present id for each that an earlier release took from a file's name."""
+        """Returns the present id for each that an earlier release took from a file's name."""
         return {}
 
     def session_opened_by(self, record: dict[str, Json]) -> str:
-        """The id of the session that a JSON Lines record opens, if it does. Files are joined at such records."""
+        """Returns the id of the session that a record opens, if it does. Joined files are split there."""
         return ""
 
     def stands_for_folder(self, file: Node) -> bool:
-        """Whether naming this file, such as an index, means all the conversations beside it."""
+        """Tells whether naming this file, such as an index, means all the conversations beside it."""
         return False
 
     def resume(self, copy: Copy) -> Resume | None:
-        """The command that carries the session on, if the agent has one."""
+        """Returns the command that carries the session on, if the agent has one."""
         return None
 
-    def import_file(
-        self, copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]
-    ) -> ImportFile | None:
+    def import_file(self, copy: Copy, entries: Sequence[Entry], calls: list[UsageCall]) -> ImportFile | None:
         """Restores a session that was kept from a database, if the agent has a command that imports one."""
         return None
 
     def web_address(self, copy: Copy) -> str | None:
-        """Where a chat that lives on a site is carried on."""
+        """Returns the address at which a chat that lives on a site is carried on."""
         return None
 
     def objection_to_writing_in(self, folder: Path) -> str | None:
-        """Why a file of ours in that folder would harm the agent, if it would."""
+        """Says why a file of ours in that folder would harm the agent, if it would."""
         return None
 
     @abstractmethod
@@ -205,10 +222,10 @@ class Source(ABC):
         """
 
     def raw_record(self, ref: RawRef) -> bytes:
-        """The bytes now at that place. The caller compares them with the digest."""
+        """Returns the bytes that are now at that place. The caller compares them with the digest."""
         with node_at(ref.location).open() as stream:
             return read_span(stream, ref.start, ref.length)
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        """What undoing the change needs. `records` are the call's raw records."""
+        """Returns the texts that undoing the change needs. `records` are the call's raw records."""
         return texts_of_hunks(change)

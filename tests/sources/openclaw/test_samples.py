@@ -77,7 +77,7 @@ def test_without_archives(history, state, cases):
         apart.sync.run()
         snapshot = apart.conversations.all()
         for case in cases:
-            transcript = apart.open(snapshot, snapshot.find(case["native_id"]))
+            transcript = apart.annotations.open(snapshot, snapshot.find(case["native_id"]))
             page = page_of(transcript, include_archived=False, limit=None, cursor=None)
             entries = dict(transcript.entries(range(page.positions[-1] + 1)))
             shown = [entry_json(transcript.whole(entries[at]), at + 1) for at in page.positions]

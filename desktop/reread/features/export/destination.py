@@ -11,9 +11,9 @@ from typing import IO
 
 from reread.features.export.options import SUFFIXES
 from reread.features.export.readable import MARK
+from reread.files.durable import appearing_whole
 from reread.files.head import Head
 from reread.files.nodes import IN_ARCHIVE, READ_ERRORS, DiskNode
-from reread.files.staging import appearing_whole
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, reason_of
 from reread.sources.export import bundle

@@ -9,8 +9,16 @@ from typing import IO, TYPE_CHECKING
 from xxhash import xxh3_64_intdigest
 
 from reread.files.durable import sync_file
-from reread.files.kept.compression import FRAME_BYTES, compressor
-from reread.files.kept.format import Damaged, Frame, KeptFile, Manifest, StoredCopy, write_manifest
+from reread.files.kept.format import (
+    FRAME_BYTES,
+    Damaged,
+    Frame,
+    KeptFile,
+    Manifest,
+    StoredCopy,
+    compressor,
+    write_manifest,
+)
 from reread.files.lines import sample_digest
 from reread.files.nodes import READ_ERRORS, Node, Unreadable, why_unread
 

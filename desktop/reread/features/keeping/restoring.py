@@ -11,11 +11,10 @@ from pathlib import Path
 from reread.conversations.snapshot import Snapshot
 from reread.features.activity import Action, ActionContext, Activity, ForgottenItems
 from reread.features.keeping.importing import import_files
-from reread.files.durable import sync_folder, written_durably
-from reread.files.kept.folder import open_copy
-from reread.files.kept.tree import KeptNode, Tree
-from reread.files.nodes import IN_ARCHIVE, DiskNode, Node, parts_of
-from reread.files.staging import STAGED_SUFFIX
+from reread.files.durable import STAGED_SUFFIX, sync_folder, written_durably
+from reread.files.kept.folder import files_in, open_copy
+from reread.files.members import MemberNode, parts_of
+from reread.files.nodes import IN_ARCHIVE, DiskNode, Node
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError, file_errors_explained
 from reread.sources.registry import SOURCES
@@ -52,9 +51,9 @@ def _restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
 def _missing_files(conversation: Conversation) -> dict[str, Node]:
     """Returns the kept files that are not on disk, by original path, the main one first."""
     location = conversation.copy.files[0].partition(IN_ARCHIVE)[0]
-    tree = Tree(open_copy(Path(location)))
-    manifest = tree.copy.manifest
-    nodes = {file.path: KeptNode(tree, parts_of(file.path)) for file in manifest.files}
+    stored = open_copy(Path(location))
+    manifest, files = stored.manifest, files_in(stored)
+    nodes = {file.path: MemberNode(files, parts_of(file.path)) for file in manifest.files}
     for path, node in nodes.items():
         if IN_ARCHIVE in path:
             raise RereadError(f"{path} lay in a zip, which Reread never changes; export it instead.")

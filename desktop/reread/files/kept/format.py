@@ -1,16 +1,17 @@
-"""The format of a kept copy: one file of zstd frames that ends with its manifest, written twice.
+"""Defines the format of a kept copy: one file of zstd frames that ends with its manifest, written twice.
 
 No copy depends on another file. One that holds several conversations also has a spare, which is a second whole
 copy. Users' copies outlive releases: fields are only ever added.
 """
 
 import struct
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import orjson
 import zstandard
@@ -18,6 +19,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from reread.files.nodes import Unreadable
 from reread.model.entries import Json
+from reread.model.json_values import restored
 
 VERSION = 2
 SUFFIX, SPARE_SUFFIX = ".kept", ".spare.kept"
@@ -28,10 +30,18 @@ JSON_FILE = "/conversations.json"
 _HEADER = struct.Struct("<II8sQ")
 _SKIPPABLE, _MARKER, _MARKER_OFFSET = 0x184D2A50, b"REREADKC", 8
 _SCAN_BYTES = 1 << 16
+# Agents repeat whole files far apart, so long frames pack a quarter better than short ones.
+_FRAME_LOG = 25
+FRAME_BYTES = 1 << _FRAME_LOG
+# Level 8 saves a tenth of the room for three times the work, which would double the time of a first index.
+_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(
+    4, window_log=_FRAME_LOG, write_checksum=True, write_content_size=True
+)
+_per_thread = threading.local()
 
 
 class TooNew(Unreadable):
-    """Unlike a damaged copy, it must stay whole for the release that can read it."""
+    """A later release wrote the copy. Unlike a damaged one, it must stay whole for the release that can read it."""
 
 
 class Damaged(Unreadable):
@@ -93,11 +103,7 @@ class Manifest:
     def from_json(form: Json) -> "Manifest":
         if form["version"] > VERSION:
             raise TooNew("this kept copy is from a newer Reread; upgrade to open it")
-        files = [
-            KeptFile(**each | {"frames": [Frame(**f) for f in each["frames"]]}) for each in form["files"]
-        ]
-        known = {each.name: form[each.name] for each in fields(Manifest)}
-        return replace(Manifest(**known), files=files)
+        return restored(Manifest, {each.name: form[each.name] for each in fields(Manifest)})
 
 
 def name_of(*parts: str) -> str:
@@ -106,12 +112,12 @@ def name_of(*parts: str) -> str:
 
 
 def generation_of(name: str) -> str:
-    """Empty for the latest."""
+    """Returns the suffix in the name of a copy that holds an earlier state, or nothing for the latest."""
     return name.partition("-")[2]
 
 
 class StoredCopy(ABC):
-    """A kept copy on disk, in the format of any release."""
+    """Reads a kept copy on disk, in the format of any release."""
 
     # The file that holds its manifest.
     path: Path
@@ -177,7 +183,7 @@ class CopyFile(StoredCopy):
 
 
 def read_frame(file: Path, frame: Frame) -> bytes:
-    """Gives nothing if the file is missing."""
+    """Returns the frame's bytes, or none if the file is missing."""
     with suppress(FileNotFoundError), file.open("rb") as stream:
         stream.seek(frame.offset)
         return stream.read(frame.length)
@@ -200,7 +206,7 @@ def _record(payload: bytes, offset: int) -> bytes:
 
 
 def _last_manifest(stream: IO[bytes]) -> bytes:
-    """Passes over a damaged one, and over whatever an interrupted append left behind."""
+    """Finds the last sound manifest, passing over damage and whatever an interrupted append left behind."""
     size = stream.seek(0, 2)
     for offset in _records_backwards(stream, size):
         stream.seek(offset)
@@ -217,7 +223,14 @@ def _records_backwards(stream: IO[bytes], size: int) -> Iterator[int]:
     for end in range(size, 0, -_SCAN_BYTES):
         start = stream.seek(max(0, end - _SCAN_BYTES))
         chunk = stream.read(end - start + len(_MARKER) - 1)
-        while (found := chunk.rfind(_MARKER)) >= 0:
-            chunk = chunk[:found]
-            if start + found >= _MARKER_OFFSET:
-                yield start + found - _MARKER_OFFSET
+        while (marker := chunk.rfind(_MARKER)) >= 0:
+            chunk = chunk[:marker]
+            if start + marker >= _MARKER_OFFSET:
+                yield start + marker - _MARKER_OFFSET
+
+
+def compressor() -> zstandard.ZstdCompressor:
+    """Returns this thread's compressor for frames, since making one costs more than packing a small session."""
+    if not hasattr(_per_thread, "compressor"):
+        _per_thread.compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
+    return cast(zstandard.ZstdCompressor, _per_thread.compressor)

@@ -7,8 +7,16 @@ from pathlib import Path
 import orjson
 import zstandard
 
-from reread.files.kept.compression import compressor
-from reread.files.kept.format import JSON_FILE, VERSION, Damaged, Frame, Manifest, StoredCopy, read_frame
+from reread.files.kept.format import (
+    JSON_FILE,
+    VERSION,
+    Damaged,
+    Frame,
+    Manifest,
+    StoredCopy,
+    compressor,
+    read_frame,
+)
 
 MANIFEST = "manifest.kept"
 DICTIONARY_FOLDER = "primer"

@@ -15,7 +15,7 @@ from reread.files.json_stream import CutShort, JsonStream, Part
 from reread.files.locations import node_at
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
-from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.branch_rules import branches_by_leaf
 from reread.model.conversation import Metadata
 from reread.model.entries import Json, RawRef
 from reread.model.events import Checkpoint, Event, Restart, Select, UnknownType

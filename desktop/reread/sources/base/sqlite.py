@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import ClassVar
 
@@ -69,8 +69,8 @@ class SqliteSource(Source):
         except READ_ERRORS as error:
             listing.report(database, why_unread(error))
             return None
-        read = partial(_survey, self, database.location, stamp)
-        survey = listing.remember_or_report(database, f"{self.name}-sessions-{stamp}", read)
+        name = f"{self.name}-sessions-{stamp}"
+        survey = listing.remember_or_report(database, name, lambda file: _survey(self, file.location, stamp))
         if not survey:
             return None
         unknown = [unknown_type(table, rows) for table, rows in survey["unknown"].items()]
@@ -81,7 +81,7 @@ class SqliteSource(Source):
             )
         # A database is also reached from the folders round it, and must count once.
         for each in unknown if database.parent.location == listing.folder.location else ():
-            listing.count_unknown(self, each)
+            listing.unknown[self.name, each.name] += each.count
         return survey["sessions"]
 
 

@@ -9,15 +9,7 @@ from reread.model.json_values import as_list, as_object, as_text, json_in, prett
 from reread.model.times import parse_time
 from reread.sources.common.branching import StepEvent
 from reread.sources.common.records import unknown_record, unknown_type
-from reread.sources.common.tools import (
-    OTHER,
-    RUN,
-    SEARCH,
-    WEB,
-    Tool,
-    ToolTable,
-    subject_of,
-)
+from reread.sources.common.tools import OTHER, RUN, SEARCH, WEB, Tool, ToolTable, subject_of
 
 _CONTENT_TYPES = (
     *("text", "multimodal_text", "code", "execution_output", "citable_code_output", "computer_output"),

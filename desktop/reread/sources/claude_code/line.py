@@ -48,7 +48,7 @@ class TreeLine:
     def __init__(self, record: Record, line_id: str, thread: Thread, file: Node) -> None:
         self._record, self._id, self._thread, self._file = record, line_id, thread, file
         self.events: list[Event] = []
-        self.role = NodeRole.PLUMBING
+        self.role = NodeRole.OTHER
         # Its calls that start a subagent.
         self.spawns: tuple[ToolCall, ...] = ()
         self.usage: list[UsageCall] | None = None

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from reread.files.head import Head
 from reread.files.nodes import READ_ERRORS, DiskNode, Node
+from reread.model.branch_rules import branches_by_prompt
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
 from reread.model.json_values import as_object, as_text
-from reread.model.rewinds import find_rewinds
 from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.claude_code.layout import belongings_of, has_its_own_name, id_in, stem_of
 from reread.sources.claude_code.record_types import QUIET_LINES
@@ -41,7 +40,7 @@ class ClaudeCode(JsonlSource):
     colour = "#d9734e"
     has_unique_records = True
     history_files = r"/(?:projects/[^/]+/[^/]+|agent-[^/]+)\.jsonl"
-    branch_rule = staticmethod(find_rewinds)
+    branch_rule = staticmethod(branches_by_prompt)
 
     def usual_folders(self) -> Iterable[Path]:
         chosen = os.environ.get("CLAUDE_CONFIG_DIR")
@@ -56,12 +55,8 @@ class ClaudeCode(JsonlSource):
 
     def units(self, listing: Listing) -> Iterator[Unit]:
         """Makes a unit of each file, with the session's id as its plan."""
-        for file in listing.files_of(self):
-            name = (
-                stem_of(file)
-                if has_its_own_name(file)
-                else listing.remember(file, "id", partial(id_in, file))
-            )
+        for file in listing.files_of(self.name):
+            name = stem_of(file) if has_its_own_name(file) else listing.remember(file, "id", id_in)
             yield self.unit_of(file, name)
 
     def renamed_ids(self, unit: Unit) -> dict[str, str]:

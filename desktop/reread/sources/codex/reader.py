@@ -80,7 +80,7 @@ def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
     """
     suffix, moved = f"~{hash_name(file.name.partition('.')[0]):x}", dict[str, str]()
     tip = "rewound" + suffix
-    yield Link(tip, thread.tip, NodeRole.PLUMBING)
+    yield Link(tip, thread.tip, NodeRole.OTHER)
     for event in _read_finished(file, restored(Thread, thread), start, None):
         if isinstance(event, Entry):
             moved[event.key] = event.key + suffix
@@ -92,5 +92,5 @@ def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
             yield replace(event, key=moved[event.key])
         else:
             yield event
-    yield Link("resumed" + suffix, thread.tip, NodeRole.PLUMBING)
+    yield Link("resumed" + suffix, thread.tip, NodeRole.OTHER)
     thread.tip = "resumed" + suffix

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from reread.files.head import Head
 from reread.files.nodes import Node
-from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.branch_rules import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
@@ -44,13 +43,13 @@ class Codex(JsonlSource):
         return not head.file.name.endswith(".tmp") and opening_of(head) is not None
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        files = listing.files_of(self)
+        files = listing.files_of(self.name)
         if not files:
             return
         twins = {file.name + PACKED_SUFFIX for file in files}
         index, titles = titles_file(listing.folder), dict[str, str]()
         if index:
-            titles = listing.remember_or_report(index, "codex-titles", partial(read_titles, index)) or {}
+            titles = listing.remember_or_report(index, "codex-titles", read_titles) or {}
         for file in files:
             if file.name not in twins and (opening := _opening(listing, file)):
                 title = titles.get(opening["id"]) or None
@@ -99,4 +98,4 @@ class Codex(JsonlSource):
 
 
 def _opening(listing: Listing, file: Node) -> dict[str, Json]:
-    return listing.remember_or_report(file, "codex-opening", lambda: opening_of(Head(file))) or {}
+    return listing.remember_or_report(file, "codex-opening", lambda file: opening_of(Head(file))) or {}

@@ -226,5 +226,5 @@ class Thread:
             del self.stems[-count:]
             self.messages.end_turn()
             place = line.place("rollback")
-            yield self._link(place["key"], NodeRole.PLUMBING)
+            yield self._link(place["key"], NodeRole.OTHER)
             yield Notice(**place, text=f"Rolled back {count:,} {'turn' if count == 1 else 'turns'}.")

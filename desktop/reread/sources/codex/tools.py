@@ -11,16 +11,7 @@ from reread.sources.codex.edits import Files, requested_changes
 from reread.sources.codex.line import CodexLine
 from reread.sources.codex.outputs import Report, arguments_of, command_of, output_of, report_of
 from reread.sources.common.pairing import Pairing
-from reread.sources.common.tools import (
-    READ,
-    RUN,
-    SEARCH,
-    SUBAGENT,
-    Tool,
-    ToolTable,
-    subject_of,
-    view_result,
-)
+from reread.sources.common.tools import READ, RUN, SEARCH, SUBAGENT, Tool, ToolTable, subject_of, view_result
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from reread.model.entries import Entry, Message, Thinking, ToolCall
 from reread.model.events import FormerKey, Link, UnknownType
-from reread.model.tree import NodeRole
+from reread.model.tree import NodeRole, cycles_in
 
 # The record that first messages hang from, so that an edited first prompt has rivals like any other.
 START = "\0start"
@@ -58,7 +58,7 @@ def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry | 
         live.add(at)
         at = parents[at]
 
-    yield Link(START, None, NodeRole.PLUMBING)
+    yield Link(START, None, NodeRole.OTHER)
     # Each step waits with its nearest ancestor that has entries: the others are left out of the tree.
     waiting = [(Step(START, None, ()), START)]
     has_content, last_shown, shown_tip = False, START, START
@@ -87,14 +87,8 @@ def _parents(steps: dict[str, Step]) -> dict[str, str]:
         name: parent if parent in steps or parent == START else before[name] for name, parent in named.items()
     }
     places = {name: place for place, name in enumerate(steps)}
-    cleared = {START}
-    for name in steps:
-        path: dict[str, int] = {}
-        while name not in cleared and name not in path:
-            path[name] = len(path)
-            name = parents[name]
-        if name in path:
-            earliest = min(list(path)[path[name] :], key=places.__getitem__)
-            parents[earliest] = before[earliest] if before[earliest] in cleared else START
-        cleared.update(path)
+    rooted = {START}
+    for cycle in cycles_in(steps, parents.__getitem__, rooted):
+        earliest = min(cycle, key=places.__getitem__)
+        parents[earliest] = before[earliest] if before[earliest] in rooted else START
     return parents

@@ -4,7 +4,6 @@ import hashlib
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import IO
 
 import orjson
@@ -52,7 +51,7 @@ def faults_in(listing: Listing) -> Iterator[tuple[Node, str]]:
     for name, wanted in _listed(listing):
         try:
             file = listing.folder.child(name)
-            if listing.remember(file, "sha256", file.sha256) != wanted:
+            if listing.remember(file, "sha256", Node.sha256) != wanted:
                 yield file, "its checksum does not match the bundle's manifest, so it was changed or damaged"
         except READ_ERRORS as error:
             yield (
@@ -71,7 +70,7 @@ def claim_extras(listing: Listing) -> None:
 
 def _listed(listing: Listing) -> list[list[str]]:
     manifest = listing.children.get(_MANIFEST)
-    return as_list(listing.remember(manifest, "bundle", partial(_checksums, manifest))) if manifest else []
+    return as_list(listing.remember(manifest, "bundle", _checksums)) if manifest else []
 
 
 def _member(name: str) -> zipfile.ZipInfo:

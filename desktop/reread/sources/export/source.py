@@ -39,7 +39,7 @@ class Export(JsonDocumentSource):
         for node, reason in faults:
             listing.report(node, reason)
         claim_extras(listing)
-        for file in listing.files_of(self):
+        for file in listing.files_of(self.name):
             yield self.unit_of(file, [reason for node, reason in faults if node.location == file.location])
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import orjson
 
@@ -50,8 +49,8 @@ class GdsAssistant(JsonDocumentSource):
         return is_audit_export(head) or super().recognises(head)
 
     def units(self, listing: Listing) -> Iterator[Unit]:
-        files = listing.files_of(self)
-        audits = [file for file in files if listing.remember(file, "audit", partial(_is_audit, file))]
+        files = listing.files_of(self.name)
+        audits = [file for file in files if listing.remember(file, "audit", _is_audit)]
         plan = {audit.location: audit.stat.stamp for audit in audits}
         return (self.unit_of(file, plan) for file in files if file not in audits)
 

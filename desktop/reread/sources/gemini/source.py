@@ -9,7 +9,7 @@ from reread.files.head import Head
 from reread.files.json_stream import JsonStream
 from reread.files.locations import node_at
 from reread.files.nodes import Node
-from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.branch_rules import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, ToolCall
@@ -55,7 +55,7 @@ class Gemini(JsonlSource):
         return any(record.get("type") == "gemini" and "timestamp" in record for record in head.records())
 
     def units(self, listing: Listing) -> Iterator[Unit]:
-        files = listing.files_of(self)
+        files = listing.files_of(self.name)
         if not files:
             return
         project, markers = project_of(listing.folder)

@@ -15,7 +15,7 @@ from reread.files.json_stream import Part
 from reread.files.lines import Record, raw_ref, records_in
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
-from reread.model.json_values import NOT_JSON, NestedTooDeeply, as_text, parse_json
+from reread.model.json_values import as_text, try_parse
 from reread.sources.neverwrite.folder import is_row, read_object
 
 _DAMAGE_BYTES = 1 << 16
@@ -132,10 +132,7 @@ class RowLoader:
 
     def _parse(self, start: int, data: bytes) -> Part:
         part = self._part(start, data.rstrip(), None)
-        try:
-            part.value = parse_json(part.data)
-        except ValueError as error:
-            part.damage = str(error) if isinstance(error, NestedTooDeeply) else NOT_JSON
+        part.value, part.damage = try_parse(part.data)
         return part
 
     def _part(self, start: int, data: bytes, damage: str | None) -> Part:

@@ -130,7 +130,7 @@ def _metadata(meta: dict[str, Json], vault: Vault, plan: Plan) -> Metadata:
     return Metadata(
         title=as_text(meta.get("custom_title")).strip() or as_text(meta.get("title")).strip() or None,
         project=vault.path,
-        parent_links=tuple(parent_link for parent_link in parent_links if parent_link.parent),
+        parent_links=tuple(link for link in parent_links if link.parent),
         started_at=parse_time(meta.get("created_at")),
         updated_at=parse_time(meta.get("updated_at")),
         source_session_id=as_text(meta.get("runtime_session_id")) or None,

@@ -77,7 +77,7 @@ class NeverWrite(Source):
         found = [_session_folder(listing, listing.folder, children)]
         if listing.folder.name == places.SESSIONS:
             found += [_session_folder(listing, child) for child in children if child.is_folder]
-        found += [_single_file(listing, file) for file in listing.files_of(self)]
+        found += [_single_file(listing, file) for file in listing.files_of(self.name)]
         rivals: dict[str, list[_Session]] = {}
         for session in filter(None, found):
             rivals.setdefault(session.id or session.key, []).append(session)
@@ -164,14 +164,14 @@ def _any_is_ours(listing: Listing, files: list[Node]) -> bool:
 
 def _kind(listing: Listing, file: Node) -> str | None:
     try:
-        kind: str | None = listing.remember(file, "neverwrite-kind", lambda: kind_of(Head(file)))
+        kind: str | None = listing.remember(file, "neverwrite-kind", lambda file: kind_of(Head(file)))
     except READ_ERRORS:
         return None
     return kind
 
 
 def _summary(listing: Listing, file: Node) -> dict[str, Json]:
-    def read() -> dict[str, Json]:
+    def read(file: Node) -> dict[str, Json]:
         with JsonStream(file) as stream:
             return stream.outline(("session_id", "updated_at", "forked_from"))
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from reread.files.databases import SQLITE_MAGIC
 from reread.files.head import Head
-from reread.files.nodes import READ_ERRORS, Node, Unreadable
+from reread.files.nodes import READ_ERRORS, Node, Unreadable, is_unicode
 from reread.files.spools import ZSTD_MAGIC
 from reread.model.entries import Json
 from reread.model.errors import reason_of
@@ -100,9 +99,9 @@ class _Gatherer:
         return self._agent
 
     def described(self, file: Node) -> Json:
-        return self._learn(file, "opening", lambda: describe(Head(file)))
+        return self._learn(file, "opening", lambda file: describe(Head(file)))
 
-    def _learn(self, file: Node, name: str, compute: Callable[[], Json]) -> Json:
+    def _learn(self, file: Node, name: str, compute: Callable[[Node], Json]) -> Json:
         return self._listing.remember_or_report(file, f"openclaw-{name}", compute)
 
     def _add_database(self, database: Node, cold_folder: Node) -> None:
@@ -130,16 +129,16 @@ class _Gatherer:
     def _add_folder(self, folder: Node, ours: set[str] | None) -> None:
         # The listing's own nodes have their status already.
         known = self._listing.children if folder.location == self._listing.folder.location else {}
-        nodes = [known.get(node.name, node) for node in folder.children() if _is_unicode(node.name)]
+        nodes = [known.get(node.name, node) for node in folder.children() if is_unicode(node.name)]
         transcripts: list[tuple[Node, Segment]] = []
         backups: list[tuple[Node, Segment]] = []
         unrecognised = []
         for file in (node for node in nodes if node.is_file):
             if file.name == INDEX:
-                entries = self._learn(file, "index", partial(read_index, file)) or ()
+                entries = self._learn(file, "index", read_index) or ()
                 self._evidence.entries += [IndexEntry(**fields) for fields in entries]
             elif file.name.endswith(TRAJECTORY_SUFFIX):
-                self._evidence.trajectories |= self._learn(file, "trace", partial(_traced_key, file)) or {}
+                self._evidence.trajectories |= self._learn(file, "trace", _traced_key) or {}
             elif opening := self.described(file):
                 if ours is not None and file.name in known and file.name not in ours:
                     continue
@@ -194,7 +193,3 @@ def _traced_key(file: Node) -> dict[str, str]:
     first = next(Head(file).records(), {})
     session_id, key = as_text(first.get("sessionId")), as_text(first.get("sessionKey"))
     return {session_id: key} if session_id and key else {}
-
-
-def _is_unicode(name: str) -> bool:
-    return name.encode(errors="replace").decode() == name

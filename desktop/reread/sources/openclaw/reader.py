@@ -167,7 +167,7 @@ class _Reader:
         role = _ENTRY_ROLES.get(as_text(value.get("type")))
         if role is None and value.get("appendMode") == "side":
             role = NodeRole.SIDE
-        role = role or MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.PLUMBING)
+        role = role or MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.OTHER)
         named = value.get("targetId" if role == NodeRole.LEAF else "parentId", "")
         # Null names the segment's start. With no parent at all, a record hangs from the tip.
         parent = f"{segment}:{named}" if as_text(named) else None

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from reread.files.head import Head
 from reread.files.locations import node_at
 from reread.files.nodes import Node
-from reread.model.branches_by_leaf import branches_by_leaf
+from reread.model.branch_rules import branches_by_leaf
 from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
 from reread.model.entries import Json, RawRef, ToolCall
@@ -67,7 +67,7 @@ class OpenClaw(SqliteSource):
         children = listing.children
         if imported := children.get(IMPORTED_FOLDER):
             listing.claim(imported)
-        recognised = listing.files_of(self)
+        recognised = listing.files_of(self.name)
         if not recognised:
             return []
         here = {node.location for node in children.values()}

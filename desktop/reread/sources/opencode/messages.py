@@ -20,15 +20,7 @@ from reread.model.events import Event
 from reread.model.json_values import as_list, as_object, as_text
 from reread.model.times import parse_time
 from reread.sources.common.records import image_at
-from reread.sources.common.tools import (
-    EDIT,
-    SUBAGENT,
-    WEB,
-    Tool,
-    ToolTable,
-    subject_of,
-    view_result,
-)
+from reread.sources.common.tools import EDIT, SUBAGENT, WEB, Tool, ToolTable, subject_of, view_result
 from reread.sources.opencode.edits import changes_of
 from reread.sources.opencode.store import Row, Stored, model_of
 

@@ -74,7 +74,7 @@ class OpenCode(SqliteSource):
         return sessions, any(size for _, _, size, _ in sessions.values())
 
     def units(self, listing: Listing) -> Iterator[Unit]:
-        recognised = listing.files_of(self)
+        recognised = listing.files_of(self.name)
         if _is_storage(listing) and not _FORK_NAME.fullmatch(listing.folder.parent.name):
             yield from self._whole_storage(listing)
         databases: dict[str, Node] = {}
@@ -105,7 +105,7 @@ class OpenCode(SqliteSource):
         takes_prompt = (copy.metadata.source_version or "").startswith("2.")
         return Resume("opencode", ("--session",), copy.native_id, "--prompt" if takes_prompt else None)
 
-    def import_file(self, copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]) -> ImportFile:
+    def import_file(self, copy: Copy, entries: Sequence[Entry], calls: list[UsageCall]) -> ImportFile:
         from reread.sources.opencode.importing import import_file
 
         return import_file(copy, entries, calls)
@@ -199,7 +199,7 @@ def _is_storage(listing: Listing) -> bool:
 
 def _owner(listing: Listing, file: Node) -> tuple[str, bool] | None:
     owner: tuple[str, bool] | None = listing.remember(
-        file, "opencode-owner", lambda: files.owner_of(Head(file))
+        file, "opencode-owner", lambda file: files.owner_of(Head(file))
     )
     return owner
 

@@ -8,13 +8,7 @@ from typing import Any
 from reread.files.lines import unreadable_notice
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.events import Event
-from reread.model.json_values import (
-    as_cost,
-    as_count,
-    as_object,
-    as_text,
-    parse_object,
-)
+from reread.model.json_values import as_cost, as_count, as_object, as_text, parse_object
 from reread.model.times import parse_time
 from reread.model.usage import Usage
 from reread.sources.common.records import unknown_record

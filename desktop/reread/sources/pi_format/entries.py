@@ -21,12 +21,7 @@ from reread.model.json_values import as_cost, as_count, as_list, as_object, as_t
 from reread.model.usage import Usage, UsageCall
 from reread.sources.common.pairing import Pairing
 from reread.sources.common.records import unknown_record
-from reread.sources.common.tools import (
-    CHECKLIST,
-    SUBAGENT,
-    ToolTable,
-    view_result,
-)
+from reread.sources.common.tools import CHECKLIST, SUBAGENT, ToolTable, view_result
 from reread.sources.pi_format.edits import EditTracker, requested_changes
 from reread.sources.pi_format.records import (
     BOOKKEEPING,
