@@ -49,6 +49,7 @@ ENTRIES = [
         "subject": "b",
         "ended_at": AT,
         "child": "kid",
+        "view": {"type": "edit", "path": "b"},
         "model": "m1",
         "changes": [{"path": "b", "kind": "move", "hunks": [HUNK], "previous_path": "a"}],
     },
