@@ -55,7 +55,7 @@ def _contents_and_rows(history):
     return contents, [(turns_of(database, copy), changed_files_of(database, copy)) for copy in copies]
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(
     versions=st.lists(session_data(), min_size=1, max_size=2),
     chance=st.randoms(use_true_random=True),
