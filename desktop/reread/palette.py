@@ -24,8 +24,8 @@ class Colours:
     added: str
     removed: str
     note: str
-    found: str
-    found_current: str
+    match: str
+    match_current: str
     purple: str
 
 
@@ -48,8 +48,8 @@ LIGHT = Colours(
     added="#e4f5e9",
     removed="#fdeaea",
     note="#fff8e3",
-    found="#ffeb9c",
-    found_current="#ffc452",
+    match="#ffeb9c",
+    match_current="#ffc452",
     purple="#7c3fc4",
 )
 DARK = Colours(
@@ -71,8 +71,8 @@ DARK = Colours(
     added="#18301f",
     removed="#3c1e1f",
     note="#2e2a1c",
-    found="#54481a",
-    found_current="#855c0b",
+    match="#54481a",
+    match_current="#855c0b",
     purple="#c8a2ff",
 )
 _TOKEN_COLOURS = (
@@ -94,5 +94,5 @@ _TOKEN_COLOURS = (
 
 @cache
 def colour_of(token: object) -> str | None:
-    """The name of the colour for one of Pygments' tokens."""
+    """Gives the name of the colour for one of Pygments' tokens."""
     return next((name for prefix, name in _TOKEN_COLOURS if str(token).startswith(prefix)), None)

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 from PySide6.QtWidgets import QDialog
 
+from reread.ui.pages.location import START, Location
 from tests.benchmarks.processes import family_cpu_seconds
 from tests.builders.claude_code import Session, encoded
 
@@ -32,7 +33,7 @@ async def indexing(stage):
 
 
 async def moving(stage):
-    conversation, reader, chance = await _opened(stage), stage.window.reader, random.Random(0)
+    conversation, pages, chance = await _opened(stage), stage.window.pages, random.Random(0)
     opens, jumps, steps, process, resident = [], [], [], psutil.Process(), 0
 
     async def note(times, action, *arguments):
@@ -42,8 +43,8 @@ async def moving(stage):
         resident = max(resident, process.memory_info().rss)
 
     for _ in range(_OPENS):
-        reader.close_conversation()
-        await note(opens, reader.open, conversation)
+        pages.go(Location(START))
+        await note(opens, pages.go, Location.of(conversation))
     for _ in range(_JUMPS):
         await note(jumps, stage.view.go_to_share, chance.random())
     await note(jumps, stage.view.go_to_share, 0.5)
@@ -103,7 +104,7 @@ async def exporting(stage):
 
     conversation, window = await _opened(stage), stage.window
     out = str(Path.home() / "export.json")
-    flow = ExportFlow(window, window.app, [conversation], window.reader.view)
+    flow = ExportFlow(window.app, [conversation])
     writing = asyncio.ensure_future(flow._write(Options(), out))
     while not writing.done():
         await asyncio.sleep(_CALM_SECONDS)
@@ -123,4 +124,4 @@ async def _at_rest(stage):
 async def _opened(stage):
     await stage.transcript_painted()
     await stage.until(stage.window.is_settled, _CALM_SECONDS)
-    return stage.window.reader.conversation
+    return stage.window.pages.conversation

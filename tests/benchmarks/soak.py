@@ -24,6 +24,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from reread import __version__
+from reread.ui.pages.location import START, Location
 from tests.benchmarks import processes
 from tests.benchmarks.window_rows import display
 from tests.builders.claude_code import Session, encoded
@@ -65,13 +66,15 @@ async def soaking(stage):
         ),
         "click": lambda: click(stage.view.viewport()),
         "side": lambda: click(
-            window.panels.pages if window.panels.isVisible() else window.sidebar.viewport()
+            window.panels.stack if window.panels.isVisible() else window.sidebar.viewport()
         ),
         "list": lambda: bar.setValue(chance.randrange(1 + bar.maximum())),
         "wheel": lambda: stage.wheel_down(chance.choice((-5, -1, 1, 5))),
         "jump": lambda: stage.view.go_to_share(chance.random()),
         "search": lambda: window.search.box.setText(chance.choice((*_WORDS, *[""] * len(_WORDS)))),
-        "draft": lambda: window.reader.draft.editor.setPlainText(chance.choice(("", "A draft"))),
+        "draft": lambda: window.pages.currentWidget().draft.editor.setPlainText(
+            chance.choice(("", "A draft"))
+        ),
         "type": find,
         **{name: window.commands[name].trigger for name in _COMMANDS},
     }
@@ -113,15 +116,14 @@ def _sizes():
 
 async def _sizes_at_rest(window):
     """With no conversation open, so that what is on show does not pass for growth."""
-    conversation = window.reader.conversation
-    window.reader.close_conversation()
+    location = window.pages.location()
+    window.pages.go(Location(START))
     samples = []
     for _ in range(4 * _REST_SECONDS):
         await asyncio.sleep(0.25)
         samples.append(_sizes())
-    if conversation:
-        window.reader.open(conversation)
-        await asyncio.sleep(1)
+    window.pages.go(location)
+    await asyncio.sleep(1)
     # The least, since the indexer swells and shrinks with each copy that it keeps of the live session.
     return [min(column) for column in zip(*samples, strict=True)]
 

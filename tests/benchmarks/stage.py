@@ -29,13 +29,21 @@ def play_in_next_window(scene):
 class Stage(QObject):
     def __init__(self, window):
         super().__init__(window)
-        self.window, self.view = window, window.reader.view
-        self._has_painted = False
-        self.view.viewport().installEventFilter(self)
+        self.window, self._has_painted = window, False
+        window.pages.changed.connect(self._watch_page)
         # One for all measures, since PySide keeps a little memory for every connection ever made.
         self._ticks = []
         self._ticker = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._ticker.timeout.connect(lambda: self._ticks.append(time.monotonic()))
+
+    @property
+    def view(self):
+        """The transcript view, or None while no conversation is open."""
+        return getattr(self.window.pages.currentWidget(), "view", None)
+
+    def _watch_page(self):
+        if self.view:
+            self.view.viewport().installEventFilter(self)
 
     def eventFilter(self, _watched, event):
         self._has_painted |= event.type() == QEvent.Type.Paint
@@ -57,7 +65,7 @@ class Stage(QObject):
 
     async def transcript_painted(self):
         """Every row in sight is whole."""
-        at = await self.painted(lambda: self.view.shown and self.view.is_settled)
+        at = await self.painted(lambda: self.view and self.view.shown and self.window.pages.is_settled())
         if not self._has_painted:
             raise RuntimeError("The transcript was not painted, so there is nothing to time.")
         return at

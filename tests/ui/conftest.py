@@ -8,7 +8,6 @@ from reread.history import History
 from reread.launch import Launch
 from reread.places import Places
 from reread.ui import theme
-from reread.ui.app_state import AppState
 from reread.ui.background.process import ChildProcess
 from reread.ui.main_window import MainWindow
 from tests.builders.openclaw import Agent
@@ -55,7 +54,7 @@ def launch(qt_loop, qtbot):
         history = History(request.places)
         opened = [history.folders.open(path) for path in request.paths]
         indexing = ChildProcess(keep_in_sync, request.places)
-        window = MainWindow(AppState(history, indexing), request)
+        window = MainWindow(history, indexing, request)
         running.append((window, indexing, history))
         run(window.start(opened))
         if not history.settings.get("window"):

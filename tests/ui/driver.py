@@ -16,7 +16,14 @@ PATIENCE = 20_000
 class Driver:
     def __init__(self, window, qtbot):
         self.window, self.qtbot = window, qtbot
-        self.view = window.reader.view
+
+    @property
+    def page(self):
+        return self.window.pages.currentWidget()
+
+    @property
+    def view(self):
+        return self.page.view
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
@@ -151,7 +158,7 @@ class Driver:
             for block in row.blocks():
                 for mark in block.extraSelections():
                     top = block.mapTo(self.view.viewport(), block.cursorRect(mark.cursor).topLeft()).y()
-                    is_current = mark.format.background().color().name() == colours().found_current
+                    is_current = mark.format.background().color().name() == colours().match_current
                     if is_current and 0 <= top < self.view.viewport().height():
                         return mark.cursor.block().text()
         return None

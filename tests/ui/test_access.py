@@ -16,7 +16,7 @@ GROUNDS = ("chrome", "listing", "page", "sunken", "bubble", "hover", "selected",
 INKS = ("text", "muted", "accent", "good", "bad", "warning", "purple")
 DIALOGS = ("export", "preferences", "usage", "storage", "rename", "tag", "forget", "shortcuts", "about")
 PAIRS = [(ink, ground) for ink in INKS for ground in GROUNDS]
-PAIRS += [("on_accent", "accent"), ("text", "found"), ("text", "found_current")]
+PAIRS += [("on_accent", "accent"), ("text", "match"), ("text", "match_current")]
 
 
 def luminance(colour):
@@ -121,7 +121,7 @@ def test_f6_goes_round_the_panes_and_each_shows_its_focus(home, launch):
     session.write(home / ".claude/projects/-shop")
     user = launch()
     window = user.window
-    window.reader.draft.editor.setFocus()
+    user.page.draft.editor.setFocus()
     for pane in (window.sidebar, window.conversation_list.list_view, user.view):
         before = pane.grab().toImage()
         user.press("F6")
@@ -139,14 +139,14 @@ def three_days(home, launch):
         session.prompt(prompt)
         session.write(home / ".claude/projects/-shop")
     user = launch()
-    assert user.window.reader.conversation.title == "Brew some tea"
+    assert user.page.conversation.title == "Brew some tea"
     return user
 
 
 def title_after(user, keys):
     user.press(keys)
     user.settle()
-    return user.window.reader.conversation.title
+    return user.page.conversation.title
 
 
 @pytest.mark.parametrize("key", ["Down", "Up", "Return", "Space"])
@@ -191,4 +191,4 @@ def test_the_first_hit_is_not_passed_over_once_it_has_the_focus(three_days, key)
     else:
         user.click_item(hits, "egg")
     user.settle()
-    assert user.window.reader.conversation.title == "Boil an egg"
+    assert user.page.conversation.title == "Boil an egg"

@@ -26,7 +26,7 @@ def test_an_empty_machine_offers_add_folder_and_the_demo(launch, tmp_path):
     app.choose_file(tmp_path / "mine")
     assert "Whose history is in “mine”?" in app.answer("It is mine")
     app.until(lambda: app.window.windowTitle() == "Found it — Reread")
-    assert not app.window.banner.isVisible()
+    assert "Received in" not in app.words(app.page)
 
 
 def test_the_demo_has_every_source_and_hides_its_warm_up_agent(launch, agent):
@@ -58,7 +58,7 @@ def test_a_dropped_zip_is_received_until_one_click_says_otherwise(launch, agent,
     app.settle()
     assert app.titles() == ["From a customer"] and app.places()["ticket.zip"] == 1
     app.click_button("Mark as mine")
-    app.until(lambda: not app.window.banner.isVisible())
+    app.until(lambda: "Received in" not in app.words(app.page))
     assert [folder.received for folder in app.window.app.folders] == [False, False]
 
 

@@ -13,13 +13,13 @@ def test_each_conversation_keeps_its_own_draft(launch, agent):
     app.press("Ctrl+D")
     app.type("for the first")
     app.open("Second")
-    assert app.window.reader.draft.text == ""
+    assert app.page.draft.text == ""
     app.open("First")
-    assert app.window.reader.draft.text == "for the first"
+    assert app.page.draft.text == "for the first"
     app.press("Ctrl+D")
     app.type(", and more")
     app = launch()
-    assert app.window.reader.draft.text == "for the first, and more"
+    assert app.page.draft.text == "for the first, and more"
     app.scope("Drafts")
     assert app.titles() == ["First"]
 
@@ -31,13 +31,13 @@ def test_a_draft_becomes_a_note_that_can_be_edited_and_deleted(launch, agent):
     app.type("Check this")
     app.click_button("Save as note")
     app.settle()
-    assert app.rows()[-1] == "Note: Check this" and app.window.reader.draft.text == ""
+    assert app.rows()[-1] == "Note: Check this" and app.page.draft.text == ""
     app.click_button("Edit")
     app.dialog().findChild(QPlainTextEdit).setPlainText("Checked")
     app.answer("Save")
     app.until(lambda: app.rows()[-1] == "Note: Checked")
     app = launch()
-    assert app.rows()[-1] == "Note: Checked" and app.window.reader.draft.text == ""
+    assert app.rows()[-1] == "Note: Checked" and app.page.draft.text == ""
     app.click_button("Delete")
     app.until(lambda: app.rows()[-1] == "Assistant: Noted")
 
@@ -48,9 +48,9 @@ def test_undo_straight_after_saving_a_note_gives_the_draft_back(launch, agent):
     app.press("Ctrl+D")
     app.type("Check this")
     app.press("Ctrl+Return")
-    app.until(lambda: app.rows()[-1] == "Note: Check this" and not app.window.reader.draft.text)
+    app.until(lambda: app.rows()[-1] == "Note: Check this" and not app.page.draft.text)
     app.press("Ctrl+Z")
-    app.until(lambda: app.rows()[-1] == "Assistant: Noted" and app.window.reader.draft.text == "Check this")
+    app.until(lambda: app.rows()[-1] == "Assistant: Noted" and app.page.draft.text == "Check this")
 
 
 def test_a_launch_restores_the_window_as_it_was_left(launch, agent):
@@ -104,7 +104,7 @@ def test_a_vanished_conversation_is_not_reopened_but_its_draft_stays(launch, age
     assert app.window.windowTitle() == "Reread" and app.titles() == ["Stays"]
     app.scope("Drafts")
     app.open("Goes")
-    assert app.window.reader.draft.text == "unsent words"
+    assert app.page.draft.text == "unsent words"
 
 
 def test_a_draft_that_cannot_be_saved_outlasts_a_change_of_conversation(launch, agent, monkeypatch):
@@ -121,18 +121,18 @@ def test_a_draft_that_cannot_be_saved_outlasts_a_change_of_conversation(launch, 
         app.type("precious")
         assert "disk is full" in app.answer("Close")
         app.open("Second")
-        assert app.window.reader.draft.text == ""
+        assert app.page.draft.text == ""
         app.window.close()
         assert app.dialog().findChild(QPlainTextEdit).toPlainText() == "precious"
         app.answer("Stay")
         app.open("First")
-        assert (app.window.reader.draft.text, app.window.closing.is_set()) == ("precious", False)
+        assert (app.page.draft.text, app.window.closing.is_set()) == ("precious", False)
         app.open("Second")
     app.window.close()
     app.until(app.window.closing.is_set)
     app = launch()
     app.open("First")
-    assert app.window.reader.draft.text == "precious"
+    assert app.page.draft.text == "precious"
 
 
 def test_a_prompt_shows_as_it_was_typed(launch, agent):

@@ -4,6 +4,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar
 
 from reread.demo import demo_places
+from reread.ui.compaction.actions import CompactionBanner
 from reread.ui.compaction.storage_dialog import StorageDialog
 from reread.ui.widgets.dialogs import Question
 from tests.builders import neverwrite as nw
@@ -55,7 +56,7 @@ def test_compact_from_the_menu_and_undo(launch, vault):
     assert "all 3 messages verified" in result
     assert start_up(vault / ".neverwrite") == messages
     assert len(files_of(folder)["transcript.jsonl"]) == sum(len(row) + 1 for row in messages["links"])
-    assert (app.rows(), app.window.storage.banner.isVisible()) == (rows, False)
+    assert (app.rows(), app.page.findChild(CompactionBanner).isVisible()) == (rows, False)
 
     app.menu("Conversation", "Compact")
     assert "<b>Links</b>”: It has no obsolete rows" in said(app, "Nothing to compact", "Close")
@@ -63,7 +64,7 @@ def test_compact_from_the_menu_and_undo(launch, vault):
     said(app, "Undo this action", "Undo")
     app.settle()
     assert files_of(folder) == before
-    assert app.window.storage.banner.isVisible()
+    assert app.page.findChild(CompactionBanner).isVisible()
 
 
 def test_the_menu_and_the_banner_follow_what_is_open(launch, vault, agent):
@@ -80,14 +81,14 @@ def test_the_menu_and_the_banner_follow_what_is_open(launch, vault, agent):
 
     app.open("OpenClaw")
     assert entry() == ("Compact (OpenClaw keeps no obsolete rows)", False)
-    assert not app.window.storage.banner.isVisible()
+    assert not app.page.findChild(CompactionBanner).isVisible()
     app.open("Links")
     assert entry()[1]
-    assert "is obsolete" in app.words(app.window.storage.banner)
+    assert "is obsolete" in app.words(app.page.findChild(CompactionBanner))
     app.click_button("Not now")
     app.open("OpenClaw")
     app.open("Links")
-    assert not app.window.storage.banner.isVisible()
+    assert not app.page.findChild(CompactionBanner).isVisible()
     assert files_of(vault) == before
 
 
@@ -97,7 +98,7 @@ def test_cancel_during_the_work_and_a_refusal_change_nothing(launch, vault, hist
     app = launch()
     # The work waits for the lock, so Cancel is sure to come in time.
     with FileLock(history.journal.lock_file):
-        app.click_button("Compact…", app.window.storage.banner)
+        app.click_button("Compact…", app.page.findChild(CompactionBanner))
         said(app, "Compact this", "Compact")
         app.until(lambda: any(each.findChild(QProgressBar) for each in app.window.findChildren(Question)))
         said(app, "Compacting", "Cancel")
@@ -163,7 +164,7 @@ def test_the_demo_has_a_chat_to_compact(launch):
     with demo_places() as places:
         app = launch(places=places)
         app.open("to reclaim")
-        app.click_button("Compact…", app.window.storage.banner)
+        app.click_button("Compact…", app.page.findChild(CompactionBanner))
         said(app, "Compact this", "Compact")
         assert "freed, after a backup" in said(app, "Compacted", "Close")
         app.settle()

@@ -33,7 +33,7 @@ def test_the_agent_gets_the_draft_only_once_the_launch_has_succeeded(
     )
     project.revert(project.session.edit(project.file, "line 3\n", "three\n"))
     user = launch()
-    draft = user.window.reader.draft
+    draft = user.page.draft
     user.press("Ctrl+D")
     user.type(DRAFT)
 

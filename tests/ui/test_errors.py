@@ -5,7 +5,6 @@ from PySide6.QtGui import QGuiApplication
 from shiboken6 import isValid
 
 from reread.error_log import log_error
-from reread.ui.errors import ErrorNotice
 from tests.builders.claude_code import Session
 
 
@@ -18,17 +17,17 @@ def test_an_unexpected_error_is_logged_and_told_and_the_draft_is_safe(
     user = launch()
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    notice = ErrorNotice(user.window.app, user.window.reader)
+    notice = user.window.error_notice
     qt_loop.call_soon(notice.catch_everything)
     user.press("Ctrl+D")
     user.type("Half a thought")
     user.settle()
-    monkeypatch.setattr("reread.ui.reader.plain_text", lambda _entries: 1 / 0)
+    monkeypatch.setattr("reread.ui.transcript.context.plain_text", lambda _entries: 1 / 0)
     user.hover(user.row("You"))
     user.click_button("Copy")
-    user.until(lambda: "unexpected ZeroDivisionError" in user.words(notice.banner))
+    user.until(lambda: "unexpected ZeroDivisionError" in user.words(notice))
     user.settle()
-    assert "in _copy" in history.places.log.read_text()
+    assert "in copy" in history.places.log.read_text()
     assert (
         history.annotations.draft(history.conversations.all(), history.conversations.all().find("chat"))
         == "Half a thought"
@@ -39,7 +38,7 @@ def test_a_thread_that_fails_after_the_window_has_gone_is_logged(history, launch
     user = launch()
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    notice = ErrorNotice(user.window.app, user.window.reader)
+    notice = user.window.error_notice
     qt_loop.call_soon(notice.catch_everything)
     user.settle()
     launch.quit()

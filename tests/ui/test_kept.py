@@ -15,7 +15,7 @@ def test_the_first_launch_tells_and_a_deleted_chat_is_restored_and_forgotten(hom
     session.turn("Plan the shop", "A plan")
     file = session.write(home / ".claude/projects/-shop")
     user = launch()
-    assert str(history.keep_rules.folder) in user.words(user.window.keeping.notice)
+    assert str(history.keep_rules.folder) in user.words(user.window.keeping_notice)
     user.click_button("OK")
     user.until(lambda: list(history.keep_rules.folder.glob("*.kept")))
     file.unlink()
@@ -25,7 +25,7 @@ def test_the_first_launch_tells_and_a_deleted_chat_is_restored_and_forgotten(hom
     assert file.read_bytes() == session.data
 
     user = launch()
-    assert not user.window.keeping.notice.isVisible()
+    assert not user.window.keeping_notice.isVisible()
     user.menu("Conversation", "Forget")
     assert "cannot be undone" in user.answer("Forget")
     user.until(lambda: user.titles() == [])

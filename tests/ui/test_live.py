@@ -96,8 +96,8 @@ def test_a_reset_adds_a_divider_and_keeps_the_draft_and_the_place(launch, agent)
     after = Session("after")
     after.now = before.now + 2000
     agent.chain("key", before, after.turn("Anew", "Yes"))
-    app.until(lambda: app.window.reader.conversation.id == "openclaw:after" and app.button("↓ 3 new"))
-    assert (app.rows(), app.window.reader.draft.text) == (rows, "Half a thought")
+    app.until(lambda: app.page.conversation.id == "openclaw:after" and app.button("↓ 3 new"))
+    assert (app.rows(), app.page.draft.text) == (rows, "Half a thought")
     app.click_button("↓")
     app.until(lambda: app.rows()[-3].startswith("Session reset"))
 

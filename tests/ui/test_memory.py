@@ -45,7 +45,7 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
     user.click_item(panel.list_view, "knowledge")
     assert "type ×1.15" in user.words(panel) and panel.list_view.currentIndex().row() == 0
     user.click_button("Open conversation")
-    user.until(lambda: user.window.reader.conversation.id == "claude-code:tabs")
+    user.until(lambda: user.page.conversation.id == "claude-code:tabs")
 
     user.click_button("Edit…", panel)
     user.dialog().findChild(QPlainTextEdit).setPlainText("We chose tabs")

@@ -73,7 +73,7 @@ def test_the_switcher_goes_round_a_rewinds_branches(home, launch):
 def test_usage_is_plotted_and_a_bar_filters_the_list(home, launch):
     forked(home)
     user = launch(conversation="claude-code:fork")
-    header = user.window.reader.header
+    header = user.page.header
     user.hover(header)
     user.settle()
     assert "Estimated cost: ≈ $0.0002" in header.facts.toolTip()
@@ -99,7 +99,7 @@ def test_totals_and_errors_include_subagents_and_lead_to_them(home, launch):
     helper.write(home / ".claude/projects/-shop/shop/subagents")
     user = launch()
     user.open("Fix the basket")
-    assert "26 tokens with 1 subagent" in user.window.reader.header.facts.text()
+    assert "26 tokens with 1 subagent" in user.page.header.facts.text()
     user.press("Ctrl+4")
     user.click_button("Look around", user.row("1 error in 1 subagent"))
     user.settle()

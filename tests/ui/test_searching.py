@@ -77,7 +77,7 @@ def test_find_counts_and_steps_through_the_whole_conversation(launch, agent):
     )
     agent.live(chat)
     app = launch()
-    bar = app.window.navigation.find_bar
+    bar = app.page.find_bar
     app.press("Ctrl+F")
     app.type("mark")
     for keys, count, line in [
@@ -130,7 +130,7 @@ def test_the_view_filter_and_the_outline(busy):
         busy.menu("View", "Show", choice)
         busy.settle()
         (row,) = busy.rows()
-        assert shown in row and choice.lower() in busy.words(busy.window.reader)
+        assert shown in row and choice.lower() in busy.words(busy.page)
     busy.menu("Conversation", "Outline")
     table = busy.window.panels.panels["outline"].list_view
     assert len(table.items()) == 120

@@ -1,7 +1,6 @@
-"""The application object and its event loop."""
+"""Makes the Qt application, and runs the window in its event loop."""
 
 import asyncio
-import gc
 import signal
 import sys
 from contextlib import suppress
@@ -17,19 +16,15 @@ from reread.launch import Launch
 from reread.model.conversation import Folder
 from reread.model.errors import RereadError
 from reread.ui import theme
-from reread.ui.app_state import AppState
 from reread.ui.background.process import ChildProcess
-from reread.ui.errors import ErrorNotice
 from reread.ui.later_launches import LaterLaunches
 from reread.ui.main_window import MainWindow
 
 # How long a reading thread may keep the window waiting for the GIL.
 _SWITCH_SECONDS = 0.0002
-# Collecting garbage stops every thread, so each round is kept small, and whole ones rare.
-_COLLECTION_THRESHOLDS = (4_000, 1, 600)
 
 
-def run_app(history: History, indexing: ChildProcess, launch: Launch, opened: list[Folder]) -> None:
+def run_app(history: History, sync_process: ChildProcess, launch: Launch, opened: list[Folder]) -> None:
     qInstallMessageHandler(_print_qt_message)
     app = QApplication(["reread"])
     app.setApplicationName("Reread")
@@ -38,9 +33,7 @@ def run_app(history: History, indexing: ChildProcess, launch: Launch, opened: li
     app.setQuitOnLastWindowClosed(False)
     theme.install(app)
     sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.freeze()
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    qasync.run(_main(history, indexing, launch, opened))
+    qasync.run(_main(history, sync_process, launch, opened))
 
 
 def _print_qt_message(_kind: object, _context: object, text: str) -> None:
@@ -49,9 +42,9 @@ def _print_qt_message(_kind: object, _context: object, text: str) -> None:
         print(text, file=sys.stderr)
 
 
-async def _main(history: History, indexing: ChildProcess, launch: Launch, opened: list[Folder]) -> None:
-    window = MainWindow(AppState(history, indexing), launch)
-    ErrorNotice(window.app, window.reader).catch_everything()
+async def _main(history: History, sync_process: ChildProcess, launch: Launch, opened: list[Folder]) -> None:
+    window = MainWindow(history, sync_process, launch)
+    window.error_notice.catch_everything()
     with suppress(NotImplementedError):
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, window.close)

@@ -1,4 +1,4 @@
-"""What every part of the window shares: the history, its latest listing, and the indexer's progress."""
+"""What every part of the window shares: the history, its latest snapshot, and the sync process's progress."""
 
 import asyncio
 import linecache
@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from reread.background_sync import KeepUpdate, Request, SearchUpdate, Update
 from reread.conversations.snapshot import Snapshot
@@ -16,69 +17,78 @@ from reread.model.errors import LibraryDamaged, Outdated, RereadError
 from reread.model.progress import Progress
 from reread.processes import return_freed_memory
 from reread.ui.background.process import ChildProcess
-from reread.ui.tasks import Tasks
+from reread.ui.draft_saver import DraftSaver
+from reread.ui.tasks import Refresher, Tasks
+from reread.ui.widgets.dialogs import tell
 
-# The indexer's first word has everything listed again, which would hold up the first screen.
-_HEAD_START_SECONDS = 0.3
-_LOAD_ACTIONS_MILLISECONDS = 1500
 _TRIM_MILLISECONDS = 15_000
 
 
 class AppState(QObject):
+    # The snapshot, the problems and the folders have been read again.
     changed = Signal()
     progressed = Signal()
     search_grew = Signal()
-    failed = Signal(str)
+    # A sentence for the status bar.
     announced = Signal(str)
+    # A `Folder` that the user has just added or opened.
+    folder_opened = Signal(object)
 
-    def __init__(self, history: History, indexing: ChildProcess) -> None:
-        super().__init__()
-        self.history = history
+    def __init__(
+        self, window: QWidget, history: History, sync_process: ChildProcess, *, remembers: bool
+    ) -> None:
+        super().__init__(window)
+        # The parent for dialogs.
+        self.window = window
+        # False for a screenshot, which leaves the saved state as it is.
+        self.remembers = remembers
+        self.history, self._sync_process = history, sync_process
         self.tasks = Tasks(self._report)
+        self._reloader = Refresher(self.tasks, self._load)
+        self.drafts = DraftSaver(self, self.tasks)
+        self.drafts.list_changed.connect(self.reload)
+        # Early in a launch it holds only the first conversation's family; `is_whole` tells.
         self.snapshot = Snapshot([], [])
         self.problems: list[Problem] = []
         # Received files that gave no conversation, apart from those among the problems.
         self.skipped: list[Problem] = []
         self.folders: list[Folder] = []
         self.progress: Progress | None = None
-        self.indexing_failure: str | None = None
-        # Whether the shelf holds all that the indexer has been asked for.
+        self.search_progress: Progress | None = None
+        self.sync_failure: str | None = None
+        # Whether the snapshot holds all that the sync process has been asked for.
         self.is_up_to_date = False
         # Changes with every action and undo, in any process.
         self.revision: object = None
+        # The numbers of the actions that this window has applied, which Ctrl+Z takes back.
         self.own_actions: list[int] = []
-        self.search_progress: Progress | None = None
-        self._is_search_level = False
-        self._indexing = indexing
+        # The IDs of the conversations for which the user has said "Not now" to compacting.
+        self.declined_compactions: set[str] = set()
         self._keeping_problems: list[Problem] = []
         self._serial = 0
         self._update: Update | None = None
-        self._is_stale = self._is_loading = self._is_closed = False
+        self._is_search_complete = self._is_closed = False
         trimming = QTimer(self, interval=_TRIM_MILLISECONDS)
-        trimming.timeout.connect(lambda: self.tasks.start(self.tasks.read(_trim)))
+        trimming.timeout.connect(lambda: self.tasks.start(self.tasks.read(_trim_memory)))
         trimming.start()
 
     @property
     def is_searchable(self) -> bool:
         """Whether a search covers everything."""
-        return self.is_up_to_date and self._is_search_level
+        return self.is_up_to_date and self._is_search_complete
 
-    async def start(self) -> None:
-        self._is_loading = True
-        try:
-            await self._load()
-        except LibraryDamaged:
-            self.request("rebuild")
-        finally:
-            self.tasks.start(self._listen(_HEAD_START_SECONDS if self.snapshot.conversations else 0))
-        self.tasks.start(self._recover())
-        QTimer.singleShot(_LOAD_ACTIONS_MILLISECONDS, self, self._load_actions)
+    async def load_family(self, name: str) -> None:
+        """Loads only the family of the conversation with this ID, which is quick however large the library is."""
+        history = self.history
+        # `start` meets the damage again, and has the library rebuilt.
+        with suppress(LibraryDamaged):
+            self.revision, self.snapshot = await self.tasks.read(
+                lambda: (history.journal.revision(), history.conversations.named(name))
+            )
+            self.changed.emit()
 
-    def _load_actions(self) -> None:
-        """Importing them takes longer than a frame, so it must not be left to the first click."""
-        self.tasks.start(self.tasks.read(lambda: self.history.activity))
-
-    async def _listen(self, delay: float) -> None:
+    def start(self) -> None:
+        """Loads every conversation, and from then on follows what the sync process reports."""
         loop = asyncio.get_running_loop()
 
         def receive(update: Update | SearchUpdate | KeepUpdate | None) -> None:
@@ -86,25 +96,31 @@ class AppState(QObject):
                 if not self._is_closed:
                     loop.call_soon_threadsafe(self._receive, update)
 
-        await asyncio.sleep(delay)
-        self._indexing.listen(receive)
-
-    async def _recover(self) -> None:
-        if await self.tasks.read(lambda: self.history.activity.recover()):
-            self.request("refresh")
+        self.reload()
+        self._sync_process.listen(receive)
+        self.tasks.start(self._recover_actions())
 
     async def close(self) -> None:
         self._is_closed = True
         await self.tasks.close()
 
-    def request(self, kind: Literal["refresh", "rebuild"]) -> None:
+    def reload(self) -> None:
+        """Brings the snapshot up to date with the library and the workspace, reading only what has changed."""
+        self._reloader.request()
+
+    def sync(self, kind: Literal["refresh", "rebuild"] = "refresh") -> None:
+        """Asks the sync process to look for changes on disk now, or to build the library anew."""
         self._serial += 1
-        self.is_up_to_date = self._is_search_level = False
-        self._indexing.send(Request(kind, self._serial))
+        self.is_up_to_date = self._is_search_complete = False
+        self._sync_process.send(Request(kind, self._serial))
         self.progressed.emit()
 
+    def read_first(self, file: str) -> None:
+        """Asks the sync process to read this file before the others that are waiting."""
+        self._sync_process.send(Request("hurry", name=file))
+
     async def perform(self, act: Callable[[], int], *, is_slow: bool = False) -> None:
-        """Applies an action. A slow one must not hold up the drafts on the writing thread."""
+        """Applies an action and announces it. A slow one must not hold up the drafts on the writing thread."""
         # One job, so that the caller goes on before any reload can show the action.
         number, record = await (self.tasks.read if is_slow else self.tasks.write)(
             lambda: (done := act(), self.history.journal.record(done))
@@ -114,57 +130,44 @@ class AppState(QObject):
             self.announced.emit(record.label)
 
     def note_action(self, number: int) -> None:
-        """After this window has applied an action, which Ctrl+Z then takes back."""
+        """Shows an action that this window has applied, and lets Ctrl+Z take it back."""
         self.own_actions.append(number)
         self.reload()
 
-    def hurry(self, name: str) -> None:
-        self._indexing.send(Request("hurry", name=name))
-
-    def reload(self) -> None:
-        """Lists the library again. Calls made meanwhile fold into one more."""
-        self._is_stale = True
-        if not self._is_loading:
-            self._is_loading = True
-            self.tasks.start(self._load())
+    async def _recover_actions(self) -> None:
+        if await self.tasks.read(lambda: self.history.activity.recover()):
+            self.sync()
 
     def _receive(self, update: Update | SearchUpdate | KeepUpdate | None) -> None:
         if self._is_closed:
+            return
+        if isinstance(update, SearchUpdate):
+            self.search_progress = update.progress
+            self._is_search_complete = update.progress is None and update.serial >= self._serial
+            self.search_grew.emit()
+            self.progressed.emit()
             return
         if isinstance(update, KeepUpdate):
             folder = str(self.history.keep_rules.folder)
             self._keeping_problems = [Problem(folder, update.failure)] if update.failure else []
             if update.is_news:
                 self.announced.emit(update.failure or "Copies are being kept again.")
-            self.reload()
-            return
-        if isinstance(update, SearchUpdate):
-            self.search_progress = update.progress
-            self._is_search_level = update.progress is None and update.serial >= self._serial
-            self.search_grew.emit()
-            self.progressed.emit()
-            return
-        self._is_search_level &= update is not None and update.progress is None
-        self._update = update or Update(1 << 60, None, "The indexer stopped; restart Reread to index again.")
-        self.progress, self.indexing_failure = self._update.progress, self._update.failure
+        else:
+            self._is_search_complete &= update is not None and update.progress is None
+            stopped = Update(1 << 60, None, "The indexer stopped; restart Reread to index again.")
+            self._update = update or stopped
+            self.progress, self.sync_failure = self._update.progress, self._update.failure
         self.reload()
 
     async def _load(self) -> None:
-        self._is_stale = True
-        try:
-            while self._is_stale:
-                self._is_stale, update = False, self._update
-                listed = await self.tasks.read(self._list)
-                self.revision, self.snapshot, self.problems, self.skipped, self.folders = listed
-                self.is_up_to_date = (
-                    update is not None and update.progress is None and update.serial >= self._serial
-                )
-                self.changed.emit()
-                self.progressed.emit()
-        finally:
-            self._is_loading = False
+        update = self._update
+        loaded = await self.tasks.read(self._read_all)
+        self.revision, self.snapshot, self.problems, self.skipped, self.folders = loaded
+        self.is_up_to_date = update is not None and update.progress is None and update.serial >= self._serial
+        self.changed.emit()
+        self.progressed.emit()
 
-    def _list(self) -> tuple[object, Snapshot, list[Problem], list[Problem], list[Folder]]:
+    def _read_all(self) -> tuple[object, Snapshot, list[Problem], list[Problem], list[Folder]]:
         revision, snapshot = self.history.journal.revision(), self.history.conversations.all()
         problems = [*self._keeping_problems, *self.history.diagnostics.problems()]
         reported = {problem.location for problem in problems}
@@ -173,15 +176,16 @@ class AppState(QObject):
 
     def _report(self, error: RereadError) -> None:
         if isinstance(error, LibraryDamaged):
-            if self._update and self._update.serial >= self._serial:
-                self.request("rebuild")
+            # Unless an earlier request, perhaps for the same rebuild, is still unanswered.
+            if (self._update.serial if self._update else 0) >= self._serial:
+                self.sync("rebuild")
         elif isinstance(error, Outdated):
             self.reload()
         else:
-            self.failed.emit(str(error))
+            self.tasks.start(tell(self.window, "That did not work", str(error)))
 
 
-def _trim() -> None:
+def _trim_memory() -> None:
     # PySide reads the source of every module that is imported after it, which Python then keeps.
     linecache.clearcache()
     return_freed_memory()

@@ -1,12 +1,16 @@
-"""Every command, declared once. Menus, shortcuts, context menus and help all come from this table."""
+"""Declares every command once, for menus, shortcuts, context menus and help, and routes it to its handler."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu
+
+from reread.ui.tasks import Tasks
+from reread.ui.widgets.controls import Handlers, new_menu
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +20,8 @@ class Command:
     keys: str = ""
     # Whether it starts checked; None if it cannot be.
     checked: bool | None = None
-    needs_conversation: bool = False
+    # "page" is carried out by the page with the focus; "conversation" by the window, while one is open.
+    needs: Literal["page", "conversation"] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +49,15 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("undo", "&Undo the last action", "Ctrl+Z"),
         None,
         Command("search", "&Search everything", "Ctrl+K"),
-        Command("find", "&Find in this conversation", "Ctrl+F", needs_conversation=True),
-        Command("find_next", "Next &match", "F3", needs_conversation=True),
-        Command("find_previous", "&Previous match", "Shift+F3", needs_conversation=True),
+        Command("find", "&Find in this conversation", "Ctrl+F", needs="page"),
+        Command("find_next", "Next &match", "F3", needs="page"),
+        Command("find_previous", "&Previous match", "Shift+F3", needs="page"),
         None,
         Command("filter", "Fi&lter the list", "Ctrl+L"),
         Command("select_all", "Select &all conversations", "Ctrl+Shift+A"),
         None,
-        Command("draft", "Write a &draft", "Ctrl+D"),
-        Command("note", "Save draft as &note", "Ctrl+Return", needs_conversation=True),
+        Command("draft", "Write a &draft", "Ctrl+D", needs="page"),
+        Command("note", "Save draft as &note", "Ctrl+Return", needs="page"),
     ),
     "View": (
         Choice(
@@ -94,12 +99,12 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("next_pane", "Next p&ane", "F6"),
         Command("previous_pane", "Previous pane", "Shift+F6"),
         None,
-        Command("next_prompt", "&Next prompt", "Alt+Down", needs_conversation=True),
-        Command("previous_prompt", "&Previous prompt", "Alt+Up", needs_conversation=True),
-        Command("next_error", "Next e&rror", "F8", needs_conversation=True),
-        Command("previous_error", "Previous err&or", "Shift+F8", needs_conversation=True),
-        Command("next_edit", "Next &edit", "F7", needs_conversation=True),
-        Command("previous_edit", "Previous e&dit", "Shift+F7", needs_conversation=True),
+        Command("next_prompt", "&Next prompt", "Alt+Down", needs="page"),
+        Command("previous_prompt", "&Previous prompt", "Alt+Up", needs="page"),
+        Command("next_error", "Next e&rror", "F8", needs="page"),
+        Command("previous_error", "Previous err&or", "Shift+F8", needs="page"),
+        Command("next_edit", "Next &edit", "F7", needs="page"),
+        Command("previous_edit", "Previous e&dit", "Shift+F7", needs="page"),
     ),
     "Conversation": (
         Command("panel_outline", "&Outline", "Ctrl+Shift+L", checked=False),
@@ -113,12 +118,12 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("hide", "&Hide", "Ctrl+Shift+H"),
         Command("compact", "&Compact…"),
         Command("restore", "Re&store to the agent"),
-        Command("forget", "Forget…", needs_conversation=True),
+        Command("forget", "Forget…", needs="conversation"),
         None,
-        Command("continue", "Co&ntinue in the agent", "Ctrl+Shift+Return"),
-        Command("copy_resume", "Copy r&esume command", needs_conversation=True),
-        Command("copy_id", "Copy &ID", needs_conversation=True),
-        Command("show_in_folder", "Show in &folder", needs_conversation=True),
+        Command("continue", "Co&ntinue in the agent", "Ctrl+Shift+Return", needs="page"),
+        Command("copy_resume", "Copy r&esume command", needs="conversation"),
+        Command("copy_id", "Copy &ID", needs="conversation"),
+        Command("show_in_folder", "Show in &folder", needs="conversation"),
     ),
     "Tools": (
         Command("panel_memory", "&Memory", "Ctrl+M", checked=False),
@@ -134,36 +139,27 @@ MENUS: dict[str, tuple[Command | Choice | None, ...]] = {
         Command("about", "&About Reread"),
     ),
 }
-_OWN = ("rename", "tag", "pin", "hide", "compact", "forget")
-_SHOWING = ("show_everything", "show_dialogue", "show_edits", "show_errors")
-OVERFLOW = (
-    "panel_outline",
-    "panel_files",
-    "panel_lineage",
-    "panel_details",
-    None,
-    *_SHOWING,
-    None,
-    "archives",
-    None,
-    *_OWN,
-    None,
-    "copy_resume",
-    "copy_id",
-    "show_in_folder",
+# The menus that pop up, by the names of their commands. "-" is a separator.
+_ANNOTATING = "rename tag pin hide compact forget"
+MORE_MENU = (
+    "panel_outline panel_files panel_lineage panel_details - show_everything show_dialogue show_edits show_errors"
+    f" - archives - {_ANNOTATING} - copy_resume copy_id show_in_folder"
 )
-LIST_CONTEXT = ("export", None, *_OWN, None, "copy_id", "show_in_folder", None, "select_all")
+LIST_MENU = f"export - {_ANNOTATING} - copy_id show_in_folder - select_all"
 
 
 class Commands(QObject):
+    """Holds an action for each command. A handler that returns a coroutine has it started as a task."""
+
     # Some menu is about to show commands, which may need new words.
     about_to_show = Signal()
 
-    def __init__(self, window: QMainWindow) -> None:
+    def __init__(self, window: QMainWindow, tasks: Tasks) -> None:
         super().__init__(window)
-        self._window = window
-        self._actions: dict[str, QAction] = {}
-        self._needing_conversation: list[QAction] = []
+        self._window, self._tasks = window, tasks
+        self._actions: dict[Command, QAction] = {}
+        self._handlers: Handlers = {}
+        self._page_handlers: Handlers = {}
         for title, items in MENUS.items():
             menu = window.menuBar().addMenu(title)
             menu.aboutToShow.connect(self.about_to_show)
@@ -171,28 +167,50 @@ class Commands(QObject):
             # A mnemonic would do the same, but Fusion underlines those all the time.
             opener = QShortcut(QKeySequence(f"Alt+{title[0]}"), window)
             opener.activated.connect(partial(window.menuBar().setActiveAction, menu.menuAction()))
+        self._by_name = {command.name: action for command, action in self._actions.items()}
 
     def __getitem__(self, name: str) -> QAction:
-        return self._actions[name]
+        return self._by_name[name]
 
-    def bind(self, handlers: dict[str, Callable[[], object]]) -> None:
-        for name, handler in handlers.items():
-            self[name].triggered.connect(lambda _checked=False, handler=handler: handler())
+    def bind(self, handlers: Handlers) -> None:
+        """Sets the handlers of commands that the window itself carries out."""
+        self._handlers |= handlers
 
-    def listed(self, names: Sequence[str | None]) -> list[QAction | None]:
+    def route(self, page_handlers: Handlers, *, has_conversation: bool) -> None:
+        """Sends page commands to these handlers from now on, and disables those that cannot be carried out."""
+        self._page_handlers = page_handlers
+        for command, action in self._actions.items():
+            if command.needs:
+                action.setEnabled(
+                    command.name in page_handlers if command.needs == "page" else has_conversation
+                )
+
+    def chosen(self, prefix: str) -> str:
+        """Tells which command of a `Choice` is checked: `chosen("theme")` gives "dark" for `theme_dark`."""
+        checked = (name for name, action in self._by_name.items() if action.isChecked())
+        return next(name.removeprefix(f"{prefix}_") for name in checked if name.startswith(f"{prefix}_"))
+
+    def pop_up(self, names: str, at: QPoint) -> None:
         self.about_to_show.emit()
-        return [self[name] if name else None for name in names]
-
-    def set_has_conversation(self, has_one: bool) -> None:
-        for action in self._needing_conversation:
-            action.setEnabled(has_one)
+        menu = new_menu(self._window, {})
+        for name in names.split():
+            if name == "-":
+                menu.addSeparator()
+            else:
+                menu.addAction(self[name])
+        menu.popup(at)
 
     def shortcuts(self) -> list[tuple[str, str]]:
         return [
             (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.iconText())
-            for action in self._actions.values()
-            if not action.shortcut().isEmpty()
+            for command, action in self._actions.items()
+            if command.keys
         ]
+
+    def _run(self, command: Command, _is_checked: bool = False) -> None:
+        handler = (self._page_handlers if command.needs == "page" else self._handlers).get(command.name)
+        if handler and isinstance(result := handler(), Coroutine):
+            self._tasks.start(result)
 
     def _fill(
         self, menu: QMenu, items: Sequence[Command | Choice | None], group: QActionGroup | None = None
@@ -203,13 +221,11 @@ class Commands(QObject):
             elif isinstance(item, Choice):
                 self._fill(menu.addMenu(item.text), item.commands, QActionGroup(menu))
             else:
-                action = self._actions[item.name] = QAction(item.text, self._window)
-                action.setObjectName(item.name)
+                action = self._actions[item] = QAction(item.text, self._window)
+                menu.addAction(action)
                 action.setShortcut(QKeySequence(item.keys))
                 action.setCheckable(item.checked is not None)
                 action.setChecked(bool(item.checked))
+                action.triggered.connect(partial(self._run, item))
                 if group:
                     group.addAction(action)
-                if item.needs_conversation:
-                    self._needing_conversation.append(action)
-                menu.addAction(action)

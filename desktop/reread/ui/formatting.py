@@ -1,5 +1,6 @@
-"""Times and numbers in the user's zone and locale."""
+"""Spells times and numbers in the user's zone and locale, and shortens text for display."""
 
+from collections.abc import Sequence
 from datetime import date
 from html import escape
 
@@ -11,7 +12,7 @@ _INSTEAD_OF_C = QLocale("en_GB")
 
 
 def _locale() -> QLocale:
-    """The C locale spells times with seconds and numbers without separators, which suits no reader."""
+    """Gives the user's locale, but never C, which spells times with seconds and numbers without separators."""
     locale = QLocale()
     return _INSTEAD_OF_C if locale.language() == QLocale.Language.C else locale
 
@@ -70,11 +71,29 @@ def dotted(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 
 
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def one_line(text: str) -> str:
+    """Gives the start of the text, with every run of white space as one space."""
+    return " ".join(text[:300].split())
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def first_few(lines: Sequence[str], most: int) -> list[str]:
+    """Gives at most that many lines, and then one that counts the rest."""
+    return [*lines[:most], *[f"…and {number(len(lines) - most)} more"] * (len(lines) > most)]
+
+
 def isolated(text: str) -> str:
-    """So that it runs in the direction of its own first letter."""
+    """Wraps the text so that it runs in the direction of its own first letter, whatever surrounds it."""
     return text if text.isascii() else f"\u2068{text}\u2069"
 
 
 def tooltip(text: str) -> str:
-    """Tooltips have no plain-text mode, so untrusted text is escaped and declared rich."""
+    """Escapes untrusted text for a tooltip, which has no plain-text mode."""
     return f"<qt style='white-space:pre-wrap'>{escape(text[:2000])}</qt>" if text else ""

@@ -1,4 +1,4 @@
-"""The time between two paintings, which all that builds widgets has to share."""
+"""Keeps the time between two paintings, which everything that builds widgets has to share."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ class FrameClock:
         self._rest = QTimer(singleShot=True, interval=_REST_MILLISECONDS)
 
     def begin(self) -> float:
-        """When this frame's work began, in `time.perf_counter()`: now, unless some has been done."""
+        """Gives when this frame's work began, in `time.perf_counter()`: now, unless some has been done."""
         if not self._rest.isActive():
             self._began = time.perf_counter()
             self._rest.start()

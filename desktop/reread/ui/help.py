@@ -3,14 +3,14 @@
 import sys
 
 from PySide6.QtCore import QProcess
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from reread import __version__
-from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.widgets.controls import label
 from reread.ui.widgets.dialogs import tell
+
+_ABOUT = "A viewer for the history of AI chats and coding agents. Nothing that it reads leaves this machine."
 
 
 async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
@@ -28,23 +28,10 @@ async def show_shortcuts(parent: QWidget, commands: Commands) -> None:
 
 
 async def show_about(parent: QWidget) -> None:
-    text = (
-        "A viewer for the history of AI chats and coding agents. Nothing that it reads leaves this machine."
-    )
-    await tell(parent, f"Reread {__version__}", text)
-
-
-async def copy_diagnostics(app: AppState) -> None:
-    def gather() -> str:
-        from reread.features.diagnostics import as_text
-
-        return as_text(app.history.sync.consistently(app.history.diagnostics.report))
-
-    QGuiApplication.clipboard().setText(await app.tasks.read(gather))
-    app.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
+    await tell(parent, f"Reread {__version__}", _ABOUT)
 
 
 def start_demo() -> None:
-    """In a process of its own, because the demo has its own library and workspace."""
+    """Starts the demo in a process of its own, because it has its own library and workspace."""
     module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "reread"]
     QProcess.startDetached(sys.executable, [*module, "--demo"])

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer
 
 from reread.handover import Inbox
+from reread.ui.folders.actions import open_paths
 from reread.ui.main_window import MainWindow
 
 _POLL_MILLISECONDS = 500
@@ -31,6 +32,8 @@ class LaterLaunches(QObject):
             window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
             window.raise_()
             window.activateWindow()
-            window.folders.open_paths(request.paths)
+            open_paths(window.app, request.paths)
             if request.conversation:
+                # Another process may have indexed it only just now.
+                window.app.sync()
                 window.show_conversation(request.conversation)

@@ -1,333 +1,264 @@
-"""Puts the window's parts together, and brings it back as it was left."""
+"""Puts the window's parts together, and connects the commands that no page carries out."""
 
 import asyncio
-import re
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import (
-    QCloseEvent,
-    QDesktopServices,
-    QDragEnterEvent,
-    QDropEvent,
-    QGuiApplication,
-    QResizeEvent,
-)
-from PySide6.QtWidgets import QMainWindow, QPlainTextEdit, QSplitter, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
 
+from reread.conversations.source_info import is_restorable
+from reread.history import History
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
-from reread.ui import help, landing
+from reread.ui import activity, diagnostics, help, resuming
+from reread.ui.annotations import actions as annotations
 from reread.ui.app_state import AppState
+from reread.ui.background.process import ChildProcess
 from reread.ui.commands import Commands
-from reread.ui.compaction.actions import StorageActions
-from reread.ui.folder_actions import FolderActions, ReceivedBanner
-from reread.ui.formatting import counted
-from reread.ui.keeping import KeepActions
+from reread.ui.compaction import actions as compaction
+from reread.ui.conversation.details_panel import DetailsPanel
+from reread.ui.conversation.lineage_panel import LineagePanel
+from reread.ui.conversation.outline_panel import OutlinePanel
+from reread.ui.folders import actions as folders
+from reread.ui.keeping import actions as keeping
 from reread.ui.listing.conversation_list import ConversationList
-from reread.ui.listing.items import ConversationItem, ListItem
 from reread.ui.listing.scopes import EVERYTHING, Scope
 from reread.ui.listing.sidebar import Sidebar
+from reread.ui.memory.actions import import_memories
 from reread.ui.memory.panel import MemoryPanel
-from reread.ui.navigation import Navigation
-from reread.ui.open_state import SETTING, OpenState
-from reread.ui.panels.activity import ActivityPanel
-from reread.ui.panels.details import DetailsPanel
-from reread.ui.panels.files import FilesPanel
-from reread.ui.panels.host import PanelHost
-from reread.ui.panels.lineage import LineagePanel
-from reread.ui.panels.outline import OutlinePanel
-from reread.ui.panels.problems import ProblemsPanel
-from reread.ui.reader import Reader
-from reread.ui.resuming import ContinueActions
+from reread.ui.open_state import OpenState
+from reread.ui.page_kinds import PAGE_KINDS
+from reread.ui.pages import finders
+from reread.ui.pages.host import PageHost
+from reread.ui.pages.location import CONVERSATION, ConversationName, Location
+from reread.ui.panels import PanelHost
+from reread.ui.reverts.files_panel import FilesPanel
 from reread.ui.search.column import SearchColumn
 from reread.ui.status_bar import StatusBar
-from reread.ui.undo.own_actions import OwnActions
+from reread.ui.tasks import Work
 from reread.ui.widgets import keyboard
-from reread.ui.widgets.dialogs import Question, finished, tell
+from reread.ui.widgets.controls import arrange
 
-if TYPE_CHECKING:
-    from reread.features.search import Hit
-
+_PANELS = (
+    *(OutlinePanel, FilesPanel, LineagePanel, DetailsPanel),
+    *(MemoryPanel, activity.ActivityPanel, diagnostics.ProblemsPanel),
+)
+# In a narrower window the sidebar gives way to an open panel.
 _ROOM_FOR_ALL = 1240
+# The list waits no longer than this for the first page.
+_FIRST_PAGE_SECONDS = 1
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, app: AppState, launch: Launch) -> None:
+    def __init__(self, history: History, sync_process: ChildProcess, launch: Launch) -> None:
         super().__init__()
-        app.setParent(self)
-        self.app, self._launch = app, launch
-        self.closing = asyncio.Event()
-        self._landing: landing.Landing | None = None
-        self.commands = Commands(self)
+        self.app = app = AppState(self, history, sync_process, remembers=launch.screenshot is None)
+        self.closing, self._launch = asyncio.Event(), launch
+        self.commands = commands = Commands(self, app.tasks)
+        self.pages = pages = PageHost(app, commands, PAGE_KINDS)
         self.sidebar = Sidebar()
-        self.conversation_list = ConversationList(app, self.commands, self.sidebar)
-        self.reader = Reader(app, self.commands, remembers=launch.screenshot is None)
-        self.search = SearchColumn(app, self.conversation_list, self.commands["search"].shortcut())
-        self.navigation = Navigation(app, self.commands, self.reader)
-        self.own_actions = OwnActions(self, app, self.commands, self.reader, self.chosen_conversations)
-        self.panels = PanelHost(
-            self.commands,
-            [
-                OutlinePanel(self.reader.view, app.tasks, self.navigation.show_entry),
-                FilesPanel(app, self.reader, self.own_actions, self.navigation.show_key),
-                LineagePanel(app, self.reader),
-                DetailsPanel(self.reader, app.tasks),
-                MemoryPanel(app, self.commands, self.reader, self.navigation.show_key),
-                ActivityPanel(app, self.own_actions.undo),
-                ProblemsPanel(app),
-            ],
-        )
-        self.folders = FolderActions(self, app, self.sidebar)
-        self.banner = ReceivedBanner(self.folders)
-        self.reader.column.insertWidget(1, self.banner)
-        self.storage = StorageActions(self, app, self.commands, self.reader, self.chosen_conversations)
-        self.continuing = ContinueActions(app, self.commands, self.reader)
-        self.keeping = KeepActions(
-            self, app, self.commands, self.reader, self.chosen_conversations, self._show_preferences
-        )
+        self.conversation_list = ConversationList(app, commands, pages, self.sidebar)
+        self.search = SearchColumn(app, pages, self.conversation_list, commands["search"].shortcut())
+        self.panels = PanelHost(app, commands, pages, _PANELS)
+        self.error_notice = diagnostics.ErrorNotice(app)
+        self.keeping_notice = keeping.KeepingNotice(app, lambda: self._show_preferences("Keeping"))
+        centre = QWidget()
+        arrange(QVBoxLayout(centre), self.error_notice, self.keeping_notice, pages, grow=pages)
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for part in (self.sidebar, self.search, self.reader, self.panels):
+        for part in (self.sidebar, self.search, centre, self.panels):
             self.splitter.addWidget(part)
         self.splitter.setStretchFactor(2, 1)
         self.setCentralWidget(self.splitter)
-        self.status = StatusBar(app, partial(self.panels.open, ProblemsPanel.name))
+        self.status = StatusBar(app, partial(self.panels.open, diagnostics.ProblemsPanel.name))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         # It applies the theme, late, since a styled widget is styled again whenever it gets a parent.
-        self._open_state = OpenState(self, launch, app.history.settings.get(SETTING) or {})
+        self._open_state = OpenState(app, commands, pages, self.conversation_list, self.panels, self.splitter)
+        self._open_state.restore(launch.theme)
         self._bind_commands()
         self._connect()
-        self._reader_changed()
+        self._page_changed()
 
     async def start(self, opened: list[Folder]) -> None:
+        """Shows the window. The first conversation is painted before the whole library is listed."""
+        first = None
         if self._launch.conversation:
-            self._show_everything(EVERYTHING)
-            self._landing = landing.on_id(self._launch.conversation)
+            first = self.show_conversation(self._launch.conversation)
         elif opened:
-            self._reveal(opened[0], is_alone=len(opened) == 1)
+            self._show_folder(opened[0], is_alone=len(opened) == 1)
         else:
-            last = self._open_state.state.get("conversation")
-            self._landing = landing.on_remembered(last) if last else landing.on_newest()
+            first = self._open_state.location()
+            self.pages.go_when_found(finders.exactly(first, self.pages) if first else finders.newest())
         self.show()
         self.conversation_list.list_view.setFocus()
-        if self._launch.places.reads_usual_folders and not self._launch.screenshot:
-            self.app.tasks.start(self.keeping.tell_of_keeping())
-        await self.app.start()
+        if self._launch.places.reads_usual_folders and self.app.remembers:
+            self.app.tasks.start(self.keeping_notice.show_if_due())
+        if first and (name := first.conversation.id or first.conversation.native_id):
+            await self.app.load_family(name)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._first_page(), _FIRST_PAGE_SECONDS)
+        self.app.start()
+
+    async def _first_page(self) -> None:
+        while not (self.app.tasks.is_idle and self.pages.is_settled()):
+            await asyncio.sleep(0.01)
 
     async def shut_down(self) -> None:
-        self.reader.flush()
+        self.pages.save()
         self._open_state.save()
         self.hide()
         await self.app.close()
-        self.reader.view.clear()
         self.deleteLater()
 
     def is_settled(self) -> bool:
-        """Whether all that has been asked for is on screen."""
-        app = self.app
-        return app.is_up_to_date and app.tasks.is_idle and self.reader.view.is_settled
+        """Tells whether all that has been asked for is on screen."""
+        return self.app.is_up_to_date and self.app.tasks.is_idle and self.pages.is_settled()
 
     def chosen_conversations(self) -> list[Conversation]:
+        """Gives what a command acts on: the selected hits or rows, or else the open conversation."""
         selected = self.search.selected() if self.search.query else self.conversation_list.selected()
-        return selected or ([self.reader.conversation] if self.reader.conversation else [])
+        return selected or ([self.pages.conversation] if self.pages.conversation else [])
+
+    def show_conversation(self, conversation_id: str) -> Location:
+        """Opens the conversation as soon as the library has it."""
+        self._show_unfiltered(EVERYTHING)
+        location = Location(CONVERSATION, ConversationName(id=conversation_id))
+        self.pages.go_when_found(finders.exactly(location, self.pages))
+        return location
 
     def _bind_commands(self) -> None:
-        start, reader = self.app.tasks.start, self.reader
-        panes: list[QWidget] = [
-            self.sidebar,
-            self.conversation_list.list_view,
-            self.search.list_view,
-            reader.view,
-            reader.draft,
-            self.panels.pages,
-        ]
+        app, pages = self.app, self.pages
         self.commands.bind(
             {
-                "add_folder": self.folders.add_folder,
-                "open_file": self.folders.open_file,
-                "refresh": partial(self.app.request, "refresh"),
-                "export": lambda: start(self._export()),
-                "quit": self.close,
-                "search": self.search.offer,
-                "filter": self._focus_filter,
-                "next_pane": partial(keyboard.move_to_pane, self, panes, 1),
-                "previous_pane": partial(keyboard.move_to_pane, self, panes, -1),
-                "draft": reader.draft.editor.setFocus,
-                "note": reader.draft.note_button.click,
-                "copy_id": self._copy_ids,
-                "show_in_folder": self._show_in_folder,
+                "add_folder": partial(folders.add_folder, app),
+                "open_file": partial(folders.open_file, app),
+                "import_memories": partial(import_memories, app),
+                "refresh": app.sync,
+                "export": self._export,
                 "preferences": self._show_preferences,
+                "quit": self.close,
+                "undo": lambda: app.tasks.start(activity.undo_latest(app), replacing="undo"),
+                "search": self.search.box.activate,
+                "filter": self._focus_filter,
+                "back": partial(pages.step, -1),
+                "forward": partial(pages.step, 1),
+                "next_pane": partial(self._move_to_pane, 1),
+                "previous_pane": partial(self._move_to_pane, -1),
+                "rename": partial(self._on_chosen, annotations.rename),
+                "tag": partial(self._on_chosen, annotations.tag),
+                "pin": partial(self._on_chosen, annotations.pin),
+                "hide": partial(self._on_chosen, annotations.hide),
+                "compact": partial(self._on_chosen, compaction.compact),
+                "restore": lambda: pages.conversation and keeping.restore(app, pages.conversation),
+                "forget": lambda: keeping.forget(app, self.chosen_conversations(), pages),
+                "copy_resume": lambda: pages.conversation and resuming.copy_command(app, pages.conversation),
+                "copy_id": self._copy_ids,
+                "show_in_folder": lambda: folders.show_in_folder(self.chosen_conversations()[0]),
                 "usage": self._show_usage,
+                "storage": partial(compaction.show_storage, app),
                 "demo": help.start_demo,
-                "shortcuts": lambda: start(help.show_shortcuts(self, self.commands)),
-                "diagnostics": lambda: start(help.copy_diagnostics(self.app)),
-                "about": lambda: start(help.show_about(self)),
+                "shortcuts": partial(help.show_shortcuts, self, self.commands),
+                "diagnostics": partial(diagnostics.copy_diagnostics, app),
+                "about": partial(help.show_about, self),
             }
         )
 
     def _connect(self) -> None:
-        app = self.app
-        app.changed.connect(self._snapshot_changed)
-        app.failed.connect(lambda text: app.tasks.start(tell(self, "That did not work", text)))
-        self.conversation_list.chosen.connect(self._open_item)
-        self.search.chosen.connect(self._open_hit)
-        self.search.export_requested.connect(lambda: app.tasks.start(self._export(self.search.query)))
-        self.search.ended.connect(self.navigation.end_search)
-        self.sidebar.clicked.connect(self.search.box.clear)
-        self.reader.changed.connect(self._reader_changed)
+        self.app.folder_opened.connect(self._show_folder)
+        self.commands.about_to_show.connect(self._reword_commands)
+        self.pages.changed.connect(self._page_changed)
         self.panels.changed.connect(self._make_room)
-        self.folders.opened.connect(self._reveal)
+        self.search.export_requested.connect(lambda: self.app.tasks.start(self._export(self.search.query)))
+        self.sidebar.clicked.connect(self.search.box.clear)
+        self.sidebar.add_requested.connect(self.commands["add_folder"].trigger)
+        self.sidebar.customContextMenuRequested.connect(partial(folders.show_menu, self.app, self.sidebar))
 
-    # Opening
+    def _page_changed(self) -> None:
+        conversation = self.pages.conversation
+        # Qt takes "[*]" in a title for a placeholder, unless it is doubled.
+        title = f"{conversation.title} — Reread" if conversation else "Reread"
+        self.setWindowTitle(title.replace("[*]", "[*][*]"))
+        self.commands["restore"].setEnabled(conversation is not None and is_restorable(conversation.copy))
+        self.commands["continue"].setText(f"Co&ntinue in {resuming.agent_name(self.app, conversation)}")
 
-    def show_conversation(self, conversation_id: str) -> None:
-        self._show_everything(EVERYTHING)
-        self._landing = landing.on_id(conversation_id)
-        # Another process may have indexed it only just now.
-        self.app.request("refresh")
-        self._snapshot_changed()
+    def _reword_commands(self) -> None:
+        chosen = self.chosen_conversations()
+        annotations.reword_commands(self.commands, chosen)
+        compaction.reword_command(self.commands["compact"], chosen)
 
-    def _open_item(self, item: ListItem) -> None:
-        self._landing = None
-        self.app.tasks.cancel("landing")
-        if isinstance(item, ConversationItem):
-            self.reader.open(item.conversation)
-        else:
-            self.reader.open_stray_draft(item.subject)
-
-    def _open_hit(self, hit: "Hit", pattern: re.Pattern[str] | None) -> None:
-        self._landing = None
-        self.app.tasks.cancel("landing")
-        self.navigation.show_hit(hit, pattern, self.search.positions_in(hit.conversation.id))
-
-    def _reveal(self, folder: Folder, *, is_alone: bool = True) -> None:
-        # A path inside a known folder has no row of its own, and the browser then shows everything.
+    def _show_folder(self, folder: Folder, *, is_alone: bool = True) -> None:
+        # A path inside a known folder has no row of its own, and the list then shows everything.
         scope = Scope("received" if folder.received else "folder", folder.path)
-        self._show_everything(scope if is_alone else EVERYTHING)
-        self._landing = landing.on_newest(folder.path)
+        self._show_unfiltered(scope if is_alone else EVERYTHING)
+        self.pages.go_when_found(finders.newest(folder.path))
 
-    def _show_everything(self, scope: Scope) -> None:
+    def _show_unfiltered(self, scope: Scope) -> None:
         self.search.box.clear()
         self.conversation_list.filter_bar.clear()
         self.conversation_list.show_scope(scope)
 
-    def _snapshot_changed(self) -> None:
-        if self._landing:
-            self.app.tasks.start(self._land(self._landing), replacing="landing")
-        self._explain_empty_reader()
-
-    async def _land(self, choose: landing.Landing) -> None:
-        snapshot, is_final = self.app.snapshot, self.app.is_up_to_date
-        found = await self.app.tasks.read(lambda: choose(snapshot, is_final))
-        if found or is_final:
-            self._landing = None
-        if found:
-            self.reader.open(found)
-        self._explain_empty_reader()
-
-    def _reader_changed(self) -> None:
-        conversation, stray = self.reader.conversation, self.reader.stray_draft
-        # Qt takes "[*]" in a title for a placeholder, unless it is doubled.
-        self.setWindowTitle(
-            f"{conversation.title} — Reread".replace("[*]", "[*][*]") if conversation else "Reread"
-        )
-        self.commands.set_has_conversation(conversation is not None)
-        self.banner.describe(conversation.copy.scope if conversation else "")
-        if not self.reader.is_opening:
-            self.conversation_list.mark_open(conversation.id if conversation else stray.id if stray else None)
-        self._explain_empty_reader()
-
-    def _explain_empty_reader(self) -> None:
-        app, say = self.app, self.reader.placeholder.say
-        if self.reader.conversation or self.reader.stray_draft:
-            return
-        if self._landing or self.reader.is_opening or not app.is_up_to_date:
-            say("", "Looking for conversations…")
-        elif app.snapshot.conversations:
-            say("No conversation is open", "Choose one from the list.")
+    def _on_chosen(self, act: Callable[[AppState, list[Conversation]], Work]) -> None:
+        if chosen := self.chosen_conversations():
+            self.app.tasks.start(act(self.app, chosen))
         else:
-            advice = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
-            say(
-                "No history found yet",
-                advice,
-                {"Add folder…": self.folders.add_folder, "Open the demo": help.start_demo},
-            )
-
-    # Commands
+            self.app.announced.emit("Select a conversation first.")
 
     def _focus_filter(self) -> None:
         self.search.box.clear()
-        self.conversation_list.filter_bar.title.setFocus()
-        self.conversation_list.filter_bar.title.selectAll()
+        self.conversation_list.filter_bar.title.activate()
+
+    def _move_to_pane(self, step: int) -> None:
+        lists: list[QWidget] = [self.sidebar, self.conversation_list.list_view, self.search.list_view]
+        keyboard.move_to_pane(self, [*lists, *self.pages.focus_areas(), self.panels.stack], step)
+
+    def _copy_ids(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(each.id for each in self.chosen_conversations()))
+
+    # These three import their dialogs late, since most launches need none of them.
 
     async def _export(self, query: str = "") -> None:
-        """The selection, or all the conversations of a search."""
+        """Exports the chosen conversations, or all those that a search finds."""
         from reread.ui.export.flow import ExportFlow
 
         app, snapshot, chosen = self.app, self.app.snapshot, self.chosen_conversations()
         if query:
             chosen = await app.tasks.read(lambda: app.history.search.conversations(query, snapshot))
-        await ExportFlow(self, app, chosen, self.reader.view).run()
+        await ExportFlow(app, chosen).run(self.pages.in_sight())
 
-    def _show_usage(self) -> None:
-        from reread.ui.usage import show_usage
+    async def _show_usage(self) -> None:
+        from reread.ui.usage.dialog import show_usage
 
         self.search.box.clear()
-        self.app.tasks.start(show_usage(self, self.app, self.conversation_list))
+        await show_usage(self.app, self.conversation_list.narrow_to)
 
-    def _show_preferences(self, page: str = "") -> None:
-        from reread.ui.preferences.dialog import show_preferences
+    def _show_preferences(self, tab: str = "") -> None:
+        from reread.ui.preferences import show_preferences
 
-        self.app.tasks.start(
-            show_preferences(self, self.app, self.commands, self.folders, page), replacing="preferences"
-        )
+        self.app.tasks.start(show_preferences(self.app, self.commands, tab), replacing="preferences")
 
-    def _copy_ids(self) -> None:
-        QGuiApplication.clipboard().setText(
-            "\n".join(conversation.id for conversation in self.chosen_conversations())
-        )
-
-    def _show_in_folder(self) -> None:
-        for conversation in self.chosen_conversations()[:1]:
-            QDesktopServices.openUrl(
-                QUrl.fromLocalFile(Path(conversation.copy.files[0].partition("!/")[0]).parent)
-            )
-
-    # Events
+    def _make_room(self) -> None:
+        self.sidebar.setVisible(self.panels.open_name is None or self.width() >= _ROOM_FOR_ALL)
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        has_moved = keyboard.move_focus(self, [self.splitter, self.status], 1 if next else -1)
-        self.reader.view.reveal_focus()
-        return has_moved
+        return keyboard.move_focus(self, [self.splitter, self.status], 1 if next else -1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._make_room()
 
-    def _make_room(self) -> None:
-        """In a small window the sidebar gives way to an open panel."""
-        self.sidebar.setVisible(self.panels.open_name is None or self.width() >= _ROOM_FOR_ALL)
-
     def closeEvent(self, event: QCloseEvent) -> None:
-        """The event loop must outlive the window, to finish saving."""
+        # The event loop must outlive the window, to finish saving.
         event.ignore()
-        if self.reader.draft.are_all_saved:
-            self.closing.set()
-        else:
+        if self.app.drafts.unsaved:
             self.app.tasks.start(self._close_after_saving(), replacing="close")
+        else:
+            self.closing.set()
 
     async def _close_after_saving(self) -> None:
-        if unsaved := await self.reader.draft.save_all():
-            heading = f"{counted(len(unsaved), 'draft')} could not be saved"
-            texts = QPlainTextEdit(readOnly=True, plainText="\n\n".join(unsaved))
-            advice = "Reread tries again for as long as it is open. Copy the text somewhere before you quit."
-            question = Question(self, heading, advice, ["Quit anyway"], body=texts, dismissal="Stay")
-            question.make_default("Stay")
-            if not await finished(question):
-                return
-        self.closing.set()
+        if await annotations.save_drafts_before_quitting(self.app):
+            self.closing.set()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -335,6 +266,8 @@ class MainWindow(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.folders.open_paths([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+        folders.open_paths(
+            self.app, [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        )
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()

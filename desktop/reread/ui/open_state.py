@@ -1,19 +1,22 @@
-"""Brings the window back as it was left, and notes each change to that."""
+"""Brings the window back as it was left, and saves each change to that."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, QTimer
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QSplitter
 
-from reread.launch import WINDOW_STATE, Launch
+from reread.launch import WINDOW_STATE
 from reread.model.entries import Json
-from reread.ui import landing, theme
+from reread.ui import theme
+from reread.ui.app_state import AppState
+from reread.ui.commands import Commands
+from reread.ui.listing.conversation_list import ConversationList
+from reread.ui.pages.host import PageHost
+from reread.ui.pages.location import CONVERSATION, START, ConversationName, Location
+from reread.ui.panels import PanelHost
+from reread.ui.transcript.slots import SHOWN
 
-if TYPE_CHECKING:
-    from reread.ui.main_window import MainWindow
-
-SETTING = WINDOW_STATE
 _SIZE = QSize(1440, 900)
 # Room for a title bar and borders, whose size is not known before the window is shown.
 _FRAME = QSize(16, 48)
@@ -23,85 +26,96 @@ _SWITCHES = ("archives", "warmups")
 
 
 class OpenState(QObject):
-    def __init__(self, window: "MainWindow", launch: Launch, state: dict[str, Json]) -> None:
-        super().__init__(window)
-        self._window, self._launch, self.state = window, launch, state
+    """It also carries out the View menu, whose choices are part of that state."""
+
+    def __init__(
+        self,
+        app: AppState,
+        commands: Commands,
+        pages: PageHost,
+        conversation_list: ConversationList,
+        panels: PanelHost,
+        splitter: QSplitter,
+    ) -> None:
+        super().__init__(app)
+        self._app, self._commands, self._pages = app, commands, pages
+        self._list, self._panels, self._splitter = conversation_list, panels, splitter
+        self._state: dict[str, Json] = app.history.settings.get(WINDOW_STATE) or {}
         self._saved: Json = None
         self._timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._timer.timeout.connect(self.save)
-        self._restore()
-        window.commands.bind(
-            {f"theme_{choice}": partial(self._choose, "theme", choice) for choice in theme.CHOICES}
+        for name, choices in (("theme", theme.CHOICES), ("text", theme.TEXT_SIZES)):
+            commands.bind({f"{name}_{choice}": partial(self._choose, name, choice) for choice in choices})
+        commands.bind({f"show_{name}": pages.redraw for name in SHOWN} | {"archives": self._apply_look})
+        commands.bind(
+            {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
         )
-        window.commands.bind(
-            {f"text_{choice}": partial(self._choose, "text", choice) for choice in theme.TEXT_SIZES}
-        )
-        steps = {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
-        window.commands.bind({"archives": self._apply_look, **steps})
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_look)
         for signal in (
-            window.conversation_list.state_changed,
-            window.panels.changed,
-            window.splitter.splitterMoved,
-            window.reader.changed,
+            conversation_list.state_changed,
+            panels.changed,
+            splitter.splitterMoved,
+            pages.changed,
         ):
             signal.connect(self._save_soon)
-        window.installEventFilter(self)
+        app.window.installEventFilter(self)
+
+    def location(self) -> Location | None:
+        """Gives the page that was open last, if any was."""
+        page, name = self._state.get("page", CONVERSATION), self._state.get("conversation")
+        return Location(page, ConversationName(*name)) if name else None
+
+    def restore(self, theme_for_now: str | None) -> None:
+        window, state, commands = self._app.window, self._state, self._commands
+        is_restored = window.restoreGeometry(QByteArray.fromBase64(state.get("geometry", "").encode()))
+        if not self._app.remembers:
+            window.resize(_SIZE)
+        elif not is_restored:
+            window.resize(_SIZE.boundedTo(window.screen().availableSize() - _FRAME))
+        self._splitter.setSizes(state.get("widths", _WIDTHS))
+        commands[f"theme_{theme_for_now or state.get('theme', 'system')}"].setChecked(True)
+        commands[f"text_{state.get('text', 'normal')}"].setChecked(True)
+        for name in _SWITCHES:
+            commands[name].setChecked(state.get(name, commands[name].isChecked()))
+        self._apply_look()
+        self._list.restore(state.get("list", {}))
+        self._panels.open(state.get("panel"))
 
     def save(self) -> None:
-        window, state = self._window, self.state
-        if self._launch.screenshot or not window.isVisible():
+        app, state = self._app, self._state
+        if not (app.remembers and app.window.isVisible()):
             return
         # A hidden panel's width is 0, so it keeps the one that it had.
-        state["widths"] = [
-            now or before
-            for now, before in zip(window.splitter.sizes(), state.get("widths", _WIDTHS), strict=True)
-        ]
-        state["geometry"] = bytes(window.saveGeometry().toBase64().data()).decode()
-        state |= {"list": window.conversation_list.state(), "panel": window.panels.open_name}
-        state |= {name: window.commands[name].isChecked() for name in _SWITCHES}
-        if window.reader.conversation:
-            state["conversation"] = landing.remembered(window.reader.conversation)
+        widths = zip(self._splitter.sizes(), state.get("widths", _WIDTHS), strict=True)
+        state["widths"] = [now or before for now, before in widths]
+        state["geometry"] = bytes(app.window.saveGeometry().toBase64().data()).decode()
+        state |= {"list": self._list.state(), "panel": self._panels.open_name}
+        state |= {name: self._commands[name].isChecked() for name in _SWITCHES}
+        if (location := self._pages.location()).page != START:
+            # Without the ID, in the form that every release reads. The page saves its own scroll position.
+            state |= {"page": location.page, "conversation": list(location.conversation[:4])}
         if state != self._saved:
             self._saved = dict(state)
-            window.app.tasks.write_soon(partial(window.app.history.settings.put, SETTING, dict(state)))
+            app.tasks.write_soon(partial(app.history.settings.put, WINDOW_STATE, dict(state)))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
             self._save_soon()
         return False
 
-    def _restore(self) -> None:
-        window, state, commands = self._window, self.state, self._window.commands
-        is_restored = window.restoreGeometry(QByteArray.fromBase64(state.get("geometry", "").encode()))
-        if self._launch.screenshot:
-            window.resize(_SIZE)
-        elif not is_restored:
-            window.resize(_SIZE.boundedTo(window.screen().availableSize() - _FRAME))
-        window.splitter.setSizes(state.get("widths", _WIDTHS))
-        commands[f"theme_{self._launch.theme or state.get('theme', 'system')}"].setChecked(True)
-        commands[f"text_{state.get('text', 'normal')}"].setChecked(True)
-        for name in _SWITCHES:
-            commands[name].setChecked(state.get(name, commands[name].isChecked()))
-        self._apply_look()
-        window.conversation_list.restore(state.get("list", {}))
-        window.panels.open(state.get("panel"))
-
     def _choose(self, name: str, choice: str) -> None:
-        self.state[name] = choice
+        self._state[name] = choice
         self._apply_look()
 
     def _step_text(self, step: int) -> None:
         sizes = list(theme.TEXT_SIZES)
-        if 0 <= (index := sizes.index(self.state.get("text", "normal")) + step) < len(sizes):
-            self._window.commands[f"text_{sizes[index]}"].trigger()
+        if 0 <= (index := sizes.index(self._commands.chosen("text")) + step) < len(sizes):
+            self._commands[f"text_{sizes[index]}"].trigger()
 
     def _apply_look(self) -> None:
-        commands, view = self._window.commands, self._window.reader.view
-        theme.apply(next(choice for choice in theme.CHOICES if commands[f"theme_{choice}"].isChecked()))
-        theme.set_text_size(self.state.get("text", "normal"))
-        view.includes_archived = commands["archives"].isChecked()
-        view.redraw()
+        theme.apply(self._commands.chosen("theme"))
+        theme.set_text_size(self._commands.chosen("text"))
+        self._pages.redraw()
         self._save_soon()
 
     def _save_soon(self) -> None:

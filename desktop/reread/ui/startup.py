@@ -1,4 +1,4 @@
-"""Starts indexing before Qt is loaded, so that the two overlap."""
+"""Starts the sync process before Qt is loaded, so that the two overlap."""
 
 from reread.background_sync import keep_in_sync
 from reread.history import History
@@ -12,7 +12,7 @@ def run_window(launch: Launch) -> None:
     share_one_heap()
     with History(launch.places) as history:
         opened = [history.folders.open(path) for path in launch.paths]
-        indexing = ChildProcess(keep_in_sync, launch.places)
+        sync_process = ChildProcess(keep_in_sync, launch.places)
         try:
             try:
                 from reread.ui.app import run_app
@@ -20,6 +20,6 @@ def run_window(launch: Launch) -> None:
                 raise RereadError(
                     f"The window cannot start ({error}); the README lists what Qt needs."
                 ) from error
-            run_app(history, indexing, launch, opened)
+            run_app(history, sync_process, launch, opened)
         finally:
-            indexing.stop()
+            sync_process.stop()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from reread.ui.app_state import AppState
 from reread.ui.formatting import counted, number, tooltip
-from reread.ui.listing.scopes import listed
+from reread.ui.listing.scopes import is_listed
 from reread.ui.theme import font
 from reread.ui.widgets.controls import ElidedLabel, Link, label
 
@@ -18,6 +18,8 @@ class StatusBar(QStatusBar):
     def __init__(self, app: AppState, show_problems: Callable[[], object]) -> None:
         super().__init__()
         self._app = app
+        # The last snapshot that was counted, with its count.
+        self._count = app.snapshot, 0
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 0, 10, 0)
         self.summary = ElidedLabel(font(12), is_muted=True)
@@ -41,19 +43,23 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         app, progress = self._app, self._app.progress or self._app.search_progress
-        if not self._announcement.isActive():
-            count = counted(len(listed(app.snapshot, with_warmups=False)), "conversation")
-            self.summary.setText(f"{count} in {counted(len(app.folders), 'folder')}")
-        found = (app.problems, "problem"), (app.skipped, "skipped file")
-        self.problems.relabel(", ".join(counted(len(rows), name) for rows, name in found if rows))
+        if (snapshot := app.snapshot).is_whole and not self._announcement.isActive():
+            if self._count[0] is not snapshot:
+                listed = (is_listed(each, snapshot, with_warmups=False) for each in snapshot.conversations)
+                self._count = snapshot, sum(listed)
+            self.summary.setText(
+                f"{counted(self._count[1], 'conversation')} in {counted(len(app.folders), 'folder')}"
+            )
+        kinds = (app.problems, "problem"), (app.skipped, "skipped file")
+        self.problems.relabel(", ".join(counted(len(rows), name) for rows, name in kinds if rows))
         self.problems.setVisible(bool(app.problems or app.skipped))
         self.bar.setVisible(progress is not None)
-        self.activity.setToolTip(tooltip(app.indexing_failure or ""))
+        self.activity.setToolTip(tooltip(app.sync_failure or ""))
         if progress:
             self.bar.setRange(0, progress.total)
             self.bar.setValue(progress.done)
             self.activity.setText(f"{progress.label} {number(progress.done)} of {number(progress.total)}")
-        elif app.indexing_failure:
-            self.activity.setText(app.indexing_failure[:120])
+        elif app.sync_failure:
+            self.activity.setText(app.sync_failure[:120])
         else:
             self.activity.setText("Up to date" if app.is_up_to_date else "Looking for changes…")

@@ -1,10 +1,9 @@
-"""The one owner of the window's background work."""
+"""Runs the window's background work: coroutines on the event loop, and blocking calls on threads."""
 
 import asyncio
-import threading
-import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from typing import Any, TypeVar
 
 from reread.model.errors import RereadError
@@ -12,80 +11,77 @@ from reread.ui.frame import FrameClock
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, object]
-_TURN_SECONDS = 0.003
-# The loop takes no turn while it waits for its threads to end.
-_LONGEST_PAUSE_SECONDS = 0.05
 
 
 class Tasks:
+    """Holds every running task, reports those that fail, and cancels the rest when the window closes."""
+
     def __init__(self, report: Callable[[RereadError], None]) -> None:
         self.frame = FrameClock()
         self._report = report
-        self._running: set[asyncio.Task[object]] = set()
-        self._latest: dict[str, asyncio.Task[object]] = {}
         self._readers = ThreadPoolExecutor(3, "read")
         # One thread, so that the workspace sees changes in the order in which they were made.
         self._writer = ThreadPoolExecutor(1, "write")
-        self._is_closed = False
+        self._closed = asyncio.Event()
+        # The tasks of every group, and of this one.
+        self._all: set[asyncio.Task[object]] = set()
+        self._own: set[asyncio.Task[object]] = set()
+        self._latest: dict[str, asyncio.Task[object]] = {}
+
+    def new_group(self) -> "Tasks":
+        """Gives a `Tasks` on the same threads, whose work is named and cancelled apart from this one's."""
+        group = copy(self)
+        group._own, group._latest = set(), {}
+        return group
 
     @property
     def is_idle(self) -> bool:
-        return not self._running
+        return not self._all
 
     def start(self, work: Work, *, replacing: str | None = None) -> None:
-        """`replacing` names a kind of work of which only the newest matters."""
-        if self._is_closed:
+        """Starts the work, and cancels any that was started under the name `replacing`."""
+        if self._closed.is_set():
             work.close()
             return
         task = asyncio.ensure_future(work)
         if replacing:
             self.cancel(replacing)
             self._latest[replacing] = task
-        self._running.add(task)
+        self._all.add(task)
+        self._own.add(task)
         task.add_done_callback(self._finished)
 
-    def cancel(self, name: str) -> None:
-        if task := self._latest.pop(name, None):
+    def cancel(self, *names: str) -> None:
+        for task in filter(None, (self._latest.pop(name, None) for name in names)):
+            task.cancel()
+
+    def cancel_group(self) -> None:
+        for task in self._own:
             task.cancel()
 
     async def read(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._readers.submit(work))
 
-    async def read_in_turns(self, work: Callable[[Callable[[], None]], T]) -> T:
-        """For long work in Python, which would take half of every frame's time by holding the GIL.
-
-        It must call its argument often, which now and then waits for the event loop to be free.
-        """
-        loop, resumed = asyncio.get_running_loop(), time.perf_counter()
-
-        def pause() -> None:
-            nonlocal resumed
-            if time.perf_counter() > resumed + _TURN_SECONDS and not self._is_closed:
-                is_free = threading.Event()
-                loop.call_soon_threadsafe(is_free.set)
-                is_free.wait(_LONGEST_PAUSE_SECONDS)
-                resumed = time.perf_counter()
-
-        return await self.read(lambda: work(pause))
-
     def write(self, work: Callable[[], T]) -> "asyncio.Future[T]":
-        """Queued at once, and carried out even if the caller is cancelled or the window closes."""
+        """Queues the work at once. It is carried out even if the caller is cancelled or the window closes."""
         return asyncio.shield(asyncio.wrap_future(self._writer.submit(work)))
 
     def write_soon(self, work: Callable[[], object]) -> None:
-        if not self._is_closed:
-            self.start(_awaited(self.write(work)))
+        """Queues a write that nobody waits for. A failure is still reported."""
+        if not self._closed.is_set():
+            self.start(asyncio.wait_for(self.write(work), None))
 
     async def close(self) -> None:
-        self._is_closed = True
-        for task in self._running:
+        self._closed.set()
+        for task in self._all:
             task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        await asyncio.gather(*self._all, return_exceptions=True)
         self._writer.shutdown()
         self._readers.shutdown(cancel_futures=True)
 
     def _finished(self, task: "asyncio.Task[object]") -> None:
-        self._running.discard(task)
+        self._all.discard(task)
+        self._own.discard(task)
         self._latest = {name: latest for name, latest in self._latest.items() if latest is not task}
         error = None if task.cancelled() else task.exception()
         if isinstance(error, RereadError):
@@ -94,5 +90,26 @@ class Tasks:
             task.get_loop().call_exception_handler({"message": "Background work failed", "exception": error})
 
 
-async def _awaited(future: "asyncio.Future[T]") -> T:
-    return await future
+class Refresher:
+    """Runs `work` on request, one run at a time. All requests made during a run are met by one more.
+
+    Cancelling the older run instead would let a busy agent keep any result from ever showing.
+    """
+
+    def __init__(self, tasks: Tasks, work: Callable[[], Awaitable[object]]) -> None:
+        self._tasks, self._work = tasks, work
+        self._is_due = self._is_running = False
+
+    def request(self) -> None:
+        self._is_due = True
+        if not self._is_running:
+            self._is_running = True
+            self._tasks.start(self._run())
+
+    async def _run(self) -> None:
+        try:
+            while self._is_due:
+                self._is_due = False
+                await self._work()
+        finally:
+            self._is_running = False

@@ -1,4 +1,4 @@
-"""Colours and fonts. Fusion draws the controls, from our own palettes."""
+"""Holds the colours and fonts in use. Fusion draws the controls, from our own palettes."""
 
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -24,7 +24,8 @@ def colours() -> Colours:
     return _in_use[0]
 
 
-def grown(size: int) -> int:
+def text_size(size: int) -> int:
+    """Gives a font size of the transcript, changed by the user's choice of text size."""
     return size + _growth[0]
 
 
@@ -34,27 +35,25 @@ def set_text_size(choice: str) -> None:
 
 @cache
 def font(size: int = 13, weight: int = 400) -> QFont:
-    result = QFont("Inter")
-    result.setPixelSize(size)
+    result = _new_font("Inter", size)
     result.setWeight(QFont.Weight(weight))
-    result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    _without_ligatures(result)
     return result
 
 
 @cache
 def mono(size: int = 12) -> QFont:
-    result = QFont("JetBrains Mono")
+    result = _new_font("JetBrains Mono", size)
     result.setStyleHint(QFont.StyleHint.Monospace)
-    result.setPixelSize(size)
-    result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    _without_ligatures(result)
     return result
 
 
-def _without_ligatures(result: QFont) -> None:
-    """A transcript's `->` and `!=` must look like what was written."""
+def _new_font(family: str, size: int) -> QFont:
+    result = QFont(family)
+    result.setPixelSize(size)
+    result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    # No ligatures: a transcript's `->` and `!=` must look like what was written.
     result.setFeature(QFont.Tag("calt"), 0)
+    return result
 
 
 @lru_cache(maxsize=2048)
@@ -74,10 +73,8 @@ def install(app: QApplication) -> None:
 def apply(choice: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
-    is_dark = (
-        app.styleHints().colorScheme() == Qt.ColorScheme.Dark if choice == "system" else choice == "dark"
-    )
-    chosen = DARK if is_dark else LIGHT
+    is_system_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = DARK if choice == "dark" or (choice == "system" and is_system_dark) else LIGHT
     if chosen is colours() and app.styleSheet():
         return
     _in_use[0] = chosen

@@ -15,7 +15,7 @@ _REPORT_SECONDS = 0.1
 
 
 def export(pipe: Connection, places: Places, ids: list[str], options: Options, out: str | None) -> None:
-    """Sends progress, and then the outcome, the findings for no `out`, or a sentence. Any message cancels it."""
+    """Sends progress, and then the outcome, the findings if `out` is None, or why it failed. A message cancels it."""
     reported = 0.0
 
     def report(progress: Progress) -> None:

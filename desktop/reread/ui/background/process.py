@@ -1,4 +1,4 @@
-"""A child process with a pipe to it."""
+"""Starts a child process, and exchanges messages with it."""
 
 import multiprocessing
 import threading

@@ -1,1 +1,1 @@
-"""Compaction, and what takes up room."""
+"""Compacts transcripts, and shows what takes up room."""

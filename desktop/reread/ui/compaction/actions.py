@@ -1,80 +1,56 @@
-"""Conversation > Compact…, Tools > Storage…, and the offer to compact what has been opened."""
+"""Conversation > Compact…, Tools > Storage…, and the offer to compact the open conversation.
 
-from collections.abc import Callable
+The dialogs are imported late, since most launches need neither.
+"""
 
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QAction
 
 from reread.features.compaction import is_worth_compacting, objection, reclaimable
 from reread.model.conversation import Conversation
 from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
-from reread.ui.commands import Commands
-from reread.ui.reader import Reader
 from reread.ui.widgets.controls import Banner
 
 
-class StorageActions(QObject):
-    def __init__(
-        self,
-        window: QWidget,
-        app: AppState,
-        commands: Commands,
-        reader: Reader,
-        chosen: Callable[[], list[Conversation]],
-    ) -> None:
-        super().__init__(window)
-        self._window, self._app, self._reader, self._chosen = window, app, reader, chosen
-        self._command = commands["compact"]
-        self._usual_text = self._command.text()
-        self._declined: set[str] = set()
-        self.banner = Banner({"Compact…": self._accept_offer, "Not now": self._decline_offer})
-        reader.column.insertWidget(1, self.banner)
-        reader.changed.connect(self._offer)
-        commands.bind({"compact": lambda: self._compact(chosen()), "storage": self._show_storage})
-        commands.about_to_show.connect(self._word_command)
+async def compact(app: AppState, conversations: list[Conversation]) -> None:
+    from reread.ui.compaction import flow
 
-    def _compact(self, conversations: list[Conversation]) -> None:
-        # Late, like the dialog below, since most launches need neither.
-        from reread.ui.compaction.flow import compact
+    app.tasks.start(flow.compact(app.window, app, conversations), replacing="compact")
 
-        self._app.tasks.start(compact(self._window, self._app, conversations), replacing="compact")
 
-    def _show_storage(self) -> None:
-        from reread.ui.compaction.storage_dialog import show_storage
+async def show_storage(app: AppState) -> None:
+    from reread.ui.compaction.storage_dialog import StorageDialog
 
-        self._app.tasks.start(show_storage(self._window, self._app))
+    await StorageDialog(app).run()
 
-    def _word_command(self) -> None:
-        reasons = {objection(conversation.copy) for conversation in self._chosen()}
-        is_possible = not reasons or None in reasons
-        self._command.setEnabled(is_possible)
-        if is_possible:
-            self._command.setText(self._usual_text)
+
+def reword_command(command: QAction, chosen: list[Conversation]) -> None:
+    """Disables Compact, with the reason in its text, if none of the chosen can be compacted."""
+    reasons = {objection(conversation.copy) for conversation in chosen} or {None}
+    command.setEnabled(None in reasons)
+    if None in reasons:
+        command.setText("&Compact…")
+    else:
+        reason = str(reasons.pop()) if len(reasons) == 1 else "None of these can be compacted."
+        command.setText(f"Compact ({reason.removesuffix('.')})")
+
+
+class CompactionBanner(Banner):
+    _conversation: Conversation
+
+    def __init__(self, app: AppState) -> None:
+        accept = {"Compact…": lambda: app.tasks.start(compact(app, [self._conversation]))}
+        super().__init__(accept | {"Not now": self._decline})
+        self._declined = app.declined_compactions
+
+    def describe(self, conversation: Conversation) -> None:
+        self._conversation, copy = conversation, conversation.copy
+        if conversation.id in self._declined or not is_worth_compacting(copy):
+            self.hide()
         else:
-            reason = str(reasons.pop()) if len(reasons) == 1 else "None of these can be compacted."
-            self._command.setText(f"Compact ({reason.removesuffix('.')})")
+            obsolete, total = size_text(reclaimable(copy)), size_text(copy.metadata.total_bytes or 0)
+            self.set_text(f"{obsolete} of this transcript's {total} is obsolete.")
 
-    def _offer(self) -> None:
-        conversation = self._reader.conversation
-        if (
-            conversation is None
-            or conversation.id in self._declined
-            or not is_worth_compacting(conversation.copy)
-        ):
-            self.banner.hide()
-            return
-        obsolete, total = (
-            size_text(reclaimable(conversation.copy)),
-            size_text(conversation.copy.metadata.total_bytes or 0),
-        )
-        self.banner.say(f"{obsolete} of this transcript's {total} is obsolete.")
-
-    def _accept_offer(self) -> None:
-        if self._reader.conversation:
-            self._compact([self._reader.conversation])
-
-    def _decline_offer(self) -> None:
-        if self._reader.conversation:
-            self._declined.add(self._reader.conversation.id)
-        self._offer()
+    def _decline(self) -> None:
+        self._declined.add(self._conversation.id)
+        self.hide()

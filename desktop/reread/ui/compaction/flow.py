@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.conversations.source_info import source_label
 from reread.features.compaction import Interruption, Outcome, objection
@@ -17,8 +17,8 @@ from reread.model.progress import Progress, Report
 from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
 from reread.ui.compaction.size_list import SizeList, SizeRow
-from reread.ui.formatting import counted
-from reread.ui.widgets.dialogs import Question, ask, tell
+from reread.ui.formatting import counted, paragraphs, shortened
+from reread.ui.widgets.dialogs import ProgressDialog, ask, tell
 
 T = TypeVar("T")
 _MOST_LINES = 8
@@ -28,19 +28,11 @@ _INSTEAD_OF_SIZE = {"refused": "Refused", "nothing_to_do": "No change"}
 
 
 async def compact(parent: QWidget, app: AppState, conversations: Sequence[Conversation]) -> None:
-    if not conversations:
-        app.announced.emit("Select a conversation first.")
-        return
     storage = app.history.storage
 
     def forecast() -> list[tuple[Conversation, Outcome]]:
-        possible = [
-            conversation for conversation in conversations if not objection(conversation.copy)
-        ] or conversations
-        return [
-            (conversation, storage.compact(conversation, dry_run=True, is_quick=True))
-            for conversation in possible
-        ]
+        possible = [each for each in conversations if not objection(each.copy)] or conversations
+        return [(each, storage.compact(each, dry_run=True, is_quick=True)) for each in possible]
 
     forecasts = await app.tasks.read(forecast)
     expected = [outcome for _, outcome in forecasts]
@@ -65,56 +57,48 @@ async def offer_roll_back(parent: QWidget, app: AppState, interruptions: Sequenc
     )
     if not await ask(parent, "Roll back an interrupted compaction?", text, "Roll back"):
         return
-    with _Meter(parent, app, "Rolling back") as meter:
+    with _ThreadProgress(parent, app, "Rolling back") as progress:
         try:
             for each in interruptions:
-                app.note_action(await meter.run(each.title, partial(app.history.storage.roll_back, each)))
+                app.note_action(await progress.run(each.title, partial(app.history.storage.roll_back, each)))
         except Cancelled:
             app.announced.emit("Rolling back was cancelled.")
         else:
             app.announced.emit(f"Rolled back {counted(len(interruptions), 'interrupted compaction')}.")
 
 
-class _Meter:
-    """Progress with Cancel, for work on a thread. The library is refreshed once it is left."""
+class _ThreadProgress(ProgressDialog):
+    """Shows the progress of `count` jobs on a thread. The library is brought up to date once it is closed."""
 
     def __init__(self, parent: QWidget, app: AppState, heading: str, count: int = 1) -> None:
-        self._app, self._finished = app, 0
-        self._bar = QProgressBar(textVisible=False, maximum=100 * count)
-        self._bar.setAccessibleName(heading)
-        self._dialog = Question(parent, heading, " ", [], body=self._bar)
+        super().__init__(parent, heading, " ", 100 * count)
+        self._app, self._jobs_done, self._loop = app, 0, asyncio.get_running_loop()
         self.cancelled = threading.Event()
-        self._dialog.rejected.connect(self.cancelled.set)
-        self._loop = asyncio.get_running_loop()
+        self.rejected.connect(self.cancelled.set)
 
-    def __enter__(self) -> "_Meter":
-        self._dialog.open()
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_error: object) -> None:
+    def __exit__(self, *error: object) -> None:
         # If the window is closing, it waits for the thread.
         self.cancelled.set()
-        self._dialog.hide()
-        self._dialog.deleteLater()
-        if kind is None or issubclass(kind, RereadError):
-            self._app.request("refresh")
+        super().__exit__()
+        if error[1] is None or isinstance(error[1], RereadError):
+            self._app.sync()
 
     async def run(self, title: str, work: Callable[[Report], T]) -> T:
-        self._dialog.text.setText(_named([title]))
+        self.text.setText(_named([title]))
         result = await self._app.tasks.read(lambda: work(self._report))
-        self._finished += 1
+        self._jobs_done += 1
         return result
 
     def _report(self, progress: Progress) -> None:
         if self.cancelled.is_set():
             raise Cancelled
         self._loop.call_soon_threadsafe(
-            self._advance, 100 * self._finished + 100 * progress.done // progress.total
+            self._advance, 100 * self._jobs_done + 100 * progress.done // progress.total
         )
 
     def _advance(self, value: int) -> None:
         if not self.cancelled.is_set():
-            self._bar.setValue(min(value, self._bar.maximum()))
+            self.bar.setValue(min(value, self.bar.maximum()))
 
 
 async def _confirm(parent: QWidget, expected: Sequence[Outcome], count: int) -> bool:
@@ -124,25 +108,27 @@ async def _confirm(parent: QWidget, expected: Sequence[Outcome], count: int) -> 
         f"A compressed backup lets you undo it for {BACKUP_DAYS} days."
     )
     reasons = _reasons([outcome for outcome in expected if outcome.status != "nothing_to_do"])
-    heading = (
-        "Compact this conversation?" if len(expected) == 1 else f"Compact {counted(count, 'conversation')}?"
-    )
+    what = "this conversation" if len(expected) == 1 else counted(count, "conversation")
     return bool(
-        await ask(parent, heading, _paragraphs(text, reasons), "Compact", body=_sizes(expected, "Now"))
+        await ask(
+            parent, f"Compact {what}?", paragraphs(text, reasons), "Compact", body=_sizes(expected, "Now")
+        )
     )
 
 
 async def _compact_each(parent: QWidget, app: AppState, due: Sequence[Conversation]) -> list[Outcome]:
-    """Without those that Cancel stopped."""
+    """Compacts them one by one, and gives the outcomes of those that Cancel did not stop."""
     outcomes = []
-    with _Meter(parent, app, "Compacting", len(due)) as meter:
-        for found in due:
-            outcome = await meter.run(found.title, partial(app.history.storage.compact, found))
+    with _ThreadProgress(parent, app, "Compacting", len(due)) as progress:
+        for conversation in due:
+            outcome = await progress.run(
+                conversation.title, partial(app.history.storage.compact, conversation)
+            )
             for number in outcome.actions:
                 app.note_action(number)
-            if outcome.status == "compacted" or not meter.cancelled.is_set():
+            if outcome.status == "compacted" or not progress.cancelled.is_set():
                 outcomes.append(outcome)
-            if meter.cancelled.is_set():
+            if progress.cancelled.is_set():
                 break
     return outcomes
 
@@ -152,43 +138,32 @@ async def _tell_result(parent: QWidget, outcomes: Sequence[Outcome], asked_for: 
     left = counted(asked_for - len(outcomes), "conversation")
     cancelled = f"Cancelled, so {left} kept the obsolete rows." if len(outcomes) < asked_for else ""
     if not done:
-        await tell(parent, "Not compacted", _paragraphs(_reasons(outcomes), cancelled))
+        await tell(parent, "Not compacted", paragraphs(_reasons(outcomes), cancelled))
         return
-    net, backup = (
-        sum(each.net_bytes_freed for each in done),
-        size_text(sum(each.backup_bytes for each in done)),
-    )
-    freed = (
-        f"{size_text(net)} freed, after a backup of {backup}"
-        if net > 0
-        else f"Nothing is freed while the backup of {backup} is kept"
-    )
+    net = sum(each.net_bytes_freed for each in done)
+    backup = size_text(sum(each.backup_bytes for each in done))
+    freed = f"{size_text(net)} freed, after a backup of {backup}"
+    if net <= 0:
+        freed = f"Nothing is freed while the backup of {backup} is kept"
     verified = done[0].detail if len(done) == 1 else "Every message was verified"
     advice = f"Tools > Activity can undo it for {BACKUP_DAYS} days. Tools > Storage clears backups sooner."
-    text = _paragraphs(f"{verified}.\n{freed}.", advice)
+    text = paragraphs(f"{verified}.\n{freed}.", advice)
     heading = f"Compacted {counted(len(done), 'conversation')}"
     body = _sizes(outcomes, "Before") if len(outcomes) > 1 else None
-    await tell(parent, heading, _paragraphs(text, _reasons(outcomes), cancelled), body)
+    await tell(parent, heading, paragraphs(text, _reasons(outcomes), cancelled), body)
 
 
 def _sizes(outcomes: Sequence[Outcome], first_heading: str) -> SizeList:
-    lines = SizeList(("Conversation", first_heading, "After"), most=_MOST_LINES)
-    lines.show_rows(
-        [
-            SizeRow(
-                each.id,
-                each.title,
-                (
-                    size_text(each.bytes_before or 0),
-                    _INSTEAD_OF_SIZE.get(each.status) or size_text(each.bytes_after or 0),
-                ),
-                note=(each.reason or "") if each.status == "refused" else "",
-                is_marked=each.status == "refused",
-            )
-            for each in sorted(outcomes, key=lambda each: (each.status != "refused", -each.dropped_bytes))
-        ]
-    )
-    return lines
+    rows = []
+    for each in sorted(outcomes, key=lambda each: (each.status != "refused", -each.dropped_bytes)):
+        after = _INSTEAD_OF_SIZE.get(each.status) or size_text(each.bytes_after or 0)
+        figures, is_refused = (size_text(each.bytes_before or 0), after), each.status == "refused"
+        rows.append(
+            SizeRow(each.id, each.title, figures, (each.reason or "") * is_refused, is_marked=is_refused)
+        )
+    sizes = SizeList(("Conversation", first_heading, "After"), most=_MOST_LINES)
+    sizes.show_rows(rows)
+    return sizes
 
 
 def _reasons(outcomes: Sequence[Outcome]) -> str:
@@ -198,13 +173,9 @@ def _reasons(outcomes: Sequence[Outcome]) -> str:
             titles.setdefault(outcome.reason, []).append(outcome.title)
     said = [f"{_named(group)}: {reason}" for reason, group in titles.items()]
     more = f"And {counted(len(said) - _MOST_REASONS, 'other reason')}." if len(said) > _MOST_REASONS else ""
-    return _paragraphs(*said[:_MOST_REASONS], more)
+    return paragraphs(*said[:_MOST_REASONS], more)
 
 
 def _named(titles: Sequence[str]) -> str:
-    first = titles[0] if len(titles[0]) <= _LONGEST_TITLE else titles[0][: _LONGEST_TITLE - 1] + "…"
-    return f"“{first}”" + (f" and {counted(len(titles) - 1, 'other')}" if len(titles) > 1 else "")
-
-
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))
+    others = f" and {counted(len(titles) - 1, 'other')}" if len(titles) > 1 else ""
+    return f"“{shortened(titles[0], _LONGEST_TITLE)}”{others}"

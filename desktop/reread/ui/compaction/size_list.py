@@ -11,11 +11,11 @@ from reread.ui.formatting import dotted
 from reread.ui.theme import colours, font
 from reread.ui.widgets.controls import arrange
 from reread.ui.widgets.list_view import ListView
-from reread.ui.widgets.painting import Span, draw_dot, draw_spans
+from reread.ui.widgets.painting import Span, after_dot, draw_spans, muted
 
 _ROW_HEIGHT = 28
 _COLUMN_WIDTH = 104
-# What a table leaves on each side of a row's words.
+# What a list view leaves on each side of a row's words.
 _INSET = 17
 _PADDING = 4
 
@@ -34,50 +34,41 @@ class SizeRow:
         return dotted(self.name, self.note, *self.figures)
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        palette = colours()
-        if self.dot:
-            draw_dot(painter, area.left(), area.center().y(), self.dot)
-        figures = [
-            Span(
-                text,
-                font(12),
-                palette.warning if self.is_marked and n == len(self.figures) else palette.muted,
-            )
-            for n, text in enumerate(self.figures, 1)
-        ]
-        words = [Span(self.name, font(13), palette.text, gap=8), Span(self.note, font(12), palette.muted)]
-        _draw_columns(painter, area.adjusted(14 if self.dot else 0, 0, 0, 0), words, figures)
+        figures = [muted(text) for text in self.figures]
+        if self.is_marked:
+            figures[-1] = Span(self.figures[-1], font(12), colours().warning)
+        words = [Span(self.name, font(13), colours().text, gap=8), muted(self.note)]
+        _draw_columns(painter, after_dot(painter, area, self.dot), words, figures)
 
 
 class SizeList(QWidget):
-    """As tall as its lines, up to `most` of them; without that, as tall as there is room for."""
+    """A list under column headings. With `most` it is as tall as its rows, up to that many."""
 
     def __init__(
         self, headings: Sequence[str], *, most: int | None = None, is_selectable: bool = False
     ) -> None:
         super().__init__()
         self._headings, self._most = headings, most
-        self.list_view: ListView[SizeRow] = ListView("lines", headings[0], _ROW_HEIGHT)
-        modes = ListView.SelectionMode
-        self.list_view.setSelectionMode(modes.SingleSelection if is_selectable else modes.NoSelection)
+        self.list_view = ListView[SizeRow](headings[0], _ROW_HEIGHT, "lines")
+        if not is_selectable:
+            self.list_view.setSelectionMode(ListView.SelectionMode.NoSelection)
         self.list_view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.list_view.verticalScrollBar().rangeChanged.connect(lambda: self.update())
         arrange(QVBoxLayout(self), self.list_view, margins=(0, 22, 0, 0))
         self.setMinimumWidth(500)
 
-    def show_rows(self, lines: Sequence[SizeRow]) -> None:
-        if lines != self.list_view.rows:
-            self.list_view.set_rows(lines)
+    def show_rows(self, rows: Sequence[SizeRow]) -> None:
+        self.list_view.set_rows(rows)
         if self._most:
             self.list_view.setFixedHeight(
-                min(max(len(lines), 1), self._most) * _ROW_HEIGHT + 2 * (_PADDING + 1)
+                min(max(len(rows), 1), self._most) * _ROW_HEIGHT + 2 * (_PADDING + 1)
             )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         viewport = self.list_view.viewport().geometry()
         right = _INSET - 7 if self.list_view.verticalScrollBar().isVisible() else _INSET
         area = QRect(viewport.left() + _INSET, 0, viewport.width() - _INSET - right, 20)
-        spans = [Span(text.upper(), font(11, 600), colours().muted) for text in self._headings]
+        spans = [muted(text.upper(), 11, 600) for text in self._headings]
         with QPainter(self) as painter:
             _draw_columns(painter, area, spans[:1], spans[1:])
 

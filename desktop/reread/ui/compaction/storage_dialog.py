@@ -1,10 +1,6 @@
 """Tools > Storage…: what each source and conversation takes up, and what can be got back."""
 
-from pathlib import Path
-
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout
 
 from reread.conversations.source_info import source_colour, source_label
 from reread.features.compaction import ConversationSize, SourceSize
@@ -12,43 +8,31 @@ from reread.model.sizes import size_text
 from reread.ui.app_state import AppState
 from reread.ui.compaction.flow import compact
 from reread.ui.compaction.size_list import SizeList, SizeRow
-from reread.ui.compaction.storage_sections import SECTIONS, WORK
+from reread.ui.compaction.storage_sections import SECTIONS
+from reread.ui.folders.actions import show_in_folder
 from reread.ui.formatting import counted
+from reread.ui.tasks import Refresher
 from reread.ui.widgets.controls import arrange, button, label
-from reread.ui.widgets.dialogs import finished
+from reread.ui.widgets.dialogs import run_dialog
 
-_MEASURING = "storage sizes"
 _FIGURES = ("Size", "Reclaimable")
 
 
-async def show_storage(parent: QWidget, app: AppState) -> None:
-    dialog = StorageDialog(parent, app)
-    app.changed.connect(dialog.refresh)
-    dialog.refresh()
-    try:
-        await finished(dialog)
-    finally:
-        app.changed.disconnect(dialog.refresh)
-        app.tasks.cancel(_MEASURING)
-        app.tasks.cancel(WORK)
-
-
 class StorageDialog(QDialog):
-    def __init__(self, parent: QWidget, app: AppState) -> None:
-        super().__init__(parent)
+    def __init__(self, app: AppState) -> None:
+        super().__init__(app.window)
         self.setWindowTitle("Storage")
-        self._app = app
+        self._app, self._tasks = app, app.tasks.new_group()
         self._sizes: list[SourceSize] = []
-        self._lines: dict[object, list[SizeRow]] = {}
-        self._is_measuring = self._is_stale = False
+        self._rows_by_source: dict[object, list[SizeRow]] = {}
         self.summary = label("Measuring…", style="muted", wraps=True)
         self.sources = SizeList(("Source", *_FIGURES), most=5, is_selectable=True)
         self.conversations = SizeList(("Conversation", *_FIGURES), is_selectable=True)
-        self.sections = [make(app) for make in SECTIONS]
+        self.sections = [make(app, self._tasks) for make in SECTIONS]
         self._show_button = button("Show in folder", self._show_in_folder)
         self._compact_button = button("Compact all…", self._compact_all, style="primary")
         buttons = self._show_button, None, button("Close", self.reject), self._compact_button
-        column = arrange(
+        arrange(
             QVBoxLayout(self),
             arrange(QVBoxLayout(), label("Storage", size=15, weight=600), self.summary, spacing=4),
             self.sources,
@@ -57,47 +41,45 @@ class StorageDialog(QDialog):
             arrange(QHBoxLayout(), *buttons, margins=(0, 4, 0, 0), spacing=8),
             margins=(22, 20, 22, 18),
             spacing=12,
+            grow=self.conversations,
         )
-        column.setStretchFactor(self.conversations, 1)
         self.sources.list_view.selectionModel().selectionChanged.connect(self._list_conversations)
         self.conversations.list_view.selectionModel().selectionChanged.connect(self._enable_buttons)
         self._enable_buttons()
         self.resize(720, min(620, self.screen().availableSize().height() - 40))
 
-    def refresh(self) -> None:
-        """Calls made meanwhile fold into one more, so that a busy agent cannot keep the figures from showing."""
-        self._is_stale = True
-        if not self._is_measuring:
-            self._is_measuring = True
-            self._app.tasks.start(self._measure(), replacing=_MEASURING)
+    async def run(self) -> None:
+        refresher = Refresher(self._tasks, self._measure)
+        self._app.changed.connect(refresher.request)
+        refresher.request()
+        try:
+            await run_dialog(self)
+        finally:
+            self._app.changed.disconnect(refresher.request)
+            self._tasks.cancel_group()
 
     async def _measure(self) -> None:
-        try:
-            while self._is_stale:
-                self._is_stale = False
-                self._sizes, self._lines = await self._app.tasks.read(self._read_sizes)
-                self._list_sources()
-                for section in self.sections:
-                    await section.refresh()
-        finally:
-            self._is_measuring = False
+        self._sizes, self._rows_by_source = await self._tasks.read(self._read_sizes)
+        self._list_sources()
+        for section in self.sections:
+            await section.refresh()
 
     def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[SizeRow]]]:
         sizes = self._app.history.storage.sizes(self._app.snapshot.conversations)
-        return sizes, {each.source: [_conversation_line(row) for row in each.conversations] for each in sizes}
+        return sizes, {each.source: [_conversation_row(row) for row in each.conversations] for each in sizes}
 
     def _list_sources(self) -> None:
         total, spare = sum(each.size for each in self._sizes), sum(each.reclaimable for each in self._sizes)
         gain = f"Compacting can reclaim {size_text(spare)}." if spare else "There is nothing to reclaim."
         self.summary.setText(f"The agents' history takes {size_text(total)}. {gain}")
-        self.sources.show_rows([_source_line(each) for each in self._sizes])
+        self.sources.show_rows([_source_row(each) for each in self._sizes])
         if self._sizes and not self.sources.list_view.selected():
             self.sources.list_view.selectRow(0)
         self._list_conversations()
 
     def _list_conversations(self) -> None:
         chosen = self.sources.list_view.selected()
-        self.conversations.show_rows(self._lines.get(chosen[0].identity, []) if chosen else [])
+        self.conversations.show_rows(self._rows_by_source.get(chosen[0].identity, []) if chosen else [])
         if self.conversations.list_view.rows and not self.conversations.list_view.selected():
             self.conversations.list_view.selectRow(0)
         self._enable_buttons()
@@ -106,32 +88,33 @@ class StorageDialog(QDialog):
         self._show_button.setEnabled(bool(self.conversations.list_view.selected()))
         self._compact_button.setEnabled(any(each.reclaimable for each in self._sizes))
 
-    def _rows(self) -> list[ConversationSize]:
+    def _conversation_sizes(self) -> list[ConversationSize]:
         return [row for source in self._sizes for row in source.conversations]
 
     def _show_in_folder(self) -> None:
-        chosen = {line.identity for line in self.conversations.list_view.selected()}
-        for row in self._rows():
+        chosen = {row.identity for row in self.conversations.list_view.selected()}
+        for row in self._conversation_sizes():
             if row.conversation.id in chosen:
-                folder = Path(row.conversation.copy.files[0].partition("!/")[0]).parent
-                QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+                show_in_folder(row.conversation)
 
     def _compact_all(self) -> None:
-        due = [row.conversation for row in self._rows() if row.reclaimable]
-        self._app.tasks.start(compact(self, self._app, due), replacing=WORK)
+        due = [row.conversation for row in self._conversation_sizes() if row.reclaimable]
+        self._tasks.start(compact(self, self._app, due), replacing="work")
 
 
 def _figures(size: int, reclaimable: int) -> tuple[str, str]:
     return size_text(size), size_text(reclaimable) if reclaimable else ""
 
 
-def _source_line(size: SourceSize) -> SizeRow:
+def _source_row(size: SourceSize) -> SizeRow:
     figures, count = _figures(size.size, size.reclaimable), counted(len(size.conversations), "conversation")
     return SizeRow(
         size.source, source_label(size.source), figures, count, source_colour(size.source), is_marked=True
     )
 
 
-def _conversation_line(size: ConversationSize) -> SizeRow:
-    found, note = size.conversation, "shares its file" if size.is_shared else ""
-    return SizeRow(found.id, found.title, _figures(size.size, size.reclaimable), note, is_marked=True)
+def _conversation_row(size: ConversationSize) -> SizeRow:
+    conversation, note = size.conversation, "shares its file" if size.is_shared else ""
+    return SizeRow(
+        conversation.id, conversation.title, _figures(size.size, size.reclaimable), note, is_marked=True
+    )

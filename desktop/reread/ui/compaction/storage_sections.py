@@ -1,7 +1,5 @@
 """What the Storage dialog lists below the conversations. A new kind of thing is a class, added to `SECTIONS`."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from reread.features.compaction import Interruption
@@ -12,12 +10,10 @@ from reread.ui.app_state import AppState
 from reread.ui.compaction.flow import offer_roll_back
 from reread.ui.compaction.size_list import SizeList, SizeRow
 from reread.ui.formatting import counted
+from reread.ui.tasks import Tasks
 from reread.ui.theme import font
 from reread.ui.widgets.controls import ElidedLabel, Link, arrange
-from reread.ui.widgets.dialogs import Question, ask, finished
-
-# The dialog runs one thing at a time under this name, and cancels it on closing.
-WORK = "storage work"
+from reread.ui.widgets.dialogs import ask, confirm_risk
 
 
 class Section(QWidget):
@@ -25,18 +21,16 @@ class Section(QWidget):
 
     link_text = ""
 
-    def __init__(self, app: AppState) -> None:
+    def __init__(self, app: AppState, tasks: Tasks) -> None:
         super().__init__()
-        self.app = app
-        self.summary = ElidedLabel(font(13))
-        self.link = Link(None, self.link_text, lambda: app.tasks.start(self._act(), replacing=WORK))
-        row = arrange(QHBoxLayout(), self.summary, self.link, spacing=8)
-        row.setStretch(0, 1)
+        self.app, self.summary = app, ElidedLabel(font(13))
+        self.link = Link(None, self.link_text, lambda: tasks.start(self._act(), replacing="work"))
+        row = arrange(QHBoxLayout(), self.summary, self.link, spacing=8, grow=self.summary)
         self.column = arrange(QVBoxLayout(self), row, spacing=6)
         self.hide()
 
     async def refresh(self) -> None:
-        """Also shows the section, or hides it."""
+        """Reads its figures again, and shows or hides the section to suit."""
         raise NotImplementedError
 
     async def act(self) -> None:
@@ -49,26 +43,26 @@ class Section(QWidget):
 
 class Interruptions(Section):
     link_text = "Roll back…"
-    _found: list[Interruption]
+    _interruptions: list[Interruption]
 
     async def refresh(self) -> None:
         known, history = self.app.snapshot.conversations, self.app.history
-        self._found = await self.app.tasks.read(lambda: history.storage.interruptions(known, known))
-        count = counted(len(self._found), "interrupted compaction")
+        self._interruptions = await self.app.tasks.read(lambda: history.storage.interruptions(known, known))
+        count = counted(len(self._interruptions), "interrupted compaction")
         self.summary.setText(f"{count} found, which the agent cannot get past.")
-        self.setVisible(bool(self._found))
+        self.setVisible(bool(self._interruptions))
 
     async def act(self) -> None:
-        await offer_roll_back(self.window(), self.app, self._found)
+        await offer_roll_back(self.window(), self.app, self._interruptions)
 
 
 class Backups(Section):
     link_text = "Clear…"
 
-    def __init__(self, app: AppState) -> None:
-        super().__init__(app)
-        self.lines = SizeList(("Backup", "Size", "Expires"), most=3)
-        self.column.addWidget(self.lines)
+    def __init__(self, app: AppState, tasks: Tasks) -> None:
+        super().__init__(app, tasks)
+        self._list = SizeList(("Backup", "Size", "Expires"), most=3)
+        self.column.addWidget(self._list)
 
     async def refresh(self) -> None:
         backups = await self.app.tasks.read(lambda: self.app.history.storage.backups())
@@ -76,13 +70,9 @@ class Backups(Section):
         held = f"{counted(len(backups), 'backup')}, {size}" if backups else "No backups"
         self.summary.setText(f"{held}. A backup lets you undo its action for {BACKUP_DAYS} days.")
         self.link.setVisible(any(backup.expires_at for backup in backups))
-        self.lines.show_rows(
-            [
-                SizeRow(each.folder, each.label, (size_text(each.size), _expiry(each.expires_at)))
-                for each in backups
-            ]
-        )
-        self.lines.setVisible(bool(backups))
+        rows = [SizeRow(b.folder, b.label, (size_text(b.size), _expiry(b.expires_at))) for b in backups]
+        self._list.show_rows(rows)
+        self._list.setVisible(bool(backups))
         self.show()
 
     async def act(self) -> None:
@@ -96,30 +86,24 @@ class KeptCopies(Section):
 
     async def refresh(self) -> None:
         history = self.app.history
-        size, is_on = await self.app.tasks.read(
-            lambda: (history.keeper.copies.size(), history.keep_rules.is_on())
-        )
-        self.summary.setText(
-            f"Kept copies take {size_text(size)}. Keeping is {'on' if is_on else 'off'}; see Preferences."
-        )
+        size = await self.app.tasks.read(lambda: history.keeper.copies.size())
+        state = "on" if await self.app.tasks.read(history.keep_rules.is_on) else "off"
+        self.summary.setText(f"Kept copies take {size_text(size)}. Keeping is {state}; see Preferences.")
         self.link.setVisible(size > 0)
         self.show()
 
     async def act(self) -> None:
         only = counted(
-            sum(1 for conversation in self.app.snapshot.conversations if conversation.copy.metadata.kept),
-            "conversation",
+            sum(bool(each.copy.metadata.kept) for each in self.app.snapshot.conversations), "conversation"
         )
         text = f"They are all that is left of {only}. This cannot be undone. The rest may be copied again."
-        question = Question(self.window(), "Erase all kept copies?", text, ["Erase"])
-        question.make_default("Cancel")
-        if await finished(question):
+        if await confirm_risk(self.window(), "Erase all kept copies?", text, "Erase"):
             await self.app.tasks.read(self.app.history.keeper.copies.erase_all)
-            self.app.request("refresh")
+            self.app.sync()
 
 
 def _expiry(at: int | None) -> str:
     return "Kept" if at is None else times.local(at).date().isoformat()
 
 
-SECTIONS: tuple[Callable[[AppState], Section], ...] = (Interruptions, KeptCopies, Backups)
+SECTIONS = (Interruptions, KeptCopies, Backups)

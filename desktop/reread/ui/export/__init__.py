@@ -1,1 +1,1 @@
-"""Exporting from the window."""
+"""Exports conversations: the choices, the progress and the warnings."""

@@ -1,6 +1,6 @@
 """The export dialog's controls."""
 
-from collections.abc import Awaitable, Callable
+from functools import partial
 
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -14,8 +14,11 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from reread.conversations.plain_text import heading_of
 from reread.features.export import ONLY_WHEN_ASKED, PARTS, Options
-from reread.model.entries import Json
+from reread.model.entries import Json, ToolCall
+from reread.ui.formatting import isolated, one_line
+from reread.ui.pages.page import InSight
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
 from reread.ui.widgets.controls import ElidedLabel, add_field, arrange, label, named
@@ -40,28 +43,24 @@ _SWITCHES = {
 }
 
 
-class Range(QWidget):
-    """Two entries of one conversation, each with its opening words."""
+class EntryRange(QWidget):
+    """Chooses a first and a last entry, and shows the opening words of each. It starts as what is in sight."""
 
-    def __init__(
-        self, tasks: Tasks, count: int, start: range, words_at: Callable[[int], Awaitable[str]]
-    ) -> None:
+    def __init__(self, tasks: Tasks, in_sight: InSight) -> None:
         super().__init__()
-        self._tasks, self._words_at = tasks, words_at
+        self._tasks, (self._transcript, start) = tasks, in_sight
         self.switch = QCheckBox("Only a range of entries")
         column = arrange(QVBoxLayout(self), self.switch, spacing=6)
-        self.ends = [QSpinBox(minimum=1, maximum=count) for _ in range(2)]
+        self.ends = [QSpinBox(minimum=1, maximum=len(self._transcript.outline)) for _ in range(2)]
         for box, name, value in zip(self.ends, ("From", "To"), (start.start + 1, start.stop), strict=True):
             line, caption, words = QWidget(), label(name), ElidedLabel(font(12), is_muted=True)
             caption.setFixedWidth(36)
             box.setAccessibleName(f"{name} entry")
             box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
             box.setValue(value)
-            box.valueChanged.connect(
-                lambda seq, words=words, name=name: tasks.start(self._quote(seq, words), replacing=name)
-            )
-            box.valueChanged.emit(value)
-            arrange(QHBoxLayout(line), caption, box, words, spacing=8).setStretch(2, 1)
+            box.valueChanged.connect(partial(self._end_changed, name, words))
+            self._end_changed(name, words, value)
+            arrange(QHBoxLayout(line), caption, box, words, spacing=8, grow=words)
             column.addWidget(line)
             line.setEnabled(False)
             self.switch.toggled.connect(line.setEnabled)
@@ -71,14 +70,18 @@ class Range(QWidget):
         first, last = sorted(box.value() for box in self.ends)
         return range(first - 1, last) if self.switch.isChecked() else None
 
+    def _end_changed(self, name: str, words: ElidedLabel, seq: int) -> None:
+        self._tasks.start(self._quote(seq, words), replacing=name)
+
     async def _quote(self, seq: int, words: ElidedLabel) -> None:
-        text = await self._words_at(seq - 1)
+        entry = await self._tasks.read(lambda: self._transcript.entry(seq - 1))
+        text = one_line(entry.subject if isinstance(entry, ToolCall) else entry.text)
         if isValid(words):
-            words.setText(text)
+            words.setText(f"{heading_of(entry)}: {isolated(text)}")
 
 
-class Choices(QWidget):
-    def __init__(self, remembered: dict[str, Json], entries: Range | None, *, are_several: bool) -> None:
+class ExportChoices(QWidget):
+    def __init__(self, remembered: dict[str, Json], entries: EntryRange | None, *, are_several: bool) -> None:
         super().__init__()
         self._range, self._are_several = entries, are_several
         self.format = _combo("Format", _FORMATS, remembered.get("format"))
@@ -110,7 +113,7 @@ class Choices(QWidget):
             self.switches[name].setChecked(not is_on)
 
     def state(self) -> dict[str, Json]:
-        """Raw records are not remembered: they go out only on request."""
+        """Gives the choices to remember. Raw records are not among them: they go out only on request."""
         switches = {name: switch.isChecked() for name, switch in self.switches.items() if name != "raw"}
         return switches | {"format": self.format.currentData(), "related": self.related.currentData()}
 

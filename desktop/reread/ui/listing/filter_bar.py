@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QVBoxLayout, QW
 from reread.conversations.selection import Selection
 from reread.model import times
 from reread.model.entries import Json
-from reread.ui.widgets.controls import QueryBox, arrange, label
+from reread.ui.widgets.controls import QueryBox, arrange, label, named
 
 _ANY_TIME, _BETWEEN = "Any time", "Between…"
+_EARLIEST = date(1971, 1, 1)
 _DAYS = {"Today": 1, "Last 7 days": 7, "Last 30 days": 30}
 
 
@@ -20,10 +21,8 @@ class FilterBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.title = QueryBox(placeholderText="Filter by title", clearButtonEnabled=True)
-        self.title.setAccessibleName("Filter by title")
-        self.period = QComboBox()
-        self.period.setAccessibleName("Period")
+        self.title = QueryBox("Filter by title")
+        self.period = named(QComboBox(), "Period")
         self.period.addItems([_ANY_TIME, *_DAYS, _BETWEEN])
         self.since, self.until = (QDateEdit(QDate.currentDate().addDays(-back)) for back in (7, 0))
         for edit, name in ((self.since, "From"), (self.until, "To")):
@@ -32,10 +31,9 @@ class FilterBar(QWidget):
             edit.dateChanged.connect(self.changed)
         self._dates = QWidget()
         dates = arrange(
-            QHBoxLayout(self._dates), self.since, label("to", style="muted"), self.until, spacing=6
+            QHBoxLayout(self._dates), self.since, label("to", style="muted"), spacing=6, grow=self.since
         )
-        dates.setStretch(0, 1)
-        dates.setStretch(2, 1)
+        dates.addWidget(self.until, 1)
         first_line = arrange(QHBoxLayout(), self.title, self.period, spacing=6)
         arrange(QVBoxLayout(self), first_line, self._dates, spacing=6)
         self._dates.hide()
@@ -45,15 +43,13 @@ class FilterBar(QWidget):
     def selection(self) -> Selection:
         period, title = self.period.currentText(), self.title.text()
         if period == _BETWEEN:
-            first, last = sorted(
-                max(cast("date", edit.date().toPython()), date(1971, 1, 1))
-                for edit in (self.since, self.until)
+            days = sorted(
+                max(cast("date", edit.date().toPython()), _EARLIEST) for edit in (self.since, self.until)
             )
-            return Selection(title=title, since=times.start_of_day(first), until=times.end_of_day(last))
+            return Selection(title=title, since=times.start_of_day(days[0]), until=times.end_of_day(days[1]))
         if period in _DAYS:
-            return Selection(
-                title=title, since=times.start_of_day(date.today() - timedelta(_DAYS[period] - 1))
-            )
+            first = date.today() - timedelta(_DAYS[period] - 1)
+            return Selection(title=title, since=times.start_of_day(first))
         return Selection(title=title)
 
     def clear(self) -> None:

@@ -37,9 +37,5 @@ def scopes_of(conversation: Conversation, snapshot: Snapshot) -> list[Scope]:
     return scopes
 
 
-def listed(snapshot: Snapshot, *, with_warmups: bool) -> list[Conversation]:
-    return [
-        conversation
-        for conversation in snapshot.conversations
-        if with_warmups or not conversation.copy.metadata.warmup or conversation.id in snapshot.with_drafts
-    ]
+def is_listed(conversation: Conversation, snapshot: Snapshot, *, with_warmups: bool) -> bool:
+    return with_warmups or not conversation.copy.metadata.warmup or conversation.id in snapshot.with_drafts

@@ -1,1 +1,1 @@
-"""The Memory panel, and Remember this."""
+"""Lists, recalls, edits and imports memories."""

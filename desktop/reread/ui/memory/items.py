@@ -1,22 +1,19 @@
 """The rows of the Memory panel."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
 
+from reread.conversations.snapshot import Snapshot
+from reread.features import memory as memories
+from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.memory import CATEGORIES, Memory
-from reread.ui.formatting import dotted
+from reread.ui.formatting import dotted, one_line
 from reread.ui.theme import colours, font
 from reread.ui.widgets.list_view import Heading
-from reread.ui.widgets.painting import Span, draw_box, draw_spans
-
-if TYPE_CHECKING:
-    from reread.conversations.snapshot import Snapshot
-    from reread.features.memory import Hit
-    from reread.history import History
+from reread.ui.widgets.painting import Span, draw_meter, draw_spans, line_in, muted
 
 _METER = 44
 
@@ -37,77 +34,39 @@ class MemoryItem:
         return f"{self.text[:300]}\n{dotted(self.caption, f'{self.level:.0%}')}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        palette, first = colours(), QRect(area.left(), area.top() + 5, area.width(), 20)
-        draw_spans(painter, first, [Span(" ".join(self.text[:300].split()), font(13), palette.text)])
-        second = first.adjusted(0, 19, -_METER - 6, 19)
-        draw_spans(
-            painter,
-            second,
-            [Span(self.caption, font(12), palette.muted)],
-            [Span(f"{self.level:.0%}", font(12), palette.muted)],
-        )
-        meter = QRectF(area.right() - _METER + 1, second.center().y() - 1, _METER, 5)
-        draw_box(painter, meter, palette.line, radius=2.5)
-        meter.setWidth(max(5, _METER * self.level))
-        draw_box(painter, meter, palette.accent, radius=2.5)
+        draw_spans(painter, line_in(area, 5), [Span(one_line(self.text), font(13), colours().text)])
+        second = line_in(area, 24).adjusted(0, 0, -_METER - 6, 0)
+        draw_spans(painter, second, [muted(self.caption)], [muted(f"{self.level:.0%}")])
+        track = QRectF(area.right() - _METER + 1, second.center().y() - 1, _METER, 5)
+        draw_meter(painter, track, self.level, colours().accent, colours().line)
 
 
-def listed(
-    history: "History", snapshot: "Snapshot", memory_type: str, now: int
+def memory_rows(
+    history: History, snapshot: Snapshot, memory_type: str, now: int
 ) -> list[MemoryItem | Heading]:
-    """By type and category, the strongest first. Safe on any thread."""
-    from reread.features.memory import origin_of
-
+    """Lists the memories by type and category, the strongest first. It is safe on any thread."""
     order = {name: index for index, name in enumerate(CATEGORIES)}
+
+    def place(memory: Memory) -> tuple[bool, int, str]:
+        return memory.type != "knowledge", order.get(memory.category, len(order)), memory.category
+
     pairs = [pair for pair in history.recall.decays(now) if memory_type in ("both", pair[0].type)]
-    pairs.sort(
-        key=lambda pair: (
-            pair[0].type != "knowledge",
-            order.get(pair[0].category, len(order)),
-            pair[0].category,
-            -pair[1].composite,
-        )
-    )
     rows: list[MemoryItem | Heading] = []
     heading = None
-    for memory, fading in pairs:
+    for memory, fading in sorted(pairs, key=lambda pair: (place(pair[0]), -pair[1].composite)):
         if heading != (heading := Heading(dotted(memory.type, memory.category))):
             rows.append(heading)
-        state = (
-            "superseded"
-            if not memory.is_active(now)
-            else "expired"
-            if memory.is_expired(now)
-            else "stale" * fading.is_stale
-        )
+        state = "expired" if memory.is_expired(now) else "stale" * fading.is_stale
+        caption = dotted(state if memory.is_active(now) else "superseded", memory.scope, memory.tier)
         parts = f"recency {fading.recency:.0%}, use {fading.frequency:.0%} and worth {fading.intrinsic:.0%}"
-        explanation = f"Strength {fading.composite:.0%}, from {parts}."
-        caption = dotted(state, memory.scope, memory.tier)
-        rows.append(
-            MemoryItem(
-                memory.id,
-                memory.text,
-                caption,
-                round(fading.composite, 2),
-                explanation,
-                origin_of(memory, snapshot),
-                memory.key,
-                memory,
-            )
-        )
+        level, why = round(fading.composite, 2), f"Strength {fading.composite:.0%}, from {parts}."
+        origin = memories.origin_of(memory, snapshot)
+        rows.append(MemoryItem(memory.id, memory.text, caption, level, why, origin, memory.key, memory))
     return rows
 
 
-def of_hit(hit: "Hit") -> MemoryItem:
+def hit_row(hit: "memories.Hit") -> MemoryItem:
     origin = hit.memory.category if hit.memory else hit.conversation.title if hit.conversation else ""
-    explanation = f"Score {hit.score:.0%}, from {'; '.join(hit.reasons)}."
-    return MemoryItem(
-        hit.id,
-        hit.text,
-        dotted(hit.memory_type, origin),
-        round(hit.score, 2),
-        explanation,
-        hit.conversation,
-        hit.key,
-        hit.memory,
-    )
+    caption, level = dotted(hit.memory_type, origin), round(hit.score, 2)
+    why = f"Score {hit.score:.0%}, from {'; '.join(hit.reasons)}."
+    return MemoryItem(hit.id, hit.text, caption, level, why, hit.conversation, hit.key, hit.memory)

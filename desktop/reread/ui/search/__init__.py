@@ -1,1 +1,1 @@
-"""Searching everything, and finding in one conversation."""
+"""Searches every conversation, and finds text in the open one."""

@@ -20,8 +20,7 @@ class FindBar(QFrame):
         self._view, self._revealer, self._tasks = view, revealer, tasks
         self._finding: Finding | None = None
         self._current: int | None = None
-        self.box = QueryBox(placeholderText="Find in this conversation")
-        self.box.setAccessibleName("Find in this conversation")
+        self.box = QueryBox("Find in this conversation", can_clear=False)
         self.count = label(style="muted", size=12)
         self.count.setMinimumWidth(90)
         self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -35,11 +34,10 @@ class FindBar(QFrame):
         view.renewed.connect(self._follow_transcript)
         self.hide()
 
-    def offer(self) -> None:
+    def activate(self) -> None:
         was_hidden = self.isHidden()
         self.show()
-        self.box.setFocus()
-        self.box.selectAll()
+        self.box.activate()
         if was_hidden:
             self._start(moves=False)
 
@@ -52,10 +50,10 @@ class FindBar(QFrame):
 
     def step(self, by: int) -> None:
         if self.isHidden():
-            self.offer()
+            self.activate()
         elif (finding := self._finding) and finding.count:
             if self._current is None:
-                self._go((finding.first_from(self._place()) or 0) + min(by, 0))
+                self._go((finding.first_from(self._top_position()) or 0) + min(by, 0))
             else:
                 self._go(self._current + by)
 
@@ -73,11 +71,9 @@ class FindBar(QFrame):
             self._start(moves=False)
 
     def _stop(self) -> None:
-        self._tasks.cancel("find")
-        self._tasks.cancel("spot")
+        self._tasks.cancel("find", "reveal")
         self._finding = self._current = None
-        self._revealer.look_for(None)
-        self._view.bar.mark_hits([])
+        self._revealer.highlight(None)
         self.count.clear()
 
     def _start(self, *, moves: bool) -> None:
@@ -88,36 +84,38 @@ class FindBar(QFrame):
         if transcript and text:
             self._finding = Finding(transcript, text, earlier)
             if not is_same:
-                self._revealer.look_for(self._finding.pattern)
-            self._tasks.start(self._count(self._finding, self._place() if moves else None), replacing="find")
+                self._revealer.highlight(self._finding.pattern)
+            self._tasks.start(
+                self._count(self._finding, self._top_position() if moves else None), replacing="find"
+            )
 
     async def _count(self, finding: Finding, go_from: int | None) -> None:
         while not finding.is_finished:
-            await self._tasks.read_in_turns(finding.step)
+            await self._tasks.read(finding.step)
             if go_from is not None and self._current is None and finding.count:
                 first = finding.first_from(go_from)
                 if first is not None or finding.is_finished:
                     self._go(first or 0)
-            self._say_count(finding)
+            self._show_count(finding)
         self._view.bar.mark_hits(finding.positions)
 
     def _go(self, match: int) -> None:
         assert self._finding
         self._current = match % self._finding.count
-        self._say_count(self._finding)
-        self._tasks.start(self._show(self._finding, self._current), replacing="spot")
+        self._show_count(self._finding)
+        self._tasks.start(self._show(self._finding, self._current), replacing="reveal")
 
     async def _show(self, finding: Finding, match: int) -> None:
         await self._revealer.show_spot(await self._tasks.read(lambda: finding.spot(match)))
 
-    def _place(self) -> int:
-        return min(self._view.shown).position if self._view.shown else 0
+    def _top_position(self) -> int:
+        return self._view.positions_in_sight().start
 
-    def _say_count(self, finding: Finding) -> None:
+    def _show_count(self, finding: Finding) -> None:
         total = number(finding.count) + ("" if finding.is_finished else "…")
         if finding.is_finished and not finding.count:
             self.count.setText("No matches")
+        elif self._current is None:
+            self.count.setText(f"{total} found")
         else:
-            self.count.setText(
-                f"{total} found" if self._current is None else f"{number(self._current + 1)} of {total}"
-            )
+            self.count.setText(f"{number(self._current + 1)} of {total}")

@@ -11,7 +11,7 @@ from reread.ui.formatting import day_and_clock
 from reread.ui.text.block import utf16_length
 from reread.ui.theme import colours, font
 from reread.ui.widgets.list_view import Heading
-from reread.ui.widgets.painting import Span, draw_dot, draw_spans
+from reread.ui.widgets.painting import Span, after_dot, draw_spans, line_in, muted
 
 if TYPE_CHECKING:
     from reread.features.search import Hit
@@ -25,8 +25,8 @@ class ConversationHeading(Heading):
     source: str
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        draw_dot(painter, area.left(), area.center().y(), source_colour(self.source))
-        draw_spans(painter, area.adjusted(14, 0, 0, 0), [Span(self.text, font(13, 600), colours().text)])
+        area = after_dot(painter, area, source_colour(self.source))
+        draw_spans(painter, area, [Span(self.text, font(13, 600), colours().text)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,15 +41,10 @@ class HitItem:
         return f"{self.hit.heading}: {self.hit.snippet.text}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        hit, palette = self.hit, colours()
-        first = QRect(area.left(), area.top() + 5, area.width(), 18)
+        hit, text = self.hit, self.hit.snippet.text
         draw_spans(
-            painter,
-            first,
-            [Span(hit.heading, font(11, 600), palette.muted)],
-            [Span(day_and_clock(hit.at), font(11), palette.muted)],
+            painter, line_in(area, 4), [muted(hit.heading, 11, 600)], [muted(day_and_clock(hit.at), 11)]
         )
-        text = hit.snippet.text
         layout, option = QTextLayout(text, font(12)), QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         layout.setTextOption(option)
@@ -60,7 +55,7 @@ class HitItem:
                 line.setLineWidth(area.width())
                 line.setPosition(QPointF(0, number * _LINE_HEIGHT))
         layout.endLayout()
-        painter.setPen(QColor(palette.text))
+        painter.setPen(QColor(colours().text))
         layout.draw(painter, QPointF(area.left(), area.top() + 25))
 
 
@@ -68,13 +63,13 @@ def _mark(text: str, start: int, stop: int) -> QTextLayout.FormatRange:
     mark = QTextLayout.FormatRange()
     mark.start, mark.length = utf16_length(text[:start]), utf16_length(text[start:stop])
     style = mark.format
-    style.setBackground(QColor(colours().found))
+    style.setBackground(QColor(colours().match))
     mark.format = style
     return mark
 
 
 def rows_by_conversation(hits: "list[Hit]") -> list[HitItem | Heading]:
-    """Conversations come in the order of their best hits."""
+    """Groups the hits under their conversations, which come in the order of their best hits."""
     groups: dict[str, list[HitItem | Heading]] = {}
     for hit in hits:
         heading = ConversationHeading(hit.conversation.title, hit.conversation.copy.source)

@@ -1,1 +1,1 @@
-"""Untrusted text turned into documents, a slice at a time."""
+"""Turns untrusted text into Qt documents, a slice at a time."""

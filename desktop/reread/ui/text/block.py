@@ -48,7 +48,7 @@ class CodeBox:
 
 
 def utf16_length(text: str) -> int:
-    """Qt counts a character beyond the basic plane as two."""
+    """Gives the text's length as Qt counts it, in which a character beyond the basic plane is two."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -67,28 +67,17 @@ class TextBlock(QTextEdit):
         self.viewport().setAutoFillBackground(False)
         self.document().setDocumentMargin(0)
         self.code_boxes: list[CodeBox] = []
+        # Paints under the text, as a diff's tints and line numbers are.
         self.underlay: Callable[[QPainter, QRectF], None] | None = None
-        self.begin(source, write)
-
-    def begin(self, source: str, write: Callable[["TextBlock"], Steps]) -> None:
-        """The block must be new, or emptied."""
         # Wrapping at words is far worse than linear on a run such as base64.
         is_unbroken, mode = _UNBROKEN_RUN.search(source), QTextOption.WrapMode
         self.setWordWrapMode(mode.WrapAnywhere if is_unbroken else mode.WrapAtWordBoundaryOrAnywhere)
+        # The cursor at which the writers insert.
         self.pen = QTextCursor(self.document())
         self._steps: Steps | None = write(self)
         self._width = 0
         self._highlighted: object = (None, None)
         self._current_top: int | None = None
-
-    def empty(self) -> None:
-        for box in self.code_boxes:
-            box.link.hide()
-            box.link.deleteLater()
-        self.code_boxes, self.underlay, self._steps = [], None, None
-        self.highlight(None)
-        self.setToolTip("")
-        self.clear()
 
     @property
     def is_finished(self) -> bool:
@@ -119,7 +108,7 @@ class TextBlock(QTextEdit):
                 return
 
     def add_code_box(self, code: str, left: int) -> CodeBox:
-        """Starts one at the pen's block."""
+        """Starts a code box at the block that is being written."""
         link = Link(self.viewport(), "Copy", lambda: QGuiApplication.clipboard().setText(code), is_quiet=True)
         link.setAccessibleName("Copy code")
         link.show()
@@ -149,9 +138,8 @@ class TextBlock(QTextEdit):
                 cursor.setPosition(units + utf16_length(match[0]), QTextCursor.MoveMode.KeepAnchor)
                 selection = QTextEdit.ExtraSelection()
                 selection.cursor = cursor
-                selection.format.setBackground(
-                    QColor(colours().found_current if index == current else colours().found)
-                )
+                mark = colours().match_current if index == current else colours().match
+                selection.format.setBackground(QColor(mark))
                 selection.format.setForeground(QColor(colours().text))
                 selections.append(selection)
         if selections or self.extraSelections():
@@ -159,7 +147,7 @@ class TextBlock(QTextEdit):
         return self._current_top
 
     def loadResource(self, type: int, name: QUrl | str) -> object:
-        """Anything less than an image lets Qt go on to read the file."""
+        """Gives a blank image for every resource. With anything less, Qt would go on to read the file."""
         return QImage(1, 1, QImage.Format.Format_ARGB32)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -194,10 +182,7 @@ class TextBlock(QTextEdit):
             QDesktopServices.openUrl(QUrl(target))
 
     def _box_area(self, box: CodeBox) -> QRectF:
-        document = self.document()
-        first, last = (
-            document.documentLayout().blockBoundingRect(document.findBlock(at))
-            for at in (box.first, box.last)
-        )
+        layout, block_at = self.document().documentLayout(), self.document().findBlock
+        first, last = (layout.blockBoundingRect(block_at(at)) for at in (box.first, box.last))
         height = last.bottom() - first.top() + 2 * CODE_PADDING
         return QRectF(box.left, round(first.top()) - CODE_PADDING, self._width - box.left, round(height))

@@ -1,4 +1,4 @@
-"""Code, output and diffs, coloured by Pygments."""
+"""Writes code, output and diffs into a text block, coloured by Pygments."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,12 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QTextBlockFormat, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QFont, QPainter, QTextBlockFormat, QTextCharFormat, QTextCursor
 
 from reread.conversations.plain_text import displayable
 from reread.palette import colour_of
 from reread.ui.text.block import Steps, TextBlock
-from reread.ui.theme import colours, font, grown, mono
+from reread.ui.theme import colours, font, mono, text_size
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -33,10 +33,7 @@ def write_code(block: TextBlock, text: str, language: str = "", colour: str = "t
 
 
 def write_aside(block: TextBlock, text: str, colour: str = "muted") -> Steps:
-    style = QTextCharFormat()
-    style.setFont(font(grown(12)))
-    style.setForeground(QColor(getattr(colours(), colour)))
-    block.pen.insertText(displayable(text), style)
+    block.pen.insertText(displayable(text), text_format(font(text_size(12)), getattr(colours(), colour)))
     yield from ()
 
 
@@ -70,13 +67,11 @@ def insert_code(pen: QTextCursor, code: str, language: str, colour: str = "text"
 
 
 def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], language: str) -> Steps:
-    """Lines start with a space, `-` or `+`. Their numbers and tints are painted, so they are never copied."""
-    lines = [
-        displayable(line.removesuffix("\r")).replace("\n", " ")
-        for line in text.removesuffix("\n").split("\n")
-    ]
+    """Writes lines that start with a space, `-` or `+`. Signs, numbers and tints are painted, so never copied."""
+    raw_lines = text.removesuffix("\n").split("\n")
+    lines = [displayable(line.removesuffix("\r")).replace("\n", " ") for line in raw_lines]
     tints = [{"+": colours().added, "-": colours().removed}.get(line[:1]) for line in lines]
-    gutter = _GUTTER * grown(12) // 12 if any(numbers) else 11
+    gutter = _GUTTER * text_size(12) // 12 if any(numbers) else 11
     start_code(block)
     indented = block.pen.blockFormat()
     indented.setLeftMargin(gutter + 15)
@@ -84,25 +79,19 @@ def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], langu
     block.pen.setBlockFormat(indented)
 
     def underlay(painter: QPainter, dirty: QRectF) -> None:
-        layout, line = (
-            block.document().documentLayout(),
-            block.cursorForPosition(dirty.topLeft().toPoint()).block(),
-        )
-        painter.setFont(mono(grown(12)))
+        layout = block.document().documentLayout()
+        line = block.cursorForPosition(dirty.topLeft().toPoint()).block()
+        painter.setFont(mono(text_size(12)))
         while line.isValid() and (area := layout.blockBoundingRect(line)).top() <= dirty.bottom():
             index = min(line.blockNumber(), len(lines) - 1)
             if tint := tints[index]:
                 painter.fillRect(QRectF(0, area.top(), block.width(), area.height() + 2), QColor(tint))
             painter.setPen(QColor(colours().muted))
             if index < len(numbers) and numbers[index]:
-                painter.drawText(
-                    QRectF(0, area.top(), gutter - 9, area.height()),
-                    Qt.AlignmentFlag.AlignRight,
-                    str(numbers[index]),
-                )
-            painter.drawText(
-                QRectF(gutter, area.top(), 12, area.height()), Qt.AlignmentFlag.AlignLeft, lines[index][:1]
-            )
+                margin = QRectF(0, area.top(), gutter - 9, area.height())
+                painter.drawText(margin, Qt.AlignmentFlag.AlignRight, str(numbers[index]))
+            sign = QRectF(gutter, area.top(), 12, area.height())
+            painter.drawText(sign, Qt.AlignmentFlag.AlignLeft, lines[index][:1])
             line = line.next()
 
     block.underlay = underlay
@@ -110,13 +99,14 @@ def write_diff(block: TextBlock, text: str, numbers: Sequence[int | None], langu
 
 
 def code_format(colour: str) -> QTextCharFormat:
-    return _code_format(colour, grown(12))
+    return text_format(mono(text_size(12)), colour)
 
 
 @cache
-def _code_format(colour: str, size: int) -> QTextCharFormat:
+def text_format(in_font: QFont, colour: str) -> QTextCharFormat:
+    """Gives a format that is shared, so copy it before changing it."""
     result = QTextCharFormat()
-    result.setFont(mono(size))
+    result.setFont(in_font)
     result.setForeground(QColor(colour))
     return result
 
@@ -138,7 +128,7 @@ def _coloured_runs(code: str, lexer: "Lexer | None", plain: str) -> Iterator[tup
 
 @lru_cache(maxsize=256)
 def lexer_for(language: str) -> "Future[Lexer | None]":
-    """`language` is a name, or a file's ending with its dot."""
+    """Starts loading the lexer for a language's name, or for a file's ending with its dot."""
     return loader.submit(_load_lexer, language)
 
 
@@ -147,10 +137,8 @@ def _load_lexer(language: str) -> "Lexer | None":
     from pygments.util import ClassNotFound
 
     try:
-        return (
-            get_lexer_for_filename(f"file{language}")
-            if language.startswith(".")
-            else get_lexer_by_name(language)
-        )
+        if language.startswith("."):
+            return get_lexer_for_filename(f"file{language}")
+        return get_lexer_by_name(language)
     except ClassNotFound:
         return None

@@ -1,19 +1,21 @@
-"""Text of any length: a preview with Show all, and then slices with links between them."""
+"""Shows text of any length: a preview with Show all, and then slices with links between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
+from reread.conversations.plain_text import diff_of
+from reread.model.changes import FileChange
 from reread.ui.formatting import counted, number
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
+from reread.ui.text.code import write_code, write_diff
 from reread.ui.text.slices import Slices, preview_of
-from reread.ui.theme import colours, font
 from reread.ui.widgets.controls import Link
-from reread.ui.widgets.painting import Span
+from reread.ui.widgets.painting import Span, muted
 from reread.ui.widgets.stack import LinkLine, Margins, Stack
 
 # Given the block, a piece of the text, and the number of the line that the piece starts in.
@@ -22,6 +24,8 @@ Writer = Callable[[TextBlock, str, int], Steps]
 
 @dataclass(frozen=True, slots=True)
 class Content:
+    """A text, with the function that writes it into a block."""
+
     text: str
     write: Writer
     is_prose: bool = False
@@ -30,7 +34,32 @@ class Content:
     line_count: int | None = None
 
 
+def code_content(
+    text: str, language: str = "", colour: str = "text", load: Callable[[], str] | None = None
+) -> Content:
+    return Content(text, lambda block, piece, _line: write_code(block, piece, language, colour), load=load)
+
+
+def diff_content(
+    changes: Sequence[FileChange], load: Callable[[], Sequence[FileChange]] | None = None
+) -> Content:
+    """Gives the changes as a diff. If they are only the start, `load` gives all of them on a reading thread."""
+    text, numbers = diff_of(changes)
+    language = "." + changes[0].path.rpartition(".")[2]
+
+    def whole_text() -> str:
+        whole, numbers[:] = diff_of(load() if load else changes)
+        return whole
+
+    def write(block: TextBlock, piece: str, first_line: int) -> Steps:
+        return write_diff(block, piece, numbers[first_line : first_line + piece.count("\n") + 1], language)
+
+    return Content(text, write, load=whole_text if load else None)
+
+
 class LongText(Stack):
+    """`index` is the slice to show first, or None for the preview. `turned` is told when another is on show."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -42,13 +71,7 @@ class LongText(Stack):
         margins: Margins = (0, 0, 0, 0),
     ) -> None:
         super().__init__(parent, margins, 2)
-        self._tasks = tasks
-        self._emptied: TextBlock | None = None
-        self.fill(content, index=index, turned=turned)
-
-    def fill(self, content: Content, *, index: int | None, turned: Callable[[int], None]) -> None:
-        """`index` is the slice to show, or None for the preview. `turned` is told when another is on show."""
-        self._content, self._turned = content, turned
+        self._tasks, self._content, self._turned = tasks, content, turned
         self._index: int | None = None
         self._slices = None if content.load else Slices.of(content.text, is_prose=content.is_prose)
         self._inset = 0 if self.margins[0] else 8 * (not content.is_prose)
@@ -59,20 +82,11 @@ class LongText(Stack):
             if index is not None:
                 self.turn_to(index)
 
-    def empty(self) -> bool:
-        """Readies it to be filled again, if it is one block with nothing still to load."""
-        match self.pieces:
-            case [TextBlock() as block] if self._slices:
-                block.empty()
-                self._emptied, self.pieces = block, []
-                return True
-        return False
-
     def turn_to(self, index: int) -> None:
         self._tasks.start(self._turn(lambda _slices: index))
 
     async def show_offset(self, offset: int) -> str:
-        """Turns to the slice that holds it, and gives that slice's text up to there."""
+        """Turns to the slice that holds the offset, and gives that slice's text up to there."""
         await self._turn(lambda slices: slices.index_at(offset))
         slices = self._slices
         return slices.text[slices.starts[slices.index_at(offset)] : offset] if slices else ""
@@ -109,14 +123,7 @@ class LongText(Stack):
 
     def _add_text(self, text: str, first_line: int) -> None:
         write = self._content.write
-
-        def steps(block: TextBlock) -> Steps:
-            return write(block, text, first_line)
-
-        if self._emptied:
-            self._emptied.begin(text, steps)
-        self.add(self._emptied or TextBlock(self, text, steps))
-        self._emptied = None
+        self.add(TextBlock(self, text, lambda block: write(block, text, first_line)))
 
     def _add_line(self, spans: list[Span]) -> LinkLine:
         holder = self.add(Stack(self, (self._inset - Link.PADDING * (not spans), 0, 0, 0)))
@@ -127,12 +134,8 @@ class LongText(Stack):
         text = f"Lines {number(first + 1)}–{number(stop)} of {number(total)}"
         if stop - first < 2:
             text = f"Part {number(index + 1)} of {number(len(slices))}"
-        line = self._add_line([Span(text, font(12), colours().muted, 8)])
-        for name, target in (
-            ("First", 0),
-            ("Earlier", index - 1),
-            ("Later", index + 1),
-            ("Last", len(slices) - 1),
-        ):
+        line = self._add_line([muted(text, gap=8)])
+        targets = {"First": 0, "Earlier": index - 1, "Later": index + 1, "Last": len(slices) - 1}
+        for name, target in targets.items():
             link = line.add(Link(line, name, partial(self.turn_to, target)))
             link.setEnabled(target != index and 0 <= target < len(slices))

@@ -1,4 +1,4 @@
-"""Markdown written into a document from markdown-it's tokens, so that no HTML or path is ever interpreted."""
+"""Writes Markdown into a text block from markdown-it's tokens, so that no HTML or path is ever interpreted."""
 
 import re
 from collections.abc import Callable, Generator, Iterator
@@ -26,8 +26,8 @@ from PySide6.QtGui import (
 from reread.conversations.links import with_links
 from reread.conversations.plain_text import SAFE_LINK, displayable
 from reread.ui.text.block import CODE_PADDING, Steps, TextBlock
-from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code, lexer_for, loader
-from reread.ui.theme import colours, font, grown, mono
+from reread.ui.text.code import STEP_CHARACTERS, code_format, insert_code, loader, text_format
+from reread.ui.theme import colours, font, mono, text_size
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _DEFINITION = re.compile(r"^\[[^\]\n]+\]: \S.*$", re.MULTILINE)
@@ -54,19 +54,12 @@ def _plain_parser() -> MarkdownIt:
 
 @cache
 def _link_parser() -> MarkdownIt:
-    """For the loader's thread alone, since finding links keeps state."""
+    """Gives the parser that finds links. It keeps state, so only the loader's thread may use it."""
     return with_links(MarkdownIt(_PRESET))
 
 
-@cache
-def load_ahead() -> None:
-    """Has the first link and the first piece of code wait for less."""
-    loader.submit(lambda: _link_parser().parse("Its patterns are compiled at https://first.use"))
-    lexer_for("python")
-
-
 def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int = 14) -> Steps:
-    writer, references = _Writer(block, getattr(colours(), colour), grown(size)), dict[str, Any]()
+    writer, references = _Writer(block, getattr(colours(), colour), text_size(size)), dict[str, Any]()
     text = displayable(text)
     if definitions := _DEFINITION.findall(text):
         _plain_parser().parse("\n".join(definitions), references)
@@ -77,10 +70,8 @@ def write_markdown(block: TextBlock, text: str, colour: str = "text", size: int 
 
 
 def write_as_typed(block: TextBlock, text: str, colour: str = "text", size: int = 14) -> Steps:
-    """For a prompt, whose signs and spaces are the user's own and not markup."""
-    style, spacing = QTextCharFormat(), QTextBlockFormat()
-    style.setFont(font(grown(size)))
-    style.setForeground(QColor(getattr(colours(), colour)))
+    """Writes a prompt, whose signs and spaces are the user's own and not markup."""
+    style, spacing = text_format(font(text_size(size)), getattr(colours(), colour)), QTextBlockFormat()
     spacing.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
     block.pen.setBlockFormat(spacing)
     block.pen.setBlockCharFormat(style)
@@ -99,8 +90,8 @@ def write_as_typed(block: TextBlock, text: str, colour: str = "text", size: int 
 
 def _links_in(text: str) -> list[tuple[int, int]]:
     finder = _link_parser().linkify
-    found = finder.match(text) or () if finder else ()
-    return [(link.index, link.last_index) for link in found if SAFE_LINK.match(link.raw)]
+    links = finder.match(text) or () if finder else ()
+    return [(link.index, link.last_index) for link in links if SAFE_LINK.match(link.raw)]
 
 
 def _parsed(piece: str, references: dict[str, Any]) -> Generator[bool, None, list[Token]]:
@@ -120,7 +111,7 @@ def _from_loader(work: Callable[[], _T]) -> Generator[bool, None, _T]:
 
 
 def _pieces(text: str) -> Iterator[str]:
-    """Splits between top-level blocks, since parsing a long answer at once would stall the window."""
+    """Splits the text between top-level blocks, since parsing a long answer at once would stall the window."""
     piece: list[str] = []
     size, fence = 0, ""
     for line in text.split("\n"):
@@ -143,9 +134,7 @@ class _List:
 class _Writer:
     def __init__(self, block: TextBlock, colour: str, size: int) -> None:
         self._block, self._pen, self._size = block, block.pen, size
-        self._plain = QTextCharFormat()
-        self._plain.setFont(font(size))
-        self._plain.setForeground(QColor(colour))
+        self._plain = text_format(font(size), colour)
         self._lists: list[_List] = []
         self._quote_depth = 0
         self._starts_item = False
@@ -174,10 +163,8 @@ class _Writer:
     def _structure(self, token: Token) -> None:
         if token.type.endswith("list_open"):
             style = QTextListFormat()
-            is_ordered = token.type == "ordered_list_open"
-            style.setStyle(
-                QTextListFormat.Style.ListDecimal if is_ordered else QTextListFormat.Style.ListDisc
-            )
+            kinds = QTextListFormat.Style
+            style.setStyle(kinds.ListDecimal if token.type == "ordered_list_open" else kinds.ListDisc)
             style.setStart(int(token.attrs.get("start", 1)))
             style.setIndent(len(self._lists) + 1)
             self._lists.append(_List(style))
@@ -250,9 +237,8 @@ class _Writer:
                 style.setBackground(QColor(128, 128, 128, 28))
                 pen.insertText(token.content, style)
             elif token.type == "image":
-                pen.insertText(
-                    f"[image: {token.content}] ({str(token.attrs.get('src', ''))[:200]})", styles[-1]
-                )
+                address = str(token.attrs.get("src", ""))[:200]
+                pen.insertText(f"[image: {token.content}] ({address})", styles[-1])
             else:
                 # People mean their line breaks in a chat.
                 pen.insertText("\u2028" if token.type.endswith("break") else token.content, styles[-1])
@@ -281,7 +267,7 @@ class _Writer:
         self._spacer(CODE_PADDING - 3)
 
     def _spacer(self, height: int) -> None:
-        """Margins at the very top and bottom of a document are ignored, so room there needs a block."""
+        """Makes room with an empty block, since Qt ignores margins at the very top and bottom of a document."""
         self._new_block(height, self._plain if self._starts_item else _hairline())
 
     def _table(self, remaining: Iterator[Token]) -> Steps:
@@ -305,10 +291,8 @@ class _Writer:
                 cell = table.cellAt(row_number, column)
                 cell.setFormat(_cell_style(is_heading=not row_number))
                 self._pen.setPosition(cell.firstPosition())
-                style = QTextBlockFormat()
-                style.setAlignment(
-                    _ALIGNMENTS.get(str(opening.attrs.get("style")), Qt.AlignmentFlag.AlignLeft)
-                )
+                style, alignment = QTextBlockFormat(), str(opening.attrs.get("style"))
+                style.setAlignment(_ALIGNMENTS.get(alignment, Qt.AlignmentFlag.AlignLeft))
                 self._pen.setBlockFormat(style)
                 self._inline(inline, self._plain if row_number else heading)
             if row_number % 20 == 19:

@@ -34,7 +34,7 @@ class Slices:
 
 
 def preview_of(text: str) -> str:
-    """All of a short text. Hiding only a line or two would save no room."""
+    """Gives the start of the text, or all of it where hiding only a line or two would save no room."""
     if _end_of_piece(text, 0, _PREVIEW_CHARACTERS + 400, _PREVIEW_LINES + 4, is_prose=False) >= len(text):
         return text
     return text[: _end_of_piece(text, 0, _PREVIEW_CHARACTERS, _PREVIEW_LINES, is_prose=False)]
@@ -47,6 +47,6 @@ def _end_of_piece(text: str, start: int, most_characters: int, most_lines: int, 
     if end == len(text):
         return end
     for boundary in ("\n\n", "\n", " ") if is_prose else ("\n", " "):
-        if (found := text.rfind(boundary, start + most_characters // 2, end)) >= 0:
-            return found + len(boundary)
+        if (at := text.rfind(boundary, start + most_characters // 2, end)) >= 0:
+            return at + len(boundary)
     return end

@@ -1,4 +1,4 @@
-"""A long text in a dialog, such as a raw record."""
+"""Shows a long text in a dialog: a raw record, or the diff that an undo would write."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QResizeEvent
@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import TextBlock
-from reread.ui.text.code import write_code
-from reread.ui.text.long_text import Content, LongText
-from reread.ui.widgets.dialogs import Question, finished
+from reread.ui.text.long_text import Content, LongText, code_content
+from reread.ui.widgets.dialogs import Question
 
 
 class TextArea(QScrollArea):
@@ -48,8 +47,16 @@ class TextArea(QScrollArea):
             self._timer = self.startTimer(1)
 
 
-async def show_raw_record(parent: QWidget, text: str, tasks: Tasks) -> None:
-    content = Content("", lambda block, piece, _line: write_code(block, piece, "json"), load=lambda: text)
+def preview_area(content: Content, tasks: Tasks) -> TextArea:
+    """Makes a boxed area that is about as tall as its text."""
     area = TextArea(content, tasks)
-    if await finished(Question(parent, "Raw record", "", ["Copy"], body=area, dismissal="Close")):
+    area.setObjectName("boxed")
+    area.setMinimumWidth(720)
+    area.setFixedHeight(max(90, min(20 * content.text.count("\n") + 44, 440)))
+    return area
+
+
+async def show_raw_record(parent: QWidget, text: str, tasks: Tasks) -> None:
+    area = TextArea(code_content("", "json", load=lambda: text), tasks)
+    if await Question(parent, "Raw record", "", ["Copy"], area, "Close").answer():
         QGuiApplication.clipboard().setText(text)

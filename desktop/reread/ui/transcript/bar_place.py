@@ -1,4 +1,4 @@
-"""Where the scroll bar stands. It measures entries, not pixels, since most rows have never been laid out."""
+"""Sets where the scroll bar stands. It measures entries, not pixels, since most rows have never been laid out."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ BAR_RANGE = 1_000_000
 def place_bar(
     bar: QScrollBar, slots: Slots, shown: Mapping[Slot, Row], height: int, *, is_at_end: bool
 ) -> None:
-    """`shown` are the rows in a view of this height."""
+    """Sets the bar for a view of this height, in which the rows `shown` are in sight."""
     if bar.isSliderDown():
         return
     if not shown or (is_at_end and slots.before(min(shown)) is None and shown[min(shown)].y() >= 0):

@@ -3,28 +3,27 @@
 import time
 from collections.abc import Callable, Collection
 
-from reread.ui.transcript.canvas import Canvas
+from PySide6.QtWidgets import QWidget
+
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.row_factory import RowFactory
-from reread.ui.transcript.rows import MessageRow
 from reread.ui.transcript.slots import Slot, Slots
 
-# For a row that is out of sight, and for one that the reader is waiting for.
+# For a row that is out of sight, and for one that the user is waiting for.
 WORK_SECONDS, URGENT_WORK_SECONDS = 0.004, 0.009
 _ROWS_AHEAD = 3
-_MOST_SPARES = 16
+_SIDE_MARGIN, _WIDEST = 24, 900
 
 
 class BuiltRows(dict[Slot, Row]):
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: QWidget) -> None:
         super().__init__()
         self._canvas = canvas
         self._inputs: dict[Slot, object] = {}
-        self._spares: list[MessageRow] = []
 
     def build(self, factory: RowFactory, slot: Slot, deadline: float) -> bool:
-        """False while the row's page is on its way. `deadline` is in `time.perf_counter()`."""
-        if (row := factory.make(self._canvas, slot, self._spares)) is None:
+        """Builds the row, or gives False while its entry is still loading. `deadline` is in `time.perf_counter()`."""
+        if (row := factory.make(self._canvas, slot)) is None:
             return False
         row.hide()
         # Else the style sheet is matched as the rows are shown, when the deadline has passed.
@@ -36,28 +35,23 @@ class BuiltRows(dict[Slot, Row]):
             row.advance(min(deadline, time.perf_counter() + WORK_SECONDS))
         return True
 
-    def height(self, slot: Slot) -> int:
-        return self[slot].height_at(self._canvas.row_width())
+    def width(self) -> int:
+        return max(200, min(self._canvas.width() - 2 * _SIDE_MARGIN + 10, _WIDEST))
 
-    def suits(self, factory: RowFactory, slot: Slot) -> bool:
-        """Whether this factory would make the same row."""
+    def height(self, slot: Slot) -> int:
+        return self[slot].height_at(self.width())
+
+    def is_unchanged(self, factory: RowFactory, slot: Slot) -> bool:
+        """Tells whether this factory would make the same row."""
         return factory.slots.nearest(slot) == slot and factory.inputs_of(slot) == self._inputs[slot]
 
     def drop(self, slot: Slot) -> None:
-        row = self.pop(slot)
+        self.pop(slot).discard()
         del self._inputs[slot]
-        if isinstance(row, MessageRow) and len(self._spares) < _MOST_SPARES and row.empty():
-            self._spares.append(row)
-        else:
-            row.discard()
-
-    def drop_spares(self) -> None:
-        while self._spares:
-            self._spares.pop().discard()
 
 
 def worth_building(slots: Slots, shown: Collection[Slot]) -> list[Slot]:
-    """The most urgent first."""
+    """Lists the rows in sight and a few to either side, the most urgent first."""
     return [*shown, *_walk(max(shown), slots.after), *_walk(min(shown), slots.before)]
 
 

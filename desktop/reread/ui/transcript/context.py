@@ -1,36 +1,25 @@
-"""What a row may ask of the view that it is in."""
+"""What the rows of one transcript share, and what the user can ask for from a row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import ParamSpec
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
 
+from reread.conversations.plain_text import plain_text
+from reread.conversations.relatives import key_in_parent, subagent_of
+from reread.conversations.snapshot import Snapshot
 from reread.conversations.transcript import Transcript
-from reread.ui.tasks import Tasks
+from reread.model.entries import Entry, ToolCall
+from reread.ui.app_state import AppState
+from reread.ui.memory.actions import ask_for_memory
+from reread.ui.pages.location import Location
+from reread.ui.tasks import Tasks, Work
+from reread.ui.text.text_area import show_raw_record
 
-
-class Requests(QObject):
-    """What the user asks for from a row. Positions and entries are those of the transcript on show."""
-
-    copy = Signal(object)
-    raw_record = Signal(object)
-    # With the call that started it.
-    open_subagent = Signal(object)
-    open_parent = Signal()
-    open_conversation = Signal(object)
-    # With the first positions of the branch to leave and the one to show.
-    switch_branch = Signal(int, int)
-    # With an entry, and the part of its text that is selected, if any.
-    remember = Signal(object, str)
-    edit_note = Signal(object)
-    delete_note = Signal(object)
-    # With an entry's key.
-    revert = Signal(str)
-    revert_turn = Signal(str)
-    # With an action's id.
-    undo = Signal(int)
-    # With a call, and a function to be told why it cannot be undone after all.
-    check_undo = Signal(object, object)
+P = ParamSpec("P")
+_LONGEST_MEMORY = 20_000
 
 
 @dataclass(slots=True)
@@ -39,16 +28,66 @@ class Unfolded:
 
     entries: set[str]
     folds: set[str]
+    # The cards that show their request and response.
     details: set[str]
-    # The slice on show, by key and part.
+    # The slice of a long text that is on show, by key and part.
     slices: dict[tuple[str, str], int]
 
 
 @dataclass(slots=True)
 class RowContext:
-    transcript: Transcript
+    app: AppState
+    # The page's tasks, for loading. What the user asks for runs in `app.tasks`, which outlives the page.
     tasks: Tasks
-    requests: Requests
+    snapshot: Snapshot
+    transcript: Transcript
     unfolded: Unfolded
-    # Called after a row has changed its height.
+    # To be called after a row has changed its height, and after `unfolded.folds` has changed.
     changed: Callable[[], None]
+    refold: Callable[[], None]
+    go: Callable[[Location], None]
+
+    def handler(self, work: Callable[P, Work], *arguments: P.args, **named: P.kwargs) -> Callable[[], None]:
+        """Gives a function for a link or a menu item, which starts `work(*arguments)`."""
+        return lambda: self.app.tasks.start(work(*arguments, **named))
+
+    async def copy(self, span: range) -> None:
+        transcript = self.transcript
+        text = await self.tasks.read(
+            lambda: plain_text(transcript.uncut(e) for _, e in transcript.entries(span))
+        )
+        QGuiApplication.clipboard().setText(text)
+        self.app.announced.emit("Copied.")
+
+    async def show_raw_record(self, entry: Entry) -> None:
+        text = await self.tasks.read(partial(self.transcript.raw_record, entry))
+        await show_raw_record(self.app.window, text, self.app.tasks)
+
+    async def remember(self, entry: Entry, selected: str) -> None:
+        """Offers to store the selected words, or else the whole entry, as a memory."""
+        app, snapshot, transcript = self.app, self.snapshot, self.transcript
+        text = selected or await self.tasks.read(lambda: transcript.uncut(entry).text[:_LONGEST_MEMORY])
+        if answer := await ask_for_memory(app.window, "Remember this", text, "preferences"):
+            remember = app.history.memory_editor.remember
+            await app.perform(partial(remember, snapshot, transcript.conversation, entry.key, *answer))
+
+    def open_subagent(self, call: ToolCall) -> None:
+        if subagent := subagent_of(self.app.snapshot, self.transcript.conversation, call):
+            self.go(Location.of(subagent))
+        else:
+            self.app.announced.emit("That subagent's transcript is not in the library.")
+
+    async def open_parent(self) -> None:
+        snapshot, child, history = self.app.snapshot, self.transcript.conversation, self.app.history
+        if parent := snapshot.by_id.get(child.parent_id or ""):
+            transcript = await self.tasks.read(lambda: history.annotations.open(snapshot, parent))
+            self.go(
+                Location.of(parent, await self.tasks.read(lambda: key_in_parent(snapshot, child, transcript)))
+            )
+
+    async def switch_branch(self, left: Entry, position: int) -> None:
+        """Folds the branch that starts with the entry `left`, and shows the one that starts at `position`."""
+        wanted = await self.tasks.read(partial(self.transcript.entry, position))
+        self.unfolded.folds.discard(left.key)
+        self.refold()
+        self.go(Location.of(self.transcript.conversation, wanted.key))

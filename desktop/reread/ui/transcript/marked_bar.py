@@ -42,7 +42,7 @@ class MarkedBar(QScrollBar):
         self.update()
 
     def ticks(self) -> dict[str, list[int]]:
-        """How far down each mark is, by the name of its colour."""
+        """Gives how far down each mark is, by the name of its colour."""
         if self._ticks is None or self._ticks[0] != self.height():
             masks = {colour: self._marks.translate(table) for colour, table in _KINDS.items()}
             masks["purple"] = self._hits

@@ -1,4 +1,4 @@
-"""Images from a transcript: checked, then decoded off the UI thread, and never fetched."""
+"""Shows a transcript's images. Each is checked, then decoded off the UI thread; a linked one is never fetched."""
 
 from collections.abc import Callable
 
@@ -10,16 +10,16 @@ from shiboken6 import isValid
 from reread.model import limits
 from reread.model.entries import Image
 from reread.ui.formatting import tooltip
-from reread.ui.theme import colours, font
+from reread.ui.theme import colours
 from reread.ui.transcript.context import RowContext
-from reread.ui.widgets.painting import Span, draw_box, draw_spans
+from reread.ui.widgets.painting import draw_box, draw_spans, muted
 
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 _LARGEST_SHOWN = QSize(720, 420)
 
 
 def decode(data: bytes, pixel_ratio: float) -> QImage | str:
-    """The image at the size that it is shown in, or why there is none."""
+    """Gives the image at the size that it is shown in, or why there is none."""
     buffer = QBuffer()
     buffer.setData(QByteArray(data))
     buffer.open(QBuffer.OpenModeFlag.ReadOnly)
@@ -64,7 +64,7 @@ class Picture(QWidget):
                 painter.drawImage(self.rect(), self.image)
             else:
                 draw_box(painter, self.rect(), None, colours().line)
-                span = Span(self.accessibleName(), font(12), colours().muted)
+                span = muted(self.accessibleName())
                 draw_spans(painter, QRect(10, 0, self.width() - 20, self.height()), [span])
 
     def _describe(self, text: str) -> None:

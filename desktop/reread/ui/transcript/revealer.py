@@ -1,13 +1,17 @@
-"""Brings one spot of the transcript into sight, whatever hides it, and highlights the words looked for."""
+"""Brings an entry or a match into sight, whatever filter or fold hides it, and highlights the words looked for."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, QPoint
 
 from reread.features.search import NOTE, Spot
 from reread.model.entries import Entry, ToolCall
+from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, is_failure, mask_of
 from reread.ui.commands import Commands
+from reread.ui.pages.location import Location
+from reread.ui.tasks import Tasks
 from reread.ui.text.block import TextBlock
 from reread.ui.text.long_text import LongText
 from reread.ui.transcript.row import EntryRow, Row
@@ -15,31 +19,77 @@ from reread.ui.transcript.slots import Slot
 from reread.ui.transcript.view import TranscriptView
 
 _EDGE = 40
+# The kinds of entry that the Go menu jumps between.
+STOPS = {
+    "prompt": mask_of(lambda mark: mark in TURN_STARTS),
+    "error": mask_of(lambda mark: is_failure(mark) and not mark & ABANDONED),
+    "edit": mask_of(lambda mark: mark & ~FAILED == Mark.EDIT),
+}
 
 
 @dataclass(slots=True)
-class _Current:
-    """Which of the matches in one part of an entry."""
+class _CurrentMatch:
+    """Names the match with the stronger highlight, by its number within one part of an entry."""
 
     key: str
     part: str
     number: int
-    is_awaited: bool = True
+    needs_scrolling: bool = True
 
 
 class Revealer(QObject):
-    def __init__(self, view: TranscriptView, commands: Commands) -> None:
+    def __init__(self, view: TranscriptView, commands: Commands, tasks: Tasks) -> None:
         super().__init__(view)
-        self._view, self._commands = view, commands
+        self._view, self._commands, self._tasks = view, commands, tasks
         self._pattern: re.Pattern[str] | None = None
-        self._current: _Current | None = None
-        view.moved.connect(self._highlight)
+        self._current: _CurrentMatch | None = None
+        # Near the end a row cannot be scrolled to the top, so the next jump counts from here instead.
+        self._last_stop: Slot | None = None
+        view.moved.connect(self._mark_matches)
 
-    def look_for(self, pattern: re.Pattern[str] | None) -> None:
+    def highlight(self, pattern: re.Pattern[str] | None, positions: Iterable[int] = ()) -> None:
+        """Marks the pattern's matches in the text, and those positions on the scroll bar."""
         self._pattern, self._current = pattern, None
-        self._highlight()
+        self._view.bar.mark_hits(positions)
+        self._mark_matches()
 
-    async def show_entry(self, position: int, *, opens: bool = False) -> None:
+    def reveal(self, location: Location) -> None:
+        """Goes to the location's entry or search match, if it has one."""
+        transcript, match, self._last_stop = self._view.transcript, location.match, None
+        position = transcript.outline.position(location.key or "") if transcript else None
+        if match:
+            self.highlight(match.pattern, match.positions)
+            if match.spot:
+                # The key is surer than the position, which may have shifted since the search.
+                spot = match.spot if position is None else replace(match.spot, position=position)
+                self._tasks.start(self.show_spot(spot), replacing="reveal")
+        elif position is not None:
+            self.show_entry(position, opens=True)
+
+    def next_stop(self, kind: str, direction: int) -> int | None:
+        """Finds the position of the next entry of that kind, below what is in sight for 1 and above for -1."""
+        view = self._view
+        if not (view.transcript and view.factory and view.shown):
+            return None
+        stops, span = view.transcript.outline.marks.translate(STOPS[kind]), view.factory.slots.span
+        if self._last_stop and self._last_stop in view.shown:
+            after, before = self._last_stop.position + 1, self._last_stop.position
+        else:
+            top = min(view.shown)
+            is_cut_off = view.shown[top].y() < 0
+            is_passed = is_cut_off or (top == Slot(top.position) and kind == "prompt")
+            after, before = top.position + is_passed, top.position + is_cut_off
+        if direction > 0:
+            position = stops.find(1, max(after, span.start), span.stop)
+        else:
+            position = stops.rfind(1, span.start, max(before, 0))
+        return None if position < 0 else position
+
+    def show_entry(self, position: int, *, opens: bool) -> None:
+        self._last_stop = Slot(position)
+        self._tasks.start(self._show_entry(position, opens=opens), replacing="reveal")
+
+    async def _show_entry(self, position: int, *, opens: bool) -> None:
         if entry := await self._uncover(position):
             if opens:
                 self._open(entry, position, with_details=False)
@@ -51,12 +101,9 @@ class Revealer(QObject):
         if entry is None or view.factory is None:
             return
         if spot.part == NOTE:
-            notes = {
-                slot: note
-                for slot, note in view.factory.slots.notes.items()
-                if slot.position <= spot.position
-            }
-            slot = max((slot for slot in notes if pattern and pattern.search(notes[slot].text)), default=None)
+            notes = view.factory.slots.notes.items()
+            matching = (slot for slot, note in notes if pattern and pattern.search(note.text))
+            slot = max((slot for slot in matching if slot.position <= spot.position), default=None)
             view.go_to(slot, view.viewport().height() // 3)
             return
         needs_details = isinstance(entry, ToolCall) and (
@@ -68,15 +115,15 @@ class Revealer(QObject):
             view.lay_out()
         if slot not in view.shown:
             view.go_to(slot, view.viewport().height() // 4)
-        if spot.offset and view.factory:
+        if spot.offset:
             # Turning a long text to the spot builds as much again.
-            await view.factory.context.tasks.frame.begin_fresh()
+            await self._tasks.frame.begin_fresh()
         text = _visible_text(view.shown.get(slot), spot.part)
         before = await text.show_offset(spot.offset) if text else entry.text[: spot.offset]
-        self._current = _Current(entry.key, spot.part, len(pattern.findall(before)) if pattern else 0)
+        self._current = _CurrentMatch(entry.key, spot.part, len(pattern.findall(before)) if pattern else 0)
         if slot not in view.shown:
             view.go_to(slot, view.viewport().height() // 4)
-        self._highlight()
+        self._mark_matches()
 
     async def _uncover(self, position: int) -> Entry | None:
         """Turns off what filters the entry out, and opens its fold."""
@@ -87,9 +134,9 @@ class Revealer(QObject):
             if not view.factory.slots.is_shown(position):
                 self._commands["show_everything"].trigger()
             factory, fold = view.factory, view.factory.slots.fold_at(position)
-            first = await factory.pages.fetch(fold.span.start) if fold else None
-            entry = await factory.pages.fetch(position)
-            await factory.context.tasks.frame.begin_fresh()
+            first = await factory.entries.fetch(fold.span.start) if fold else None
+            entry = await factory.entries.fetch(position)
+            await self._tasks.frame.begin_fresh()
             # A live conversation may have changed meanwhile.
             if view.factory is factory:
                 if first and first.key not in factory.context.unfolded.folds:
@@ -107,16 +154,16 @@ class Revealer(QObject):
                 keys.add(entry.key)
                 self._view.rebuild(Slot(position))
 
-    def _highlight(self) -> None:
+    def _mark_matches(self) -> None:
         current, target = self._current, None
         for row in self._view.shown.values():
             for block in (block for block in row.blocks() if block.is_finished):
-                is_current = current is not None and _holds(row, block, current)
+                is_current = current is not None and _holds_match(row, block, current)
                 top = block.highlight(self._pattern, current.number if current and is_current else None)
                 if is_current:
                     target = block.mapTo(self._view.viewport(), QPoint(0, top or 0)).y()
-        if current and current.is_awaited and target is not None:
-            current.is_awaited, height = False, self._view.viewport().height()
+        if current and current.needs_scrolling and target is not None:
+            current.needs_scrolling, height = False, self._view.viewport().height()
             if not 0 <= target <= height - _EDGE:
                 self._view.scroll_by(target - height // 3)
 
@@ -126,7 +173,7 @@ def _visible_text(row: Row | None, part: str) -> LongText | None:
     return next((text for text in texts if row and text.isVisibleTo(row)), None)
 
 
-def _holds(row: Row, block: TextBlock, current: _Current) -> bool:
+def _holds_match(row: Row, block: TextBlock, current: _CurrentMatch) -> bool:
     holder = block.parentWidget()
     part = (holder and holder.objectName()) or "text"
     return isinstance(row, EntryRow) and (row.entry.key, part) == (current.key, current.part)

@@ -1,4 +1,4 @@
-"""What all rows have in common."""
+"""The base classes of a transcript's rows."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,12 +17,11 @@ from reread.ui.theme import colours
 from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.pictures import Picture
-from reread.ui.widgets.dialogs import new_menu
+from reread.ui.widgets.controls import Handlers, new_menu
 from reread.ui.widgets.keyboard import came_by_keyboard
 from reread.ui.widgets.painting import Span, draw_box
 from reread.ui.widgets.stack import LinkLine, Margins, Stack, discard
 
-Offers = dict[str, Callable[[], object]]
 # Rows that only scroll past the pointer make no links.
 _HOVER_MILLISECONDS = 60
 
@@ -32,8 +31,8 @@ class Row(Stack):
         super().__init__(parent, margins, 4)
         self.context = context
         # For the context menu; and, where the row has a place for them, for links under the pointer.
-        self.offers: Offers = {}
-        self._links_place: LinkLine | None = None
+        self.handlers: Handlers = {}
+        self._links_line: LinkLine | None = None
         self._fitted: tuple[int, int] | None = None
         self._blocks: list[TextBlock] = []
 
@@ -60,15 +59,15 @@ class Row(Stack):
     def discard(self) -> None:
         discard(self)
         # Some refer back to the row, and collecting such cycles would drop frames.
-        self.offers = {}
+        self.handlers = {}
 
-    def offer_links_in(self, place: LinkLine) -> None:
-        """They show under the pointer, and when Tab reaches the row."""
-        self._links_place = place
+    def show_links_in(self, line: LinkLine) -> None:
+        """Has that line show the handlers as links under the pointer, and when Tab reaches the row."""
+        self._links_line = line
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        if self._links_place:
+        if self._links_line:
             QTimer.singleShot(_HOVER_MILLISECONDS, self, self._show_links_if_hovered)
 
     def _show_links_if_hovered(self) -> None:
@@ -81,11 +80,8 @@ class Row(Stack):
         self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._hide_links()
-
-    def _hide_links(self) -> None:
-        if self._links_place:
-            self._links_place.offer({})
+        if self._links_line:
+            self._links_line.set_hover_links({})
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.hasFocus():
@@ -93,50 +89,37 @@ class Row(Stack):
                 draw_box(painter, self.rect(), None, colours().accent, 8)
 
     def _show_links(self) -> None:
-        if self._links_place and not self._links_place.is_offering:
-            self._links_place.offer(self.offers)
+        if self._links_line and not self._links_line.hover_links:
+            self._links_line.set_hover_links(self.handlers)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = new_menu(self.window())
-        for text, act in (self.selection_offers() | self.offers).items():
-            menu.addAction(text, act)
-        menu.popup(event.globalPos())
+        new_menu(self.window(), self.selection_handlers() | self.handlers).popup(event.globalPos())
 
     @property
     def selected(self) -> str:
-        return next(
-            filter(None, (block.textCursor().selection().toPlainText() for block in self._blocks)), ""
-        )
+        texts = (block.textCursor().selection().toPlainText() for block in self._blocks)
+        return next(filter(None, texts), "")
 
-    def selection_offers(self) -> Offers:
-        return (
-            {"Copy selection": partial(QGuiApplication.clipboard().setText, self.selected)}
-            if self.selected
-            else {}
-        )
+    def selection_handlers(self) -> Handlers:
+        copy = partial(QGuiApplication.clipboard().setText, self.selected)
+        return {"Copy selection": copy} if self.selected else {}
 
 
 class EntryRow(Row):
-    def __init__(
-        self,
-        parent: QWidget,
-        context: RowContext,
-        entry: Entry,
-        position: int,
-        margins: Margins = (0, 3, 0, 3),
-    ) -> None:
-        super().__init__(parent, context, margins)
-        self._stand_for(entry, position)
+    """A row that shows one entry."""
 
-    def _stand_for(self, entry: Entry, position: int) -> None:
-        requests, self.entry = self.context.requests, entry
-        self.offers = {"Copy": partial(requests.copy.emit, range(position, position + 1))}
+    def __init__(self, parent: QWidget, context: RowContext, entry: Entry, position: int) -> None:
+        super().__init__(parent, context)
+        self.entry = entry
+        self.handlers = {"Copy": context.handler(context.copy, range(position, position + 1))}
         if entry.raw:
-            self.offers["Raw record"] = partial(requests.raw_record.emit, entry)
+            self.handlers["Raw record"] = context.handler(context.show_raw_record, entry)
 
-    def selection_offers(self) -> Offers:
-        remember = partial(self.context.requests.remember.emit, self.entry, self.selected)
-        return super().selection_offers() | ({"Remember this": remember} if self.selected else {})
+    def selection_handlers(self) -> Handlers:
+        return super().selection_handlers() | ({"Remember this": self.remember} if self.selected else {})
+
+    def remember(self) -> None:
+        self.context.app.tasks.start(self.context.remember(self.entry, self.selected))
 
     def add_disclosure(
         self,
@@ -147,7 +130,7 @@ class EntryRow(Row):
         inset: int = 0,
         border: str | None = None,
     ) -> Disclosure:
-        """A line that opens to show what `fill` adds below it."""
+        """Adds a line that opens to show what `fill` adds below it."""
         key, opened = self.entry.key, self.context.unfolded.entries
         holder = to.add(Stack(to, border=border))
 
@@ -165,14 +148,8 @@ class EntryRow(Row):
             fill(holder)
         return line
 
-    def add_long_text(
-        self,
-        to: Stack,
-        part: str,
-        content: Content,
-        margins: Margins = (0, 0, 0, 0),
-        emptied: LongText | None = None,
-    ) -> LongText:
+    def add_long_text(self, to: Stack, part: str, content: Content, margins: Margins = (0, 0, 0, 0)) -> None:
+        """Adds one part of the entry, under the name by which search hits know it."""
         context, name = self.context, (self.entry.key, part)
 
         def turned(index: int) -> None:
@@ -180,30 +157,18 @@ class EntryRow(Row):
             context.changed()
 
         index = context.unfolded.slices.get(name)
-        if emptied:
-            emptied.fill(content, index=index, turned=turned)
-            return emptied
         text = to.add(LongText(to, content, context.tasks, index=index, turned=turned, margins=margins))
         text.setObjectName(part)
-        return text
 
-    def add_prose(
-        self, to: Stack, colour: str = "text", size: int = 14, emptied: LongText | None = None
-    ) -> LongText | None:
-        if not self.entry.text.strip():
-            return None
-        write = (
-            write_as_typed if isinstance(self.entry, Message) and self.entry.starts_turn else write_markdown
-        )
-        content = self._text(lambda block, text, _line: write(block, text, colour, size), is_prose=True)
-        return self.add_long_text(to, "text", content, emptied=emptied)
+    def add_prose(self, to: Stack, colour: str = "text", size: int = 14) -> None:
+        is_prompt = isinstance(self.entry, Message) and self.entry.starts_turn
+        write = write_as_typed if is_prompt else write_markdown
+        if self.entry.text.strip():
+            content = self._text(lambda block, text, _line: write(block, text, colour, size), is_prose=True)
+            self.add_long_text(to, "text", content)
 
-    def add_output(
-        self, to: Stack, colour: str = "text", language: str = "", margins: Margins = (0, 0, 0, 0)
-    ) -> None:
-        content = self._text(
-            lambda block, text, _line: write_code(block, text, language, colour), is_prose=False
-        )
+    def add_output(self, to: Stack, colour: str, language: str = "", margins: Margins = (0, 0, 0, 0)) -> None:
+        content = self._text(lambda block, text, _line: write_code(block, text, language, colour))
         self.add_long_text(to, "text", content, margins)
 
     def add_pictures(self, to: Stack) -> None:
@@ -211,15 +176,12 @@ class EntryRow(Row):
             holder = to.add(Stack(to, (0, 5, 0, 3)))
             holder.add(Picture(holder, image, self.context))
 
-    def _text(self, write: Writer, *, is_prose: bool) -> Content:
+    def _text(self, write: Writer, *, is_prose: bool = False) -> Content:
         # Search and Find count their offsets without the codes.
-        text, cut, pages = (
-            without_terminal_codes(self.entry.text),
-            self.entry.cut,
-            self.context.transcript.pages,
-        )
+        text, cut = without_terminal_codes(self.entry.text), self.entry.cut
         if cut is None or (digest := cut.text_digest) is None:
             return Content(text, write, is_prose)
+        blob = self.context.transcript.pages.blob
         return Content(
-            text, write, is_prose, lambda: without_terminal_codes(pages.blob(digest).decode()), cut.line_count
+            text, write, is_prose, lambda: without_terminal_codes(blob(digest).decode()), cut.line_count
         )

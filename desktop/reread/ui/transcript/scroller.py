@@ -4,14 +4,12 @@ import time
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QWidget
 
 from reread.ui.frame import FrameClock
-from reread.ui.text.markdown import load_ahead
 from reread.ui.theme import colours
 from reread.ui.transcript.bar_place import BAR_RANGE, place_bar
 from reread.ui.transcript.built_rows import URGENT_WORK_SECONDS, WORK_SECONDS, BuiltRows, worth_building
-from reread.ui.transcript.canvas import Canvas
 from reread.ui.transcript.marked_bar import MarkedBar
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.row_factory import RowFactory
@@ -36,7 +34,9 @@ class Scroller(QAbstractScrollArea):
         super().__init__()
         self._frame = frame
         self.setObjectName("page")
-        self._canvas = Canvas()
+        # Opaque, so that scrolling moves its pixels and paints only the strip that comes into sight.
+        self._canvas = QWidget()
+        self._canvas.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setViewport(self._canvas)
         self.bar = MarkedBar()
         self.setVerticalScrollBar(self.bar)
@@ -65,18 +65,13 @@ class Scroller(QAbstractScrollArea):
     def is_settled(self) -> bool:
         return not self._is_incomplete and all(row.is_finished for row in self.shown.values())
 
-    def set_factory(self, factory: RowFactory | None, *, keeps_rows: bool) -> None:
-        """Call `go_to` or `go_to_end` next."""
+    def set_factory(self, factory: RowFactory, *, keeps_rows: bool) -> None:
+        """Takes rows from this factory from now on. Call `go_to` or `go_to_end` next."""
         self.factory = factory
-        if factory:
-            self.bar.mark_entries(factory.context.transcript.outline.marks, factory.slots.span)
+        self.bar.mark_entries(factory.context.transcript.outline.marks, factory.slots.span)
         for slot in list(self._rows):
-            if not (factory and keeps_rows and self._rows.suits(factory, slot)):
+            if not (keeps_rows and self._rows.is_unchanged(factory, slot)):
                 self._drop(slot)
-        if not keeps_rows:
-            self._rows.drop_spares()
-        if factory is None:
-            self.anchor, self._is_incomplete = None, False
 
     def go_to(self, slot: Slot | None, offset: int = _PADDING, aim: float = 0) -> None:
         if self.factory:
@@ -96,7 +91,7 @@ class Scroller(QAbstractScrollArea):
         self.is_pinned = self.is_at_end and pixels > 0
 
     def rows_changed(self) -> None:
-        """After the user has opened or closed something, which should stay where it is."""
+        """Lays out again after the user has opened or closed something, which stays where it is."""
         self.is_pinned = self.is_pinned and not self.viewport().underMouse()
         for row in self._rows.values():
             row.forget_height()
@@ -118,7 +113,7 @@ class Scroller(QAbstractScrollArea):
         if self.anchor is None:
             self._place({})
             return
-        self.factory.pages.prefetch(*(self.anchor.position + step for step in (0, -_REACH, _REACH)))
+        self.factory.entries.prefetch(*(self.anchor.position + step for step in (0, -_REACH, _REACH)))
         if (anchor_height := self._height(self.anchor)) is None:
             return
         if self.offset + anchor_height <= 0 and not (self.is_pinned or self._rows[self.anchor].is_finished):
@@ -177,7 +172,7 @@ class Scroller(QAbstractScrollArea):
             if slot not in shown:
                 self._hide(row)
         for slot, row in shown.items():
-            row.move(canvas.row_left(), tops[slot])
+            row.move((canvas.width() - self._rows.width() + 10) // 2, tops[slot])
             if self.shown.get(slot) is not row:
                 row.show()
         self.shown = shown
@@ -195,7 +190,7 @@ class Scroller(QAbstractScrollArea):
         self.moved.emit()
 
     def _height_in_time(self, slot: Slot) -> int | None:
-        """Also None for a row that has to wait for the next frame."""
+        """Gives the row's height, or None if building it has to wait for its entry or for the next frame."""
         if slot not in self._rows and time.perf_counter() > self._build_until:
             self._is_incomplete = True
             self._carry_on.start()
@@ -203,7 +198,7 @@ class Scroller(QAbstractScrollArea):
         return self._height(slot)
 
     def _height(self, slot: Slot) -> int | None:
-        """None while the row's page is on its way."""
+        """Gives the row's height, building the row if need be, or None while its entry is still loading."""
         assert self.factory
         if slot not in self._rows and not self._rows.build(self.factory, slot, self._build_until):
             self._is_incomplete = True
@@ -220,7 +215,7 @@ class Scroller(QAbstractScrollArea):
         self.shown.pop(slot, None)
 
     def _work_ahead(self) -> None:
-        """A few milliseconds at a time: finishes long rows, and builds the next ones before they are needed."""
+        """Spends a few milliseconds on finishing long rows, and on building the next ones before they are needed."""
         if not self.factory or not self.shown:
             return
         if (began := self._frame.begin()) + URGENT_WORK_SECONDS < time.perf_counter():
@@ -241,8 +236,7 @@ class Scroller(QAbstractScrollArea):
                     self.lay_out()
                 self._idle.start(1)
                 return
-        self.factory.pages.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
-        load_ahead()
+        self.factory.entries.prefetch(max(self.shown).position + _REACH, min(self.shown).position - _REACH)
 
     def _bar_moved(self, action: int) -> None:
         kind, bar = QAbstractSlider.SliderAction, self.bar
@@ -271,7 +265,7 @@ class Scroller(QAbstractScrollArea):
             self.go_to(Slot(int(position)), round(share * self.viewport().height()), aim)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        """The bar only mirrors the anchor."""
+        """Does nothing, since the scroll bar only mirrors the anchor row."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:

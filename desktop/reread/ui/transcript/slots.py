@@ -1,4 +1,4 @@
-"""Which rows a transcript has, worked out from its outline on demand, so that size costs nothing."""
+"""Works out which rows a transcript has from its outline on demand, so that size costs nothing."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _FEWEST_FOLDED_CALLS = 6
 
 
 class Slot(NamedTuple):
-    """A row. Slots sort in the order shown: at one position a fold's line, the entry, then its notes."""
+    """Names a row. Slots sort in the order shown: at one position a fold's line, the entry, then its notes."""
 
     position: int
     part: int = ENTRY
@@ -54,6 +54,8 @@ _LEFT_BEHIND = mask_of(lambda mark: bool(mark & ABANDONED))
 
 
 class Slots:
+    """The rows of a span of a transcript under one filter. It steps from row to row, and never lists them."""
+
     def __init__(self, transcript: Transcript, span: range, *, showing: str) -> None:
         outline, notes = transcript.outline, transcript.notes
         self.span = span
@@ -83,7 +85,7 @@ class Slots:
         self._note_slots = [*[ORIGIN] * has_top_row, *self.notes]
 
     def is_shown(self, position: int) -> bool:
-        """Whether the filter lets it through. It may still be in a closed fold."""
+        """Tells whether the filter lets the entry through. It may still be in a closed fold."""
         return position in self.span and bool(self._shown[position])
 
     def count_from(self, position: int) -> int:
@@ -96,7 +98,7 @@ class Slots:
         return self.before(Slot(self.span.stop, FOLD))
 
     def nearest(self, slot: Slot) -> Slot | None:
-        """The slot itself if it is shown, else the fold that hides it, else a neighbour."""
+        """Gives the slot itself if it is shown, else the fold that hides it, else a neighbour."""
         if slot in self._note_slots:
             return slot
         position = min(max(slot.position, self.span.start), self.span.stop - 1)

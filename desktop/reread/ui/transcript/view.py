@@ -1,18 +1,23 @@
-"""Shows a transcript, and keeps the reader's place, by key, when it changes."""
+"""Shows a transcript, and keeps the user's place, by key, when it changes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QPoint, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent
 from PySide6.QtWidgets import QToolTip
 
+from reread.conversations.snapshot import Snapshot
 from reread.conversations.transcript import Transcript, is_live
+from reread.model.conversation import Conversation
 from reread.model.entries import Json
+from reread.ui.app_state import AppState
 from reread.ui.formatting import full_time, number
+from reread.ui.pages.location import Location
 from reread.ui.tasks import Tasks
-from reread.ui.transcript.context import Requests, RowContext, Unfolded
+from reread.ui.transcript.context import RowContext, Unfolded
 from reread.ui.transcript.disclosure import Disclosure
-from reread.ui.transcript.page_cache import PageCache
+from reread.ui.transcript.entry_cache import EntryCache
 from reread.ui.transcript.row_factory import RowFactory
 from reread.ui.transcript.scroller import Scroller
 from reread.ui.transcript.slots import ENTRY, FOLD, Slot, Slots
@@ -25,77 +30,83 @@ _FIRST_LINE_HEIGHT = 40
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
-    """A transcript with the pages for its first screen, made on a reading thread."""
+    """A transcript with the entries for its first screen loaded, and the state to show it in."""
 
+    snapshot: Snapshot
     transcript: Transcript
-    pages: PageCache
+    entries: EntryCache
     state: dict[str, Json]
 
 
 class TranscriptView(Scroller):
-    state_changed = Signal()
     # The transcript, or what is shown of it, is another.
     renewed = Signal()
 
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, app: AppState, tasks: Tasks, go: Callable[[Location], None]) -> None:
         super().__init__(tasks.frame)
         self.setAccessibleName("Transcript")
-        self.requests = Requests(self)
-        self.includes_archived = True
-        self.showing = "everything"
-        self._tasks = tasks
+        self._app, self._tasks, self._go = app, tasks, go
+        self.showing, self.includes_archived = "everything", True
+        # Set it to have the next update bring the newest note into sight.
+        self.expects_note = False
         # How many entries there were when the end was last in sight, or when the conversation was opened.
         self._seen_count = 0
-        self.news = button("", self.go_to_end, style="pill")
-        self.news.setParent(self)
-        self.news.hide()
+        self._new_entries = button("", self.go_to_end, style="pill")
+        self._new_entries.setParent(self)
+        self._new_entries.hide()
         self._context: RowContext | None = None
         self._last_place: dict[str, Json] = {}
-        self._expects_note = False
-        self.moved.connect(self.state_changed)
-        self.moved.connect(self._offer_news)
+        self.moved.connect(self._count_new_entries)
 
     @property
     def transcript(self) -> Transcript | None:
         return self._context.transcript if self._context else None
 
-    def prepare(self, transcript: Transcript, state: Json) -> Prepared:
-        """Safe on any thread. A conversation never seen starts at its top, or at its end while it is live."""
-        state = state or {"at_end": is_live(transcript.conversation)}
-        span = transcript.span(include_archived=self.includes_archived)
-        position = span.stop if state.get("at_end") else transcript.outline.position(state.get("key") or "")
-        position = span.start if position is None else position
-        pages = PageCache(transcript, self._tasks, self.lay_out)
-        pages.warm([at for at in range(position - 40, position + 41, 8) if at in span] + list(span[-1:]))
-        return Prepared(transcript, pages, state)
+    async def prepare(
+        self, snapshot: Snapshot, conversation: Conversation, copy: int | None, state: Json
+    ) -> Prepared:
+        """Opens a copy of the conversation. With no state it starts at its top, or at its end while it is live."""
+        state = state or {"at_end": is_live(conversation)}
+
+        def load() -> Prepared:
+            transcript = self._app.history.annotations.open(snapshot, conversation, copy)
+            span = transcript.span(include_archived=self.includes_archived)
+            at = span.stop if state.get("at_end") else transcript.outline.position(state.get("key") or "")
+            at = span.start if at is None else at
+            entries = EntryCache(transcript, self._tasks, self.lay_out)
+            entries.load_now([near for near in range(at - 40, at + 41, 8) if near in span] + list(span[-1:]))
+            return Prepared(snapshot, transcript, entries, state)
+
+        return await self._tasks.read(load)
 
     def show_transcript(self, prepared: Prepared) -> None:
-        state = prepared.state
+        snapshot, transcript, state = prepared.snapshot, prepared.transcript, prepared.state
         entries, folds, details = (set(state.get(name, ())) for name in ("entries", "folds", "details"))
         unfolded = Unfolded(entries, folds, details, slices={})
         self._context = RowContext(
-            prepared.transcript, self._tasks, self.requests, unfolded, self.rows_changed
+            self._app, self._tasks, snapshot, transcript, unfolded, self.rows_changed, self.refold, self._go
         )
-        self._last_place, self._seen_count = {}, len(prepared.transcript.outline)
-        self._renew(prepared.pages, keeps_rows=False)
+        self._last_place, self._seen_count, self.anchor = {}, len(transcript.outline), None
+        self.bar.mark_hits([])
+        self._renew(prepared.entries, keeps_rows=False)
         self._return_to(state)
 
     def update_transcript(self, prepared: Prepared) -> None:
-        """The same conversation, changed. The view holds still, unless it is at the end and follows."""
+        """Shows a newer state of the same conversation. The view holds still, unless it is at the end."""
         assert self._context
         place, before = self._place_by_key(), self._context.transcript
         in_sight = [slot.position for slot in self.shown if slot.part == ENTRY]
-        # While a file is read for the first time, its end is not news.
+        # While a file is read for the first time, its growth is not followed.
         place["at_end"] = self.is_at_end and (before.conversation.copy.complete or self.is_pinned)
-        self._context.transcript = prepared.transcript
+        self._context.snapshot, self._context.transcript = prepared.snapshot, prepared.transcript
         self._seen_count = _count_carried_over(self._seen_count, before, prepared.transcript)
-        self._renew(prepared.pages, keeps_rows=True, in_sight=in_sight)
+        self._renew(prepared.entries, keeps_rows=True, in_sight=in_sight)
         self._return_to(place)
-        if self._expects_note and self.factory and self.factory.slots.notes:
+        if self.expects_note and self.factory and self.factory.slots.notes:
             newest = max(self.factory.slots.notes, key=lambda slot: slot.part)
             if not self.is_pinned:
                 self.go_to(newest, self.viewport().height() // 2)
-        self._expects_note = False
+        self.expects_note = False
 
     def event(self, event: QEvent) -> bool:
         """Spells out a line's time only when asked, since looking up the zone's name is slow."""
@@ -107,10 +118,10 @@ class TranscriptView(Scroller):
         return super().event(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._ring(is_on=came_by_keyboard(event))
+        self._show_focus_ring(is_on=came_by_keyboard(event))
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._ring(is_on=False)
+        self._show_focus_ring(is_on=False)
 
     def reveal_focus(self) -> None:
         """Scrolls to the first line of whatever has the focus in a row."""
@@ -121,27 +132,18 @@ class TranscriptView(Scroller):
             if shift := top - min(max(top, 0), lowest):
                 self.scroll_by(shift)
 
-    def _ring(self, *, is_on: bool) -> None:
+    def _show_focus_ring(self, *, is_on: bool) -> None:
         if is_on != bool(self.property("ring")):
             self.setProperty("ring", is_on)
             self.style().polish(self)
             self.update()
 
-    def expect_note(self) -> None:
-        """Brings the newest note into sight with the next update."""
-        self._expects_note = True
-
-    def clear(self) -> None:
-        self._context = None
-        self.set_factory(None, keeps_rows=False)
-        self.renewed.emit()
-
     def redraw(self) -> None:
-        """After a change of theme, or of what is to be shown."""
+        """Builds every row again, after a change of theme or of what is to be shown."""
         if self.factory:
             self._frame.begin()
             place = self._place_by_key()
-            self._renew(self.factory.pages, keeps_rows=False)
+            self._renew(self.factory.entries, keeps_rows=False)
             self._return_to(place)
         self.viewport().update()
 
@@ -152,50 +154,49 @@ class TranscriptView(Scroller):
         opened = {"entries": unfolded.entries, "folds": unfolded.folds, "details": unfolded.details}
         return self._place_by_key() | {name: sorted(keys) for name, keys in opened.items()}
 
+    def positions_in_sight(self) -> range:
+        positions = [slot.position for slot in self.shown if slot.position >= 0]
+        return range(positions[0], positions[-1] + 1) if positions else range(0)
+
     def last_key_in_sight(self) -> str | None:
-        """Where a new note belongs."""
+        """Gives the key of the entry under which a new note belongs."""
         if not (self.factory and self.transcript):
             return None
-        positions = [slot.position for slot in self.shown if slot.position >= 0]
+        positions = self.positions_in_sight()
         position = len(self.transcript.outline) - 1 if self.is_at_end or not positions else positions[-1]
-        entry = self.factory.pages.get(position) if position >= 0 else None
+        entry = self.factory.entries.get(position) if position >= 0 else None
         return entry.key if entry else self._place_by_key().get("key")
 
-    def _renew(self, pages: PageCache, *, keeps_rows: bool, in_sight: list[int] | None = None) -> None:
+    def _renew(self, entries: EntryCache, *, keeps_rows: bool, in_sight: list[int] | None = None) -> None:
         assert self._context
         transcript = self._context.transcript
         span = transcript.span(include_archived=self.includes_archived)
         slots = Slots(transcript, span, showing=self.showing)
-        # A run that has just grown long enough to fold must not close under the reader's eyes.
+        # A run that has just text_size long enough to fold must not close under the user's eyes.
         for fold in filter(None, map(slots.fold_at, in_sight or ())):
-            if fold.kind == "calls" and (first := pages.get(fold.span.start)):
+            if fold.kind == "calls" and (first := entries.get(fold.span.start)):
                 self._context.unfolded.folds.add(first.key)
-        self.set_factory(RowFactory(self._context, slots, pages, self.refold), keeps_rows=keeps_rows)
+        self.set_factory(RowFactory(self._context, slots, entries), keeps_rows=keeps_rows)
         self.renewed.emit()
 
-    def _offer_news(self) -> None:
+    def _count_new_entries(self) -> None:
         if self.is_at_end and self.transcript:
             self._seen_count = len(self.transcript.outline)
         count = self.factory.slots.count_from(self._seen_count) if self.factory else 0
-        self.news.setVisible(count > 0)
+        (pill := self._new_entries).setVisible(count > 0)
         if count:
-            self.news.setText(f"↓ {number(count)} new")
-            self.news.adjustSize()
-            self.news.move((self.width() - self.news.width()) // 2, self.height() - self.news.height() - 10)
+            pill.setText(f"↓ {number(count)} new")
+            pill.adjustSize()
+            pill.move((self.width() - pill.width()) // 2, self.height() - pill.height() - 10)
 
     def refold(self) -> None:
         if self.factory:
-            self._renew(self.factory.pages, keeps_rows=True)
+            self._renew(self.factory.entries, keeps_rows=True)
             self.go_to(self.anchor, self.offset)
 
     def _place_by_key(self) -> dict[str, Json]:
-        anchor = self.anchor
-        if (
-            self.factory
-            and anchor
-            and anchor.position >= 0
-            and (entry := self.factory.pages.get(anchor.position))
-        ):
+        anchor, factory = self.anchor, self.factory
+        if factory and anchor and anchor.position >= 0 and (entry := factory.entries.get(anchor.position)):
             self._last_place = {"key": entry.key, "part": anchor.part, "offset": self.offset}
         return self._last_place | {"at_end": self.is_pinned}
 
@@ -211,6 +212,6 @@ class TranscriptView(Scroller):
 
 
 def _count_carried_over(count: int, before: Transcript, after: Transcript) -> int:
-    """The same point in the changed transcript. What a first reading or a rewrite brings is not news."""
+    """Gives how many entries of `after` count as seen. What a first reading or a rewrite brings is not new."""
     is_grown = after.outline.packed_keys.startswith(before.outline.packed_keys[: 8 * count])
     return count if is_grown and before.conversation.copy.complete else len(after.outline)

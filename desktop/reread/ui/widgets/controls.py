@@ -10,10 +10,14 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QFormLayout,
     QFrame,
+    QHBoxLayout,
     QLabel,
     QLineEdit,
+    QMenu,
+    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -23,6 +27,8 @@ from reread.ui.widgets.keyboard import ENTER_KEYS
 from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 W = TypeVar("W", bound=QWidget)
+# What to call for each command, link or menu item, by its name or text.
+Handlers = dict[str, Callable[[], object]]
 _CTRL_E = QKeyCombination(Qt.KeyboardModifier.ControlModifier, Qt.Key.Key_E)
 
 
@@ -39,7 +45,7 @@ def label(
 
 
 def button(text: str, act: Callable[[], object], *, style: str = "", name: str = "") -> QPushButton:
-    """`name` is for a button whose text is only a symbol."""
+    """Makes a button. Give `name`, for its tooltip and for screen readers, if its text is only a symbol."""
     result = QPushButton(text)
     result.setObjectName(style)
     result.setAutoDefault(False)
@@ -51,15 +57,15 @@ def button(text: str, act: Callable[[], object], *, style: str = "", name: str =
 
 
 def named(widget: W, name: str) -> W:
-    """For screen readers."""
+    """Gives the widget the name that screen readers say."""
     widget.setAccessibleName(name)
     return widget
 
 
-def styled_frame(style: str) -> QFrame:
-    frame = QFrame()
-    frame.setObjectName(style)
-    return frame
+def styled(widget: W, style: str) -> W:
+    """Gives the widget the look that has that name in `window.qss`."""
+    widget.setObjectName(style)
+    return widget
 
 
 def arrange(
@@ -67,29 +73,56 @@ def arrange(
     *items: QWidget | QBoxLayout | None,
     margins: tuple[int, int, int, int] = (0, 0, 0, 0),
     spacing: int = 0,
+    grow: QWidget | QBoxLayout | None = None,
 ) -> QBoxLayout:
-    """None stands for stretch."""
+    """Adds the items to the layout. Spare room goes to the item `grow`, and to wherever None stands."""
     layout.setContentsMargins(*margins)
     layout.setSpacing(spacing)
     for item in items:
         if item is None:
             layout.addStretch(1)
         elif isinstance(item, QWidget):
-            layout.addWidget(item)
+            layout.addWidget(item, item is grow)
         else:
-            layout.addLayout(item)
+            layout.addLayout(item, item is grow)
     return layout
 
 
 def add_field(form: QFormLayout, caption: str, field: QWidget) -> None:
-    """With its caption level with its text."""
+    """Adds a row to the form, with its caption level with the field's text."""
     form.addRow(caption, field)
     field.ensurePolished()
     form.labelForField(field).setMinimumHeight(field.sizeHint().height())
 
 
+def text_editor(name: str, text: str = "") -> QPlainTextEdit:
+    return named(styled(QPlainTextEdit(text, tabChangesFocus=True), "boxed"), name)
+
+
+def typed_text(editor: QPlainTextEdit) -> str:
+    """Gives the editor's text as it was typed; `toPlainText` would turn no-break spaces into plain ones."""
+    return editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+
+def new_menu(parent: QWidget, items: Handlers) -> QMenu:
+    """Makes a menu that is deleted when it closes."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for text, act in items.items():
+        menu.addAction(text, act)
+    return menu
+
+
 class QueryBox(QLineEdit):
-    """On X11 a line edit would take Ctrl+E, which exports, for End."""
+    """A one-line box that leaves Ctrl+E to Export; on X11 a line edit would take it for End."""
+
+    def __init__(self, hint: str, *, can_clear: bool = True) -> None:
+        super().__init__(placeholderText=hint, clearButtonEnabled=can_clear)
+        self.setAccessibleName(hint)
+
+    def activate(self) -> None:
+        self.setFocus()
+        self.selectAll()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
@@ -98,6 +131,8 @@ class QueryBox(QLineEdit):
 
 
 class ElidedLabel(QLabel):
+    """One line of plain text, cut short with an ellipsis where it does not fit."""
+
     def __init__(
         self, in_font: QFont, *, is_muted: bool = False, elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight
     ) -> None:
@@ -137,6 +172,8 @@ class PaintedButton(QAbstractButton):
 
 
 class Link(PaintedButton):
+    """A button that looks like a link. A quiet one is grey until the pointer is on it."""
+
     PADDING = 4
 
     def __init__(
@@ -172,55 +209,60 @@ class Link(PaintedButton):
             self.draw_focus(painter)
 
 
-class Banner(QFrame):
-    """A line of words above the transcript, with links. It is hidden while it has nothing to say."""
+class Header(QFrame):
+    """The top of a page: a title, a line of facts and some buttons."""
 
-    def __init__(self, offers: dict[str, Callable[[], object]]) -> None:
+    def __init__(self, *buttons: QWidget) -> None:
+        super().__init__()
+        self.setObjectName("header")
+        self.title, self.facts = ElidedLabel(font(15, 600)), ElidedLabel(font(12), is_muted=True)
+        words = arrange(QVBoxLayout(), self.title, self.facts, spacing=4)
+        arrange(QHBoxLayout(self), words, *buttons, margins=(20, 11, 20, 12), spacing=8, grow=words)
+
+    def set_text(self, title: str, facts: str) -> None:
+        self.title.setText(title)
+        self.title.setToolTip(tooltip(title))
+        self.facts.setText(facts)
+
+
+class Banner(QFrame):
+    """A line of words across a page, with links. It is hidden while its text is empty."""
+
+    def __init__(self, links: Handlers, style: str = "muted") -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.text = label(style="muted", size=12, wraps=True)
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.links = {text: Link(None, text, act) for text, act in offers.items()}
-        row = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
-        arrange(row, self.text, *self.links.values(), margins=(20, 3, 16, 4), spacing=6).setStretch(0, 1)
+        self._text = text = label(style=style, size=12, wraps=True)
+        text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.links = {name: Link(None, name, act) for name, act in links.items()}
+        arrange(QHBoxLayout(self), text, *self.links.values(), margins=(20, 3, 16, 4), spacing=6, grow=text)
         self.hide()
 
-    def say(self, text: str) -> None:
-        self.text.setText(text)
+    def set_text(self, text: str) -> None:
+        self._text.setText(text)
         self.setVisible(bool(text))
 
 
 class Placeholder(QWidget):
-    """What an empty, loading or failed pane says, and what can be done about it."""
+    """What an empty, loading or failed pane says, with buttons for what can be done about it."""
 
-    def __init__(self) -> None:
+    def __init__(self, title: str = "", advice: str = "") -> None:
         super().__init__()
-        self.title = label(size=15, weight=600, wraps=True)
-        self.advice = label(style="muted", wraps=True)
-        self._buttons = QBoxLayout(QBoxLayout.Direction.LeftToRight)
-        self._offered: list[QPushButton] = []
-        arrange(self._buttons, None, None, spacing=8)
-        for line in (self.title, self.advice):
+        self._title = label(title, size=15, weight=600, wraps=True)
+        self._advice = label(advice, style="muted", wraps=True)
+        self._buttons = arrange(QHBoxLayout(), None, None, spacing=8)
+        for line in (self._title, self._advice):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        column = QBoxLayout(QBoxLayout.Direction.TopToBottom, self)
-        arrange(
-            column, None, self.title, self.advice, self._buttons, None, margins=(24, 0, 24, 40), spacing=10
-        )
+        parts = self._title, self._advice, self._buttons
+        arrange(QVBoxLayout(self), None, *parts, None, margins=(24, 0, 24, 40), spacing=10)
 
-    def say(
-        self, title: str, advice: str = "", offers: dict[str, Callable[[], object]] | None = None
-    ) -> None:
-        """The first offer is the one to take."""
-        if (title, advice) == (self.title.text(), self.advice.text()):
+    def set_text(self, title: str, advice: str = "", buttons: Handlers | None = None) -> None:
+        """Changes the words and the buttons, of which the first is the one to recommend."""
+        if (title, advice) == (self._title.text(), self._advice.text()):
             return
-        self.title.setText(title)
-        self.advice.setText(advice)
-        for old in self._offered:
+        self._title.setText(title)
+        self._advice.setText(advice)
+        for old in self.findChildren(QPushButton):
             old.hide()
             old.deleteLater()
-        self._offered = [
-            button(text, act, style="" if index else "primary")
-            for index, (text, act) in enumerate((offers or {}).items())
-        ]
-        for index, offer in enumerate(self._offered, 1):
-            self._buttons.insertWidget(index, offer)
+        for index, (text, act) in enumerate((buttons or {}).items(), 1):
+            self._buttons.insertWidget(index, button(text, act, style="primary" if index == 1 else ""))

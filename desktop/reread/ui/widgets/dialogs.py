@@ -1,29 +1,28 @@
-"""Dialogs are awaited, never `exec`ed: a nested event loop would break every other task."""
+"""Dialogs that are awaited. None is ever `exec`ed, since a nested event loop would break every other task."""
 
 import asyncio
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QHBoxLayout,
-    QMenu,
-    QPlainTextEdit,
+    QProgressBar,
     QPushButton,
     QVBoxLayout,
     QWidget,
 )
 
-from reread.ui.widgets.controls import arrange, label
+from reread.ui.widgets.controls import arrange, label, named
 
 _REST_SECONDS = 0.004
 
 
-async def finished(dialog: QDialog) -> int:
-    """The dialog can still be asked for its values, until control next returns to the event loop."""
+async def run_dialog(dialog: QDialog) -> int:
+    """Shows the dialog until it is closed. Its widgets can still be read until the caller's next `await`."""
     result: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(lambda code: None if result.done() else result.set_result(code))
     try:
@@ -45,66 +44,72 @@ class Question(QDialog):
         parent: QWidget,
         heading: str,
         text: str,
-        answers: Sequence[str],
-        *,
+        answers: Sequence[str] = (),
         body: QWidget | None = None,
-        dismissal: str | None = "Cancel",
+        dismissal: str = "Cancel",
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(heading.replace("[*]", "[ *]"))
-        self.heading = label(heading, size=15, weight=600, wraps=True)
+        self._answers = answers
         self.text = label(text, wraps=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: dict[str, QPushButton] = {}
-        for number, answer in [
-            *([(0, dismissal)] if dismissal else []),
-            *reversed(list(enumerate(answers, 1))),
-        ]:
-            choice = self.buttons[answer] = QPushButton(answer)
-            choice.setAutoDefault(False)
+        for number, answer in [(0, dismissal), *reversed(list(enumerate(answers, 1)))]:
+            choice = self.buttons[answer] = QPushButton(answer, autoDefault=False)
             choice.clicked.connect(lambda _checked=False, number=number: self.done(number))
+        title = label(heading, size=15, weight=600, wraps=True)
         row = arrange(QHBoxLayout(), None, *self.buttons.values(), margins=(0, 8, 0, 0), spacing=8)
-        column = arrange(
-            QVBoxLayout(self), self.heading, self.text, row, margins=(22, 20, 22, 18), spacing=10
-        )
+        parts = filter(None, (title, self.text, body))
+        column = arrange(QVBoxLayout(self), *parts, row, margins=(22, 20, 22, 18), spacing=10, grow=body)
         # A minimum on the dialog itself would let a small screen squeeze it below what its body needs.
         column.addStrut(416)
         self.text.setVisible(bool(text))
-        if body:
-            column.insertWidget(2, body, 1)
-        if self.buttons:
-            self.make_default(list(self.buttons)[-1])
+        self.make_default(answers[0] if answers else dismissal)
 
     def make_default(self, answer: str) -> None:
         self.buttons[answer].setDefault(True)
         self.buttons[answer].setFocus()
 
+    async def answer(self, focus: QWidget | None = None) -> str | None:
+        """Shows the dialog and gives the chosen answer, or None if it was dismissed."""
+        if focus:
+            focus.setFocus()
+        number = await run_dialog(self)
+        return self._answers[number - 1] if number else None
+
+
+class ProgressDialog(Question):
+    """A bar with Cancel, which is on show for the length of a `with` block."""
+
+    def __init__(self, parent: QWidget, heading: str, text: str, total: int = 0) -> None:
+        self.bar = named(QProgressBar(textVisible=False, maximum=total), heading)
+        super().__init__(parent, heading, text, body=self.bar)
+
+    def __enter__(self) -> Self:
+        self.open()
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.hide()
+        self.deleteLater()
+
 
 async def ask(
     parent: QWidget, heading: str, text: str, *answers: str, body: QWidget | None = None
 ) -> str | None:
-    """The first answer is the default. None is Cancel."""
-    number = await finished(Question(parent, heading, text, answers, body=body))
-    return answers[number - 1] if number else None
+    """Gives the chosen answer, or None for Cancel. The first answer is the default."""
+    return await Question(parent, heading, text, answers, body).answer()
+
+
+async def confirm_risk(parent: QWidget, heading: str, text: str, answer: str) -> bool:
+    """Asks before something that cannot be taken back, so Enter means Cancel."""
+    question = Question(parent, heading, text, [answer])
+    question.make_default("Cancel")
+    return bool(await question.answer())
 
 
 async def tell(parent: QWidget, heading: str, text: str, body: QWidget | None = None) -> None:
-    await finished(Question(parent, heading, text, [], body=body, dismissal="Close"))
-
-
-async def edit_text(parent: QWidget, heading: str, text: str) -> str | None:
-    editor = QPlainTextEdit()
-    editor.setPlainText(text)
-    editor.setAccessibleName(heading)
-    editor.setTabChangesFocus(True)
-    dialog = Question(parent, heading, "", ["Save"], body=editor)
-    editor.setFocus()
-    return typed_text(editor) if await finished(dialog) else None
-
-
-def typed_text(editor: QPlainTextEdit) -> str:
-    """`toPlainText` would turn no-break spaces into plain ones."""
-    return editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+    await Question(parent, heading, text, body=body, dismissal="Close").answer()
 
 
 async def choose_to_open(
@@ -112,7 +117,7 @@ async def choose_to_open(
 ) -> list[str]:
     dialog = QFileDialog(parent, heading, str(start or Path.home()))
     dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles)
-    return dialog.selectedFiles() if await finished(dialog) else []
+    return dialog.selectedFiles() if await run_dialog(dialog) else []
 
 
 async def choose_to_save(parent: QWidget, heading: str, suggestion: Path) -> str | None:
@@ -120,20 +125,4 @@ async def choose_to_save(parent: QWidget, heading: str, suggestion: Path) -> str
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
     dialog.selectFile(suggestion.name)
-    return dialog.selectedFiles()[0] if await finished(dialog) else None
-
-
-def new_menu(parent: QWidget) -> QMenu:
-    menu = QMenu(parent)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    return menu
-
-
-def pop_up(parent: QWidget, actions: Sequence[QAction | None], at: QPoint) -> None:
-    menu = new_menu(parent)
-    for action in actions:
-        if action:
-            menu.addAction(action)
-        else:
-            menu.addSeparator()
-    menu.popup(at)
+    return dialog.selectedFiles()[0] if await run_dialog(dialog) else None

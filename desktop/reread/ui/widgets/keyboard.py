@@ -1,12 +1,12 @@
 """Keys that widgets share, and the order in which Tab and F6 go round the window.
 
-Qt's own order follows creation, and rows come and go.
+Qt's own order is that of creation, which is of no use where rows come and go.
 """
 
 from functools import cmp_to_key
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -15,13 +15,17 @@ TO_LIST_KEYS = (*ENTER_KEYS, Qt.Key.Key_Down)
 
 
 def move_focus(window: QWidget, parts: list[QWidget], step: int) -> bool:
-    """To the next control, in reading order within each part."""
+    """Moves the focus to the next or previous control, in reading order within each part."""
     stops = [stop for part in parts for stop in _stops_in(part)]
     return _step_among(window, stops, step)
 
 
 def move_to_pane(window: QWidget, panes: list[QWidget], step: int) -> bool:
     return _step_among(window, [stops[0] for pane in panes if (stops := _stops_in(pane))], step, panes)
+
+
+def pressed_key(event: QEvent) -> int | None:
+    return event.key() if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress else None
 
 
 def came_by_keyboard(event: QFocusEvent) -> bool:
@@ -42,7 +46,7 @@ def _step_among(
 
 
 def _stops_in(part: QWidget) -> list[QWidget]:
-    """A widget comes before what is in it."""
+    """Lists the controls that Tab reaches in this part, each before those inside it."""
     if not (part.isVisible() and part.isEnabled()) or part.isWindow():
         return []
     children = [child for child in part.children() if isinstance(child, QWidget) and child.isVisible()]

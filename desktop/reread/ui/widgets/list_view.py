@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Generic, Protocol, TypeVar
 
 from PySide6.QtCore import (
@@ -12,12 +13,21 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QRect,
     Qt,
+    Signal,
 )
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QVBoxLayout,
+)
 
 from reread.ui.formatting import tooltip
 from reread.ui.theme import colours, font
+from reread.ui.widgets.controls import Placeholder, arrange
 from reread.ui.widgets.keyboard import ENTER_KEYS, came_by_keyboard
 from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
@@ -25,15 +35,18 @@ Index = QModelIndex | QPersistentModelIndex
 _NO_INDEX = QModelIndex()
 _HEADING_HEIGHT = 34
 _MOVING_KEYS = range(Qt.Key.Key_Home, Qt.Key.Key_PageDown + 1)
-_TAKING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, *ENTER_KEYS)
+_SELECTING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, *ENTER_KEYS)
 
 
 class Item(Protocol):
+    """A row that can be selected."""
+
     @property
     def identity(self) -> object:
         """Stays the same from one listing to the next."""
 
-    def describe(self) -> str: ...
+    def describe(self) -> str:
+        """Gives the row in words, for its tooltip and for screen readers."""
 
     def draw(self, painter: QPainter, area: QRect) -> None: ...
 
@@ -64,30 +77,26 @@ class _Model(QAbstractTableModel, Generic[T]):
         return Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        row = self.rows[index.row()]
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
+        row, roles = self.rows[index.row()], Qt.ItemDataRole
+        if role in (roles.DisplayRole, roles.AccessibleTextRole):
             return row.text if isinstance(row, Heading) else row.describe()
-        return (
-            tooltip(row.describe())
-            if role == Qt.ItemDataRole.ToolTipRole and not isinstance(row, Heading)
-            else None
-        )
+        return tooltip(row.describe()) if role == roles.ToolTipRole and not isinstance(row, Heading) else None
 
 
 class _Delegate(QStyledItemDelegate):
-    def __init__(self, table: "ListView[T]") -> None:
-        super().__init__(table)
-        self._table = table
+    def __init__(self, view: "ListView[T]") -> None:
+        super().__init__(view)
+        self._view = view
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row, area, state = self._table.rows[index.row()], option.rect.adjusted(8, 0, -8, 0), option.state
-        if self._table.verticalScrollBar().isVisible():
+        row, area, state = self._view.rows[index.row()], option.rect.adjusted(8, 0, -8, 0), option.state
+        if self._view.verticalScrollBar().isVisible():
             area.setRight(area.right() + 7)
         if isinstance(row, Heading):
             row.draw(painter, area.adjusted(9, 12, -9, 0))
             return
         is_selected = bool(state & QStyle.StateFlag.State_Selected)
-        has_key_focus = self._table.shows_focus and state & QStyle.StateFlag.State_HasFocus
+        has_key_focus = self._view.shows_focus and state & QStyle.StateFlag.State_HasFocus
         if is_selected or has_key_focus or state & QStyle.StateFlag.State_MouseOver:
             fill = colours().selected if is_selected else colours().hover
             draw_box(painter, area.adjusted(0, 0, 0, -1), fill, colours().accent if has_key_focus else None)
@@ -95,17 +104,27 @@ class _Delegate(QStyledItemDelegate):
 
 
 class ListView(QTableView, Generic[T]):
-    """A table, not a list view: only a table can have rows of two heights without asking each for its size."""
+    """It is built on a table, since only a table has rows of two heights without asking each for its size."""
 
-    def __init__(self, style: str, name: str, row_height: int) -> None:
+    # The user, and not the program, has moved to this item.
+    chosen = Signal(object)
+
+    def __init__(
+        self, name: str, row_height: int, style: str = "listing", *, selects_many: bool = False
+    ) -> None:
         super().__init__()
         self.setObjectName(style)
         self.setAccessibleName(name)
         self._model: _Model[T] = _Model(self)
         self._rows_by_identity: dict[object, int] = {}
         # True while the program, not the user, changes the selection.
-        self.is_quiet = False
+        self._is_quiet = False
         self.shows_focus = False
+        # In sight while there are no rows.
+        self.placeholder = Placeholder()
+        arrange(QVBoxLayout(self), self.placeholder)
+        modes = self.SelectionMode
+        self.setSelectionMode(modes.ExtendedSelection if selects_many else modes.SingleSelection)
         self.setModel(self._model)
         self.setItemDelegate(_Delegate(self))
         self.setShowGrid(False)
@@ -121,10 +140,20 @@ class ListView(QTableView, Generic[T]):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(row_height)
         self.verticalScrollBar().setSingleStep(20)
+        self.selectionModel().currentChanged.connect(self.choose_current)
 
     @property
     def rows(self) -> Sequence[T | Heading]:
         return self._model.rows
+
+    @property
+    def current(self) -> T | None:
+        return self.item_at(self.currentIndex())
+
+    def choose_current(self) -> None:
+        """Emits `chosen`. Connect `activated` or `clicked` to it where choosing the same row again matters."""
+        if not self._is_quiet and (item := self.current):
+            self.chosen.emit(item)
 
     def items(self) -> list[T]:
         return [row for row in self.rows if not isinstance(row, Heading)]
@@ -142,14 +171,16 @@ class ListView(QTableView, Generic[T]):
         return [row for row in map(self.rows.__getitem__, sorted(numbers)) if not isinstance(row, Heading)]
 
     def set_rows(self, rows: Sequence[T | Heading]) -> None:
-        """Keeps the selection, and the row at the top unless the list was at its very start."""
+        """Replaces the rows. It keeps the selection, and the row at the top unless it was at its very start."""
+        self.placeholder.setVisible(not rows)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if rows else Qt.FocusPolicy.NoFocus)
         if len(rows) == len(self.rows) and all(map(_is_same_place, rows, self.rows)):
             self._replace_in_place(rows)
         else:
             self._reset(rows)
 
     def _replace_in_place(self, rows: Sequence[T | Heading]) -> None:
-        """A live session changes its own row twice a second, which must not repaint all the others."""
+        """Repaints only the rows that differ, since a live session changes its own twice a second."""
         before, self._model.rows = self.rows, rows
         last = self.rowAt(self.viewport().height() - 1)
         for number in range(max(self.rowAt(0), 0), len(rows) if last < 0 else last + 1):
@@ -158,18 +189,10 @@ class ListView(QTableView, Generic[T]):
                 self._model.dataChanged.emit(index, index)
 
     def _reset(self, rows: Sequence[T | Heading]) -> None:
-        selected, current = [item.identity for item in self.selected()], self.item_at(self.currentIndex())
-        scrolled, top = self.verticalScrollBar().value(), max(self.rowAt(0), 0)
-        steady = next(
-            (
-                (number, row)
-                for number, row in enumerate(self.rows[top : top + 2], top)
-                if not isinstance(row, Heading)
-            ),
-            None,
-        )
-        steady_y = self.rowViewportPosition(steady[0]) if steady else 0
-        self.is_quiet = True
+        selected, current = [item.identity for item in self.selected()], self.current
+        scrolled, top = self.verticalScrollBar().value(), self._item_from(max(self.rowAt(0), 0))
+        top_item, top_y = self.item_at(top), self.rowViewportPosition(top.row())
+        self._is_quiet = True
         # A reset keeps the rows' heights.
         for number, row in enumerate(self.rows):
             if isinstance(row, Heading):
@@ -183,19 +206,25 @@ class ListView(QTableView, Generic[T]):
                 self.setRowHeight(number, _HEADING_HEIGHT if row.text else 12)
             else:
                 self._rows_by_identity[row.identity] = number
-        self.choose(selected, current.identity if current else None, reveals=False)
+        self._select(selected, current.identity if current else None, reveals=False)
         self.updateGeometries()
-        if scrolled and steady and (moved_to := self._rows_by_identity.get(steady[1].identity)) is not None:
-            self.verticalScrollBar().setValue(self.verticalHeader().sectionPosition(moved_to) - steady_y)
+        if scrolled and top_item and (moved_to := self._rows_by_identity.get(top_item.identity)) is not None:
+            self.verticalScrollBar().setValue(self.verticalHeader().sectionPosition(moved_to) - top_y)
 
-    def choose(self, identities: Sequence[object], current: object, *, reveals: bool) -> None:
-        self.is_quiet = True
+    def select(self, identity: object, *, reveals: bool = True) -> None:
+        """Selects that item alone, or nothing if it is not there, without emitting `chosen`."""
+        self._select([identity], identity, reveals=reveals)
+
+    def _select(self, identities: Sequence[object], current: object, *, reveals: bool) -> None:
+        self._is_quiet = True
         selection = QItemSelection()
         numbers = sorted(
             self._rows_by_identity[each] for each in identities if each in self._rows_by_identity
         )
-        for first, last in _runs(numbers):
-            selection.select(self._model.index(first, 0), self._model.index(last, 0))
+        # One range for each unbroken run, since Qt is slow with many.
+        for _, pairs in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0]):
+            run = [number for _, number in pairs]
+            selection.select(self._model.index(run[0], 0), self._model.index(run[-1], 0))
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.setAutoScroll(reveals)
         index = self._model.index(self._rows_by_identity.get(current, -1), 0)
@@ -204,14 +233,14 @@ class ListView(QTableView, Generic[T]):
             index = self._item_from(0)
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.setAutoScroll(True)
-        self.is_quiet = False
+        self._is_quiet = False
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.shows_focus and event.key() in _MOVING_KEYS:
             self.shows_focus = True
             self.update(self.currentIndex())
-        if event.key() in _TAKING_KEYS and self._has_only_focus():
-            self._take_current()
+        if event.key() in _SELECTING_KEYS and self._is_current_unselected():
+            self._select_current()
             # Enter goes on to activate the row.
             if event.key() not in ENTER_KEYS:
                 return
@@ -219,12 +248,12 @@ class ListView(QTableView, Generic[T]):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         # Else a click on the row that merely has the focus would be no change.
-        if self._has_only_focus():
+        if self._is_current_unselected():
             self.selectionModel().clearCurrentIndex()
         super().mousePressEvent(event)
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """Qt's own Home and End go along a row, and it is stuck wherever it lands on a heading."""
+        """Passes over headings, on which Qt gets stuck, and makes Home and End go along the list."""
         if action == self.CursorAction.MoveEnd:
             return self._item_from(len(self.rows) - 1)
         if action == self.CursorAction.MoveHome or not self.currentIndex().isValid():
@@ -233,39 +262,31 @@ class ListView(QTableView, Generic[T]):
         return self._item_from(index.row()) if index.isValid() else index
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """Qt makes the first row current, which is no choice of the user's."""
         self.shows_focus = came_by_keyboard(event)
-        self.is_quiet = True
+        # Qt makes the first row current, which is no choice of the user's.
+        self._is_quiet = True
         super().focusInEvent(event)
-        self.is_quiet = False
+        self._is_quiet = False
 
     def _item_from(self, number: int) -> QModelIndex:
-        """That row, or the first under it if it is a heading."""
+        """Gives the index of that row, or of the first item under it if it is a heading."""
         indexes = (self._model.index(each, 0) for each in range(number, len(self.rows)))
         return next(filter(self.item_at, indexes), _NO_INDEX)
 
-    def _has_only_focus(self) -> bool:
+    def _is_current_unselected(self) -> bool:
         is_selectable = self.selectionMode() != self.SelectionMode.NoSelection
         return is_selectable and self.currentIndex().isValid() and not self.selectionModel().hasSelection()
 
-    def _take_current(self) -> None:
-        """As if the user had just moved to it, so that the first row is not passed over."""
+    def _select_current(self) -> None:
+        """Selects the row that merely has the focus, so that the first key does not pass over it."""
         index = self.currentIndex()
         self.selectionModel().clearCurrentIndex()
         self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
 
 def _is_same_place(row: Item | Heading, other: Item | Heading) -> bool:
+    if row is other:
+        return True
     if isinstance(row, Heading) or isinstance(other, Heading):
         return row == other
     return row.identity == other.identity
-
-
-def _runs(numbers: list[int]) -> list[list[int]]:
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and runs[-1][1] == number - 1:
-            runs[-1][1] = number
-        else:
-            runs.append([number, number])
-    return runs

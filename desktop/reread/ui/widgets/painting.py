@@ -1,4 +1,4 @@
-"""One line of differently styled words, as lists and cards draw it."""
+"""Draws lines of differently styled words, and the boxes and dots that lists and cards put round them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from functools import lru_cache
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
-from reread.ui.formatting import isolated
-from reread.ui.theme import text_width
+from reread.ui.formatting import isolated, number
+from reread.ui.theme import colours, font, text_width
 
 _ALIGNMENT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextSingleLine
 _LONGEST = 300
@@ -16,6 +16,8 @@ _LONGEST = 300
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """A run of words in one font and colour."""
+
     text: str
     font: QFont
     colour: str
@@ -24,12 +26,27 @@ class Span:
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight
 
 
+def muted(text: str, size: int = 12, weight: int = 400, gap: int = 0) -> Span:
+    return Span(text, font(size, weight), colours().muted, gap)
+
+
+def line_counts(added: int, removed: int, gap: int = 0) -> list[Span]:
+    """Gives "+3 −1" in green and red."""
+    plus = Span(f"+{number(added)}", font(12), colours().good, 4)
+    return [plus, Span(f"−{number(removed)}", font(12), colours().bad, gap)]
+
+
+def line_in(area: QRect, top: int) -> QRect:
+    """Gives the room for one line of words, that far down the area."""
+    return QRect(area.left(), area.top() + top, area.width(), 20)
+
+
 def spans_width(spans: Sequence[Span]) -> int:
     return sum(text_width(span.text, span.font) + span.gap for span in spans if span.text)
 
 
 def draw_spans(painter: QPainter, area: QRect, left: Sequence[Span], right: Sequence[Span] = ()) -> None:
-    """The right spans are drawn whole; the left ones are cut to the room that remains."""
+    """Draws the right spans whole, and cuts the left ones to the room that remains."""
     right_width = spans_width(right)
     _draw(painter, area.adjusted(area.width() - right_width, 0, 0, 0), right)
     _draw(painter, area.adjusted(0, 0, -right_width - (10 if right_width else 0), 0), left)
@@ -47,8 +64,21 @@ def draw_box(
     painter.restore()
 
 
-def draw_dot(painter: QPainter, x: int, middle: int, colour: str) -> None:
-    draw_box(painter, QRect(x, middle - 3, 8, 8), colour, radius=4)
+def after_dot(painter: QPainter, area: QRect, colour: str | None, width: int = 13) -> QRect:
+    """Draws a dot at the left of the area, if there is a colour, and gives the room that remains."""
+    if not colour:
+        return area
+    draw_box(painter, QRect(area.left(), area.center().y() - 3, 8, 8), colour, radius=4)
+    return area.adjusted(width, 0, 0, 0)
+
+
+def draw_meter(painter: QPainter, track: QRectF, share: float, colour: str, track_colour: str) -> None:
+    """Draws a rounded bar that is filled to `share`, from 0 to 1."""
+    radius = track.height() / 2
+    draw_box(painter, track, track_colour, radius=radius)
+    if share:
+        track.setWidth(max(track.height(), track.width() * share))
+        draw_box(painter, track, colour, radius=radius)
 
 
 def _draw(painter: QPainter, area: QRect, spans: Sequence[Span]) -> None:

@@ -1,6 +1,6 @@
-"""The pieces that rows are built from. Each gives its height for a width at once, with no layout pass."""
+"""The pieces that a transcript's rows are built from. Each gives its height for a width, with no layout pass."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Protocol, TypeVar, cast
 
 from PySide6.QtCore import QRect, Qt
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from reread.ui.formatting import tooltip
 from reread.ui.theme import colours
-from reread.ui.widgets.controls import Link
+from reread.ui.widgets.controls import Handlers, Link
 from reread.ui.widgets.painting import Span, draw_box, draw_spans, spans_width
 
 W = TypeVar("W", bound=QWidget)
@@ -33,7 +33,7 @@ class Stack(QWidget):
         border: str | None = None,
     ) -> None:
         super().__init__(parent)
-        self.margins, self._spacing, self.background, self._border = margins, spacing, fill, border
+        self.margins, self._spacing, self._fill, self._border = margins, spacing, fill, border
         self.pieces: list[QWidget] = []
 
     def add(self, piece: W) -> W:
@@ -57,11 +57,11 @@ class Stack(QWidget):
         return height
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.background or self._border:
+        if self._fill or self._border:
             # It leaves room for the ring of a row that has the focus.
             inset = int((holder := self.parentWidget()) is not None and holder.hasFocus())
             with QPainter(self) as painter:
-                draw_box(painter, self.rect().adjusted(inset, 0, -inset, 0), self.background, self._border, 8)
+                draw_box(painter, self.rect().adjusted(inset, 0, -inset, 0), self._fill, self._border, 8)
 
 
 class LinkLine(QWidget):
@@ -73,10 +73,7 @@ class LinkLine(QWidget):
         super().__init__(parent)
         self._height = height
         self._links: list[Link] = []
-        self._offered: list[Link] = []
-        self.say(spans, at)
-
-    def say(self, spans: Sequence[Span], at: int | None) -> None:
+        self.hover_links: list[Link] = []
         self._spans, self.at = spans, at
         self.setAccessibleName(" ".join(span.text for span in spans if span.text))
 
@@ -85,25 +82,21 @@ class LinkLine(QWidget):
         link.show()
         return link
 
-    def offer(self, offers: Mapping[str, Callable[[], object]]) -> None:
-        """Quiet links at the right end, to which the words give way. They replace the last ones."""
-        if offers or self._offered:
-            for link in self._offered:
+    def set_hover_links(self, handlers: Handlers) -> None:
+        """Replaces the quiet links at the right end, to which the words give way."""
+        if handlers or self.hover_links:
+            for link in self.hover_links:
                 discard(link)
-            self._offered = [Link(self, text, act, is_quiet=True) for text, act in offers.items()]
+            self.hover_links = [Link(self, text, act, is_quiet=True) for text, act in handlers.items()]
             self.fit(self.width())
-            for link in self._offered:
+            for link in self.hover_links:
                 link.show()
             self.update()
-
-    @property
-    def is_offering(self) -> bool:
-        return bool(self._offered)
 
     def fit(self, width: int) -> int:
         self.resize(width, self._height)
         right = width + Link.PADDING
-        for link in reversed(self._offered):
+        for link in reversed(self.hover_links):
             right -= link.width() + 4
             link.move(right, 0)
         x = max(0, min(spans_width(self._spans), width - self._links_width()))
@@ -117,7 +110,7 @@ class LinkLine(QWidget):
             draw_spans(painter, self.rect().adjusted(0, 0, -self._links_width(), 0), self._spans)
 
     def _links_width(self) -> int:
-        return sum(link.width() + 6 for link in (*self._links, *self._offered))
+        return sum(link.width() + 6 for link in (*self._links, *self.hover_links))
 
 
 class Rule(QWidget):
@@ -157,8 +150,8 @@ class Rule(QWidget):
         return min(spans_width([self._span]) + (self._link.width() if self._link else 0), self.width())
 
 
-def put_away(widget: QWidget) -> None:
-    """Hiding a widget that has the focus would pass the focus to some far-off control."""
+def discard(widget: QWidget) -> None:
+    """Deletes the widget. If it holds the focus, that goes to its parent and not to some far-off control."""
     focused, holder = widget.window().focusWidget(), widget.parentWidget()
     if focused and (focused is widget or widget.isAncestorOf(focused)):
         while holder and not holder.focusPolicy() & Qt.FocusPolicy.ClickFocus:
@@ -166,10 +159,6 @@ def put_away(widget: QWidget) -> None:
         if holder:
             holder.setFocus()
     widget.hide()
-
-
-def discard(widget: QWidget) -> None:
-    put_away(widget)
     # Qt repaints the place of a deleted widget, even of a hidden one.
     widget.resize(0, 0)
     widget.deleteLater()

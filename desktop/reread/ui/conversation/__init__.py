@@ -1,0 +1,1 @@
+"""The page that shows one conversation, and the panels about it."""

@@ -1,0 +1,226 @@
+"""The page that shows one conversation: its header, banners, transcript and draft."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+from shiboken6 import isValid
+
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.transcript import is_live
+from reread.model.conversation import Conversation
+from reread.model.entries import Json
+from reread.model.errors import Outdated
+from reread.ui.annotations.draft_box import DraftBox
+from reread.ui.app_state import AppState
+from reread.ui.commands import Commands
+from reread.ui.compaction.actions import CompactionBanner
+from reread.ui.conversation.header import ConversationHeader
+from reread.ui.folders.actions import ReceivedBanner
+from reread.ui.keeping.actions import KeptBanner
+from reread.ui.pages.location import CONVERSATION, Location
+from reread.ui.pages.page import InSight, Page
+from reread.ui.resuming import ContinueButton
+from reread.ui.search.find_bar import FindBar
+from reread.ui.transcript.revealer import STOPS, Revealer
+from reread.ui.transcript.slots import ENTRY
+from reread.ui.transcript.view import Prepared, TranscriptView
+from reread.ui.widgets.controls import Banner, Handlers, arrange, button
+
+_SAVE_VIEW_MILLISECONDS = 400
+
+
+class ConversationPage(Page):
+    """A location's `view` is the transcript view's state, with `copy` to open another copy than the best."""
+
+    kind = CONVERSATION
+
+    def __init__(self, app: AppState, commands: Commands) -> None:
+        super().__init__(app, commands)
+        self._annotations = app.history.annotations
+        # The snapshot that `conversation` comes from, which may be older than the window's.
+        self._snapshot = app.snapshot
+        self._copy_number: int | None = None
+        self._saved_view: Json = None
+        # What is on show was made from these, and is loaded again when one of them differs.
+        self._fingerprint: object = None
+        self._revision: object = None
+        self.header = ConversationHeader(app, self.tasks, commands)
+        self.view = TranscriptView(app, self.tasks, self.go_requested.emit)
+        self._revealer = Revealer(self.view, commands, self.tasks)
+        self.find_bar = FindBar(self.view, self._revealer, self.tasks)
+        self._note_button = button("Save as note", commands["note"].trigger)
+        self._continue_button = ContinueButton(app, commands)
+        self.draft = DraftBox(app.drafts, self._note_button, self._continue_button)
+        self._banners = KeptBanner(commands), CompactionBanner(app), ReceivedBanner(app)
+        # A filtered transcript must never pass for the whole one.
+        self._filter_banner = Banner({"Show everything": commands["show_everything"].trigger})
+        self._warning = Banner({"Problems": commands["panel_problems"].trigger}, style="bad")
+        above = self.header, *self._banners, self._filter_banner, self.find_bar, self._warning
+        self._column = arrange(QVBoxLayout(self), *above, self.view, self.draft, grow=self.view)
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_VIEW_MILLISECONDS)
+        self._save_timer.timeout.connect(self.save)
+        self.view.moved.connect(self._moved)
+        self.draft.edited.connect(lambda: self._note_button.setEnabled(bool(self.draft.text.strip())))
+        self.redraw()
+
+    async def open(self, location: Location) -> None:
+        snapshot = self.app.snapshot
+        if (conversation := location.conversation.find_in(snapshot)) is None:
+            raise Outdated
+        self.tasks.cancel("update", "reveal")
+        if location.match:
+            self.find_bar.dismiss()
+        is_open = self.conversation is not None and self.conversation.id == conversation.id
+        if not (is_open and (location.key or location.match)):
+            await self._load(snapshot, conversation, location)
+        self._revealer.reveal(location)
+
+    def location(self) -> Location:
+        return replace(super().location(), view=self.view.state())
+
+    def refresh(self) -> None:
+        snapshot = self.app.snapshot
+        latest = self.conversation and snapshot.successor(self.conversation)
+        if latest and (_fingerprint(latest), self.app.revision) != (self._fingerprint, self._revision):
+            self.tasks.start(self._update(snapshot, latest), replacing="update")
+
+    def redraw(self) -> None:
+        showing = self.commands.chosen("show")
+        self._filter_banner.set_text("" if showing == "everything" else f"Showing {showing} only.")
+        self.view.showing, self.view.includes_archived = showing, self.commands["archives"].isChecked()
+        self.view.redraw()
+
+    def clear_highlights(self) -> None:
+        if self.find_bar.isHidden():
+            self._revealer.highlight(None)
+
+    def save(self) -> None:
+        self._save_timer.stop()
+        if self.conversation and self.app.remembers and (state := self.view.state()) != self._saved_view:
+            self._saved_view = state
+            save = partial(self._annotations.save_view_state, self._snapshot, self.conversation, state)
+            self.app.tasks.write_soon(save)
+
+    def handlers(self) -> Handlers:
+        return {
+            "find": self.find_bar.activate,
+            "find_next": partial(self.find_bar.step, 1),
+            "find_previous": partial(self.find_bar.step, -1),
+            "draft": self.draft.editor.setFocus,
+            "note": self._save_note,
+            **{f"next_{kind}": partial(self._jump, kind, 1) for kind in STOPS},
+            **{f"previous_{kind}": partial(self._jump, kind, -1) for kind in STOPS},
+            **({} if self._continue_button.isHidden() else {"continue": self._continue}),
+        }
+
+    def focus_areas(self) -> list[QWidget]:
+        return [self.view, self.draft]
+
+    def in_sight(self) -> InSight | None:
+        return InSight(self.view.transcript, self.view.positions_in_sight()) if self.view.transcript else None
+
+    def is_settled(self) -> bool:
+        return self.view.is_settled
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        has_moved = super().focusNextPrevChild(next)
+        self.view.reveal_focus()
+        return has_moved
+
+    async def _load(self, snapshot: Snapshot, conversation: Conversation, location: Location) -> None:
+        if not conversation.copy.complete:
+            self.app.read_first(conversation.copy.files[0])
+        revision, wanted = self.app.revision, dict(location.view or {})
+        if location.key:
+            wanted = {"key": location.key, "part": ENTRY, "offset": self.height() // 5, "at_end": False}
+        copy_number = wanted.pop("copy", None)
+        # On the writing thread, so that it comes after a state that is still being saved.
+        saved = await self.tasks.write(partial(self._annotations.view_state, snapshot, conversation))
+        prepared = await self.view.prepare(snapshot, conversation, copy_number, (saved or {}) | wanted)
+        await self.tasks.frame.begin_fresh()
+        await self._load_draft(snapshot, conversation)
+        self.save()
+        self._copy_number, self._saved_view = copy_number, saved
+        self._describe(prepared, revision)
+        self._column.activate()
+        self.view.show_transcript(prepared)
+
+    async def _update(self, snapshot: Snapshot, conversation: Conversation) -> None:
+        revision = self.app.revision
+        self.draft.set_owner(conversation.id, partial(self._annotations.save_draft, snapshot, conversation))
+        # An action may have changed the draft: undoing Save as note gives it back.
+        if revision != self._revision:
+            await self._load_draft(snapshot, conversation)
+        prepared = await self.view.prepare(snapshot, conversation, self._copy_number, self.view.state())
+        self._describe(prepared, revision)
+        self.view.update_transcript(prepared)
+        self.changed.emit()
+
+    async def _load_draft(self, snapshot: Snapshot, conversation: Conversation) -> None:
+        read = partial(self._annotations.draft, snapshot, conversation)
+        await self.draft.load(
+            conversation.id, read, partial(self._annotations.save_draft, snapshot, conversation)
+        )
+
+    def _describe(self, prepared: Prepared, revision: object) -> None:
+        """Makes the prepared conversation the page's own, in everything but the transcript view."""
+        snapshot, conversation, before = (
+            prepared.snapshot,
+            prepared.transcript.conversation,
+            self.conversation,
+        )
+        self._snapshot, self.conversation = snapshot, conversation
+        self._fingerprint, self._revision = _fingerprint(conversation), revision
+        for part in (self.header, *self._banners, self._continue_button):
+            part.describe(conversation)
+        self._warning.set_text(
+            "".join(f"Warning: {text[:300]}" for text in conversation.copy.metadata.problems[:1])
+        )
+        if self.app.remembers:
+            # The list never marks the open conversation as unread, so it only cares when another is opened.
+            ids = {conversation.id} ^ ({before.id} if before else set())
+            self.app.tasks.start(self._mark_seen(snapshot, conversation, reloads=bool(ids & snapshot.unread)))
+
+    async def _mark_seen(self, snapshot: Snapshot, conversation: Conversation, *, reloads: bool) -> None:
+        await self.app.tasks.write(partial(self._annotations.mark_seen, snapshot, conversation))
+        if reloads:
+            self.app.reload()
+
+    async def _save_note(self) -> None:
+        snapshot, conversation, text = self._snapshot, self.conversation, self.draft.text
+        if conversation and text.strip():
+            self.app.drafts.flush()
+            key, history = self.view.last_key_in_sight(), self.app.history
+            self.view.expects_note = True
+            await self.app.perform(
+                lambda: history.annotation_editor.save_note(snapshot, conversation, text, key)
+            )
+            if self.draft.text == text and isValid(self):
+                self.draft.clear_after_action()
+
+    async def _continue(self) -> None:
+        if self.conversation:
+            await self._continue_button.launch(self.conversation, self.draft.text, then_focus=self.view)
+
+    def _jump(self, kind: str, direction: int) -> None:
+        if (position := self._revealer.next_stop(kind, direction)) is None:
+            self.app.announced.emit(f"There is no {'later' if direction > 0 else 'earlier'} {kind}.")
+            return
+        self.leaving.emit()
+        self._revealer.show_entry(position, opens=kind != "prompt")
+        # So that Tab goes on to what the entry offers, unless the user is typing.
+        if not isinstance(self.window().focusWidget(), QLineEdit | QPlainTextEdit):
+            self.view.setFocus()
+
+    def _moved(self) -> None:
+        self.scrolled.emit()
+        if not self._save_timer.isActive():
+            self._save_timer.start()
+
+
+def _fingerprint(conversation: Conversation) -> object:
+    copies = {(copy.number, copy.revision, copy.complete, copy.received) for copy in conversation.copies}
+    family = conversation.parent_links, conversation.subagents
+    return conversation.id, conversation.title, family, is_live(conversation), copies

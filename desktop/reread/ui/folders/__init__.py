@@ -1,0 +1,1 @@
+"""Adds, opens and removes the folders that Reread reads."""

@@ -1,0 +1,1 @@
+"""Explains kept copies, restores and forgets them, and sets what is kept."""

@@ -1,0 +1,1 @@
+"""The centre of the window: a host that shows one page, which a `Location` names."""

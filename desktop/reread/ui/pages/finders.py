@@ -1,0 +1,41 @@
+"""Chooses where to go once the library has it: at launch, or after a path was opened."""
+
+from pathlib import Path
+
+from reread.conversations.snapshot import Snapshot
+from reread.model.conversation import Conversation
+from reread.ui.pages.host import Finder, PageHost
+from reread.ui.pages.location import Location
+
+
+def file_on_disk(conversation: Conversation) -> Path:
+    """Gives the conversation's first file, or the archive that holds it."""
+    return Path(conversation.copy.files[0].partition("!/")[0])
+
+
+def exactly(location: Location, pages: PageHost) -> Finder:
+    def find(snapshot: Snapshot, is_final: bool) -> Location | None:
+        conversation = location.conversation.find_in(snapshot)
+        # Until the sync process has caught up, the library may still list one that has vanished.
+        has_vanished = conversation and not is_final and not file_on_disk(conversation).exists()
+        return location if pages.can_show(location, snapshot) and not has_vanished else None
+
+    return find
+
+
+def newest(under: str = "") -> Finder:
+    """Finds the newest conversation at or under that path, and takes a subagent only if there is no other."""
+
+    def is_under(file: str) -> bool:
+        return not under or file == under or file.startswith((f"{under}/", f"{under}\\", f"{under}!/"))
+
+    def find(snapshot: Snapshot, _is_final: bool) -> Location | None:
+        candidates = (
+            conversation
+            for conversation in snapshot.conversations
+            if any(is_under(file) for copy in conversation.copies for file in copy.files)
+        )
+        best = min(candidates, key=lambda conversation: conversation.is_subagent, default=None)
+        return Location.of(best) if best else None
+
+    return find

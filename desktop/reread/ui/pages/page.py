@@ -1,0 +1,84 @@
+"""The base class of everything that the centre of the window shows."""
+
+from typing import ClassVar, NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from reread.conversations.snapshot import Snapshot
+from reread.conversations.transcript import Transcript
+from reread.model.conversation import Conversation
+from reread.ui.app_state import AppState
+from reread.ui.commands import Commands
+from reread.ui.pages.location import Location
+from reread.ui.widgets.controls import Handlers
+
+
+class InSight(NamedTuple):
+    """The transcript on show, and the positions of the entries that are on screen."""
+
+    transcript: Transcript
+    positions: range
+
+
+class Page(QFrame):
+    """Owns its widgets, tasks and state. Only the host makes one, holds it and calls it."""
+
+    kind: ClassVar[str]
+
+    # It shows something else, or what it shows has changed.
+    changed = Signal()
+    scrolled = Signal()
+    # Asks the host to go to a `Location`.
+    go_requested = Signal(object)
+    # It is about to jump within itself, so Back should return to where it is now.
+    leaving = Signal()
+
+    def __init__(self, app: AppState, commands: Commands) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.app, self.commands = app, commands
+        # Cancelled when the page goes. Work that must finish, such as a dialog's, belongs in `app.tasks`.
+        self.tasks = app.tasks.new_group()
+        # What the window's title, the panels and the Conversation menu are about.
+        self.conversation: Conversation | None = None
+
+    @classmethod
+    def can_show(cls, location: Location, snapshot: Snapshot) -> bool:
+        """Tells whether the location's subject still exists. A page about no conversation always does."""
+        return not any(location.conversation) or location.conversation.find_in(snapshot) is not None
+
+    async def open(self, location: Location) -> None:
+        """Loads and shows a location of this kind. It is cancelled if the user goes elsewhere meanwhile."""
+        raise NotImplementedError
+
+    def location(self) -> Location:
+        """Names what is on show now, for Back and for the next launch."""
+        return Location.of(self.conversation, page=self.kind) if self.conversation else Location(self.kind)
+
+    def refresh(self) -> None:
+        """Catches up with a newer `app.snapshot`."""
+
+    def redraw(self) -> None:
+        """Catches up with the View menu: the theme, the text size and the filters."""
+
+    def clear_highlights(self) -> None:
+        """Removes the marks of a search that has ended."""
+
+    def save(self) -> None:
+        """Queues the saving of its state, as it is about to be left."""
+
+    def handlers(self) -> Handlers:
+        """Gives the page commands that it can carry out now. The others are disabled."""
+        return {}
+
+    def focus_areas(self) -> list[QWidget]:
+        """Lists its parts at which F6 stops."""
+        return [self]
+
+    def in_sight(self) -> InSight | None:
+        return None
+
+    def is_settled(self) -> bool:
+        """Tells whether it has finished laying out what it has loaded."""
+        return True

@@ -1,0 +1,34 @@
+"""The page on show while nothing is open."""
+
+from PySide6.QtWidgets import QVBoxLayout
+
+from reread.ui.app_state import AppState
+from reread.ui.commands import Commands
+from reread.ui.pages.location import START, Location
+from reread.ui.pages.page import Page
+from reread.ui.widgets.controls import Placeholder, arrange
+
+_NO_HISTORY = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
+
+
+class StartPage(Page):
+    kind = START
+
+    def __init__(self, app: AppState, commands: Commands) -> None:
+        super().__init__(app, commands)
+        self._message = Placeholder("", "Looking for conversations…")
+        arrange(QVBoxLayout(self), self._message)
+
+    async def open(self, location: Location) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self.app.is_up_to_date:
+            self._message.set_text("", "Looking for conversations…")
+        elif self.app.snapshot.conversations:
+            self._message.set_text("No conversation is open", "Choose one from the list.")
+        else:
+            add, demo = self.commands["add_folder"].trigger, self.commands["demo"].trigger
+            self._message.set_text(
+                "No history found yet", _NO_HISTORY, {"Add folder…": add, "Open the demo": demo}
+            )

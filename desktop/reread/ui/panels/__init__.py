@@ -1,1 +1,0 @@
-"""The panels at the side of the transcript."""

@@ -1,1 +1,0 @@
-"""The Preferences dialog, a page to a module."""

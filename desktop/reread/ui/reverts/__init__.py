@@ -1,0 +1,1 @@
+"""Lists an agent's edits to files, and undoes them."""

@@ -1,0 +1,131 @@
+"""Undo on a tool call or a turn: the preview, the question, and the ways on from a refusal."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+
+from reread.features.export import written_atomically
+from reread.features.reverts import Blocked, Plan, ProjectMissing, name_of
+from reread.model.changes import gist
+from reread.model.conversation import Conversation
+from reread.model.errors import RereadError
+from reread.model.projects import project_name
+from reread.ui.app_state import AppState
+from reread.ui.formatting import clock, counted, dotted, first_few, paragraphs
+from reread.ui.text.long_text import Content, diff_content
+from reread.ui.text.text_area import preview_area
+from reread.ui.widgets.dialogs import ask, choose_to_open, choose_to_save, confirm_risk
+
+_MOST_NAMED = 8
+_TOGETHER, _SAVE = "Undo them together…", "Save earlier version…"
+_COPY, _LOCATE = "Copy reverse patch", "Locate project…"
+_WHAT_HAPPENS = {"create": "Puts back", "edit": "Changes", "delete": "Removes"}
+
+
+class RevertFlow:
+    def __init__(self, app: AppState, conversation: Conversation) -> None:
+        self._window, self._app, self._conversation = app.window, app, conversation
+        self._snapshot, self._reverts, self._read = app.snapshot, app.history.reverts, app.tasks.read
+
+    async def run(self, key: str, *, is_turn: bool) -> None:
+        make = self._reverts.plan_turn if is_turn else self._reverts.plan_call
+        if plan := await self._planned(partial(make, self._snapshot, self._conversation, key)):
+            await self._confirm(plan)
+
+    async def _planned(self, make: Callable[[], Plan]) -> Plan | None:
+        try:
+            return await self._read(make)
+        except ProjectMissing as missing:
+            advice = f"{missing} If the project has moved, point to where it is now."
+            is_wanted = await ask(self._window, "Where is the project?", advice, _LOCATE)
+            if not (is_wanted and await self._locate(missing.name)):
+                return None
+        except Blocked as blocked:
+            answer = await self._explain(blocked)
+            if answer == _TOGETHER:
+                return blocked.together
+            project = name_of(self._snapshot.callers(blocked.edit.conversation)[-1])
+            if answer != _LOCATE or not await self._locate(project):
+                return None
+        return await self._planned(make)
+
+    async def _locate(self, name: str) -> bool:
+        folders = await choose_to_open(self._window, "Where is the project now?", folder=True)
+        if folders:
+            await self._app.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
+        return bool(folders)
+
+    async def _explain(self, blocked: Blocked) -> str | None:
+        """Says what is in the way and gives the user's answer, after carrying out one that needs no new plan."""
+        reverts = self._reverts
+        earlier, patch = await self._read(
+            lambda: (reverts.earlier_version(self._snapshot, blocked), reverts.reverse_patch(blocked))
+        )
+        later = _listed(
+            [dotted(f"The {e.description}", clock(e.call.at), gist(e.call.changes)) for e in blocked.later]
+        )
+        if blocked.together:
+            subject = "This later edit is" if len(blocked.later) == 1 else "These later edits are"
+            others = f"{subject} in the way:\n{later}"
+        elif later:
+            others = f"Later edits to the file in this conversation:\n{later}"
+        else:
+            others = "No later edit in this conversation explains it."
+        applies = {
+            _TOGETHER: blocked.together,
+            _LOCATE: blocked.is_missing,
+            _SAVE: earlier is not None,
+            _COPY: True,
+        }
+        text = f"{blocked} Nothing was written." + (f"\n\n{blocked.file}\n\n{others}" if blocked.file else "")
+        answer = await ask(
+            self._window, "This cannot be undone as it is", text, *filter(applies.get, applies)
+        )
+        if answer == _COPY:
+            QGuiApplication.clipboard().setText(patch)
+            self._app.announced.emit("Copied the reverse patch.")
+        elif answer == _SAVE and earlier is not None:
+            await self._save(Path(project_name(blocked.change.path)), earlier)
+        return answer
+
+    async def _save(self, file: Path, text: str) -> None:
+        suggestion = Path.home() / f"{file.stem}.earlier{file.suffix}"
+        if out := await choose_to_save(self._window, "Save the earlier version", suggestion):
+            await self._read(lambda: _write_new(Path(out), text))
+            self._app.announced.emit(f"Saved the earlier version to {out}")
+
+    async def _confirm(self, plan: Plan) -> None:
+        def describe() -> tuple[str, Content | None]:
+            changes = [rewrite.change for rewrite in plan.rewrites]
+            files = _listed([f"{_WHAT_HAPPENS[change.kind]} {change.path}" for change in changes])
+            content = diff_content(changes) if changes else None
+            return files or "The edits cancel out, so no file changes.", content
+
+        (files, content), edits = await self._read(describe), list(plan.edits)
+        what = f"the {edits[0].description}" if len(edits) == 1 else counted(len(edits), "edit")
+        caveats = _listed(list(dict.fromkeys(filter(None, (*plan.edits.values(), *plan.caveats)))))
+        body = preview_area(content, self._app.tasks) if content else None
+        if not await ask(self._window, f"Undo {what}?", paragraphs(files, caveats), "Undo", body=body):
+            return
+        for root in plan.broad_roots:
+            warning = f"The project folder is {root}, so this transcript could name nearly any of your files."
+            text = paragraphs(warning, files)
+            if not await confirm_risk(self._window, "Write outside any project?", text, "Write these files"):
+                return
+        await self._app.perform(
+            lambda: self._reverts.apply(self._snapshot, plan, allows_broad_root=True), is_slow=True
+        )
+
+
+def _listed(lines: list[str]) -> str:
+    return "\n".join(first_few(lines, _MOST_NAMED))
+
+
+def _write_new(file: Path, text: str) -> None:
+    # Replacing a file here would be a write that nothing can undo.
+    if file.exists():
+        raise RereadError(f"{file} exists already; choose a new name.")
+    with written_atomically(file) as out:
+        out.write(text.encode())

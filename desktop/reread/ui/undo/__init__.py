@@ -1,1 +1,0 @@
-"""Actions from the window, and undoing them."""

@@ -1,0 +1,1 @@
+"""Shows tokens and cost."""

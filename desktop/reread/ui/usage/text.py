@@ -1,0 +1,30 @@
+"""Puts token counts and costs into words."""
+
+from typing import TYPE_CHECKING
+
+from reread.model.conversation import Conversation
+from reread.ui.formatting import number
+
+if TYPE_CHECKING:
+    from reread.features.usage import Tally
+
+
+def usage_lines(conversation: Conversation) -> list[str]:
+    """Lists the token counts of the conversation with its subagents, and then the subagents' share."""
+    usage, subagents = conversation.usage_with_subagents, conversation.subagents
+    figures = {
+        "Input": usage.input_tokens,
+        "Output": usage.output_tokens,
+        "Cache read": usage.cache_read_tokens,
+        "Cache write": usage.cache_write_tokens,
+        "Of these, by subagents": subagents.usage.total_tokens if subagents else None,
+    }
+    return [f"{name}: {number(count)}" for name, count in figures.items() if count is not None]
+
+
+def cost_text(tally: "Tally") -> str:
+    if (cost := tally.usage.cost_usd) is None:
+        return "cost unknown"
+    amount = f"{'≈ ' * tally.is_estimate}${cost:,.{2 if cost >= 0.1 else 4}f}"
+    amount = "under $0.0001" if 0 < cost < 0.0001 else amount
+    return f"{amount} + unknown" if tally.unpriced_calls else amount
