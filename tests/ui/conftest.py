@@ -48,7 +48,7 @@ def launch(qt_loop, qtbot):
             indexing.stop()
             history.close()
 
-    def launch(*paths, places=None, **options):
+    def launch(*paths, places=None, settles=True, **options):
         quit_running()
         request = Launch(places or Places.of_user(), tuple(map(str, paths)), **options)
         history = History(request.places)
@@ -60,7 +60,8 @@ def launch(qt_loop, qtbot):
         if not history.settings.get("window"):
             window.resize(1300, 780)
         driver = Driver(window, qtbot)
-        driver.settle()
+        if settles:
+            driver.settle()
         return driver
 
     launch.quit = quit_running

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel
 
 from reread.ui.theme import colours
 from reread.ui.widgets.dialogs import Question
-from reread.ui.widgets.list_view import Heading
 
 NO_KEY = Qt.KeyboardModifier.NoModifier
 PATIENCE = 20_000
@@ -68,12 +67,11 @@ class Driver:
         assert action.isEnabled()
         action.trigger()
 
-    def click_item(self, table, text, modifier=NO_KEY):
-        rows = enumerate(table.rows)
-        number = next(n for n, row in rows if not isinstance(row, Heading) and text in row.describe())
-        index = table.model().index(number, 0)
-        table.scrollTo(index)
-        self.click(table.viewport(), modifier, table.visualRect(index).center())
+    def click_item(self, view, text, modifier=NO_KEY):
+        item = self.until(lambda: next((each for each in view.items() if text in each.describe()), None))
+        index = view.model().index(view.rows.index(item), 0)
+        view.scrollTo(index)
+        self.click(view.viewport(), modifier, view.visualRect(index).center())
 
     def open(self, title, modifier=NO_KEY):
         self.click_item(self.window.conversation_list.list_view, title, modifier)

@@ -305,3 +305,10 @@ def test_pointing_at_a_heading_spells_out_its_time(launch, agent):
     QApplication.sendEvent(heading, QHelpEvent(QEvent.Type.ToolTip, at, heading.mapToGlobal(at)))
     assert str(times.local(app.view.transcript.entry(0).at).year) in QToolTip.text()
     QToolTip.hideText()
+
+
+def test_a_prompt_shows_as_it_was_typed(launch, agent):
+    pasted = "- old __init__\n+ new C:\\*.txt\n    # indented"
+    agent.write("s.jsonl", Session("s").turn(pasted, "**Noted**").data)
+    app = launch()
+    assert pasted in app.text_of(app.row("You")) and "*" not in app.text_of(app.row("Assistant"))

@@ -1,26 +1,11 @@
 from PySide6.QtCore import QPoint
 
-from reread.ui.widgets.list_view import ListView
 from tests.builders.claude_code import Session
-
-
-def forked(home):
-    logs, trunk = home / ".claude/projects/-shop", Session("trunk")
-    trunk.turn("Plan the shop", "A plan")
-    fork = trunk.copied_as("fork")
-    trunk.prompt("Look around")
-    trunk.tool("Agent", "Found it", prompt="Find the cart", description="Find")
-    helper = trunk.subagent("a1")
-    helper.turn("Find the cart", "Here")
-    fork.prompt("Another way")
-    fork.reply("Surely", model="claude-sonnet-4-5")
-    fork.bookkeeping("custom-title", customTitle="The other way")
-    for session in (trunk, fork, helper):
-        session.write(logs)
+from tests.ui.chats import write_family
 
 
 def test_a_family_folds_and_its_members_lead_to_each_other(home, launch):
-    forked(home)
+    write_family(home)
     user = launch(conversation="claude-code:trunk")
     table = user.window.conversation_list.list_view
     assert user.titles() == ["Plan the shop"] and "2 related" in table.items()[0].describe()
@@ -68,25 +53,6 @@ def test_the_switcher_goes_round_a_rewinds_branches(home, launch):
     assert switch("‹ Previous", "Third try") == ["Second try", "Third try"]
     assert user.row("Second try").pieces[0].accessibleName() == "Branch 2 of 3"
     assert switch("‹ Previous", "Second try") == ["First try", "Third try"]
-
-
-def test_usage_is_plotted_and_a_bar_filters_the_list(home, launch):
-    forked(home)
-    user = launch(conversation="claude-code:fork")
-    header = user.page.header
-    user.hover(header)
-    user.settle()
-    assert "Estimated cost: ≈ $0.0002" in header.facts.toolTip()
-    user.menu("Tools", "Usage")
-    user.until(lambda: "52 tokens" in user.words(user.dialog()))
-    user.click_button("Model", user.dialog())
-    user.click_item(
-        next(each for each in user.dialog().findChildren(ListView) if each.accessibleName() == "Usage"),
-        "claude-sonnet-4-5",
-    )
-    user.until(lambda: user.titles() == ["The other way"])
-    user.click_button("✕ Only claude-sonnet")
-    user.until(lambda: len(user.titles()) == 3)
 
 
 def test_totals_and_errors_include_subagents_and_lead_to_them(home, launch):

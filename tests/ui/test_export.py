@@ -1,14 +1,17 @@
 """A support person's day, in the real window."""
 
+import json
 import shutil
 import zipfile
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from reread.model import times
 from reread.places import Places
 from reread.ui.redaction.review import Review
 from tests.builders.claude_code import Session
+from tests.ui.chats import write_chats
 
 KEY = "sk-" + "ant-api03-" + "Zq7Lm2Xw9Rb4Tn6Vc8Hk" * 4 + "AA"
 
@@ -78,3 +81,32 @@ def test_an_export_in_clear_text_warns_and_offers_to_redact(launch, tmp_path):
     assert "1 likely secret" in user.answer("Redact it")
     user.answer("Redact and export")
     user.until(lambda: KEY not in out.read_text())
+
+
+def test_one_or_several_selected_conversations_are_exported(launch, agent, tmp_path):
+    write_chats(agent, "First", "Second", "Third")
+    app = launch()
+    app.open("First")
+    app.press("Ctrl+E")
+    app.answer("Export…")
+    assert app.choose_file(tmp_path / "one.json") == "conversation-s0.json"
+    app.until(lambda: "Exported 1 conversation" in app.window.status.summary.text())
+    app.open("Third", Qt.KeyboardModifier.ControlModifier)
+    app.click_button("Export")
+    app.answer("Export…")
+    app.choose_file(tmp_path / "two.json")
+    app.until(lambda: "Exported 2 conversations" in app.window.status.summary.text())
+    exported = json.loads((tmp_path / "two.json").read_bytes())["conversations"]
+    assert [conversation["title"] for conversation in exported] == ["Third", "First"]
+    assert times.parse_time(exported[0]["updated_at"]) > times.parse_time(exported[1]["updated_at"])
+
+
+def test_a_cancelled_export_leaves_nothing(launch, agent, tmp_path):
+    write_chats(agent, "First")
+    app = launch()
+    app.press("Ctrl+E")
+    app.answer("Export…")
+    app.choose_file(tmp_path / "out.json")
+    app.answer("Cancel")
+    app.until(lambda: "cancelled" in app.window.status.summary.text())
+    assert not list(tmp_path.iterdir())

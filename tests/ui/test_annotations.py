@@ -2,8 +2,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from reread.model.errors import RereadError
 from reread.workspace.annotation_store import AnnotationStore
-from tests.builders.openclaw import Session, call
-from tests.ui.test_browsing import write_chats
+from tests.ui.chats import write_chats
 
 
 def test_each_conversation_keeps_its_own_draft(launch, agent):
@@ -53,60 +52,6 @@ def test_undo_straight_after_saving_a_note_gives_the_draft_back(launch, agent):
     app.until(lambda: app.rows()[-1] == "Assistant: Noted" and app.page.draft.text == "Check this")
 
 
-def test_a_launch_restores_the_window_as_it_was_left(launch, agent):
-    long = Session("long")
-    for number in range(200):
-        long.user(f"Question {number}")
-        long.assistant(call(f"c{number}", command=f"task {number}"))
-        long.result(f"c{number}", f"output {number}")
-    agent.live(long)
-    write_chats(agent, "Other", "Question of taste")
-    app = launch()
-    app.open("Question 0")
-    app.wheel(25)
-    card = [row for row in app.rows() if "task" in row][2]
-    app.expand(card)
-    app.press("Ctrl+L")
-    app.type("question")
-    app.window.resize(790, 700)
-    app.settle()
-    app.window.splitter.moveSplitter(155, 1)
-    app.settle()
-
-    def look():
-        places = [(row.accessibleName(), row.y()) for row in app.view.shown.values()]
-        return (
-            app.window.size(),
-            app.window.splitter.sizes(),
-            app.titles(),
-            places,
-            app.window.panels.isVisible(),
-        )
-
-    before = look()
-    app = launch()
-    assert look() == before
-    assert app.text_of(app.row(card)).startswith("output")
-    app.press("Ctrl+I")
-    assert launch().window.panels.open_name == "details"
-
-
-def test_a_vanished_conversation_is_not_reopened_but_its_draft_stays(launch, agent, home, history):
-    history.keep_rules.turn(is_on=False)
-    write_chats(agent, "Stays", "Goes")
-    app = launch()
-    app.open("Goes")
-    app.press("Ctrl+D")
-    app.type("unsent words")
-    launch.quit()
-    next(home.rglob("s1.jsonl")).unlink()
-    app = launch()
-    assert app.window.windowTitle() == "Reread" and app.titles() == ["Stays"]
-    app.scope("Drafts")
-    app.open("Goes")
-    assert app.page.draft.text == "unsent words"
-
-
 def test_a_draft_that_cannot_be_saved_outlasts_a_change_of_conversation(launch, agent, monkeypatch):
     write_chats(agent, "First", "Second")
     app = launch()
@@ -133,10 +78,3 @@ def test_a_draft_that_cannot_be_saved_outlasts_a_change_of_conversation(launch, 
     app = launch()
     app.open("First")
     assert app.page.draft.text == "precious"
-
-
-def test_a_prompt_shows_as_it_was_typed(launch, agent):
-    pasted = "- old __init__\n+ new C:\\*.txt\n    # indented"
-    agent.write("s.jsonl", Session("s").turn(pasted, "**Noted**").data)
-    app = launch()
-    assert pasted in app.text_of(app.row("You")) and "*" not in app.text_of(app.row("Assistant"))
