@@ -8,7 +8,7 @@ from reread.history import History
 from reread.launch import Launch
 from reread.places import Places
 from reread.ui import theme
-from reread.ui.background.process import ChildProcess
+from reread.ui.child_process import ChildProcess
 from reread.ui.main_window import MainWindow
 from tests.builders.openclaw import Agent
 from tests.ui.driver import PATIENCE, Driver

@@ -99,7 +99,7 @@ class Driver:
         return next(row for row in self.view.shown.values() if text in row.accessibleName())
 
     def text_of(self, row):
-        return "\n".join(block.toPlainText() for block in row.blocks())
+        return "\n".join(block.toPlainText() for block in row.blocks)
 
     def expand(self, text):
         row = self.row(text)
@@ -153,7 +153,7 @@ class Driver:
     def current_match(self):
         """The line that holds the match with the stronger highlight, if that is in sight."""
         for row in self.view.shown.values():
-            for block in row.blocks():
+            for block in row.blocks:
                 for mark in block.extraSelections():
                     top = block.mapTo(self.view.viewport(), block.cursorRect(mark.cursor).topLeft()).y()
                     is_current = mark.format.background().color().name() == colours().match_current

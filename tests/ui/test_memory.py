@@ -12,10 +12,10 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
         session.write(home / ".claude/projects/-shop")
     user = launch(conversation="claude-code:tabs")
     row, panel = user.row("You"), user.window.panels.panels["memory"]
-    cursor = row.blocks()[0].textCursor()
+    cursor = row.blocks[0].textCursor()
     cursor.setPosition(8)
     cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
-    row.blocks()[0].setTextCursor(cursor)
+    row.blocks[0].setTextCursor(cursor)
     user.hover(row)
     user.click_button("Remember this", row)
     user.answer("Save")

@@ -101,7 +101,7 @@ def test_a_huge_output_and_a_line_without_spaces_are_shown_in_slices(launch, age
     app.click_button("Show all 200,001 lines")
     app.click_button("Last", card)
     app.settle()
-    assert card.blocks()[0].toPlainText().endswith("the end")
+    assert card.blocks[0].toPlainText().endswith("the end")
     assert len(app.text_of(card)) < 24_000
 
 
@@ -114,7 +114,7 @@ def test_copying_a_message_includes_its_folded_calls_in_full(launch, agent):
     agent.live(session)
     app = launch()
     reply = app.row("Look")
-    app.click_button("Copy", reply.blocks()[0])
+    app.click_button("Copy", reply.blocks[0])
     assert QGuiApplication.clipboard().text() == "print(1)\nprint(2)"
     reply.offers["Copy"]()
     app.settle()
@@ -137,7 +137,7 @@ def test_markdown_has_tables_and_colour_but_hostile_text_stays_text(launch, agen
     agent.live(session)
     app = launch()
     assert app.text_of(app.row("You")) == "<b>bold?</b> [*]"
-    (block,) = app.row("Assistant").blocks()
+    (block,) = app.row("Assistant").blocks
     styles = list(formats_in(block))
     assert "<img src=" in block.toPlainText() and "smb://host/x" in block.toPlainText()
     assert not any(style.objectType() == QTextFormat.ObjectTypes.ImageObject.value for style in styles)
@@ -160,7 +160,7 @@ def test_only_whole_addresses_become_links_in_short_and_long_paragraphs(launch, 
     agent.live(Session("s").turn(words, f"{words} {'and more ' * 600}"))
     app = launch()
     for name in ("You", "Assistant"):
-        (block,) = app.row(name).blocks()
+        (block,) = app.row(name).blocks
         assert {style.anchorHref() for style in formats_in(block)} == {"", "https://example.org/a"}
 
 

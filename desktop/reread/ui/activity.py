@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.model.actions import ActionRecord
 from reread.ui.app_state import AppState
@@ -10,8 +10,9 @@ from reread.ui.formatting import day_and_clock
 from reread.ui.panels import SectionPanel, Sections, caption, paragraph
 from reread.ui.text.long_text import code_content
 from reread.ui.text.text_area import preview_area
-from reread.ui.widgets.controls import Link, arrange, named
+from reread.ui.widgets.controls import Link, named
 from reread.ui.widgets.dialogs import ask
+from reread.ui.widgets.layout import hbox
 
 # About a screenful, since the panel is built anew after every action.
 _FIRST_SHOWN = 12
@@ -76,7 +77,7 @@ class ActivityPanel(SectionPanel):
         end = caption(_STATES.get(record.state, ""))
         if is_done:
             end = named(Link(None, "Undo", partial(start_undo, self.app, record.id)), f"Undo: {record.label}")
-        arrange(QHBoxLayout(last_line), when, end, grow=when)
+        hbox(when, end, on=last_line, grow=when)
         detail = [caption(record.detail)] if record.detail else []
         return [paragraph(record.label, style="" if is_done else "muted"), *detail, last_line]
 

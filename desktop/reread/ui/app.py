@@ -16,7 +16,7 @@ from reread.launch import Launch
 from reread.model.conversation import Folder
 from reread.model.errors import RereadError
 from reread.ui import theme
-from reread.ui.background.process import ChildProcess
+from reread.ui.child_process import ChildProcess
 from reread.ui.later_launches import LaterLaunches
 from reread.ui.main_window import MainWindow
 

@@ -16,7 +16,7 @@ from reread.model.conversation import Folder, Problem
 from reread.model.errors import LibraryDamaged, Outdated, RereadError
 from reread.model.progress import Progress
 from reread.processes import return_freed_memory
-from reread.ui.background.process import ChildProcess
+from reread.ui.child_process import ChildProcess
 from reread.ui.draft_saver import DraftSaver
 from reread.ui.tasks import Refresher, Tasks
 from reread.ui.widgets.dialogs import tell

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from reread.conversations.source_info import is_restorable
 from reread.history import History
@@ -16,7 +16,7 @@ from reread.model.conversation import Conversation, Folder
 from reread.ui import activity, diagnostics, help, resuming
 from reread.ui.annotations import actions as annotations
 from reread.ui.app_state import AppState
-from reread.ui.background.process import ChildProcess
+from reread.ui.child_process import ChildProcess
 from reread.ui.commands import Commands
 from reread.ui.compaction import actions as compaction
 from reread.ui.conversation.details_panel import DetailsPanel
@@ -40,7 +40,7 @@ from reread.ui.search.column import SearchColumn
 from reread.ui.status_bar import StatusBar
 from reread.ui.tasks import Work
 from reread.ui.widgets import keyboard
-from reread.ui.widgets.controls import arrange
+from reread.ui.widgets.layout import vbox
 
 _PANELS = (
     *(OutlinePanel, FilesPanel, LineagePanel, DetailsPanel),
@@ -66,7 +66,7 @@ class MainWindow(QMainWindow):
         self.error_notice = diagnostics.ErrorNotice(app)
         self.keeping_notice = keeping.KeepingNotice(app, lambda: self._show_preferences("Keeping"))
         centre = QWidget()
-        arrange(QVBoxLayout(centre), self.error_notice, self.keeping_notice, pages, grow=pages)
+        vbox(self.error_notice, self.keeping_notice, pages, on=centre, grow=pages)
         self.splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         for part in (self.sidebar, self.search, centre, self.panels):
             self.splitter.addWidget(part)

@@ -51,12 +51,7 @@ class OpenState(QObject):
             {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
         )
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_look)
-        for signal in (
-            conversation_list.state_changed,
-            panels.changed,
-            splitter.splitterMoved,
-            pages.changed,
-        ):
+        for signal in (self._list.state_changed, panels.changed, splitter.splitterMoved, pages.changed):
             signal.connect(self._save_soon)
         app.window.installEventFilter(self)
 

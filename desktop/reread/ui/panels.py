@@ -8,12 +8,13 @@ from typing import ClassVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget, QWidget
 
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.pages.host import PageHost
-from reread.ui.widgets.controls import arrange, button, label, named, styled
+from reread.ui.widgets.controls import button, label, named, styled
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.stack import discard
 
 _LONG_WORD = re.compile(r"[!-~]{22,}")
@@ -56,11 +57,11 @@ class SectionPanel(Panel):
         super().__init__(app, pages)
         area = named(styled(QScrollArea(widgetResizable=True), "panel"), self.title)
         self._body = styled(QFrame(), "panel")
-        self._column = arrange(QVBoxLayout(self._body), None, margins=(14, 0, 14, 10))
+        self._column = vbox(None, on=self._body, margins=(14, 0, 14, 10))
         area.setWidget(self._body)
         self._built: list[QWidget] = []
         self._content: object = ()
-        arrange(QVBoxLayout(self), area)
+        vbox(area, on=self)
 
     def show_sections(self, content: object, sections: Sections) -> None:
         """Runs `sections`, a generator, unless the `content` that it describes is on show already."""
@@ -75,8 +76,8 @@ class SectionPanel(Panel):
         for count, widgets in enumerate(sections, 1):
             section, rule = QWidget(self._body), styled(QFrame(), "rule")
             rule.setFixedHeight(1)
-            inner = arrange(QVBoxLayout(), *widgets, margins=(0, 9, 0, 9), spacing=3)
-            arrange(QVBoxLayout(section), rule, inner)
+            inner = vbox(*widgets, margins=(0, 9, 0, 9), spacing=3)
+            vbox(rule, inner, on=section)
             self._discard(self._built[count - 1 : count])
             self._built[count - 1 : count] = [section]
             self._column.insertWidget(count - 1, section)
@@ -120,8 +121,8 @@ class PanelHost(QFrame):
         self._title, self.stack = label(weight=600), QStackedWidget()
         self.chevron = button("›", lambda: self.open(None), style="flat", name="Collapse the panel")
         commands.bind({f"panel_{name}": partial(self._toggle, name) for name in self._kinds})
-        heading = arrange(QHBoxLayout(), self._title, None, self.chevron, margins=(14, 10, 8, 7))
-        arrange(QVBoxLayout(self), heading, self.stack)
+        heading = hbox(self._title, None, self.chevron, margins=(14, 10, 8, 7))
+        vbox(heading, self.stack, on=self)
         self.hide()
 
     def open(self, name: str | None) -> None:

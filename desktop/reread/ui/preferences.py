@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
-    QHBoxLayout,
     QListWidget,
     QScrollArea,
     QStackedWidget,
@@ -19,8 +18,9 @@ from reread.ui.memory.preferences import MemoryTab
 from reread.ui.preferences_tab import PreferencesTab
 from reread.ui.redaction.preferences import RedactionTab
 from reread.ui.theme import CHOICES, TEXT_SIZES
-from reread.ui.widgets.controls import add_field, arrange, named, styled
+from reread.ui.widgets.controls import add_field, named, styled
 from reread.ui.widgets.dialogs import Question
+from reread.ui.widgets.layout import hbox
 
 
 class AppearanceTab(PreferencesTab):
@@ -50,7 +50,7 @@ async def show_preferences(app: AppState, commands: Commands, first: str = "") -
     body.setMinimumSize(700, 400)
     titles.setFixedWidth(140)
     titles.currentRowChanged.connect(stack.setCurrentIndex)
-    arrange(QHBoxLayout(body), titles, stack, spacing=20)
+    hbox(titles, stack, on=body, spacing=20)
     dialog = Question(app.window, "Preferences", "", body=body, dismissal="Close")
     for kind in _TABS:
         tab, area = kind(app, commands), QScrollArea(widgetResizable=True)

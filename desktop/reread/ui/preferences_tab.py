@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.widgets.controls import arrange, label
+from reread.ui.widgets.controls import label
+from reread.ui.widgets.layout import vbox
 
 
 class PreferencesTab(QWidget):
@@ -16,7 +17,7 @@ class PreferencesTab(QWidget):
     def __init__(self, app: AppState, commands: Commands) -> None:
         super().__init__()
         self.app, self.commands = app, commands
-        self.column = arrange(QVBoxLayout(self), margins=(0, 0, 8, 0), spacing=8)
+        self.column = vbox(on=self, margins=(0, 0, 8, 0), spacing=8)
 
     async def fill(self) -> None:
         raise NotImplementedError

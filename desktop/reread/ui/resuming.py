@@ -41,6 +41,8 @@ def _tip(app: AppState, conversation: Conversation) -> str:
 class ContinueButton(QPushButton):
     """It is hidden for a conversation that cannot be continued, and disabled while a terminal is opening."""
 
+    _conversation: Conversation
+
     def __init__(self, app: AppState, commands: Commands) -> None:
         super().__init__()
         self.setObjectName("primary")
@@ -49,14 +51,15 @@ class ContinueButton(QPushButton):
         self.clicked.connect(commands["continue"].trigger)
 
     def describe(self, conversation: Conversation) -> None:
+        self._conversation = conversation
         self.setText(f"Continue in {agent_name(self._app, conversation)}")
         self.setToolTip(tooltip(_tip(self._app, conversation)))
         self.setVisible(bool(self.toolTip()))
 
-    async def launch(self, conversation: Conversation, draft: str, *, then_focus: QWidget) -> None:
+    async def launch(self, draft: str, *, then_focus: QWidget) -> None:
         if not self.isEnabled():
             return
-        app, snapshot = self._app, self._app.snapshot
+        app, snapshot, conversation = self._app, self._app.snapshot, self._conversation
         app.drafts.flush()
         self.setEnabled(False)
         try:

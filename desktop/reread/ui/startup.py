@@ -5,7 +5,7 @@ from reread.history import History
 from reread.launch import Launch
 from reread.model.errors import RereadError
 from reread.processes import share_one_heap
-from reread.ui.background.process import ChildProcess
+from reread.ui.child_process import ChildProcess
 
 
 def run_window(launch: Launch) -> None:

@@ -30,13 +30,10 @@ async def tag(app: AppState, chosen: list[Conversation]) -> None:
     box.setCompleter(completer)
     text = f"Tags now: {', '.join(present)}" if present else "Commas separate several."
     answers = [_ADD, _REMOVE] if present else [_ADD]
-    if answer := await Question(
-        app.window, f"Tag {counted(len(chosen), 'conversation')}", text, answers, box
-    ).answer(box):
+    heading, editor = f"Tag {counted(len(chosen), 'conversation')}", app.history.annotation_editor
+    if answer := await Question(app.window, heading, text, answers, box).answer(box):
         for name in [each for each in box.text().split(",") if each.strip()] or [""]:
-            await app.perform(
-                partial(app.history.annotation_editor.tag, snapshot, chosen, name, is_on=answer == _ADD)
-            )
+            await app.perform(partial(editor.tag, snapshot, chosen, name, is_on=answer == _ADD))
 
 
 async def pin(app: AppState, chosen: list[Conversation]) -> None:
@@ -77,10 +74,8 @@ async def save_drafts_before_quitting(app: AppState) -> bool:
     """Tells whether to go on and quit: every draft is saved, or the user has seen those that are not."""
     if not (unsaved := await app.drafts.save_all()):
         return True
-    heading, texts = (
-        f"{counted(len(unsaved), 'draft')} could not be saved",
-        text_editor("Drafts", paragraphs(*unsaved)),
-    )
+    heading = f"{counted(len(unsaved), 'draft')} could not be saved"
+    texts = text_editor("Drafts", paragraphs(*unsaved))
     texts.setReadOnly(True)
     advice = "Reread tries again for as long as it is open. Copy the text somewhere before you quit."
     question = Question(app.window, heading, advice, ["Quit anyway"], texts, "Stay")

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from reread.ui.draft_saver import DraftSaver, Store
 from reread.ui.formatting import tooltip
 from reread.ui.theme import font
-from reread.ui.widgets.controls import arrange, label, named, styled, typed_text
+from reread.ui.widgets.controls import label, named, styled, typed_text
+from reread.ui.widgets.layout import hbox, vbox
 
 _MOST_LINES = 8
 
@@ -30,9 +31,9 @@ class DraftBox(QWidget):
         self._status = label(style="muted", size=12)
         self._frame = styled(QFrame(), "draft")
         self._frame.setMaximumWidth(900)
-        bottom = arrange(QHBoxLayout(), self._status, None, *buttons, spacing=8)
-        arrange(QVBoxLayout(self._frame), self.editor, bottom, margins=(11, 9, 11, 9), spacing=4)
-        arrange(QHBoxLayout(self), self._frame, margins=(24, 6, 34, 12))
+        bottom = hbox(self._status, None, *buttons, spacing=8)
+        vbox(self.editor, bottom, on=self._frame, margins=(11, 9, 11, 9), spacing=4)
+        hbox(self._frame, on=self, margins=(24, 6, 34, 12))
         self.editor.installEventFilter(self)
         self.editor.textChanged.connect(self._typed)
         self.editor.document().documentLayout().documentSizeChanged.connect(self._fit)

@@ -109,11 +109,8 @@ async def _confirm(parent: QWidget, expected: Sequence[Outcome], count: int) -> 
     )
     reasons = _reasons([outcome for outcome in expected if outcome.status != "nothing_to_do"])
     what = "this conversation" if len(expected) == 1 else counted(count, "conversation")
-    return bool(
-        await ask(
-            parent, f"Compact {what}?", paragraphs(text, reasons), "Compact", body=_sizes(expected, "Now")
-        )
-    )
+    sizes = _sizes(expected, "Now")
+    return bool(await ask(parent, f"Compact {what}?", paragraphs(text, reasons), "Compact", body=sizes))
 
 
 async def _compact_each(parent: QWidget, app: AppState, due: Sequence[Conversation]) -> list[Outcome]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.ui.formatting import dotted
 from reread.ui.theme import colours, font
-from reread.ui.widgets.controls import arrange
+from reread.ui.widgets.layout import vbox
 from reread.ui.widgets.list_view import ListView
-from reread.ui.widgets.painting import Span, after_dot, draw_spans, muted
+from reread.ui.widgets.painting import Span, after_dot, draw_spans, muted, plain
 
 _ROW_HEIGHT = 28
 _COLUMN_WIDTH = 104
@@ -37,7 +37,7 @@ class SizeRow:
         figures = [muted(text) for text in self.figures]
         if self.is_marked:
             figures[-1] = Span(self.figures[-1], font(12), colours().warning)
-        words = [Span(self.name, font(13), colours().text, gap=8), muted(self.note)]
+        words = [plain(self.name, gap=8), muted(self.note)]
         _draw_columns(painter, after_dot(painter, area, self.dot), words, figures)
 
 
@@ -54,7 +54,7 @@ class SizeList(QWidget):
             self.list_view.setSelectionMode(ListView.SelectionMode.NoSelection)
         self.list_view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.list_view.verticalScrollBar().rangeChanged.connect(lambda: self.update())
-        arrange(QVBoxLayout(self), self.list_view, margins=(0, 22, 0, 0))
+        vbox(self.list_view, on=self, margins=(0, 22, 0, 0))
         self.setMinimumWidth(500)
 
     def show_rows(self, rows: Sequence[SizeRow]) -> None:

@@ -1,6 +1,6 @@
 """Tools > Storage…: what each source and conversation takes up, and what can be got back."""
 
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QDialog
 
 from reread.conversations.source_info import source_colour, source_label
 from reread.features.compaction import ConversationSize, SourceSize
@@ -12,8 +12,9 @@ from reread.ui.compaction.storage_sections import SECTIONS
 from reread.ui.folders.actions import show_in_folder
 from reread.ui.formatting import counted
 from reread.ui.tasks import Refresher
-from reread.ui.widgets.controls import arrange, button, label
+from reread.ui.widgets.controls import button, label
 from reread.ui.widgets.dialogs import run_dialog
+from reread.ui.widgets.layout import hbox, vbox
 
 _FIGURES = ("Size", "Reclaimable")
 
@@ -32,17 +33,10 @@ class StorageDialog(QDialog):
         self._show_button = button("Show in folder", self._show_in_folder)
         self._compact_button = button("Compact all…", self._compact_all, style="primary")
         buttons = self._show_button, None, button("Close", self.reject), self._compact_button
-        arrange(
-            QVBoxLayout(self),
-            arrange(QVBoxLayout(), label("Storage", size=15, weight=600), self.summary, spacing=4),
-            self.sources,
-            self.conversations,
-            *self.sections,
-            arrange(QHBoxLayout(), *buttons, margins=(0, 4, 0, 0), spacing=8),
-            margins=(22, 20, 22, 18),
-            spacing=12,
-            grow=self.conversations,
-        )
+        top = vbox(label("Storage", size=15, weight=600), self.summary, spacing=4)
+        bottom = hbox(*buttons, margins=(0, 4, 0, 0), spacing=8)
+        parts = top, self.sources, self.conversations, *self.sections, bottom
+        vbox(*parts, on=self, margins=(22, 20, 22, 18), spacing=12, grow=self.conversations)
         self.sources.list_view.selectionModel().selectionChanged.connect(self._list_conversations)
         self.conversations.list_view.selectionModel().selectionChanged.connect(self._enable_buttons)
         self._enable_buttons()

@@ -1,6 +1,6 @@
 """What the Storage dialog lists below the conversations. A new kind of thing is a class, added to `SECTIONS`."""
 
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.features.compaction import Interruption
 from reread.model import times
@@ -12,8 +12,9 @@ from reread.ui.compaction.size_list import SizeList, SizeRow
 from reread.ui.formatting import counted
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
-from reread.ui.widgets.controls import ElidedLabel, Link, arrange
+from reread.ui.widgets.controls import ElidedLabel, Link
 from reread.ui.widgets.dialogs import ask, confirm_risk
+from reread.ui.widgets.layout import hbox, vbox
 
 
 class Section(QWidget):
@@ -25,8 +26,8 @@ class Section(QWidget):
         super().__init__()
         self.app, self.summary = app, ElidedLabel(font(13))
         self.link = Link(None, self.link_text, lambda: tasks.start(self._act(), replacing="work"))
-        row = arrange(QHBoxLayout(), self.summary, self.link, spacing=8, grow=self.summary)
-        self.column = arrange(QVBoxLayout(self), row, spacing=6)
+        row = hbox(self.summary, self.link, spacing=8, grow=self.summary)
+        self.column = vbox(row, on=self, spacing=6)
         self.hide()
 
     async def refresh(self) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QVBoxLayout
 
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
@@ -12,10 +11,11 @@ from reread.ui.formatting import counted, dotted
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location
 from reread.ui.panels import Panel, breakable
-from reread.ui.theme import colours, font
-from reread.ui.widgets.controls import arrange, label
+from reread.ui.theme import colours
+from reread.ui.widgets.controls import label
+from reread.ui.widgets.layout import vbox
 from reread.ui.widgets.list_view import ListView
-from reread.ui.widgets.painting import Span, draw_spans, line_in, muted
+from reread.ui.widgets.painting import draw_spans, line_in, muted, plain
 
 _STEP, _DEEPEST = 16, 7
 _IS_ROOT = "This conversation is a root: nothing shows that it came from another."
@@ -45,7 +45,7 @@ class Member:
             if is_own:
                 painter.drawLine(x, elbow, x + 7, elbow)
         first = line_in(area, 5).adjusted(len(lines) * _STEP, 0, 0, 0)
-        draw_spans(painter, first, [Span(self.conversation.title, font(13, 500), colours().text)])
+        draw_spans(painter, first, [plain(self.conversation.title, 13, 500)])
         draw_spans(painter, first.translated(0, 18), [muted(self._facts())])
 
     def _facts(self) -> str:
@@ -70,7 +70,7 @@ class LineagePanel(Panel):
         self.list_view = ListView[Member]("Lineage", 48)
         self._evidence = label(style="muted", size=12, wraps=True)
         self._evidence.setContentsMargins(16, 0, 14, 10)
-        arrange(QVBoxLayout(self), self._evidence, self.list_view, grow=self.list_view)
+        vbox(self._evidence, self.list_view, on=self, grow=self.list_view)
         self.list_view.chosen.connect(lambda member: pages.go(Location.of(member.conversation)))
 
     async def fill(self) -> None:

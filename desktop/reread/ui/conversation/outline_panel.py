@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QVBoxLayout
 
 from reread.conversations.transcript import Transcript
 from reread.model.outline import TURN_STARTS
@@ -13,11 +12,10 @@ from reread.ui.formatting import day_and_clock, one_line
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location
 from reread.ui.panels import Panel
-from reread.ui.theme import colours, font
 from reread.ui.transcript.entry_cache import EntryCache
-from reread.ui.widgets.controls import arrange
+from reread.ui.widgets.layout import vbox
 from reread.ui.widgets.list_view import ListView
-from reread.ui.widgets.painting import Span, draw_spans, line_in, muted
+from reread.ui.widgets.painting import draw_spans, line_in, muted, plain
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +31,7 @@ class PromptItem:
 
     def draw(self, painter: QPainter, area: QRect) -> None:
         entry = self.entries.get(self.identity)
-        draw_spans(painter, line_in(area, 4), [Span(self.describe(), font(13), colours().text)])
+        draw_spans(painter, line_in(area, 4), [plain(self.describe())])
         draw_spans(painter, line_in(area, 22), [muted(day_and_clock(entry.at if entry else None), 11)])
 
 
@@ -45,7 +43,7 @@ class OutlinePanel(Panel):
         self._transcript: Transcript | None = None
         self.list_view = ListView[PromptItem]("Prompts", 46)
         self.list_view.placeholder.set_text("", "The open conversation's prompts are listed here.")
-        arrange(QVBoxLayout(self), self.list_view)
+        vbox(self.list_view, on=self)
         self.list_view.chosen.connect(lambda item: self.tasks.start(self._go_to(item), replacing="go"))
         self.list_view.activated.connect(self.list_view.choose_current)
         pages.scrolled.connect(self._follow_scrolling)

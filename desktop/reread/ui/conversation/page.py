@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
 from reread.conversations.snapshot import Snapshot
@@ -26,7 +26,8 @@ from reread.ui.search.find_bar import FindBar
 from reread.ui.transcript.revealer import STOPS, Revealer
 from reread.ui.transcript.slots import ENTRY
 from reread.ui.transcript.view import Prepared, TranscriptView
-from reread.ui.widgets.controls import Banner, Handlers, arrange, button
+from reread.ui.widgets.controls import Banner, Handlers, button
+from reread.ui.widgets.layout import vbox
 
 _SAVE_VIEW_MILLISECONDS = 400
 
@@ -58,7 +59,7 @@ class ConversationPage(Page):
         self._filter_banner = Banner({"Show everything": commands["show_everything"].trigger})
         self._warning = Banner({"Problems": commands["panel_problems"].trigger}, style="bad")
         above = self.header, *self._banners, self._filter_banner, self.find_bar, self._warning
-        self._column = arrange(QVBoxLayout(self), *above, self.view, self.draft, grow=self.view)
+        self._column = vbox(*above, self.view, self.draft, on=self, grow=self.view)
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_VIEW_MILLISECONDS)
         self._save_timer.timeout.connect(self.save)
         self.view.moved.connect(self._moved)
@@ -104,7 +105,7 @@ class ConversationPage(Page):
             self.app.tasks.write_soon(save)
 
     def handlers(self) -> Handlers:
-        return {
+        handlers: Handlers = {
             "find": self.find_bar.activate,
             "find_next": partial(self.find_bar.step, 1),
             "find_previous": partial(self.find_bar.step, -1),
@@ -112,8 +113,10 @@ class ConversationPage(Page):
             "note": self._save_note,
             **{f"next_{kind}": partial(self._jump, kind, 1) for kind in STOPS},
             **{f"previous_{kind}": partial(self._jump, kind, -1) for kind in STOPS},
-            **({} if self._continue_button.isHidden() else {"continue": self._continue}),
         }
+        if not self._continue_button.isHidden():
+            handlers["continue"] = lambda: self._continue_button.launch(self.draft.text, then_focus=self.view)
+        return handlers
 
     def focus_areas(self) -> list[QWidget]:
         return [self.view, self.draft]
@@ -160,30 +163,24 @@ class ConversationPage(Page):
 
     async def _load_draft(self, snapshot: Snapshot, conversation: Conversation) -> None:
         read = partial(self._annotations.draft, snapshot, conversation)
-        await self.draft.load(
-            conversation.id, read, partial(self._annotations.save_draft, snapshot, conversation)
-        )
+        store = partial(self._annotations.save_draft, snapshot, conversation)
+        await self.draft.load(conversation.id, read, store)
 
     def _describe(self, prepared: Prepared, revision: object) -> None:
         """Makes the prepared conversation the page's own, in everything but the transcript view."""
-        snapshot, conversation, before = (
-            prepared.snapshot,
-            prepared.transcript.conversation,
-            self.conversation,
-        )
+        snapshot, conversation = prepared.snapshot, prepared.transcript.conversation
+        # The list never marks the open conversation as unread, so it only cares when another is opened.
+        swapped = {conversation.id} ^ ({self.conversation.id} if self.conversation else set())
         self._snapshot, self.conversation = snapshot, conversation
         self._fingerprint, self._revision = _fingerprint(conversation), revision
         for part in (self.header, *self._banners, self._continue_button):
             part.describe(conversation)
-        self._warning.set_text(
-            "".join(f"Warning: {text[:300]}" for text in conversation.copy.metadata.problems[:1])
-        )
+        problems = conversation.copy.metadata.problems
+        self._warning.set_text(f"Warning: {problems[0][:300]}" if problems else "")
         if self.app.remembers:
-            # The list never marks the open conversation as unread, so it only cares when another is opened.
-            ids = {conversation.id} ^ ({before.id} if before else set())
-            self.app.tasks.start(self._mark_seen(snapshot, conversation, reloads=bool(ids & snapshot.unread)))
+            self.app.tasks.start(self._mark_seen(snapshot, conversation, bool(swapped & snapshot.unread)))
 
-    async def _mark_seen(self, snapshot: Snapshot, conversation: Conversation, *, reloads: bool) -> None:
+    async def _mark_seen(self, snapshot: Snapshot, conversation: Conversation, reloads: bool) -> None:
         await self.app.tasks.write(partial(self._annotations.mark_seen, snapshot, conversation))
         if reloads:
             self.app.reload()
@@ -199,10 +196,6 @@ class ConversationPage(Page):
             )
             if self.draft.text == text and isValid(self):
                 self.draft.clear_after_action()
-
-    async def _continue(self) -> None:
-        if self.conversation:
-            await self._continue_button.launch(self.conversation, self.draft.text, then_focus=self.view)
 
     def _jump(self, kind: str, direction: int) -> None:
         if (position := self._revealer.next_stop(kind, direction)) is None:

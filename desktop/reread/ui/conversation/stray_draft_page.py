@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.conversations.snapshot import Snapshot
 from reread.conversations.source_info import source_label
@@ -14,7 +14,8 @@ from reread.ui.commands import Commands
 from reread.ui.formatting import dotted
 from reread.ui.pages.location import STRAY_DRAFT, Location
 from reread.ui.pages.page import Page
-from reread.ui.widgets.controls import Handlers, Header, Placeholder, arrange
+from reread.ui.widgets.controls import Handlers, Header, Placeholder
+from reread.ui.widgets.layout import vbox
 
 
 class StrayDraftPage(Page):
@@ -27,7 +28,7 @@ class StrayDraftPage(Page):
         message = Placeholder(
             "This conversation is no longer on disk", "Your draft is kept until you empty it."
         )
-        arrange(QVBoxLayout(self), self._header, message, self.draft, grow=message)
+        vbox(self._header, message, self.draft, on=self, grow=message)
 
     @classmethod
     def can_show(cls, location: Location, snapshot: Snapshot) -> bool:

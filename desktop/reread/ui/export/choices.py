@@ -7,9 +7,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QGridLayout,
-    QHBoxLayout,
     QSpinBox,
-    QVBoxLayout,
     QWidget,
 )
 from shiboken6 import isValid
@@ -21,7 +19,8 @@ from reread.ui.formatting import isolated, one_line
 from reread.ui.pages.page import InSight
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
-from reread.ui.widgets.controls import ElidedLabel, add_field, arrange, label, named
+from reread.ui.widgets.controls import ElidedLabel, add_field, label, named
+from reread.ui.widgets.layout import hbox, vbox
 
 _FORMATS = {
     "json": "JSON, which Reread opens again",
@@ -50,7 +49,7 @@ class EntryRange(QWidget):
         super().__init__()
         self._tasks, (self._transcript, start) = tasks, in_sight
         self.switch = QCheckBox("Only a range of entries")
-        column = arrange(QVBoxLayout(self), self.switch, spacing=6)
+        column = vbox(self.switch, on=self, spacing=6)
         self.ends = [QSpinBox(minimum=1, maximum=len(self._transcript.outline)) for _ in range(2)]
         for box, name, value in zip(self.ends, ("From", "To"), (start.start + 1, start.stop), strict=True):
             line, caption, words = QWidget(), label(name), ElidedLabel(font(12), is_muted=True)
@@ -60,7 +59,7 @@ class EntryRange(QWidget):
             box.setValue(value)
             box.valueChanged.connect(partial(self._end_changed, name, words))
             self._end_changed(name, words, value)
-            arrange(QHBoxLayout(line), caption, box, words, spacing=8, grow=words)
+            hbox(caption, box, words, on=line, spacing=8, grow=words)
             column.addWidget(line)
             line.setEnabled(False)
             self.switch.toggled.connect(line.setEnabled)

@@ -14,27 +14,20 @@ from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.ui.app_state import AppState
-from reread.ui.background.exporting import export
-from reread.ui.background.process import ChildProcess
+from reread.ui.child_process import ChildProcess
 from reread.ui.export.choices import EntryRange, ExportChoices
+from reread.ui.export.worker import export
 from reread.ui.formatting import counted, first_few, paragraphs
 from reread.ui.pages.page import InSight
 from reread.ui.redaction.review import Review
-from reread.ui.widgets.dialogs import (
-    ProgressDialog,
-    Question,
-    ask,
-    choose_to_open,
-    choose_to_save,
-    run_dialog,
-    tell,
-)
+from reread.ui.widgets.dialogs import ProgressDialog, Question, ask, choose_to_open, choose_to_save, tell
 
 _LAST_FOLDER, _CHOICES = "export_folder", "export_choices"
 _CLEAN_UP_SECONDS = 5
 _MOST_NAMED = 10
-# What the review dialog finishes with when a word is added.
-_ADDED = 2
+_REDACTION_CAVEAT = (
+    "Redaction can miss names, addresses and unusual secrets, so read the export before sending."
+)
 
 
 class ExportFlow:
@@ -70,22 +63,19 @@ class ExportFlow:
     async def _review(self, options: Options) -> Options | None:
         while isinstance(findings := await self._run_child("Looking for secrets", options, None), list):
             self._findings = findings
-            answer, spared, word = await self._show_findings(options)
-            options = replace(options, spared=spared, words=(*options.words, *filter(None, [word])))
-            if not answer:
+            review = Review(findings, options.spared)
+            count = f"{counted(len(findings), 'value')} will be replaced; untick what may stay."
+            text = f"{count if findings else 'Nothing was found.'} {_REDACTION_CAVEAT}"
+            dialog = Question(self._window, "Review redactions", text, ["Redact and export…"], review)
+            review.add_requested.connect(dialog.accept)
+            if not await dialog.answer():
                 return None
             # A word that was typed and not yet added is meant to go, too.
-            if not word and answer != _ADDED:
+            word = review.word.text().strip()
+            options = replace(options, spared=review.spared(), words=(*options.words, *filter(None, [word])))
+            if not word:
                 return options
         return None
-
-    async def _show_findings(self, options: Options) -> tuple[int, frozenset[str], str]:
-        review = Review(self._findings, options.spared, lambda: dialog.done(_ADDED))
-        count = f"{counted(len(self._findings), 'value')} will be replaced; untick what may stay."
-        summary = count if self._findings else "Nothing was found."
-        text = f"{summary} Redaction can miss names, addresses and unusual secrets, so read the export before sending."
-        dialog = Question(self._window, "Review redactions", text, ["Redact and export…"], body=review)
-        return await run_dialog(dialog), review.spared(), review.word.text().strip()
 
     async def _destination(self, options: Options) -> str | None:
         settings, tasks, heading = self._app.history.settings, self._app.tasks, f"Save {self._what}"

@@ -1,13 +1,14 @@
 """Preferences > Folders: lists the folders, and says whose each is."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from reread.model.conversation import Folder
 from reread.ui.folders.actions import handlers_for
 from reread.ui.preferences_tab import PreferencesTab
 from reread.ui.theme import font
-from reread.ui.widgets.controls import ElidedLabel, Link, arrange, button, label
+from reread.ui.widgets.controls import ElidedLabel, Link, button, label
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.stack import discard
 
 
@@ -18,10 +19,10 @@ class FoldersTab(PreferencesTab):
         self.explain(
             "The agents' usual folders are found by themselves. Received history is never merged with yours."
         )
-        self._rows = arrange(QVBoxLayout(), spacing=10)
+        self._rows = vbox(spacing=10)
         self.column.addLayout(self._rows)
         self._add = button("Add folder…", self.commands["add_folder"].trigger)
-        self.column.addLayout(arrange(QHBoxLayout(), self._add, None, margins=(0, 6, 0, 0)))
+        self.column.addLayout(hbox(self._add, None, margins=(0, 6, 0, 0)))
         self._shown: list[Folder] = []
         self.app.changed.connect(self._list)
         self._list()
@@ -38,8 +39,8 @@ class FoldersTab(PreferencesTab):
             whose = "Found by itself" if folder.usual else "Received" if folder.received else "Mine"
             handlers = {} if folder.usual else handlers_for(self.app, folder)
             links = [Link(None, text, act) for text, act in handlers.items()]
-            second = arrange(QHBoxLayout(), label(whose, style="muted", size=12), *links, None, spacing=8)
-            arrange(QVBoxLayout(row), path, second, spacing=1)
+            second = hbox(label(whose, style="muted", size=12), *links, None, spacing=8)
+            vbox(path, second, on=row, spacing=1)
             self._rows.addWidget(row)
             for link in links:
                 # Qt can only move a control behind another, so the two trade places.

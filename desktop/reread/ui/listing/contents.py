@@ -133,32 +133,23 @@ def _families(
         rows, waiting = [], [(snapshot.by_id[top_id], 0)]
         while waiting:
             conversation, depth = waiting.pop()
-            rows.append(_item(conversation, depth, descendants[conversation.id], snapshot, query))
-            if conversation.id in query.unfolded:
+            below, is_unfolded = descendants[conversation.id], conversation.id in query.unfolded
+            # A folded row stands for its descendants too.
+            covered, copy = [conversation, *(() if is_unfolded else below)], conversation.copy
+            row = ConversationItem(
+                conversation,
+                conversation.id in snapshot.with_drafts,
+                depth,
+                is_live=any(map(is_live, covered)),
+                is_unread=any(each.id in snapshot.unread and each.id != query.open_id for each in covered),
+                below=len(below),
+                is_unfolded=is_unfolded,
+                at=max(each.copy.updated_at or 0 for each in covered) or None,
+                to_reclaim=f"{size_text(reclaimable(copy))} to reclaim" if is_worth_compacting(copy) else "",
+            )
+            rows.append(row)
+            if is_unfolded:
                 waiting += [(child, depth + 1) for child in children[conversation.id]]
         at = members[0].copy.updated_at
         day = None if at is None else times.local(at).date()
         yield _Family(top_id, members, day, rows, any(row.is_live for row in rows))
-
-
-def _item(
-    conversation: Conversation,
-    depth: int,
-    descendants: list[Conversation],
-    snapshot: Snapshot,
-    query: ListQuery,
-) -> ConversationItem:
-    is_unfolded, copy = conversation.id in query.unfolded, conversation.copy
-    # A folded row stands for its descendants too.
-    covered = [conversation, *(() if is_unfolded else descendants)]
-    return ConversationItem(
-        conversation,
-        conversation.id in snapshot.with_drafts,
-        depth,
-        is_live=any(map(is_live, covered)),
-        is_unread=any(each.id in snapshot.unread and each.id != query.open_id for each in covered),
-        below=len(descendants),
-        is_unfolded=is_unfolded,
-        at=max(each.copy.updated_at or 0 for each in covered) or None,
-        to_reclaim=f"{size_text(reclaimable(copy))} to reclaim" if is_worth_compacting(copy) else "",
-    )

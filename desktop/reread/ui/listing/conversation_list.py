@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QVBoxLayout
+from PySide6.QtWidgets import QFrame
 
 from reread.conversations.selection import Selection
 from reread.model.conversation import Conversation
@@ -13,11 +13,12 @@ from reread.ui.listing.contents import ListContents, ListQuery
 from reread.ui.listing.filter_bar import FilterBar
 from reread.ui.listing.items import ROW_HEIGHT, TOGGLE_WIDTH, ConversationItem, ListItem
 from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope
-from reread.ui.listing.sidebar import ADD_FOLDER, Sidebar, SidebarItem, sidebar_rows
+from reread.ui.listing.sidebar import Sidebar, SidebarItem, sidebar_rows
 from reread.ui.pages.host import PageHost
 from reread.ui.tasks import Refresher
-from reread.ui.widgets.controls import Link, arrange
+from reread.ui.widgets.controls import Handlers, Link
 from reread.ui.widgets.keyboard import TO_LIST_KEYS, pressed_key
+from reread.ui.widgets.layout import vbox
 from reread.ui.widgets.list_view import Heading, ListView
 
 _PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
@@ -44,13 +45,11 @@ class ConversationList(QFrame):
         self.filter_bar = FilterBar()
         self.list_view = view = ListView[ListItem]("Conversations", ROW_HEIGHT, selects_many=True)
         view.placeholder.set_text("", "Looking for conversations…")
-        top = arrange(QVBoxLayout(), self.filter_bar, self._widen, margins=(8, 0, 8, 0), spacing=4)
-        arrange(QVBoxLayout(self), top, view, grow=view)
+        top = vbox(self.filter_bar, self._widen, margins=(8, 0, 8, 0), spacing=4)
+        vbox(top, view, on=self, grow=view)
         app.changed.connect(self._refresher.request)
         pages.changed.connect(self._follow_page)
-        sidebar.chosen.connect(
-            lambda item: None if item.identity == ADD_FOLDER else self.show_scope(item.identity)
-        )
+        sidebar.scope_chosen.connect(self.show_scope)
         sidebar.clicked.connect(lambda: self._only is None or self.show_scope(self._scope))
         self.filter_bar.changed.connect(self._query_changed)
         view.chosen.connect(self._open)
@@ -86,26 +85,16 @@ class ConversationList(QFrame):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Folds or unfolds a row's family on a click on its count, or on Left and Right."""
-        wanted: bool | None = None
-        if (
-            isinstance(event, QMouseEvent)
-            and event.type() in _PRESSES
-            and watched is self.list_view.viewport()
-        ):
+        view, key = self.list_view, pressed_key(event)
+        item = view.current if key in _FOLD_KEYS else None
+        if isinstance(event, QMouseEvent) and event.type() in _PRESSES and watched is view.viewport():
             at = event.position().toPoint()
-            item = self.list_view.item_at(self.list_view.indexAt(at))
-            if at.x() < self.list_view.viewport().width() - TOGGLE_WIDTH:
-                return False
-        elif (key := pressed_key(event)) in _FOLD_KEYS:
-            item, wanted = (
-                self.list_view.current,
-                key == Qt.Key.Key_Right,
+            item = (
+                view.item_at(view.indexAt(at)) if at.x() >= view.viewport().width() - TOGGLE_WIDTH else None
             )
-        else:
-            return False
         if not (isinstance(item, ConversationItem) and item.below):
             return False
-        if wanted != item.is_unfolded:
+        if key is None or (key == Qt.Key.Key_Right) != item.is_unfolded:
             self._unfolded ^= {item.identity}
             self._refresher.request()
         return True
@@ -134,9 +123,7 @@ class ConversationList(QFrame):
         self._contents, rows, sidebar = await app.tasks.read(work_out)
         if query.scope != self._scope:
             return
-        if is_final and not any(
-            isinstance(row, SidebarItem) and row.identity == query.scope for row in sidebar
-        ):
+        if is_final and query.scope not in [row.identity for row in sidebar if isinstance(row, SidebarItem)]:
             self.show_scope(EVERYTHING)
             return
         self._sidebar.set_rows(sidebar)
@@ -149,11 +136,8 @@ class ConversationList(QFrame):
     def _explain_emptiness(self, query: ListQuery, *, is_final: bool) -> None:
         explain = self.list_view.placeholder.set_text
         if query.selection != Selection():
-            explain(
-                "Nothing matches",
-                "No conversation here fits the filter.",
-                {"Clear filter": self.filter_bar.clear},
-            )
+            clear: Handlers = {"Clear filter": self.filter_bar.clear}
+            explain("Nothing matches", "No conversation here fits the filter.", clear)
         elif not is_final:
             explain("", "Looking for conversations…")
         elif query.scope == DRAFTS:

@@ -4,12 +4,13 @@ from datetime import date, timedelta
 from typing import cast
 
 from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QComboBox, QDateEdit, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDateEdit, QWidget
 
 from reread.conversations.selection import Selection
 from reread.model import times
 from reread.model.entries import Json
-from reread.ui.widgets.controls import QueryBox, arrange, label, named
+from reread.ui.widgets.controls import QueryBox, label, named
+from reread.ui.widgets.layout import hbox, vbox
 
 _ANY_TIME, _BETWEEN = "Any time", "Between…"
 _EARLIEST = date(1971, 1, 1)
@@ -30,12 +31,10 @@ class FilterBar(QWidget):
             edit.setDisplayFormat("yyyy-MM-dd")
             edit.dateChanged.connect(self.changed)
         self._dates = QWidget()
-        dates = arrange(
-            QHBoxLayout(self._dates), self.since, label("to", style="muted"), spacing=6, grow=self.since
-        )
+        dates = hbox(self.since, label("to", style="muted"), on=self._dates, spacing=6, grow=self.since)
         dates.addWidget(self.until, 1)
-        first_line = arrange(QHBoxLayout(), self.title, self.period, spacing=6)
-        arrange(QVBoxLayout(self), first_line, self._dates, spacing=6)
+        first_line = hbox(self.title, self.period, spacing=6)
+        vbox(first_line, self._dates, on=self, spacing=6)
         self._dates.hide()
         self.title.textChanged.connect(self.changed)
         self.period.currentTextChanged.connect(self._period_chosen)

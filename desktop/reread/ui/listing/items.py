@@ -11,7 +11,7 @@ from reread.model.projects import project_name
 from reread.ui.formatting import clock, counted, dotted, one_line
 from reread.ui.pages.location import Location
 from reread.ui.theme import colours, font
-from reread.ui.widgets.painting import Span, after_dot, draw_spans, line_in, muted
+from reread.ui.widgets.painting import Span, after_dot, draw_spans, line_in, muted, plain
 
 ROW_HEIGHT = 52
 # The width, at the right of a row, in which a click folds its family.
@@ -43,10 +43,8 @@ class ConversationItem:
 
     def describe(self) -> str:
         states = "live" * self.is_live, "unread" * self.is_unread, self.to_reclaim
-        source, related = (
-            source_label(self.conversation.copy.source),
-            f"{self.below} related" * bool(self.below),
-        )
+        source = source_label(self.conversation.copy.source)
+        related = f"{self.below} related" if self.below else ""
         return f"{self.conversation.title}\n{dotted(source, self._facts(), *states, related)}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
@@ -97,7 +95,7 @@ class StrayDraftItem:
         return f"{self.ref.title}\n{self.ref.draft}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        title = Span(self.ref.title, font(13, 500), colours().text)
+        title = plain(self.ref.title, 13, 500)
         draw_spans(painter, line_in(area, 6), [title], [Span("Draft", font(12), colours().accent)])
         second = after_dot(painter, line_in(area, 26), source_colour(self.ref.source))
         draw_spans(painter, second, [muted(one_line(self.ref.draft))])

@@ -42,20 +42,18 @@ def sidebar_rows(contents: ListContents, folders: list[Folder]) -> list[SidebarI
     by_count = sorted(counts, key=lambda scope: (-counts[scope], scope))
     # The project last worked on comes first.
     projects = dict.fromkeys(conversation.project or "" for conversation in snapshot.conversations)
+    sources = [scope for scope in by_count if scope.kind == "source"]
+    added = [
+        Scope("received" if each.received else "folder", each.path) for each in folders if not each.usual
+    ]
     sections = {
         "Sources": [
-            SidebarItem(scope, source_label(scope.value), counts[scope], source_colour(scope.value))
-            for scope in by_count
-            if scope.kind == "source"
+            SidebarItem(s, source_label(s.value), counts[s], source_colour(s.value)) for s in sources
         ],
         "Tags": [SidebarItem(tag, tag.value, counts[tag]) for tag in sorted(counts) if tag.kind == "tag"],
-        "Received": _by_path([Scope("received", each.path) for each in folders if each.received], counts),
-        "My folders": _by_path(
-            [Scope("folder", f.path) for f in folders if not (f.received or f.usual)], counts
-        ),
-        "Projects": _by_path(
-            [Scope("project", path) for path in projects if counts[Scope("project", path)]], counts
-        ),
+        "Received": _by_path([scope for scope in added if scope.kind == "received"], counts),
+        "My folders": _by_path([scope for scope in added if scope.kind == "folder"], counts),
+        "Projects": _by_path([each for path in projects if counts[each := Scope("project", path)]], counts),
     }
     rows: list[SidebarItem | Heading] = [
         SidebarItem(EVERYTHING, "All conversations", counts[EVERYTHING]),
@@ -75,27 +73,29 @@ def _by_path(scopes: list[Scope], counts: Counter[Scope]) -> list[SidebarItem]:
         parts = scope.value.replace("\\", "/").rstrip("/").split("/")
         endings[scope] = ["/".join(parts[-length:]) for length in range(1, len(parts) + 1)]
     uses = Counter(ending for each in endings.values() for ending in each)
-    return [
-        SidebarItem(
-            scope, next((name for name in names if name and uses[name] == 1), scope.value), counts[scope]
-        )
-        for scope, names in endings.items()
-    ]
+    unique = {scope: [name for name in names if name and uses[name] == 1] for scope, names in endings.items()}
+    return [SidebarItem(scope, [*unique[scope], scope.value][0], counts[scope]) for scope in scopes]
 
 
 class Sidebar(ListView[SidebarItem]):
+    scope_chosen = Signal(object)
     add_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__("Sidebar", 28, "sidebar")
         self.setMinimumWidth(150)
         self.clicked.connect(self._press_current)
+        self.chosen.connect(self._choose_scope)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self._press_current()
         else:
             super().keyPressEvent(event)
+
+    def _choose_scope(self, item: SidebarItem) -> None:
+        if item.identity != ADD_FOLDER:
+            self.scope_chosen.emit(item.identity)
 
     def _press_current(self) -> None:
         if self.current and self.current.identity == ADD_FOLDER:

@@ -3,14 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from reread.features import memory
 from reread.model.memory import CATEGORIES
 from reread.ui.app_state import AppState
 from reread.ui.formatting import paragraphs
-from reread.ui.widgets.controls import arrange, named, text_editor, typed_text
+from reread.ui.widgets.controls import named, text_editor, typed_text
 from reread.ui.widgets.dialogs import Question, ask, choose_to_open, tell
+from reread.ui.widgets.layout import vbox
 
 _MOST_PROBLEMS = 8
 _FOLDER, _FILE, _USUAL = "A folder…", "An export or backup…", "The usual store"
@@ -32,7 +33,7 @@ async def ask_for_memory(parent: QWidget, heading: str, text: str, category: str
     if category not in CATEGORIES:
         choice.addItem(category, category)
     choice.setCurrentIndex(choice.findData(category))
-    arrange(QVBoxLayout(body), editor, choice, spacing=10)
+    vbox(editor, choice, on=body, spacing=10)
     dialog = Question(parent, heading, "Knowledge fades slowly, and experience sooner.", ["Save"], body=body)
     editor.textChanged.connect(lambda: dialog.buttons["Save"].setEnabled(bool(editor.toPlainText().strip())))
     return (typed_text(editor), choice.currentData()) if await dialog.answer(editor) else None
@@ -42,9 +43,8 @@ async def import_memories(app: AppState) -> None:
     usual = await app.tasks.read(lambda: memory.usual_store())
     promise = "Reread copies a memory-lancedb-pro store's memories, and never writes to it."
     text = paragraphs(promise, f"The usual store is {usual}" * bool(usual))
-    if not (
-        answer := await ask(app.window, "Import memories", text, *[_USUAL] * bool(usual), _FILE, _FOLDER)
-    ):
+    answer = await ask(app.window, "Import memories", text, *[_USUAL] * bool(usual), _FILE, _FOLDER)
+    if not answer:
         return
     paths = [str(usual)]
     if answer != _USUAL:

@@ -11,9 +11,9 @@ from reread.history import History
 from reread.model.conversation import Conversation
 from reread.model.memory import CATEGORIES, Memory
 from reread.ui.formatting import dotted, one_line
-from reread.ui.theme import colours, font
+from reread.ui.theme import colours
 from reread.ui.widgets.list_view import Heading
-from reread.ui.widgets.painting import Span, draw_meter, draw_spans, line_in, muted
+from reread.ui.widgets.painting import draw_meter, draw_spans, line_in, muted, plain
 
 _METER = 44
 
@@ -34,7 +34,7 @@ class MemoryItem:
         return f"{self.text[:300]}\n{dotted(self.caption, f'{self.level:.0%}')}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        draw_spans(painter, line_in(area, 5), [Span(one_line(self.text), font(13), colours().text)])
+        draw_spans(painter, line_in(area, 5), [plain(one_line(self.text))])
         second = line_in(area, 24).adjusted(0, 0, -_METER - 6, 0)
         draw_spans(painter, second, [muted(self.caption)], [muted(f"{self.level:.0%}")])
         track = QRectF(area.right() - _METER + 1, second.center().y() - 1, _METER, 5)

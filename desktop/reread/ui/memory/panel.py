@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QFrame
 
 from reread.features import memory
 from reread.model import times
@@ -15,7 +15,8 @@ from reread.ui.memory.items import MemoryItem, hit_row, memory_rows
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location
 from reread.ui.panels import Panel, breakable
-from reread.ui.widgets.controls import Link, QueryBox, arrange, label, named, styled
+from reread.ui.widgets.controls import Link, QueryBox, label, named, styled
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import Heading, ListView
 
 _TYPING_MILLISECONDS = 200
@@ -45,12 +46,12 @@ class MemoryPanel(Panel):
             view.addAction(text, act)
         view.actions()[-1].setShortcut(QKeySequence.StandardKey.Delete)
         view.actions()[-1].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        links = arrange(QHBoxLayout(), *self._links, None, spacing=6)
-        words = arrange(QVBoxLayout(), self.detail, self.explanation, margins=(4, 0, 0, 0), spacing=4)
-        arrange(QVBoxLayout(self._footer), words, links, margins=(12, 10, 12, 10), spacing=6)
-        question = arrange(QHBoxLayout(), self.box, self.type, spacing=6)
-        top = arrange(QVBoxLayout(), question, self.intent, margins=(10, 0, 10, 2), spacing=6)
-        arrange(QVBoxLayout(self), top, view, self._footer, grow=view)
+        links = hbox(*self._links, None, spacing=6)
+        words = vbox(self.detail, self.explanation, margins=(4, 0, 0, 0), spacing=4)
+        vbox(words, links, on=self._footer, margins=(12, 10, 12, 10), spacing=6)
+        question = hbox(self.box, self.type, spacing=6)
+        top = vbox(question, self.intent, margins=(10, 0, 10, 2), spacing=6)
+        vbox(top, view, self._footer, on=self, grow=view)
         self._footer.hide()
         timer = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         timer.timeout.connect(self.refresh)

@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QHBoxLayout
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout
 from shiboken6 import isValid
 
 from reread.features.memory import CONSENT, DECAY_SETTING
 from reread.ui.preferences_tab import PreferencesTab
-from reread.ui.widgets.controls import add_field, arrange, button, label
+from reread.ui.widgets.controls import add_field, button, label
 from reread.ui.widgets.dialogs import ask, choose_to_open
+from reread.ui.widgets.layout import hbox
 
 
 class MemoryTab(PreferencesTab):
@@ -37,7 +38,7 @@ class MemoryTab(PreferencesTab):
         }
         buttons = [button(text, lambda act=act: tasks.start(act())) for text, act in acts.items()]  # type: ignore[misc]
         self.column.addWidget(self._state)
-        self.column.addLayout(arrange(QHBoxLayout(), *buttons, None, spacing=8))
+        self.column.addLayout(hbox(*buttons, None, spacing=8))
         await self._describe()
 
     def _set_multiplier(self, name: str, value: float) -> None:

@@ -2,14 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reread.conversations.snapshot import Snapshot
+from reread.features import search
 from reread.model.conversation import Conversation, ConversationRef
 from reread.model.entries import Json
-
-if TYPE_CHECKING:
-    from reread.features.search import Spot
 
 START, CONVERSATION, STRAY_DRAFT = "start", "conversation", "stray draft"
 
@@ -35,7 +33,7 @@ class SearchMatch(NamedTuple):
 
     pattern: re.Pattern[str] | None
     # None for a hit in the title.
-    spot: "Spot | None"
+    spot: "search.Spot | None"
     # The positions of all the conversation's hits.
     positions: list[int]
 

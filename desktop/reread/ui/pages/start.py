@@ -1,12 +1,11 @@
 """The page on show while nothing is open."""
 
-from PySide6.QtWidgets import QVBoxLayout
-
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.pages.location import START, Location
 from reread.ui.pages.page import Page
-from reread.ui.widgets.controls import Placeholder, arrange
+from reread.ui.widgets.controls import Placeholder
+from reread.ui.widgets.layout import vbox
 
 _NO_HISTORY = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
 
@@ -17,7 +16,7 @@ class StartPage(Page):
     def __init__(self, app: AppState, commands: Commands) -> None:
         super().__init__(app, commands)
         self._message = Placeholder("", "Looking for conversations…")
-        arrange(QVBoxLayout(self), self._message)
+        vbox(self._message, on=self)
 
     async def open(self, location: Location) -> None:
         self.refresh()

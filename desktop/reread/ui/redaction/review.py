@@ -1,20 +1,20 @@
 """Lists what an export would redact, in its context, so that the user can untick what may stay."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt, Signal
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from reread.conversations.plain_text import displayable
 from reread.features.redaction import Finding
 from reread.ui.formatting import counted, dotted, shortened
 from reread.ui.theme import colours, font, mono
-from reread.ui.widgets.controls import arrange, button, named
+from reread.ui.widgets.controls import button, named
 from reread.ui.widgets.keyboard import pressed_key
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import ListView
-from reread.ui.widgets.painting import Span, draw_box, draw_spans, line_in, muted
+from reread.ui.widgets.painting import Span, draw_box, draw_spans, line_in, muted, plain
 
 _SHOWN_CHARACTERS, _LEAD_CHARACTERS = 60, 24
 
@@ -39,7 +39,7 @@ class ReviewRow:
         else:
             draw_box(painter, box, None, palette.muted, 4)
         area = area.adjusted(26, 0, 0, 0)
-        name = [Span(finding.label, font(13, 500), palette.text, 8), muted(counted(finding.count, "time"))]
+        name = [plain(finding.label, 13, 500, 8), muted(counted(finding.count, "time"))]
         draw_spans(painter, line_in(area, 5), name, [muted(self._outcome())])
         texts = finding.before[-_LEAD_CHARACTERS:], shortened(finding.value, _SHOWN_CHARACTERS), finding.after
         pieces = zip(texts, (palette.muted, palette.bad, palette.muted), strict=True)
@@ -51,7 +51,10 @@ class ReviewRow:
 
 
 class Review(QWidget):
-    def __init__(self, findings: list[Finding], spared: frozenset[str], add: Callable[[], object]) -> None:
+    # Emitted only with a word in the box.
+    add_requested = Signal()
+
+    def __init__(self, findings: list[Finding], spared: frozenset[str]) -> None:
         super().__init__()
         self.setMinimumWidth(720)
         self.list_view = ListView[ReviewRow]("Findings", 50, "lines")
@@ -62,8 +65,9 @@ class Review(QWidget):
         self.list_view.installEventFilter(self)
         self.word = named(QLineEdit(), "Another word to remove")
         self.word.setPlaceholderText("Another word or name to remove")
-        row = arrange(QHBoxLayout(), self.word, button("Add", add), spacing=8)
-        arrange(QVBoxLayout(self), self.list_view, row, spacing=10)
+        add = button("Add", lambda: self.add_requested.emit() if self.word.text().strip() else None)
+        row = hbox(self.word, add, spacing=8)
+        vbox(self.list_view, row, on=self, spacing=10)
         self.list_view.setVisible(bool(findings))
 
     def spared(self) -> frozenset[str]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from reread.conversations.snapshot import Snapshot
 from reread.features.reverts import Edit, short_path
@@ -17,9 +16,10 @@ from reread.ui.pages.location import Location
 from reread.ui.panels import Panel
 from reread.ui.reverts.actions import start_revert
 from reread.ui.theme import colours, font
-from reread.ui.widgets.controls import arrange, button
+from reread.ui.widgets.controls import button
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import Heading, ListView
-from reread.ui.widgets.painting import Span, draw_spans, line_counts, muted
+from reread.ui.widgets.painting import Span, draw_spans, line_counts, muted, plain
 
 _KINDS = {"create": "Created", "edit": "Edited", "delete": "Deleted", "move": "Moved"}
 
@@ -55,7 +55,7 @@ class EditItem:
             draw_spans(painter, area, [muted(self.words)], [muted("Undone")])
         else:
             counts = line_counts(*self.lines) if any(self.lines) else []
-            draw_spans(painter, area, [Span(self.words, font(12), colours().text)], counts)
+            draw_spans(painter, area, [plain(self.words, 12)], counts)
 
 
 def _rows(conversation: Conversation, edits: list[Edit]) -> list[EditItem | Heading]:
@@ -87,11 +87,7 @@ class FilesPanel(Panel):
             button("Undo edit…", lambda: self._revert(is_turn=False)),
             button("Undo this turn…", lambda: self._revert(is_turn=True)),
         ]
-        arrange(
-            QVBoxLayout(self),
-            view,
-            arrange(QHBoxLayout(), *self._buttons, margins=(10, 8, 10, 12), spacing=6),
-        )
+        vbox(view, hbox(*self._buttons, margins=(10, 8, 10, 12), spacing=6), on=self)
         view.selectionModel().currentChanged.connect(self._enable_buttons)
         view.chosen.connect(lambda item: pages.go(Location.of(item.conversation, item.key)))
 

@@ -1,12 +1,12 @@
 """The search box, and under it the list of conversations or, while there is a query, its hits."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
+from reread.features import search
 from reread.features.search import TITLE, parse_query
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
@@ -15,12 +15,10 @@ from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location, SearchMatch
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation
 from reread.ui.tasks import Refresher
-from reread.ui.widgets.controls import Link, QueryBox, arrange, label
+from reread.ui.widgets.controls import Link, QueryBox, label
 from reread.ui.widgets.keyboard import TO_LIST_KEYS
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import ListView
-
-if TYPE_CHECKING:
-    from reread.features.search import Results
 
 _FIRST_HITS = 50
 # Beside a live session the library changes several times a second.
@@ -38,14 +36,14 @@ class SearchColumn(QFrame):
         self.setObjectName("listing")
         self._app, self._pages, self._searcher = app, pages, Refresher(app.tasks, self._search)
         # The hits on show, and the query that they answer.
-        self._results: Results | None = None
+        self._results: search.Results | None = None
         self._answered, self._limit = "", _FIRST_HITS
         # Whether to open the first hit once they have caught up with the query.
         self._opens_first = self._is_behind = False
         self.box = QueryBox("Search everything")
         self.box.setToolTip(_SYNTAX)
         self._hint = label(keys.toString(QKeySequence.SequenceFormat.NativeText), style="muted", size=12)
-        arrange(QHBoxLayout(self.box), None, self._hint, margins=(0, 0, 9, 0))
+        hbox(None, self._hint, on=self.box, margins=(0, 0, 9, 0))
         self.summary = label(style="muted", size=12, wraps=True)
         self._more = Link(None, "Show more", self._show_more)
         tip = "Exports every conversation with a hit."
@@ -53,11 +51,11 @@ class SearchColumn(QFrame):
         self.list_view = ListView[HitItem]("Search results", ROW_HEIGHT, selects_many=True)
         hits, self._stack = QWidget(), QStackedWidget()
         heading = self.summary, self._more, self._export
-        top = arrange(QHBoxLayout(), *heading, margins=(17, 2, 12, 0), grow=self.summary)
-        arrange(QVBoxLayout(hits), top, self.list_view, grow=self.list_view)
+        top = hbox(*heading, margins=(17, 2, 12, 0), grow=self.summary)
+        vbox(top, self.list_view, on=hits, grow=self.list_view)
         self._stack.addWidget(conversation_list)
         self._stack.addWidget(hits)
-        arrange(QVBoxLayout(self), arrange(QVBoxLayout(), self.box, margins=(8, 10, 8, 6)), self._stack)
+        vbox(vbox(self.box, margins=(8, 10, 8, 6)), self._stack, on=self)
         self.box.textChanged.connect(self._typed)
         self.list_view.chosen.connect(self._open)
         self.list_view.activated.connect(self.list_view.choose_current)
@@ -126,7 +124,7 @@ class SearchColumn(QFrame):
         self._stack.setCurrentIndex(1)
         self._open_first()
 
-    def _describe(self, results: "Results", *, is_complete: bool) -> None:
+    def _describe(self, results: "search.Results", *, is_complete: bool) -> None:
         hits = results.hits
         count = f"{'The best ' if results.has_more else ''}{counted(len(hits), 'hit')}"
         count += f" in {counted(len({hit.conversation.id for hit in hits}), 'conversation')}"

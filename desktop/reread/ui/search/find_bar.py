@@ -2,15 +2,16 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout
+from PySide6.QtWidgets import QFrame
 
 from reread.features.search import Finding
 from reread.ui.formatting import number
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.revealer import Revealer
 from reread.ui.transcript.view import TranscriptView
-from reread.ui.widgets.controls import QueryBox, arrange, button, label
+from reread.ui.widgets.controls import QueryBox, button, label
 from reread.ui.widgets.keyboard import ENTER_KEYS
+from reread.ui.widgets.layout import hbox
 
 
 class FindBar(QFrame):
@@ -29,7 +30,7 @@ class FindBar(QFrame):
             button("↓", lambda: self.step(1), style="flat", name="Next match"),
             button("✕", self.dismiss, style="flat", name="Close"),
         )
-        arrange(QHBoxLayout(self), self.box, self.count, *buttons, margins=(20, 6, 14, 7), spacing=4)
+        hbox(self.box, self.count, *buttons, on=self, margins=(20, 6, 14, 7), spacing=4)
         self.box.textChanged.connect(lambda: self._start(moves=True))
         view.renewed.connect(self._follow_transcript)
         self.hide()

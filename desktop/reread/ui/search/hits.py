@@ -1,20 +1,17 @@
 """The rows of a search's results."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRect
 from PySide6.QtGui import QColor, QPainter, QTextLayout, QTextOption
 
 from reread.conversations.source_info import source_colour
+from reread.features import search
 from reread.ui.formatting import day_and_clock
 from reread.ui.text.block import utf16_length
 from reread.ui.theme import colours, font
 from reread.ui.widgets.list_view import Heading
-from reread.ui.widgets.painting import Span, after_dot, draw_spans, line_in, muted
-
-if TYPE_CHECKING:
-    from reread.features.search import Hit
+from reread.ui.widgets.painting import after_dot, draw_spans, line_in, muted, plain
 
 ROW_HEIGHT = 64
 _LINE_HEIGHT, _LINES = 16, 2
@@ -26,12 +23,12 @@ class ConversationHeading(Heading):
 
     def draw(self, painter: QPainter, area: QRect) -> None:
         area = after_dot(painter, area, source_colour(self.source))
-        draw_spans(painter, area, [Span(self.text, font(13, 600), colours().text)])
+        draw_spans(painter, area, [plain(self.text, 13, 600)])
 
 
 @dataclass(frozen=True, slots=True)
 class HitItem:
-    hit: "Hit"
+    hit: "search.Hit"
 
     @property
     def identity(self) -> object:
@@ -68,7 +65,7 @@ def _mark(text: str, start: int, stop: int) -> QTextLayout.FormatRange:
     return mark
 
 
-def rows_by_conversation(hits: "list[Hit]") -> list[HitItem | Heading]:
+def rows_by_conversation(hits: "list[search.Hit]") -> list[HitItem | Heading]:
     """Groups the hits under their conversations, which come in the order of their best hits."""
     groups: dict[str, list[HitItem | Heading]] = {}
     for hit in hits:

@@ -15,8 +15,9 @@ from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.code import write_code, write_diff
 from reread.ui.text.slices import Slices, preview_of
 from reread.ui.widgets.controls import Link
+from reread.ui.widgets.layout import Margins
 from reread.ui.widgets.painting import Span, muted
-from reread.ui.widgets.stack import LinkLine, Margins, Stack
+from reread.ui.widgets.stack import LinkLine, Stack
 
 # Given the block, a piece of the text, and the number of the line that the piece starts in.
 Writer = Callable[[TextBlock, str, int], Steps]

@@ -134,7 +134,7 @@ class _List:
 class _Writer:
     def __init__(self, block: TextBlock, colour: str, size: int) -> None:
         self._block, self._pen, self._size = block, block.pen, size
-        self._plain = text_format(font(size), colour)
+        self._plain, self._hairline = text_format(font(size), colour), text_format(font(1), colour)
         self._lists: list[_List] = []
         self._quote_depth = 0
         self._starts_item = False
@@ -184,7 +184,7 @@ class _Writer:
         width = QTextLength(QTextLength.Type.PercentageLength, 100)
         style.setProperty(QTextFormat.Property.BlockTrailingHorizontalRulerWidth, width)
         style.setBackground(QColor(colours().line))
-        self._new_block(_GAP + 2, _hairline(), style)
+        self._new_block(_GAP + 2, self._hairline, style)
 
     def _new_block(
         self, gap: int, characters: QTextCharFormat, style: QTextBlockFormat | None = None
@@ -268,7 +268,7 @@ class _Writer:
 
     def _spacer(self, height: int) -> None:
         """Makes room with an empty block, since Qt ignores margins at the very top and bottom of a document."""
-        self._new_block(height, self._plain if self._starts_item else _hairline())
+        self._new_block(height, self._plain if self._starts_item else self._hairline)
 
     def _table(self, remaining: Iterator[Token]) -> Steps:
         rows: list[list[tuple[Token, Token]]] = []
@@ -300,12 +300,6 @@ class _Writer:
         self._pen.movePosition(self._pen.MoveOperation.End)
         self._is_fresh = True
         self._spacer(0)
-
-
-def _hairline() -> QTextCharFormat:
-    style = QTextCharFormat()
-    style.setFont(font(1))
-    return style
 
 
 def _opened(token: Token, outer: QTextCharFormat) -> QTextCharFormat:

@@ -1,6 +1,6 @@
 """Shows a long text in a dialog: a raw record, or the diff that an undo would write."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -19,7 +19,8 @@ class TextArea(QScrollArea):
         self._text = LongText(self, content, tasks, index=0, turned=self._turned, margins=(10, 8, 4, 8))
         self.setWidget(self._text)
         self._text.setAutoFillBackground(False)
-        self._timer: int | None = None
+        self._timer = QTimer(self, singleShot=True, interval=1)
+        self._timer.timeout.connect(self._write_more)
 
     def sizeHint(self) -> QSize:
         return QSize(760, 440)
@@ -28,7 +29,7 @@ class TextArea(QScrollArea):
         super().resizeEvent(event)
         self._fit()
 
-    def timerEvent(self, event: object) -> None:
+    def _write_more(self) -> None:
         for block in self._text.findChildren(TextBlock):
             block.advance(0)
         self._fit()
@@ -39,12 +40,8 @@ class TextArea(QScrollArea):
 
     def _fit(self) -> None:
         self._text.fit(self.viewport().width())
-        is_finished = all(block.is_finished for block in self._text.findChildren(TextBlock))
-        if is_finished and self._timer:
-            self.killTimer(self._timer)
-            self._timer = None
-        elif not is_finished and not self._timer:
-            self._timer = self.startTimer(1)
+        if not all(block.is_finished for block in self._text.findChildren(TextBlock)):
+            self._timer.start()
 
 
 def preview_area(content: Content, tasks: Tasks) -> TextArea:

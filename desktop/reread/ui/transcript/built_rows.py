@@ -19,7 +19,6 @@ class BuiltRows(dict[Slot, Row]):
     def __init__(self, canvas: QWidget) -> None:
         super().__init__()
         self._canvas = canvas
-        self._inputs: dict[Slot, object] = {}
 
     def build(self, factory: RowFactory, slot: Slot, deadline: float) -> bool:
         """Builds the row, or gives False while its entry is still loading. `deadline` is in `time.perf_counter()`."""
@@ -28,7 +27,7 @@ class BuiltRows(dict[Slot, Row]):
         row.hide()
         # Else the style sheet is matched as the rows are shown, when the deadline has passed.
         row.ensurePolished()
-        self[slot], self._inputs[slot] = row, factory.inputs_of(slot)
+        self[slot], row.inputs = row, factory.inputs_of(slot)
         self.height(slot)
         # Most rows need only a step or two more, which is cheaper now than painting twice.
         if not row.is_finished and time.perf_counter() < deadline:
@@ -43,11 +42,7 @@ class BuiltRows(dict[Slot, Row]):
 
     def is_unchanged(self, factory: RowFactory, slot: Slot) -> bool:
         """Tells whether this factory would make the same row."""
-        return factory.slots.nearest(slot) == slot and factory.inputs_of(slot) == self._inputs[slot]
-
-    def drop(self, slot: Slot) -> None:
-        self.pop(slot).discard()
-        del self._inputs[slot]
+        return factory.slots.nearest(slot) == slot and factory.inputs_of(slot) == self[slot].inputs
 
 
 def worth_building(slots: Slots, shown: Collection[Slot]) -> list[Slot]:

@@ -23,7 +23,7 @@ from reread.ui.theme import colours, font, mono
 from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.row import EntryRow
 from reread.ui.widgets.controls import Handlers, Link
-from reread.ui.widgets.painting import Span, draw_box, line_counts, muted
+from reread.ui.widgets.painting import Span, draw_box, line_counts, muted, plain
 from reread.ui.widgets.stack import LinkLine, Stack
 
 _INSET = (11, 0, 11, 0)
@@ -56,7 +56,7 @@ class Card(EntryRow):
         elide = modes.ElideMiddle if call.category in ("read", "edit") else modes.ElideRight
         name = call.name[:1].upper() + call.name[1:] if call.name.isalpha() else call.name
         subject = Span(self._subject(), mono(), colours().muted, elide=elide)
-        left, right = [Span(name, font(13, 600), colours().text, 9), subject], self._outcome()
+        left, right = [plain(name, 13, 600, 9), subject], self._outcome()
         self.header = self.add_disclosure(self, left, self._add_body, right, inset=11, border=colours().line)
         self.setAccessibleName(dotted(call.name, call.subject, STATUS_LABELS[call.status]))
         self._add_header_link()
@@ -74,7 +74,7 @@ class Card(EntryRow):
             text, act, tip = "Open subagent", partial(self.context.open_subagent, call), ""
         else:
             return
-        self.header.end_with(Link(self.header, text, act, tip=tip, is_quiet=bool(tip)))
+        self.header.link = Link(self.header, text, act, tip=tip, is_quiet=bool(tip))
 
     def _subject(self) -> str:
         subject, project = self._call.subject, self.context.transcript.conversation.copy.metadata.project

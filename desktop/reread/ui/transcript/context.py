@@ -78,12 +78,13 @@ class RowContext:
             self.app.announced.emit("That subagent's transcript is not in the library.")
 
     async def open_parent(self) -> None:
-        snapshot, child, history = self.app.snapshot, self.transcript.conversation, self.app.history
+        snapshot, child = self.app.snapshot, self.transcript.conversation
+        annotations = self.app.history.annotations
         if parent := snapshot.by_id.get(child.parent_id or ""):
-            transcript = await self.tasks.read(lambda: history.annotations.open(snapshot, parent))
-            self.go(
-                Location.of(parent, await self.tasks.read(lambda: key_in_parent(snapshot, child, transcript)))
+            key = await self.tasks.read(
+                lambda: key_in_parent(snapshot, child, annotations.open(snapshot, parent))
             )
+            self.go(Location.of(parent, key))
 
     async def switch_branch(self, left: Entry, position: int) -> None:
         """Folds the branch that starts with the entry `left`, and shows the one that starts at `position`."""

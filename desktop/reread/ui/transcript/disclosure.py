@@ -25,19 +25,15 @@ class Disclosure(PaintedButton):
     ) -> None:
         super().__init__(parent, lambda: toggled(self.isChecked()))
         self._left, self._right, self._inset, self.at = left, list(right), inset, at
-        self._link: Link | None = None
+        self.link: Link | None = None
         self.setCheckable(True)
         self.setChecked(is_open)
         self.setAccessibleName(" ".join(span.text for span in (*left, *right) if span.text))
 
-    def end_with(self, link: Link) -> None:
-        self._link = link
-        link.show()
-
     def fit(self, width: int) -> int:
         height = 30 if self._inset else 22
         self.resize(width, height)
-        if link := self._link:
+        if link := self.link:
             link.move(width - self._inset - link.width() + Link.PADDING, (height - link.height()) // 2)
         return height
 
@@ -48,7 +44,7 @@ class Disclosure(PaintedButton):
             if self.isChecked()
             else ((-2.5, -3.5), (3.5, 0), (-2.5, 3.5))
         )
-        end = self._inset + (self._link.width() + 2 if self._link else 0)
+        end = self._inset + (self.link.width() + 2 if self.link else 0)
         with QPainter(self) as painter:
             draw_spans(painter, self.rect().adjusted(self._inset + 16, 0, -end, 0), self._left, self._right)
             self.draw_focus(painter)

@@ -15,7 +15,7 @@ from reread.ui.theme import colours, font
 from reread.ui.transcript.context import RowContext
 from reread.ui.transcript.row import Row
 from reread.ui.widgets.controls import Link
-from reread.ui.widgets.painting import Span, muted
+from reread.ui.widgets.painting import Span, muted, plain
 from reread.ui.widgets.stack import LinkLine, Rule, Stack
 
 _TITLE_CHARACTERS = 48
@@ -38,21 +38,15 @@ class OriginRow(Row):
         words = f"{counted(count, 'error')} in {counted(len(subagents), 'subagent')}"
         self.setAccessibleName(words)
         box = self.add(Stack(self, (14, 9, 14, 9), 4, colours().sunken))
-        box.add(LinkLine(box, [Span(words, font(13, 600), colours().text)]))
+        box.add(LinkLine(box, [plain(words, 13, 600)]))
         worst = sorted(subagents, key=lambda subagent: -subagent.failure_count)[:_MOST_SUBAGENTS]
         for subagent in worst:
             # Padded with spaces as wide as a digit, so that the links line up.
             figure = number(subagent.failure_count).ljust(len(number(worst[0].failure_count)), "\u2007")
             line = box.add(LinkLine(box, [Span(f"✕ {figure}", font(12), colours().bad, 6)]))
             opens = partial(self.context.go, Location.of(subagent))
-            line.add(
-                Link(
-                    line,
-                    shortened(subagent.title, _TITLE_CHARACTERS),
-                    opens,
-                    tip="Opens this subagent's errors.",
-                )
-            )
+            title = shortened(subagent.title, _TITLE_CHARACTERS)
+            line.add(Link(line, title, opens, tip="Opens this subagent's errors."))
         if len(subagents) > _MOST_SUBAGENTS:
             rest = f"{number(len(subagents) - _MOST_SUBAGENTS)} more are under Lineage"
             box.add(LinkLine(box, [muted(rest)]))
@@ -65,7 +59,7 @@ class OriginRow(Row):
         self.setAccessibleName(f"{words} {title or ''}".strip())
         if title:
             text, act = shortened(title, _TITLE_CHARACTERS), context.handler(context.open_parent)
-            rule.end_with(Link(rule, text, act, tip="Goes to where it came from."))
+            rule.link = Link(rule, text, act, tip="Goes to where it came from.")
 
 
 def branch_switcher(row: Row, entry: Entry, position: int, rivals: list[int]) -> LinkLine:

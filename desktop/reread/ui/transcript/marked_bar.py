@@ -1,13 +1,16 @@
 """The transcript's scroll bar, with a strip beside it that marks prompts, errors, dividers and hits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollBar
 
 from reread.model.outline import KIND_BITS, TURN_STARTS, Mark, is_failure, mask_of
 from reread.ui.theme import colours
+from reread.ui.transcript.row import Row
+from reread.ui.transcript.slots import Slot, Slots
 
+BAR_RANGE = 1_000_000
 _PITCH, _END_MARGIN = 4, 4
 # The entries that each colour marks. Later ones are drawn over earlier ones.
 _KINDS = {
@@ -40,6 +43,27 @@ class MarkedBar(QScrollBar):
             hits[position : position + 1] = b"\1"
         self._hits, self._ticks = bytes(hits), None
         self.update()
+
+    def mirror(self, slots: Slots, shown: Mapping[Slot, Row], height: int, *, is_at_end: bool) -> None:
+        """Stands where the rows `shown` are. It measures entries, since most rows have never been laid out."""
+        if self.isSliderDown():
+            return
+        if not shown or (is_at_end and slots.before(min(shown)) is None and shown[min(shown)].y() >= 0):
+            self.setRange(0, 0)
+            return
+
+        def entries_above(slot: Slot, y: int) -> float:
+            row, following = shown[slot], slots.after(slot)
+            length = (following.position if following else slots.span.stop) - slot.position
+            share = min(max((y - row.y()) / max(row.height(), 1), 0), 1)
+            return slot.position + length * share - slots.span.start
+
+        top = max(entries_above(min(shown), 0), 0)
+        in_sight = entries_above(max(shown), height) - top
+        unseen = len(slots.span) - in_sight
+        self.setRange(0, BAR_RANGE)
+        self.setPageStep(round(BAR_RANGE * min(max(in_sight, 1) / max(unseen, 0.1), 8)))
+        self.setValue(BAR_RANGE if is_at_end else round(BAR_RANGE * min(top / max(unseen, 0.01), 1)))
 
     def ticks(self) -> dict[str, list[int]]:
         """Gives how far down each mark is, by the name of its colour."""

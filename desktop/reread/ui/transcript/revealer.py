@@ -152,12 +152,12 @@ class Revealer(QObject):
         for keys in (unfolded.entries, *([unfolded.details] if with_details else [])):
             if entry.key not in keys:
                 keys.add(entry.key)
-                self._view.rebuild(Slot(position))
+                self._view.drop_row(Slot(position))
 
     def _mark_matches(self) -> None:
         current, target = self._current, None
         for row in self._view.shown.values():
-            for block in (block for block in row.blocks() if block.is_finished):
+            for block in (block for block in row.blocks if block.is_finished):
                 is_current = current is not None and _holds_match(row, block, current)
                 top = block.highlight(self._pattern, current.number if current and is_current else None)
                 if is_current:

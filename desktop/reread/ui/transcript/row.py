@@ -19,8 +19,9 @@ from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.pictures import Picture
 from reread.ui.widgets.controls import Handlers, new_menu
 from reread.ui.widgets.keyboard import came_by_keyboard
+from reread.ui.widgets.layout import Margins
 from reread.ui.widgets.painting import Span, draw_box
-from reread.ui.widgets.stack import LinkLine, Margins, Stack, discard
+from reread.ui.widgets.stack import LinkLine, Stack
 
 # Rows that only scroll past the pointer make no links.
 _HOVER_MILLISECONDS = 60
@@ -34,32 +35,26 @@ class Row(Stack):
         self.handlers: Handlers = {}
         self._links_line: LinkLine | None = None
         self._fitted: tuple[int, int] | None = None
-        self._blocks: list[TextBlock] = []
-
-    def blocks(self) -> list[TextBlock]:
-        return self._blocks
+        self.blocks: list[TextBlock] = []
+        # What the factory made it from.
+        self.inputs: object = None
 
     @property
     def is_finished(self) -> bool:
-        return all(block.is_finished for block in self._blocks)
+        return all(block.is_finished for block in self.blocks)
 
     def height_at(self, width: int) -> int:
         if self._fitted is None or self._fitted[0] != width:
             self._fitted = (width, self.fit(width))
-            self._blocks = [block for block in self.findChildren(TextBlock) if block.isVisibleTo(self)]
+            self.blocks = [block for block in self.findChildren(TextBlock) if block.isVisibleTo(self)]
         return self._fitted[1]
 
     def forget_height(self) -> None:
         self._fitted = None
 
     def advance(self, deadline: float) -> None:
-        next(block for block in self._blocks if not block.is_finished).advance(deadline)
+        next(block for block in self.blocks if not block.is_finished).advance(deadline)
         self.forget_height()
-
-    def discard(self) -> None:
-        discard(self)
-        # Some refer back to the row, and collecting such cycles would drop frames.
-        self.handlers = {}
 
     def show_links_in(self, line: LinkLine) -> None:
         """Has that line show the handlers as links under the pointer, and when Tab reaches the row."""
@@ -97,7 +92,7 @@ class Row(Stack):
 
     @property
     def selected(self) -> str:
-        texts = (block.textCursor().selection().toPlainText() for block in self._blocks)
+        texts = (block.textCursor().selection().toPlainText() for block in self.blocks)
         return next(filter(None, texts), "")
 
     def selection_handlers(self) -> Handlers:

@@ -24,7 +24,7 @@ from reread.ui.transcript.disclosure import Disclosure
 from reread.ui.transcript.row import EntryRow, Row
 from reread.ui.transcript.slots import Fold
 from reread.ui.widgets.controls import Link
-from reread.ui.widgets.painting import Span, muted
+from reread.ui.widgets.painting import Span, muted, plain
 from reread.ui.widgets.stack import LinkLine, Rule, Stack
 
 _BUBBLE = (14, 9, 14, 9)
@@ -33,7 +33,7 @@ _LONGEST_CENTRED = 600
 
 
 def _heading(name: str, detail: str) -> list[Span]:
-    return [Span(name, font(12, 600), colours().text, 6), muted(detail, gap=8)]
+    return [plain(name, 12, 600, 6), muted(detail, gap=8)]
 
 
 class MessageRow(EntryRow):

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
 from reread.ui.frame import FrameClock
 from reread.ui.theme import colours
-from reread.ui.transcript.bar_place import BAR_RANGE, place_bar
 from reread.ui.transcript.built_rows import URGENT_WORK_SECONDS, WORK_SECONDS, BuiltRows, worth_building
-from reread.ui.transcript.marked_bar import MarkedBar
+from reread.ui.transcript.marked_bar import BAR_RANGE, MarkedBar
 from reread.ui.transcript.row import Row
 from reread.ui.transcript.row_factory import RowFactory
 from reread.ui.transcript.slots import Slot
+from reread.ui.widgets.stack import discard
 
 _PADDING = 12
 _LINE = 22
@@ -21,8 +21,6 @@ _LINE = 22
 _REACH = 30
 # A screen that takes longer than this to build is built over several frames.
 _BUILD_SECONDS = 0.01
-# A conversation's first frames are shared with the rest of the window, and with loading fonts.
-_FIRST_BUILD_SECONDS = 0.006
 # Work that nobody is waiting for leaves room for painting and input first.
 _REST_MILLISECONDS = 4
 
@@ -51,7 +49,7 @@ class Scroller(QAbstractScrollArea):
         self.is_at_end = True
         self.shown: dict[Slot, Row] = {}
         self._rows = BuiltRows(self._canvas)
-        self._is_incomplete = self._is_first_screen = False
+        self._is_incomplete = False
         # How far down the anchor row a jump is aimed, applied once its height is known.
         self._aim = 0.0
         self._idle = QTimer(self, singleShot=True)
@@ -71,7 +69,7 @@ class Scroller(QAbstractScrollArea):
         self.bar.mark_entries(factory.context.transcript.outline.marks, factory.slots.span)
         for slot in list(self._rows):
             if not (keeps_rows and self._rows.is_unchanged(factory, slot)):
-                self._drop(slot)
+                self.drop_row(slot)
 
     def go_to(self, slot: Slot | None, offset: int = _PADDING, aim: float = 0) -> None:
         if self.factory:
@@ -97,9 +95,11 @@ class Scroller(QAbstractScrollArea):
             row.forget_height()
         self.lay_out()
 
-    def rebuild(self, slot: Slot) -> None:
+    def drop_row(self, slot: Slot) -> None:
+        """Deletes the slot's row if it has one, so that the next layout builds it anew."""
         if slot in self._rows:
-            self._drop(slot)
+            discard(self._rows.pop(slot))
+            self.shown.pop(slot, None)
 
     def lay_out(self) -> None:
         if self.factory is None or not self.isVisible():
@@ -107,9 +107,7 @@ class Scroller(QAbstractScrollArea):
         slots, height = self.factory.slots, self.viewport().height()
         if self.is_pinned:
             self.anchor = slots.last()
-        self._is_first_screen = not self.shown or (self._is_first_screen and self._is_incomplete)
-        seconds = _FIRST_BUILD_SECONDS if self._is_first_screen else _BUILD_SECONDS
-        self._is_incomplete, self._build_until = False, self._frame.begin() + seconds
+        self._is_incomplete, self._build_until = False, self._frame.begin() + _BUILD_SECONDS
         if self.anchor is None:
             self._place({})
             return
@@ -185,7 +183,7 @@ class Scroller(QAbstractScrollArea):
         self.is_at_end = last is None or (
             self.factory.slots.after(last) is None and tops[last] + rows[last].height() <= height
         )
-        place_bar(self.bar, self.factory.slots, shown, height, is_at_end=self.is_at_end)
+        self.bar.mirror(self.factory.slots, shown, height, is_at_end=self.is_at_end)
         self._idle.start(_REST_MILLISECONDS if self.is_settled or self._is_incomplete else 0)
         self.moved.emit()
 
@@ -210,10 +208,6 @@ class Scroller(QAbstractScrollArea):
             self.setFocus()
         row.hide()
 
-    def _drop(self, slot: Slot) -> None:
-        self._rows.drop(slot)
-        self.shown.pop(slot, None)
-
     def _work_ahead(self) -> None:
         """Spends a few milliseconds on finishing long rows, and on building the next ones before they are needed."""
         if not self.factory or not self.shown:
@@ -223,7 +217,7 @@ class Scroller(QAbstractScrollArea):
             return
         near = worth_building(self.factory.slots, self.shown)
         for slot in self._rows.keys() - {*near, self.anchor}:
-            self._drop(slot)
+            self.drop_row(slot)
         for slot in near:
             if slot not in self._rows:
                 if self._rows.build(self.factory, slot, 0):

@@ -6,43 +6,39 @@ from functools import partial
 
 from PySide6.QtCore import QModelIndex, QRect, QRectF
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from reread.conversations.source_info import source_label
 from reread.features.usage import GROUPINGS, Tally, Totals
 from reread.model.projects import project_name
 from reread.ui.app_state import AppState
 from reread.ui.formatting import counted, dotted, number, short_number
-from reread.ui.theme import colours, font
+from reread.ui.theme import colours
 from reread.ui.usage.text import cost_text
-from reread.ui.widgets.controls import arrange, button, label
+from reread.ui.widgets.controls import button, label
 from reread.ui.widgets.dialogs import Question
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import ListView
-from reread.ui.widgets.painting import Span, draw_meter, draw_spans, line_in, muted
+from reread.ui.widgets.painting import draw_meter, draw_spans, line_in, muted, plain
 
 _MEASURES = ("tokens", "cost")
 
 
 @dataclass(frozen=True, slots=True)
 class Bar:
-    name: str
+    # Its name.
+    identity: str
     figure: str
     # From 0 to 1.
     share: float
     conversations: Set[str]
     colour: str = "accent"
 
-    @property
-    def identity(self) -> object:
-        return self.name
-
     def describe(self) -> str:
-        return f"{self.name}\n{self.figure}"
+        return f"{self.identity}\n{self.figure}"
 
     def draw(self, painter: QPainter, area: QRect) -> None:
-        draw_spans(
-            painter, line_in(area, 3), [Span(self.name, font(13), colours().text)], [muted(self.figure)]
-        )
+        draw_spans(painter, line_in(area, 3), [plain(self.identity)], [muted(self.figure)])
         track = QRectF(area.left(), area.top() + 25, area.width(), 6)
         draw_meter(painter, track, self.share, getattr(colours(), self.colour), colours().sunken)
 
@@ -56,13 +52,13 @@ class _Plots(QWidget):
             ListView[Bar](name, 38, "lines") for name in ("Usage", "Most used tools", "Most failing tools")
         )
         self._grouping, self._measure = (self._choice(names) for names in (GROUPINGS, _MEASURES))
-        choices = arrange(QHBoxLayout(), *self._grouping.buttons(), None, *self._measure.buttons(), spacing=4)
-        tools = arrange(QVBoxLayout(), margins=(0, 10, 0, 0), spacing=8)
+        choices = hbox(*self._grouping.buttons(), None, *self._measure.buttons(), spacing=4)
+        tools = vbox(margins=(0, 10, 0, 0), spacing=8)
         for bars in (self.used, self.failing):
             tools.addWidget(label(bars.accessibleName(), weight=600))
             tools.addWidget(bars)
-        row = arrange(QHBoxLayout(self), spacing=16)
-        row.addLayout(arrange(QVBoxLayout(), choices, self.main, spacing=8), 5)
+        row = hbox(on=self, spacing=16)
+        row.addLayout(vbox(choices, self.main, spacing=8), 5)
         row.addLayout(tools, 3)
 
     def show_totals(self, totals: Totals) -> None:
@@ -115,7 +111,7 @@ async def show_usage(app: AppState, narrow_list: Callable[[str, frozenset[str]],
 
     def narrow(bars: ListView[Bar], index: QModelIndex) -> None:
         if bar := bars.item_at(index):
-            narrow_list(bar.name, frozenset(bar.conversations))
+            narrow_list(bar.identity, frozenset(bar.conversations))
             dialog.reject()
 
     async def fill() -> None:

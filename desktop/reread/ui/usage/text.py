@@ -1,28 +1,24 @@
 """Puts token counts and costs into words."""
 
-from typing import TYPE_CHECKING
-
+from reread.features import usage
 from reread.model.conversation import Conversation
 from reread.ui.formatting import number
-
-if TYPE_CHECKING:
-    from reread.features.usage import Tally
 
 
 def usage_lines(conversation: Conversation) -> list[str]:
     """Lists the token counts of the conversation with its subagents, and then the subagents' share."""
-    usage, subagents = conversation.usage_with_subagents, conversation.subagents
+    total, subagents = conversation.usage_with_subagents, conversation.subagents
     figures = {
-        "Input": usage.input_tokens,
-        "Output": usage.output_tokens,
-        "Cache read": usage.cache_read_tokens,
-        "Cache write": usage.cache_write_tokens,
+        "Input": total.input_tokens,
+        "Output": total.output_tokens,
+        "Cache read": total.cache_read_tokens,
+        "Cache write": total.cache_write_tokens,
         "Of these, by subagents": subagents.usage.total_tokens if subagents else None,
     }
     return [f"{name}: {number(count)}" for name, count in figures.items() if count is not None]
 
 
-def cost_text(tally: "Tally") -> str:
+def cost_text(tally: "usage.Tally") -> str:
     if (cost := tally.usage.cost_usd) is None:
         return "cost unknown"
     amount = f"{'≈ ' * tally.is_estimate}${cost:,.{2 if cost >= 0.1 else 4}f}"

@@ -7,23 +7,21 @@ from PySide6.QtCore import QEvent, QKeyCombination, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
-    QBoxLayout,
     QFormLayout,
     QFrame,
-    QHBoxLayout,
     QLabel,
     QLineEdit,
     QMenu,
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
 from reread.ui.formatting import tooltip
 from reread.ui.theme import colours, font, text_width
 from reread.ui.widgets.keyboard import ENTER_KEYS
+from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 W = TypeVar("W", bound=QWidget)
@@ -66,26 +64,6 @@ def styled(widget: W, style: str) -> W:
     """Gives the widget the look that has that name in `window.qss`."""
     widget.setObjectName(style)
     return widget
-
-
-def arrange(
-    layout: QBoxLayout,
-    *items: QWidget | QBoxLayout | None,
-    margins: tuple[int, int, int, int] = (0, 0, 0, 0),
-    spacing: int = 0,
-    grow: QWidget | QBoxLayout | None = None,
-) -> QBoxLayout:
-    """Adds the items to the layout. Spare room goes to the item `grow`, and to wherever None stands."""
-    layout.setContentsMargins(*margins)
-    layout.setSpacing(spacing)
-    for item in items:
-        if item is None:
-            layout.addStretch(1)
-        elif isinstance(item, QWidget):
-            layout.addWidget(item, item is grow)
-        else:
-            layout.addLayout(item, item is grow)
-    return layout
 
 
 def add_field(form: QFormLayout, caption: str, field: QWidget) -> None:
@@ -216,8 +194,8 @@ class Header(QFrame):
         super().__init__()
         self.setObjectName("header")
         self.title, self.facts = ElidedLabel(font(15, 600)), ElidedLabel(font(12), is_muted=True)
-        words = arrange(QVBoxLayout(), self.title, self.facts, spacing=4)
-        arrange(QHBoxLayout(self), words, *buttons, margins=(20, 11, 20, 12), spacing=8, grow=words)
+        words = vbox(self.title, self.facts, spacing=4)
+        hbox(words, *buttons, on=self, margins=(20, 11, 20, 12), spacing=8, grow=words)
 
     def set_text(self, title: str, facts: str) -> None:
         self.title.setText(title)
@@ -234,7 +212,7 @@ class Banner(QFrame):
         self._text = text = label(style=style, size=12, wraps=True)
         text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.links = {name: Link(None, name, act) for name, act in links.items()}
-        arrange(QHBoxLayout(self), text, *self.links.values(), margins=(20, 3, 16, 4), spacing=6, grow=text)
+        hbox(text, *self.links.values(), on=self, margins=(20, 3, 16, 4), spacing=6, grow=text)
         self.hide()
 
     def set_text(self, text: str) -> None:
@@ -249,11 +227,11 @@ class Placeholder(QWidget):
         super().__init__()
         self._title = label(title, size=15, weight=600, wraps=True)
         self._advice = label(advice, style="muted", wraps=True)
-        self._buttons = arrange(QHBoxLayout(), None, None, spacing=8)
+        self._buttons = hbox(None, None, spacing=8)
         for line in (self._title, self._advice):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         parts = self._title, self._advice, self._buttons
-        arrange(QVBoxLayout(self), None, *parts, None, margins=(24, 0, 24, 40), spacing=10)
+        vbox(None, *parts, None, on=self, margins=(24, 0, 24, 40), spacing=10)
 
     def set_text(self, title: str, advice: str = "", buttons: Handlers | None = None) -> None:
         """Changes the words and the buttons, of which the first is the one to recommend."""

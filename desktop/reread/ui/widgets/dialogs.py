@@ -9,16 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
-    QHBoxLayout,
     QProgressBar,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
-from reread.ui.widgets.controls import arrange, label, named
-
-_REST_SECONDS = 0.004
+from reread.ui.widgets.controls import label, named
+from reread.ui.widgets.layout import hbox, vbox
 
 
 async def run_dialog(dialog: QDialog) -> int:
@@ -26,10 +23,7 @@ async def run_dialog(dialog: QDialog) -> int:
     result: asyncio.Future[int] = asyncio.get_running_loop().create_future()
     dialog.finished.connect(lambda code: None if result.done() else result.set_result(code))
     try:
-        # Building a dialog takes one frame, and showing it another.
-        await asyncio.wait([result], timeout=_REST_SECONDS)
-        if not result.done():
-            dialog.open()
+        dialog.open()
         return await result
     finally:
         dialog.hide()
@@ -58,9 +52,9 @@ class Question(QDialog):
             choice = self.buttons[answer] = QPushButton(answer, autoDefault=False)
             choice.clicked.connect(lambda _checked=False, number=number: self.done(number))
         title = label(heading, size=15, weight=600, wraps=True)
-        row = arrange(QHBoxLayout(), None, *self.buttons.values(), margins=(0, 8, 0, 0), spacing=8)
+        row = hbox(None, *self.buttons.values(), margins=(0, 8, 0, 0), spacing=8)
         parts = filter(None, (title, self.text, body))
-        column = arrange(QVBoxLayout(self), *parts, row, margins=(22, 20, 22, 18), spacing=10, grow=body)
+        column = vbox(*parts, row, on=self, margins=(22, 20, 22, 18), spacing=10, grow=body)
         # A minimum on the dialog itself would let a small screen squeeze it below what its body needs.
         column.addStrut(416)
         self.text.setVisible(bool(text))

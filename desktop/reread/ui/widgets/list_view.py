@@ -22,13 +22,13 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
-    QVBoxLayout,
 )
 
 from reread.ui.formatting import tooltip
 from reread.ui.theme import colours, font
-from reread.ui.widgets.controls import Placeholder, arrange
+from reread.ui.widgets.controls import Placeholder
 from reread.ui.widgets.keyboard import ENTER_KEYS, came_by_keyboard
+from reread.ui.widgets.layout import vbox
 from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 Index = QModelIndex | QPersistentModelIndex
@@ -122,7 +122,7 @@ class ListView(QTableView, Generic[T]):
         self.shows_focus = False
         # In sight while there are no rows.
         self.placeholder = Placeholder()
-        arrange(QVBoxLayout(self), self.placeholder)
+        vbox(self.placeholder, on=self)
         modes = self.SelectionMode
         self.setSelectionMode(modes.ExtendedSelection if selects_many else modes.SingleSelection)
         self.setModel(self._model)

@@ -26,6 +26,10 @@ class Span:
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight
 
 
+def plain(text: str, size: int = 13, weight: int = 400, gap: int = 0) -> Span:
+    return Span(text, font(size, weight), colours().text, gap)
+
+
 def muted(text: str, size: int = 12, weight: int = 400, gap: int = 0) -> Span:
     return Span(text, font(size, weight), colours().muted, gap)
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QWidget
 from reread.ui.formatting import tooltip
 from reread.ui.theme import colours
 from reread.ui.widgets.controls import Handlers, Link
+from reread.ui.widgets.layout import Margins
 from reread.ui.widgets.painting import Span, draw_box, draw_spans, spans_width
 
 W = TypeVar("W", bound=QWidget)
-Margins = tuple[int, int, int, int]
 
 
 class Piece(Protocol):
@@ -114,24 +114,18 @@ class LinkLine(QWidget):
 
 
 class Rule(QWidget):
-    """Centred words, with a line to each side if it has a style."""
+    """Centred words, perhaps ending in `link`, with a line to each side."""
 
-    def __init__(
-        self, parent: QWidget, span: Span, style: Qt.PenStyle = Qt.PenStyle.NoPen, tip: str = ""
-    ) -> None:
+    def __init__(self, parent: QWidget, span: Span, style: Qt.PenStyle, tip: str = "") -> None:
         super().__init__(parent)
         self._span, self._style = span, style
-        self._link: Link | None = None
+        self.link: Link | None = None
         self.setToolTip(tooltip(tip))
         self.setAccessibleName(span.text)
 
-    def end_with(self, link: Link) -> None:
-        self._link = link
-        link.show()
-
     def fit(self, width: int) -> int:
         self.resize(width, 26)
-        if link := self._link:
+        if link := self.link:
             link.move((width + self._words_width()) // 2 - link.width(), (26 - link.height()) // 2)
         return 26
 
@@ -147,7 +141,7 @@ class Rule(QWidget):
             painter.drawLine(left + width + 12, middle, self.width(), middle)
 
     def _words_width(self) -> int:
-        return min(spans_width([self._span]) + (self._link.width() if self._link else 0), self.width())
+        return min(spans_width([self._span]) + (self.link.width() if self.link else 0), self.width())
 
 
 def discard(widget: QWidget) -> None:
