@@ -17,6 +17,7 @@ from reread.ui.widgets.layout import hbox
 # About a screenful, since the panel is built anew after every action.
 _FIRST_SHOWN = 12
 _STATES = {"undone": "Undone", "undoing": "Being undone"}
+_NOTHING_TO_UNDO = "There is nothing to undo since this launch. Tools > Activity has earlier actions."
 _NOTHING_YET = "What you rename, tag, revert or compact is listed here, each with its own Undo."
 
 
@@ -26,9 +27,7 @@ async def undo_latest(app: AppState) -> None:
     if record := next((each for each in records if each and each.state == "done"), None):
         await _undo(app, record.id)
     else:
-        app.announced.emit(
-            "There is nothing to undo since this launch. Tools > Activity has earlier actions."
-        )
+        app.announced.emit(_NOTHING_TO_UNDO)
 
 
 def start_undo(app: AppState, number: int) -> None:
@@ -39,9 +38,8 @@ async def _undo(app: AppState, number: int) -> None:
     """Undoes the action with that number, after showing what it would write to any file."""
     activity = app.history.activity
     app.drafts.flush()
-    record, writes_files = await app.tasks.write(
-        lambda: (activity.journal.record(number), activity.writes_files(number))
-    )
+    record = await app.tasks.write(partial(activity.journal.record, number))
+    writes_files = await app.tasks.write(partial(activity.writes_files, number))
     assert record
     if writes_files:
         preview = await app.tasks.read(lambda: activity.preview_undo(number))

@@ -29,6 +29,9 @@ class AppState(QObject):
     changed = Signal()
     progressed = Signal()
     search_grew = Signal()
+    search_ended = Signal()
+    # The theme, the text size or a filter of the View menu is another.
+    view_options_changed = Signal()
     # A sentence for the status bar.
     announced = Signal(str)
     # A `Folder` that the user has just added or opened.

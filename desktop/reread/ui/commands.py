@@ -7,7 +7,7 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from reread.ui.tasks import Tasks
 from reread.ui.widgets.controls import Handlers, new_menu
@@ -181,16 +181,15 @@ class Commands(QObject):
         self._page_handlers = page_handlers
         for command, action in self._actions.items():
             if command.needs:
-                action.setEnabled(
-                    command.name in page_handlers if command.needs == "page" else has_conversation
-                )
+                is_for_page = command.needs == "page"
+                action.setEnabled(command.name in page_handlers if is_for_page else has_conversation)
 
     def chosen(self, prefix: str) -> str:
         """Tells which command of a `Choice` is checked: `chosen("theme")` gives "dark" for `theme_dark`."""
         checked = (name for name, action in self._by_name.items() if action.isChecked())
         return next(name.removeprefix(f"{prefix}_") for name in checked if name.startswith(f"{prefix}_"))
 
-    def pop_up(self, names: str, at: QPoint) -> None:
+    def pop_up(self, names: str, widget: QWidget, at: QPoint) -> None:
         self.about_to_show.emit()
         menu = new_menu(self._window, {})
         for name in names.split():
@@ -198,7 +197,7 @@ class Commands(QObject):
                 menu.addSeparator()
             else:
                 menu.addAction(self[name])
-        menu.popup(at)
+        menu.popup(widget.mapToGlobal(at))
 
     def shortcuts(self) -> list[tuple[str, str]]:
         return [

@@ -52,10 +52,8 @@ def _problem_sections(problems: list[Problem]) -> Sections:
 
 async def copy_diagnostics(app: AppState) -> None:
     history = app.history
-    text = await app.tasks.read(
-        lambda: diagnostics.as_text(history.sync.consistently(history.diagnostics.report))
-    )
-    QGuiApplication.clipboard().setText(text)
+    report = await app.tasks.read(lambda: history.sync.consistently(history.diagnostics.report))
+    QGuiApplication.clipboard().setText(diagnostics.as_text(report))
     app.announced.emit("Copied the diagnostics. They name files, but hold no conversation text.")
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from reread.model.errors import RereadError
-from reread.ui.tasks import Tasks
+from reread.ui.tasks import Delay, Tasks
 
 _SAVE_MILLISECONDS = 250
 _RETRY_MILLISECONDS = 3000
@@ -40,17 +40,14 @@ class DraftSaver(QObject):
         self.unsaved: dict[str, UnsavedDraft] = {}
         # Why the last attempt failed, if it did.
         self.failure = ""
-        self._timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
-        self._timer.timeout.connect(self.flush)
-        self._retry = QTimer(self, singleShot=True, interval=_RETRY_MILLISECONDS)
-        self._retry.timeout.connect(lambda: tasks.start(self.save_all()))
+        self._timer = Delay(self, _SAVE_MILLISECONDS, self.flush)
+        self._retry = Delay(self, _RETRY_MILLISECONDS, lambda: tasks.start(self.save_all()))
 
     def put(self, owner: str, text: str, store: Store, *, changes_list: bool) -> None:
         changes_list |= owner in self.unsaved and self.unsaved[owner].changes_list
         self.unsaved[owner] = UnsavedDraft(text, store, changes_list)
         # Not restarted by each key, so that steady typing is saved too.
-        if not self._timer.isActive():
-            self._timer.start()
+        self._timer.request()
 
     def flush(self) -> None:
         """Queues all that was typed, ahead of any later work on the writing thread."""

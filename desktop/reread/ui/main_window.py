@@ -261,13 +261,15 @@ class MainWindow(QMainWindow):
             self.closing.set()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if _local_paths(event):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        folders.open_paths(
-            self.app, [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        )
+        folders.open_paths(self.app, _local_paths(event))
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
+
+
+def _local_paths(event: QDropEvent) -> list[str]:
+    return [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]

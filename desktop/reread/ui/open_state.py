@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSplitter
 
@@ -15,6 +15,7 @@ from reread.ui.listing.conversation_list import ConversationList
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import CONVERSATION, START, ConversationName, Location
 from reread.ui.panels import PanelHost
+from reread.ui.tasks import Delay
 from reread.ui.transcript.slots import SHOWN
 
 _SIZE = QSize(1440, 900)
@@ -42,17 +43,18 @@ class OpenState(QObject):
         self._list, self._panels, self._splitter = conversation_list, panels, splitter
         self._state: dict[str, Json] = app.history.settings.get(WINDOW_STATE) or {}
         self._saved: Json = None
-        self._timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
-        self._timer.timeout.connect(self.save)
+        self._timer = Delay(self, _SAVE_MILLISECONDS, self.save)
         for name, choices in (("theme", theme.CHOICES), ("text", theme.TEXT_SIZES)):
             commands.bind({f"{name}_{choice}": partial(self._choose, name, choice) for choice in choices})
-        commands.bind({f"show_{name}": pages.redraw for name in SHOWN} | {"archives": self._apply_look})
+        commands.bind(
+            {f"show_{name}": app.view_options_changed.emit for name in SHOWN} | {"archives": self._apply_look}
+        )
         commands.bind(
             {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
         )
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_look)
         for signal in (self._list.state_changed, panels.changed, splitter.splitterMoved, pages.changed):
-            signal.connect(self._save_soon)
+            signal.connect(self._timer.request)
         app.window.installEventFilter(self)
 
     def location(self) -> Location | None:
@@ -95,7 +97,7 @@ class OpenState(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
-            self._save_soon()
+            self._timer.request()
         return False
 
     def _choose(self, name: str, choice: str) -> None:
@@ -110,9 +112,5 @@ class OpenState(QObject):
     def _apply_look(self) -> None:
         theme.apply(self._commands.chosen("theme"))
         theme.set_text_size(self._commands.chosen("text"))
-        self._pages.redraw()
-        self._save_soon()
-
-    def _save_soon(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
+        self._app.view_options_changed.emit()
+        self._timer.request()

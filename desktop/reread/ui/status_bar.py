@@ -1,25 +1,30 @@
 """The status bar: how much there is, what went wrong, and how far indexing has come."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from reread.conversations.snapshot import Snapshot
 from reread.ui.app_state import AppState
 from reread.ui.formatting import counted, number, tooltip
 from reread.ui.listing.scopes import is_listed
+from reread.ui.tasks import Delay
 from reread.ui.theme import font
 from reread.ui.widgets.controls import ElidedLabel, Link, label
 
 _ANNOUNCEMENT_MILLISECONDS = 6000
 
 
+@lru_cache(maxsize=1)
+def _count_listed(snapshot: Snapshot) -> int:
+    return sum(is_listed(each, snapshot, with_warmups=False) for each in snapshot.conversations)
+
+
 class StatusBar(QStatusBar):
     def __init__(self, app: AppState, show_problems: Callable[[], object]) -> None:
         super().__init__()
         self._app = app
-        # The last snapshot that was counted, with its count.
-        self._count = app.snapshot, 0
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 0, 10, 0)
         self.summary = ElidedLabel(font(12), is_muted=True)
@@ -31,8 +36,7 @@ class StatusBar(QStatusBar):
         self.addWidget(self.summary, 1)
         for widget in (self.problems, self.bar, self.activity):
             self.addPermanentWidget(widget)
-        self._announcement = QTimer(self, singleShot=True, interval=_ANNOUNCEMENT_MILLISECONDS)
-        self._announcement.timeout.connect(self._refresh)
+        self._announcement = Delay(self, _ANNOUNCEMENT_MILLISECONDS, self._refresh)
         app.progressed.connect(self._refresh)
         app.announced.connect(self._announce)
         self._refresh()
@@ -43,13 +47,9 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         app, progress = self._app, self._app.progress or self._app.search_progress
-        if (snapshot := app.snapshot).is_whole and not self._announcement.isActive():
-            if self._count[0] is not snapshot:
-                listed = (is_listed(each, snapshot, with_warmups=False) for each in snapshot.conversations)
-                self._count = snapshot, sum(listed)
-            self.summary.setText(
-                f"{counted(self._count[1], 'conversation')} in {counted(len(app.folders), 'folder')}"
-            )
+        if app.snapshot.is_whole and not self._announcement.isActive():
+            count = counted(_count_listed(app.snapshot), "conversation")
+            self.summary.setText(f"{count} in {counted(len(app.folders), 'folder')}")
         kinds = (app.problems, "problem"), (app.skipped, "skipped file")
         self.problems.relabel(", ".join(counted(len(rows), name) for rows, name in kinds if rows))
         self.problems.setVisible(bool(app.problems or app.skipped))

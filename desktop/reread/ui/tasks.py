@@ -1,16 +1,41 @@
 """Runs the window's background work: coroutines on the event loop, and blocking calls on threads."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from typing import Any, TypeVar
 
+from PySide6.QtCore import QObject, QTimer
+
 from reread.model.errors import RereadError
-from reread.ui.frame import FrameClock
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, object]
+# It runs out only once the event loop has its turn again, and so after painting and input.
+_REST_MILLISECONDS = 4
+
+
+class FrameClock:
+    """Keeps the time between two paintings, which everything that builds widgets has to share."""
+
+    def __init__(self) -> None:
+        self._began = 0.0
+        self._rest = QTimer(singleShot=True, interval=_REST_MILLISECONDS)
+
+    def begin(self) -> float:
+        """Gives when this frame's work began, in `time.perf_counter()`: now, unless some has been done."""
+        if not self._rest.isActive():
+            self._began = time.perf_counter()
+            self._rest.start()
+        return self._began
+
+    async def begin_fresh(self) -> None:
+        """Waits until the work done so far has been painted."""
+        while self._rest.isActive():
+            await asyncio.sleep(0.001)
+        self.begin()
 
 
 class Tasks:
@@ -88,6 +113,18 @@ class Tasks:
             self._report(error)
         elif error:
             task.get_loop().call_exception_handler({"message": "Background work failed", "exception": error})
+
+
+class Delay(QTimer):
+    """Calls `act` once, that long after it is started. `start` begins the wait anew, and `request` does not."""
+
+    def __init__(self, parent: QObject, milliseconds: int, act: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=milliseconds)
+        self.timeout.connect(act)
+
+    def request(self) -> None:
+        if not self.isActive():
+            self.start()
 
 
 class Refresher:

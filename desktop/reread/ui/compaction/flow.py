@@ -92,9 +92,8 @@ class _ThreadProgress(ProgressDialog):
     def _report(self, progress: Progress) -> None:
         if self.cancelled.is_set():
             raise Cancelled
-        self._loop.call_soon_threadsafe(
-            self._advance, 100 * self._jobs_done + 100 * progress.done // progress.total
-        )
+        percent = 100 * progress.done // progress.total
+        self._loop.call_soon_threadsafe(self._advance, 100 * self._jobs_done + percent)
 
     def _advance(self, value: int) -> None:
         if not self.cancelled.is_set():
@@ -117,10 +116,8 @@ async def _compact_each(parent: QWidget, app: AppState, due: Sequence[Conversati
     """Compacts them one by one, and gives the outcomes of those that Cancel did not stop."""
     outcomes = []
     with _ThreadProgress(parent, app, "Compacting", len(due)) as progress:
-        for conversation in due:
-            outcome = await progress.run(
-                conversation.title, partial(app.history.storage.compact, conversation)
-            )
+        for each in due:
+            outcome = await progress.run(each.title, partial(app.history.storage.compact, each))
             for number in outcome.actions:
                 app.note_action(number)
             if outcome.status == "compacted" or not progress.cancelled.is_set():
@@ -155,9 +152,8 @@ def _sizes(outcomes: Sequence[Outcome], first_heading: str) -> SizeList:
     for each in sorted(outcomes, key=lambda each: (each.status != "refused", -each.dropped_bytes)):
         after = _INSTEAD_OF_SIZE.get(each.status) or size_text(each.bytes_after or 0)
         figures, is_refused = (size_text(each.bytes_before or 0), after), each.status == "refused"
-        rows.append(
-            SizeRow(each.id, each.title, figures, (each.reason or "") * is_refused, is_marked=is_refused)
-        )
+        note = (each.reason or "") if is_refused else ""
+        rows.append(SizeRow(each.id, each.title, figures, note, is_marked=is_refused))
     sizes = SizeList(("Conversation", first_heading, "After"), most=_MOST_LINES)
     sizes.show_rows(rows)
     return sizes

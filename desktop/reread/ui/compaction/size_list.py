@@ -22,7 +22,7 @@ _PADDING = 4
 
 @dataclass(frozen=True, slots=True)
 class SizeRow:
-    identity: object
+    identity: str
     name: str
     figures: tuple[str, ...]
     note: str = ""

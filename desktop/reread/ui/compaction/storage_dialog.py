@@ -25,7 +25,7 @@ class StorageDialog(QDialog):
         self.setWindowTitle("Storage")
         self._app, self._tasks = app, app.tasks.new_group()
         self._sizes: list[SourceSize] = []
-        self._rows_by_source: dict[object, list[SizeRow]] = {}
+        self._rows_by_source: dict[str, list[SizeRow]] = {}
         self.summary = label("Measuring…", style="muted", wraps=True)
         self.sources = SizeList(("Source", *_FIGURES), most=5, is_selectable=True)
         self.conversations = SizeList(("Conversation", *_FIGURES), is_selectable=True)
@@ -58,7 +58,7 @@ class StorageDialog(QDialog):
         for section in self.sections:
             await section.refresh()
 
-    def _read_sizes(self) -> tuple[list[SourceSize], dict[object, list[SizeRow]]]:
+    def _read_sizes(self) -> tuple[list[SourceSize], dict[str, list[SizeRow]]]:
         sizes = self._app.history.storage.sizes(self._app.snapshot.conversations)
         return sizes, {each.source: [_conversation_row(row) for row in each.conversations] for each in sizes}
 
@@ -82,33 +82,25 @@ class StorageDialog(QDialog):
         self._show_button.setEnabled(bool(self.conversations.list_view.selected()))
         self._compact_button.setEnabled(any(each.reclaimable for each in self._sizes))
 
-    def _conversation_sizes(self) -> list[ConversationSize]:
-        return [row for source in self._sizes for row in source.conversations]
-
     def _show_in_folder(self) -> None:
-        chosen = {row.identity for row in self.conversations.list_view.selected()}
-        for row in self._conversation_sizes():
-            if row.conversation.id in chosen:
-                show_in_folder(row.conversation)
+        for row in self.conversations.list_view.selected():
+            if conversation := self._app.snapshot.by_id.get(row.identity):
+                show_in_folder(conversation)
 
     def _compact_all(self) -> None:
-        due = [row.conversation for row in self._conversation_sizes() if row.reclaimable]
+        due = [row.conversation for source in self._sizes for row in source.conversations if row.reclaimable]
         self._tasks.start(compact(self, self._app, due), replacing="work")
 
 
-def _figures(size: int, reclaimable: int) -> tuple[str, str]:
-    return size_text(size), size_text(reclaimable) if reclaimable else ""
+def _row(identity: str, name: str, size: SourceSize | ConversationSize, note: str, dot: str = "") -> SizeRow:
+    figures = size_text(size.size), size_text(size.reclaimable) if size.reclaimable else ""
+    return SizeRow(identity, name, figures, note, dot, is_marked=True)
 
 
 def _source_row(size: SourceSize) -> SizeRow:
-    figures, count = _figures(size.size, size.reclaimable), counted(len(size.conversations), "conversation")
-    return SizeRow(
-        size.source, source_label(size.source), figures, count, source_colour(size.source), is_marked=True
-    )
+    count = counted(len(size.conversations), "conversation")
+    return _row(size.source, source_label(size.source), size, count, source_colour(size.source))
 
 
 def _conversation_row(size: ConversationSize) -> SizeRow:
-    conversation, note = size.conversation, "shares its file" if size.is_shared else ""
-    return SizeRow(
-        conversation.id, conversation.title, _figures(size.size, size.reclaimable), note, is_marked=True
-    )
+    return _row(size.conversation.id, size.conversation.title, size, "shares its file" * size.is_shared)

@@ -71,7 +71,7 @@ class Backups(Section):
         held = f"{counted(len(backups), 'backup')}, {size}" if backups else "No backups"
         self.summary.setText(f"{held}. A backup lets you undo its action for {BACKUP_DAYS} days.")
         self.link.setVisible(any(backup.expires_at for backup in backups))
-        rows = [SizeRow(b.folder, b.label, (size_text(b.size), _expiry(b.expires_at))) for b in backups]
+        rows = [SizeRow(str(b.folder), b.label, (size_text(b.size), _expiry(b.expires_at))) for b in backups]
         self._list.show_rows(rows)
         self._list.setVisible(bool(backups))
         self.show()
@@ -94,9 +94,8 @@ class KeptCopies(Section):
         self.show()
 
     async def act(self) -> None:
-        only = counted(
-            sum(bool(each.copy.metadata.kept) for each in self.app.snapshot.conversations), "conversation"
-        )
+        snapshot = self.app.snapshot
+        only = counted(sum(1 for each in snapshot.conversations if each.copy.metadata.kept), "conversation")
         text = f"They are all that is left of {only}. This cannot be undone. The rest may be copied again."
         if await confirm_risk(self.window(), "Erase all kept copies?", text, "Erase"):
             await self.app.tasks.read(self.app.history.keeper.copies.erase_all)

@@ -1,7 +1,7 @@
 """The conversation's title and facts, with its main commands."""
 
-from PySide6.QtCore import QPoint
 from PySide6.QtGui import QEnterEvent
+from PySide6.QtWidgets import QWidget
 
 from reread.conversations.source_info import source_label
 from reread.model.conversation import Conversation
@@ -18,17 +18,18 @@ _STATES = {"archive-only": "archives only", "deleted": "deleted by the agent"}
 
 class ConversationHeader(Header):
     def __init__(self, app: AppState, tasks: Tasks, commands: Commands) -> None:
-        self._more = button("⋯", lambda: commands.pop_up(MORE_MENU, self._under_more()), name="More")
+        more: QWidget = button(
+            "⋯", lambda: commands.pop_up(MORE_MENU, more, more.rect().bottomLeft()), name="More"
+        )
         find, export = (button(name.title(), commands[name].trigger) for name in ("find", "export"))
-        super().__init__(find, export, self._more)
+        super().__init__(find, export, more)
         self._app, self._tasks = app, tasks
         self._unpriced: Conversation | None = None
 
     def describe(self, conversation: Conversation) -> None:
         copy, tokens = conversation.copy, conversation.usage_with_subagents.total_tokens
-        subagents = (
-            f" with {counted(conversation.subagents.count, 'subagent')}" if conversation.subagents else ""
-        )
+        count = conversation.subagents.count if conversation.subagents else 0
+        subagents = f" with {counted(count, 'subagent')}" if count else ""
         facts = dotted(
             source_label(copy.source),
             project_name(conversation.project),
@@ -46,9 +47,6 @@ class ConversationHeader(Header):
 
     def enterEvent(self, event: QEnterEvent) -> None:
         self._find_cost()
-
-    def _under_more(self) -> QPoint:
-        return self._more.mapToGlobal(QPoint(0, self._more.height() + 2))
 
     def _find_cost(self) -> None:
         """Adds the cost to the tooltip. It waits for the pointer, since the price table is slow to load."""

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
@@ -23,6 +22,7 @@ from reread.ui.pages.location import CONVERSATION, Location
 from reread.ui.pages.page import InSight, Page
 from reread.ui.resuming import ContinueButton
 from reread.ui.search.find_bar import FindBar
+from reread.ui.tasks import Delay
 from reread.ui.transcript.revealer import STOPS, Revealer
 from reread.ui.transcript.slots import ENTRY
 from reread.ui.transcript.view import Prepared, TranscriptView
@@ -60,11 +60,13 @@ class ConversationPage(Page):
         self._warning = Banner({"Problems": commands["panel_problems"].trigger}, style="bad")
         above = self.header, *self._banners, self._filter_banner, self.find_bar, self._warning
         self._column = vbox(*above, self.view, self.draft, on=self, grow=self.view)
-        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_VIEW_MILLISECONDS)
-        self._save_timer.timeout.connect(self.save)
-        self.view.moved.connect(self._moved)
+        self._save_timer = Delay(self, _SAVE_VIEW_MILLISECONDS, self.save)
+        self.view.moved.connect(self.scrolled)
+        self.view.moved.connect(self._save_timer.request)
         self.draft.edited.connect(lambda: self._note_button.setEnabled(bool(self.draft.text.strip())))
-        self.redraw()
+        app.view_options_changed.connect(self._apply_view_options)
+        app.search_ended.connect(self.find_bar.clear_search_marks)
+        self._apply_view_options()
 
     async def open(self, location: Location) -> None:
         snapshot = self.app.snapshot
@@ -86,16 +88,6 @@ class ConversationPage(Page):
         latest = self.conversation and snapshot.successor(self.conversation)
         if latest and (_fingerprint(latest), self.app.revision) != (self._fingerprint, self._revision):
             self.tasks.start(self._update(snapshot, latest), replacing="update")
-
-    def redraw(self) -> None:
-        showing = self.commands.chosen("show")
-        self._filter_banner.set_text("" if showing == "everything" else f"Showing {showing} only.")
-        self.view.showing, self.view.includes_archived = showing, self.commands["archives"].isChecked()
-        self.view.redraw()
-
-    def clear_highlights(self) -> None:
-        if self.find_bar.isHidden():
-            self._revealer.highlight(None)
 
     def save(self) -> None:
         self._save_timer.stop()
@@ -189,11 +181,9 @@ class ConversationPage(Page):
         snapshot, conversation, text = self._snapshot, self.conversation, self.draft.text
         if conversation and text.strip():
             self.app.drafts.flush()
-            key, history = self.view.last_key_in_sight(), self.app.history
+            key, editor = self.view.last_key_in_sight(), self.app.history.annotation_editor
             self.view.expects_note = True
-            await self.app.perform(
-                lambda: history.annotation_editor.save_note(snapshot, conversation, text, key)
-            )
+            await self.app.perform(partial(editor.save_note, snapshot, conversation, text, key))
             if self.draft.text == text and isValid(self):
                 self.draft.clear_after_action()
 
@@ -207,10 +197,11 @@ class ConversationPage(Page):
         if not isinstance(self.window().focusWidget(), QLineEdit | QPlainTextEdit):
             self.view.setFocus()
 
-    def _moved(self) -> None:
-        self.scrolled.emit()
-        if not self._save_timer.isActive():
-            self._save_timer.start()
+    def _apply_view_options(self) -> None:
+        showing = self.commands.chosen("show")
+        self._filter_banner.set_text("" if showing == "everything" else f"Showing {showing} only.")
+        self.view.showing, self.view.includes_archived = showing, self.commands["archives"].isChecked()
+        self.view.redraw()
 
 
 def _fingerprint(conversation: Conversation) -> object:

@@ -71,12 +71,9 @@ class ListContents:
             if conversation and is_listed(conversation, snapshot, with_warmups=query.with_warmups):
                 counts.update(scopes.setdefault(name, scopes_of(conversation, snapshot)))
         families, to_redo = self._split(snapshot, query, changed)
-        in_scope = [
-            conversation
-            for conversation in to_redo
-            if query.scope in scopes.get(conversation.id, ())
-            and (query.only is None or conversation.id in query.only)
-        ]
+        in_scope = [each for each in to_redo if query.scope in scopes.get(each.id, ())]
+        if query.only is not None:
+            in_scope = [each for each in in_scope if each.id in query.only]
         for family in _families(select(query.selection, in_scope), snapshot, query):
             insort(families, family, key=lambda each: newest_first(each.members[0]))
         return ListContents(snapshot, query, scopes, +counts, families)

@@ -175,4 +175,4 @@ class ConversationList(QFrame):
 
     def _show_menu(self, point: QPoint) -> None:
         if self.selected():
-            self._commands.pop_up(LIST_MENU, self.list_view.viewport().mapToGlobal(point))
+            self._commands.pop_up(LIST_MENU, self.list_view.viewport(), point)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QFrame
 
@@ -15,6 +15,7 @@ from reread.ui.memory.items import MemoryItem, hit_row, memory_rows
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location
 from reread.ui.panels import Panel, breakable
+from reread.ui.tasks import Delay
 from reread.ui.widgets.controls import Link, QueryBox, label, named, styled
 from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import Heading, ListView
@@ -53,8 +54,7 @@ class MemoryPanel(Panel):
         top = vbox(question, self.intent, margins=(10, 0, 10, 2), spacing=6)
         vbox(top, view, self._footer, on=self, grow=view)
         self._footer.hide()
-        timer = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        timer.timeout.connect(self.refresh)
+        timer = Delay(self, _TYPING_MILLISECONDS, self.refresh)
         self.box.textChanged.connect(lambda: timer.start())
         self.type.currentIndexChanged.connect(self.refresh)
         view.selectionModel().currentChanged.connect(self._describe)

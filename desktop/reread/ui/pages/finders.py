@@ -26,15 +26,14 @@ def exactly(location: Location, pages: PageHost) -> Finder:
 def newest(under: str = "") -> Finder:
     """Finds the newest conversation at or under that path, and takes a subagent only if there is no other."""
 
-    def is_under(file: str) -> bool:
-        return not under or file == under or file.startswith((f"{under}/", f"{under}\\", f"{under}!/"))
+    prefixes = f"{under}/", f"{under}\\", f"{under}!/"
+
+    def is_under(conversation: Conversation) -> bool:
+        files = (file for copy in conversation.copies for file in copy.files)
+        return not under or any(file == under or file.startswith(prefixes) for file in files)
 
     def find(snapshot: Snapshot, _is_final: bool) -> Location | None:
-        candidates = (
-            conversation
-            for conversation in snapshot.conversations
-            if any(is_under(file) for copy in conversation.copies for file in copy.files)
-        )
+        candidates = filter(is_under, snapshot.conversations)
         best = min(candidates, key=lambda conversation: conversation.is_subagent, default=None)
         return Location.of(best) if best else None
 

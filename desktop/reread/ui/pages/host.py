@@ -79,12 +79,6 @@ class PageHost(QStackedWidget):
                 break
         self._enable_steps()
 
-    def redraw(self) -> None:
-        self._page.redraw()
-
-    def clear_highlights(self) -> None:
-        self._page.clear_highlights()
-
     def save(self) -> None:
         self._app.drafts.flush()
         self._page.save()

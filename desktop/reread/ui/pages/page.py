@@ -59,12 +59,6 @@ class Page(QFrame):
     def refresh(self) -> None:
         """Catches up with a newer `app.snapshot`."""
 
-    def redraw(self) -> None:
-        """Catches up with the View menu: the theme, the text size and the filters."""
-
-    def clear_highlights(self) -> None:
-        """Removes the marks of a search that has ended."""
-
     def save(self) -> None:
         """Queues the saving of its state, as it is about to be left."""
 

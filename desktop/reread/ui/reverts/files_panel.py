@@ -6,7 +6,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
 
 from reread.conversations.snapshot import Snapshot
-from reread.features.reverts import Edit, short_path
+from reread.features.reverts import short_path
 from reread.model.changes import count_lines, gist
 from reread.model.conversation import Conversation
 from reread.ui.app_state import AppState
@@ -14,13 +14,14 @@ from reread.ui.formatting import clock, dotted
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location
 from reread.ui.panels import Panel
-from reread.ui.reverts.actions import start_revert
+from reread.ui.reverts.flow import start_revert
 from reread.ui.theme import colours, font
 from reread.ui.widgets.controls import button
 from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.list_view import Heading, ListView
 from reread.ui.widgets.painting import Span, draw_spans, line_counts, muted, plain
 
+_NO_EDITS = "No change to a file is recorded here. What shell commands change never is."
 _KINDS = {"create": "Created", "edit": "Edited", "delete": "Deleted", "move": "Moved"}
 
 
@@ -58,18 +59,15 @@ class EditItem:
             draw_spans(painter, area, [plain(self.words, 12)], counts)
 
 
-def _rows(conversation: Conversation, edits: list[Edit]) -> list[EditItem | Heading]:
+def _rows(app: AppState, snapshot: Snapshot, conversation: Conversation) -> list[EditItem | Heading]:
     files: dict[str, list[EditItem | Heading]] = {}
-    for edit in edits:
+    for edit in app.history.reverts.edits(snapshot, conversation):
         call, by = edit.call, "" if edit.conversation.id == conversation.id else "subagent"
+        at, is_undone = clock(call.at), call.status == "undone"
         for change in call.changes:
             path, lines = short_path(conversation, change.path), count_lines([change])
-            words = dotted(
-                clock(call.at), by, (change.kind == "edit" and gist([change])) or _KINDS[change.kind]
-            )
-            item = EditItem(
-                edit.conversation, call.key, path, words, lines, call.status == "undone", edit.can_be_undone
-            )
+            words = dotted(at, by, (change.kind == "edit" and gist([change])) or _KINDS[change.kind])
+            item = EditItem(edit.conversation, call.key, path, words, lines, is_undone, edit.can_be_undone)
             files.setdefault(path, [FileHeading(path)]).append(item)
     return [row for path in sorted(files) for row in files[path]]
 
@@ -95,9 +93,8 @@ class FilesPanel(Panel):
         snapshot, conversation = self.app.snapshot, self.pages.conversation
         # Following one of its edits into a subagent does not take the list away.
         if conversation and (listed := self._listed):
-            conversation = next(
-                (each for each in snapshot.callers(conversation) if each.id == listed.id), conversation
-            )
+            callers = snapshot.callers(conversation)
+            conversation = next((each for each in callers if each.id == listed.id), conversation)
         family = snapshot.with_subagents([conversation]) if conversation else []
         revisions = self.app.revision, [(each.copy.number, each.copy.revision) for each in family]
         if revisions != self._revisions:
@@ -105,15 +102,9 @@ class FilesPanel(Panel):
             self.tasks.start(self._list_edits(snapshot, conversation), replacing="edits")
 
     async def _list_edits(self, snapshot: Snapshot, conversation: Conversation | None) -> None:
-        history, rows = self.app.history, []
-        if conversation:
-            rows = await self.tasks.read(
-                lambda: _rows(conversation, history.reverts.edits(snapshot, conversation))
-            )
+        rows = await self.tasks.read(lambda: _rows(self.app, snapshot, conversation)) if conversation else []
         self.list_view.set_rows(rows)
-        self.list_view.placeholder.set_text(
-            "", "No change to a file is recorded here. What shell commands change never is."
-        )
+        self.list_view.placeholder.set_text("", _NO_EDITS)
         self._enable_buttons()
 
     def _enable_buttons(self) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
-from reread.features.export import written_atomically
-from reread.features.reverts import Blocked, Plan, ProjectMissing, name_of
+from reread.features import export, reverts
 from reread.model.changes import gist
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
@@ -24,7 +24,12 @@ _COPY, _LOCATE = "Copy reverse patch", "Locate project…"
 _WHAT_HAPPENS = {"create": "Puts back", "edit": "Changes", "delete": "Removes"}
 
 
-class RevertFlow:
+def start_revert(app: AppState, conversation: Conversation, key: str, *, is_turn: bool = False) -> None:
+    """Offers to undo the call with that key, or all the edits of its turn."""
+    app.tasks.start(_RevertFlow(app, conversation).run(key, is_turn=is_turn), replacing="revert")
+
+
+class _RevertFlow:
     def __init__(self, app: AppState, conversation: Conversation) -> None:
         self._window, self._app, self._conversation = app.window, app, conversation
         self._snapshot, self._reverts, self._read = app.snapshot, app.history.reverts, app.tasks.read
@@ -34,19 +39,19 @@ class RevertFlow:
         if plan := await self._planned(partial(make, self._snapshot, self._conversation, key)):
             await self._confirm(plan)
 
-    async def _planned(self, make: Callable[[], Plan]) -> Plan | None:
+    async def _planned(self, make: "Callable[[], reverts.Plan]") -> "reverts.Plan | None":
         try:
             return await self._read(make)
-        except ProjectMissing as missing:
+        except reverts.ProjectMissing as missing:
             advice = f"{missing} If the project has moved, point to where it is now."
             is_wanted = await ask(self._window, "Where is the project?", advice, _LOCATE)
             if not (is_wanted and await self._locate(missing.name)):
                 return None
-        except Blocked as blocked:
+        except reverts.Blocked as blocked:
             answer = await self._explain(blocked)
             if answer == _TOGETHER:
                 return blocked.together
-            project = name_of(self._snapshot.callers(blocked.edit.conversation)[-1])
+            project = reverts.name_of(self._snapshot.callers(blocked.edit.conversation)[-1])
             if answer != _LOCATE or not await self._locate(project):
                 return None
         return await self._planned(make)
@@ -57,15 +62,11 @@ class RevertFlow:
             await self._app.tasks.write(lambda: self._reverts.projects.point_to(name, folders[0]))
         return bool(folders)
 
-    async def _explain(self, blocked: Blocked) -> str | None:
+    async def _explain(self, blocked: "reverts.Blocked") -> str | None:
         """Says what is in the way and gives the user's answer, after carrying out one that needs no new plan."""
-        reverts = self._reverts
-        earlier, patch = await self._read(
-            lambda: (reverts.earlier_version(self._snapshot, blocked), reverts.reverse_patch(blocked))
-        )
-        later = _listed(
-            [dotted(f"The {e.description}", clock(e.call.at), gist(e.call.changes)) for e in blocked.later]
-        )
+        earlier = await self._read(partial(self._reverts.earlier_version, self._snapshot, blocked))
+        patch = await self._read(partial(self._reverts.reverse_patch, blocked))
+        later = _listed([*map(_edit_in_words, blocked.later)])
         if blocked.together:
             subject = "This later edit is" if len(blocked.later) == 1 else "These later edits are"
             others = f"{subject} in the way:\n{later}"
@@ -73,16 +74,10 @@ class RevertFlow:
             others = f"Later edits to the file in this conversation:\n{later}"
         else:
             others = "No later edit in this conversation explains it."
-        applies = {
-            _TOGETHER: blocked.together,
-            _LOCATE: blocked.is_missing,
-            _SAVE: earlier is not None,
-            _COPY: True,
-        }
+        applies = blocked.together, blocked.is_missing, earlier is not None, True
+        answers = compress((_TOGETHER, _LOCATE, _SAVE, _COPY), applies)
         text = f"{blocked} Nothing was written." + (f"\n\n{blocked.file}\n\n{others}" if blocked.file else "")
-        answer = await ask(
-            self._window, "This cannot be undone as it is", text, *filter(applies.get, applies)
-        )
+        answer = await ask(self._window, "This cannot be undone as it is", text, *answers)
         if answer == _COPY:
             QGuiApplication.clipboard().setText(patch)
             self._app.announced.emit("Copied the reverse patch.")
@@ -96,7 +91,7 @@ class RevertFlow:
             await self._read(lambda: _write_new(Path(out), text))
             self._app.announced.emit(f"Saved the earlier version to {out}")
 
-    async def _confirm(self, plan: Plan) -> None:
+    async def _confirm(self, plan: "reverts.Plan") -> None:
         def describe() -> tuple[str, Content | None]:
             changes = [rewrite.change for rewrite in plan.rewrites]
             files = _listed([f"{_WHAT_HAPPENS[change.kind]} {change.path}" for change in changes])
@@ -114,9 +109,12 @@ class RevertFlow:
             text = paragraphs(warning, files)
             if not await confirm_risk(self._window, "Write outside any project?", text, "Write these files"):
                 return
-        await self._app.perform(
-            lambda: self._reverts.apply(self._snapshot, plan, allows_broad_root=True), is_slow=True
-        )
+        apply = partial(self._reverts.apply, self._snapshot, plan, allows_broad_root=True)
+        await self._app.perform(apply, is_slow=True)
+
+
+def _edit_in_words(edit: "reverts.Edit") -> str:
+    return dotted(f"The {edit.description}", clock(edit.call.at), gist(edit.call.changes))
 
 
 def _listed(lines: list[str]) -> str:
@@ -127,5 +125,5 @@ def _write_new(file: Path, text: str) -> None:
     # Replacing a file here would be a write that nothing can undo.
     if file.exists():
         raise RereadError(f"{file} exists already; choose a new name.")
-    with written_atomically(file) as out:
+    with export.written_atomically(file) as out:
         out.write(text.encode())

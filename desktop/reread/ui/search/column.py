@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
@@ -14,7 +14,7 @@ from reread.ui.formatting import counted
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location, SearchMatch
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation
-from reread.ui.tasks import Refresher
+from reread.ui.tasks import Delay, Refresher
 from reread.ui.widgets.controls import Link, QueryBox, label
 from reread.ui.widgets.keyboard import TO_LIST_KEYS
 from reread.ui.widgets.layout import hbox, vbox
@@ -59,8 +59,7 @@ class SearchColumn(QFrame):
         self.box.textChanged.connect(self._typed)
         self.list_view.chosen.connect(self._open)
         self.list_view.activated.connect(self.list_view.choose_current)
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MILLISECONDS)
-        self._rest.timeout.connect(self._catch_up)
+        self._rest = Delay(self, _REST_MILLISECONDS, self._catch_up)
         app.search_grew.connect(self._library_changed)
         app.changed.connect(self._library_changed)
 
@@ -91,7 +90,7 @@ class SearchColumn(QFrame):
         else:
             self._results, self._answered = None, ""
             self._stack.setCurrentIndex(0)
-            self._pages.clear_highlights()
+            self._app.search_ended.emit()
 
     def _show_more(self) -> None:
         self._limit *= 4

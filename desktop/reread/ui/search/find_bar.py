@@ -49,12 +49,17 @@ class FindBar(QFrame):
             self.hide()
             self._stop()
 
+    def clear_search_marks(self) -> None:
+        """Removes the highlights of a search that has ended, unless they are Find's own."""
+        if self.isHidden():
+            self._revealer.highlight(None)
+
     def step(self, by: int) -> None:
         if self.isHidden():
             self.activate()
         elif (finding := self._finding) and finding.count:
             if self._current is None:
-                self._go((finding.first_from(self._top_position()) or 0) + min(by, 0))
+                self._go((finding.first_from(self._view.positions_in_sight().start) or 0) + min(by, 0))
             else:
                 self._go(self._current + by)
 
@@ -86,9 +91,8 @@ class FindBar(QFrame):
             self._finding = Finding(transcript, text, earlier)
             if not is_same:
                 self._revealer.highlight(self._finding.pattern)
-            self._tasks.start(
-                self._count(self._finding, self._top_position() if moves else None), replacing="find"
-            )
+            go_from = self._view.positions_in_sight().start if moves else None
+            self._tasks.start(self._count(self._finding, go_from), replacing="find")
 
     async def _count(self, finding: Finding, go_from: int | None) -> None:
         while not finding.is_finished:
@@ -108,9 +112,6 @@ class FindBar(QFrame):
 
     async def _show(self, finding: Finding, match: int) -> None:
         await self._revealer.show_spot(await self._tasks.read(lambda: finding.spot(match)))
-
-    def _top_position(self) -> int:
-        return self._view.positions_in_sight().start
 
     def _show_count(self, finding: Finding) -> None:
         total = number(finding.count) + ("" if finding.is_finished else "…")

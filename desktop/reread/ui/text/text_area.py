@@ -1,10 +1,10 @@
 """Shows a long text in a dialog: a raw record, or the diff that an undo would write."""
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from reread.ui.tasks import Tasks
+from reread.ui.tasks import Delay, Tasks
 from reread.ui.text.block import TextBlock
 from reread.ui.text.long_text import Content, LongText, code_content
 from reread.ui.widgets.dialogs import Question
@@ -19,8 +19,7 @@ class TextArea(QScrollArea):
         self._text = LongText(self, content, tasks, index=0, turned=self._turned, margins=(10, 8, 4, 8))
         self.setWidget(self._text)
         self._text.setAutoFillBackground(False)
-        self._timer = QTimer(self, singleShot=True, interval=1)
-        self._timer.timeout.connect(self._write_more)
+        self._timer = Delay(self, 1, self._write_more)
 
     def sizeHint(self) -> QSize:
         return QSize(760, 440)

@@ -15,7 +15,7 @@ from reread.model.entries import ToolCall
 from reread.model.tool_views import CommandView, view_of
 from reread.ui.activity import start_undo
 from reread.ui.formatting import counted, dotted, duration
-from reread.ui.reverts.actions import start_revert
+from reread.ui.reverts.flow import start_revert
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_aside
 from reread.ui.text.long_text import code_content, diff_content
@@ -126,9 +126,9 @@ class Card(EntryRow):
             holder.add(TextBlock(holder, text, lambda block: write_aside(block, text)))
 
         async def look_for_obstacle() -> None:
-            history, snapshot = context.app.history, context.snapshot
-            obstacle = await context.tasks.read(
-                lambda: history.reverts.obstacle(snapshot, conversation, call)
+            app, snapshot = context.app, context.snapshot
+            obstacle = await app.tasks.read(
+                lambda: app.history.reverts.obstacle(snapshot, conversation, call)
             )
             if obstacle and isValid(holder):
                 explain(f"No Undo: {obstacle}.")

@@ -52,10 +52,8 @@ class RowContext:
         return lambda: self.app.tasks.start(work(*arguments, **named))
 
     async def copy(self, span: range) -> None:
-        transcript = self.transcript
-        text = await self.tasks.read(
-            lambda: plain_text(transcript.uncut(e) for _, e in transcript.entries(span))
-        )
+        entries, uncut = self.transcript.entries, self.transcript.uncut
+        text = await self.tasks.read(lambda: plain_text(uncut(entry) for _, entry in entries(span)))
         QGuiApplication.clipboard().setText(text)
         self.app.announced.emit("Copied.")
 

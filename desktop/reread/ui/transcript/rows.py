@@ -13,7 +13,7 @@ from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice
 from reread.model.outline import FAILED, KIND_BITS, Mark
 from reread.ui.annotations.actions import delete_note, edit_note
 from reread.ui.formatting import clock, counted, day_and_clock, dotted, full_time, number, one_line
-from reread.ui.reverts.actions import start_revert
+from reread.ui.reverts.flow import start_revert
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_centred
 from reread.ui.text.long_text import code_content

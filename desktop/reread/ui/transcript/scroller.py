@@ -2,11 +2,11 @@
 
 import time
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication, QWidget
 
-from reread.ui.frame import FrameClock
+from reread.ui.tasks import Delay, FrameClock
 from reread.ui.theme import colours
 from reread.ui.transcript.built_rows import URGENT_WORK_SECONDS, WORK_SECONDS, BuiltRows, worth_building
 from reread.ui.transcript.marked_bar import BAR_RANGE, MarkedBar
@@ -52,11 +52,9 @@ class Scroller(QAbstractScrollArea):
         self._is_incomplete = False
         # How far down the anchor row a jump is aimed, applied once its height is known.
         self._aim = 0.0
-        self._idle = QTimer(self, singleShot=True)
-        self._idle.timeout.connect(self._work_ahead)
+        self._idle = Delay(self, 0, self._work_ahead)
         self._build_until = 0.0
-        self._carry_on = QTimer(self, singleShot=True, interval=1)
-        self._carry_on.timeout.connect(self.lay_out)
+        self._carry_on = Delay(self, 1, self.lay_out)
         self.bar.actionTriggered.connect(self._bar_moved)
 
     @property

@@ -1,4 +1,4 @@
-from reread.ui.frame import FrameClock
+from reread.ui.tasks import FrameClock
 
 
 def test_work_before_the_next_painting_shares_one_frame_and_fresh_work_gets_the_next(qt_loop, qtbot):
