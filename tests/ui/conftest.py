@@ -4,11 +4,11 @@ import pytest
 import qasync
 
 from reread.background_sync import keep_in_sync
+from reread.child_process import ChildProcess
 from reread.history import History
 from reread.launch import Launch
 from reread.places import Places
 from reread.ui import theme
-from reread.ui.child_process import ChildProcess
 from reread.ui.main_window import MainWindow
 from tests.builders.openclaw import Agent
 from tests.ui.driver import PATIENCE, Driver

@@ -11,12 +11,12 @@ from PySide6.QtCore import QBuffer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 from reread import __version__
+from reread.child_process import ChildProcess
 from reread.history import History
 from reread.launch import Launch
 from reread.model.conversation import Folder
 from reread.model.errors import RereadError
 from reread.ui import theme
-from reread.ui.child_process import ChildProcess
 from reread.ui.later_launches import LaterLaunches
 from reread.ui.main_window import MainWindow
 

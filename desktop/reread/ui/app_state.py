@@ -10,13 +10,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from reread.background_sync import KeepUpdate, Request, SearchUpdate, Update
+from reread.child_process import ChildProcess
 from reread.conversations.snapshot import Snapshot
 from reread.history import History
 from reread.model.conversation import Folder, Problem
 from reread.model.errors import LibraryDamaged, Outdated, RereadError
 from reread.model.progress import Progress
 from reread.processes import return_freed_memory
-from reread.ui.child_process import ChildProcess
 from reread.ui.draft_saver import DraftSaver
 from reread.ui.tasks import Refresher, Tasks
 from reread.ui.widgets.dialogs import tell
@@ -77,7 +77,7 @@ class AppState(QObject):
 
     @property
     def is_searchable(self) -> bool:
-        """Whether a search covers everything."""
+        """Tells whether a search covers everything."""
         return self.is_up_to_date and self._is_search_complete
 
     async def load_family(self, name: str) -> None:

@@ -28,7 +28,7 @@ class UnsavedDraft:
 
 
 class DraftSaver(QObject):
-    """It outlives every page, so that a draft is not lost with the box that it was typed in."""
+    """Saves the drafts of every page. It outlives them, so a draft is not lost with the box it was typed in."""
 
     attempted = Signal()
     list_changed = Signal()

@@ -9,19 +9,21 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
+from reread.child_process import ChildProcess
 from reread.conversations.source_info import is_restorable
 from reread.history import History
 from reread.launch import Launch
 from reread.model.conversation import Conversation, Folder
-from reread.ui import activity, diagnostics, help, resuming
+from reread.ui import help, resuming
+from reread.ui.activity import ActivityPanel, undo_latest
 from reread.ui.annotations import actions as annotations
 from reread.ui.app_state import AppState
-from reread.ui.child_process import ChildProcess
 from reread.ui.commands import Commands
 from reread.ui.compaction import actions as compaction
 from reread.ui.conversation.details_panel import DetailsPanel
 from reread.ui.conversation.lineage_panel import LineagePanel
 from reread.ui.conversation.outline_panel import OutlinePanel
+from reread.ui.diagnostics import ErrorNotice, ProblemsPanel, copy_diagnostics
 from reread.ui.folders import actions as folders
 from reread.ui.keeping import actions as keeping
 from reread.ui.listing.conversation_list import ConversationList
@@ -42,10 +44,7 @@ from reread.ui.tasks import Work
 from reread.ui.widgets import keyboard
 from reread.ui.widgets.layout import vbox
 
-_PANELS = (
-    *(OutlinePanel, FilesPanel, LineagePanel, DetailsPanel),
-    *(MemoryPanel, activity.ActivityPanel, diagnostics.ProblemsPanel),
-)
+_PANELS = (OutlinePanel, FilesPanel, LineagePanel, DetailsPanel, MemoryPanel, ActivityPanel, ProblemsPanel)
 # In a narrower window the sidebar gives way to an open panel.
 _ROOM_FOR_ALL = 1240
 # The list waits no longer than this for the first page.
@@ -63,7 +62,7 @@ class MainWindow(QMainWindow):
         self.conversation_list = ConversationList(app, commands, pages, self.sidebar)
         self.search = SearchColumn(app, pages, self.conversation_list, commands["search"].shortcut())
         self.panels = PanelHost(app, commands, pages, _PANELS)
-        self.error_notice = diagnostics.ErrorNotice(app)
+        self.error_notice = ErrorNotice(app)
         self.keeping_notice = keeping.KeepingNotice(app, lambda: self._show_preferences("Keeping"))
         centre = QWidget()
         vbox(self.error_notice, self.keeping_notice, pages, on=centre, grow=pages)
@@ -72,7 +71,7 @@ class MainWindow(QMainWindow):
             self.splitter.addWidget(part)
         self.splitter.setStretchFactor(2, 1)
         self.setCentralWidget(self.splitter)
-        self.status = StatusBar(app, partial(self.panels.open, diagnostics.ProblemsPanel.name))
+        self.status = StatusBar(app, partial(self.panels.open, ProblemsPanel.name))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         # It applies the theme, late, since a styled widget is styled again whenever it gets a parent.
@@ -140,7 +139,7 @@ class MainWindow(QMainWindow):
                 "export": self._export,
                 "preferences": self._show_preferences,
                 "quit": self.close,
-                "undo": lambda: app.tasks.start(activity.undo_latest(app), replacing="undo"),
+                "undo": lambda: app.tasks.start(undo_latest(app), replacing="undo"),
                 "search": self.search.box.activate,
                 "filter": self._focus_filter,
                 "back": partial(pages.step, -1),
@@ -161,7 +160,7 @@ class MainWindow(QMainWindow):
                 "storage": partial(compaction.show_storage, app),
                 "demo": help.start_demo,
                 "shortcuts": partial(help.show_shortcuts, self, self.commands),
-                "diagnostics": partial(diagnostics.copy_diagnostics, app),
+                "diagnostics": partial(copy_diagnostics, app),
                 "about": partial(help.show_about, self),
             }
         )

@@ -27,7 +27,7 @@ _SWITCHES = ("archives", "warmups")
 
 
 class OpenState(QObject):
-    """It also carries out the View menu, whose choices are part of that state."""
+    """Restores and saves the window's state, and carries out the View menu, whose choices are part of it."""
 
     def __init__(
         self,
@@ -46,12 +46,9 @@ class OpenState(QObject):
         self._timer = Delay(self, _SAVE_MILLISECONDS, self.save)
         for name, choices in (("theme", theme.CHOICES), ("text", theme.TEXT_SIZES)):
             commands.bind({f"{name}_{choice}": partial(self._choose, name, choice) for choice in choices})
-        commands.bind(
-            {f"show_{name}": app.view_options_changed.emit for name in SHOWN} | {"archives": self._apply_look}
-        )
-        commands.bind(
-            {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
-        )
+        commands.bind({f"show_{name}": app.view_options_changed.emit for name in SHOWN})
+        steps = {"text_larger": partial(self._step_text, 1), "text_smaller": partial(self._step_text, -1)}
+        commands.bind({"archives": self._apply_look, **steps})
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_look)
         for signal in (self._list.state_changed, panels.changed, splitter.splitterMoved, pages.changed):
             signal.connect(self._timer.request)

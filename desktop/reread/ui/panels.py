@@ -24,7 +24,7 @@ Sections = Iterable[list[QWidget]]
 
 
 class Panel(QFrame):
-    """It is made when it is first opened, and filled only while it is in sight. Its command is `panel_NAME`."""
+    """A side panel, made when its command `panel_NAME` first opens it and filled only while it is in sight."""
 
     name: ClassVar[str]
     title: ClassVar[str]

@@ -39,7 +39,7 @@ def _tip(app: AppState, conversation: Conversation) -> str:
 
 
 class ContinueButton(QPushButton):
-    """It is hidden for a conversation that cannot be continued, and disabled while a terminal is opening."""
+    """Opens a terminal that resumes the conversation. It is hidden where that is not possible."""
 
     _conversation: Conversation
 

@@ -1,11 +1,11 @@
 """Starts the sync process before Qt is loaded, so that the two overlap."""
 
 from reread.background_sync import keep_in_sync
+from reread.child_process import ChildProcess
 from reread.history import History
 from reread.launch import Launch
 from reread.model.errors import RereadError
 from reread.processes import share_one_heap
-from reread.ui.child_process import ChildProcess
 
 
 def run_window(launch: Launch) -> None:

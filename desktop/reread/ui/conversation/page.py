@@ -33,7 +33,7 @@ _SAVE_VIEW_MILLISECONDS = 400
 
 
 class ConversationPage(Page):
-    """A location's `view` is the transcript view's state, with `copy` to open another copy than the best."""
+    """Shows one conversation. A location's `view` is the transcript view's state, or `copy` with a copy's number."""
 
     kind = CONVERSATION
 

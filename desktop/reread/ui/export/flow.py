@@ -7,6 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
 
+from reread.background_export import export
+from reread.child_process import ChildProcess
 from reread.features import redaction
 from reread.features.export import Options, Outcome, suggested_name
 from reread.features.redaction import Finding
@@ -14,9 +16,7 @@ from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.ui.app_state import AppState
-from reread.ui.child_process import ChildProcess
 from reread.ui.export.choices import EntryRange, ExportChoices
-from reread.ui.export.worker import export
 from reread.ui.formatting import counted, first_few, paragraphs
 from reread.ui.pages.page import InSight
 from reread.ui.redaction.review import Review

@@ -51,7 +51,7 @@ class _Family(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ListContents:
-    """It never changes, so the next one can be worked out from it on another thread."""
+    """The list for one snapshot and query. It never changes, so another thread can derive the next from it."""
 
     snapshot: Snapshot = field(default_factory=lambda: Snapshot([], []))
     query: ListQuery = field(default_factory=ListQuery)
@@ -134,6 +134,7 @@ def _families(
             # A folded row stands for its descendants too.
             covered, copy = [conversation, *(() if is_unfolded else below)], conversation.copy
             row = ConversationItem(
+                conversation.id,
                 conversation,
                 conversation.id in snapshot.with_drafts,
                 depth,

@@ -22,6 +22,8 @@ _KEPT: dict[str | None, str] = {"deleted": "Kept", "offline": "Offline", "earlie
 
 @dataclass(frozen=True, slots=True)
 class ConversationItem:
+    # The conversation's ID.
+    identity: str
     conversation: Conversation
     has_draft: bool
     depth: int
@@ -33,10 +35,6 @@ class ConversationItem:
     at: int | None
     # Worked out beforehand, since it may load the compactor or look at the disk.
     to_reclaim: str
-
-    @property
-    def identity(self) -> str:
-        return self.conversation.id
 
     def location(self) -> Location:
         return Location.of(self.conversation)

@@ -1,4 +1,4 @@
-"""The groups of conversations that the sidebar offers."""
+"""Names the groups of conversations that the sidebar lists, and tells which a conversation is in."""
 
 from typing import NamedTuple
 

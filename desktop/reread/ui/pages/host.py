@@ -19,7 +19,7 @@ _LONGEST_HISTORY = 100
 
 
 class PageHost(QStackedWidget):
-    """The rest of the window asks it, and never a page, to go somewhere or to tell what is on show."""
+    """Holds the page on show. The rest of the window asks the host, never a page, to go somewhere."""
 
     changed = Signal()
     scrolled = Signal()

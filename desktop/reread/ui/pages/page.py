@@ -22,7 +22,7 @@ class InSight(NamedTuple):
 
 
 class Page(QFrame):
-    """Owns its widgets, tasks and state. Only the host makes one, holds it and calls it."""
+    """A page owns its widgets, tasks and state. Only the host makes one, holds it and calls it."""
 
     kind: ClassVar[str]
 

@@ -4,7 +4,7 @@ from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.pages.location import START, Location
 from reread.ui.pages.page import Page
-from reread.ui.widgets.controls import Placeholder
+from reread.ui.widgets.controls import Handlers, Placeholder
 from reread.ui.widgets.layout import vbox
 
 _NO_HISTORY = "The agents' usual folders hold none. Add a folder, drop a file or a zip here, or try the demo."
@@ -27,7 +27,6 @@ class StartPage(Page):
         elif self.app.snapshot.conversations:
             self._message.set_text("No conversation is open", "Choose one from the list.")
         else:
-            add, demo = self.commands["add_folder"].trigger, self.commands["demo"].trigger
-            self._message.set_text(
-                "No history found yet", _NO_HISTORY, {"Add folder…": add, "Open the demo": demo}
-            )
+            names = {"Add folder…": "add_folder", "Open the demo": "demo"}
+            buttons: Handlers = {text: self.commands[name].trigger for text, name in names.items()}
+            self._message.set_text("No history found yet", _NO_HISTORY, buttons)

@@ -22,7 +22,7 @@ from reread.ui.widgets.list_view import ListView
 
 _FIRST_HITS = 50
 # Beside a live session the library changes several times a second.
-_REST_MILLISECONDS = 1000
+_CATCH_UP_MILLISECONDS = 500
 _SYNTAX = 'Words, "a phrase", -word, source:, project:, tag:, role:, tool:, file:, is:error, after:2026-03-02, before:'
 
 
@@ -39,7 +39,7 @@ class SearchColumn(QFrame):
         self._results: search.Results | None = None
         self._answered, self._limit = "", _FIRST_HITS
         # Whether to open the first hit once they have caught up with the query.
-        self._opens_first = self._is_behind = False
+        self._opens_first = False
         self.box = QueryBox("Search everything")
         self.box.setToolTip(_SYNTAX)
         self._hint = label(keys.toString(QKeySequence.SequenceFormat.NativeText), style="muted", size=12)
@@ -59,9 +59,9 @@ class SearchColumn(QFrame):
         self.box.textChanged.connect(self._typed)
         self.list_view.chosen.connect(self._open)
         self.list_view.activated.connect(self.list_view.choose_current)
-        self._rest = Delay(self, _REST_MILLISECONDS, self._catch_up)
-        app.search_grew.connect(self._library_changed)
-        app.changed.connect(self._library_changed)
+        catch_up = Delay(self, _CATCH_UP_MILLISECONDS, self._searcher.request)
+        app.search_grew.connect(catch_up.request)
+        app.changed.connect(catch_up.request)
 
     @property
     def query(self) -> str:
@@ -95,17 +95,6 @@ class SearchColumn(QFrame):
     def _show_more(self) -> None:
         self._limit *= 4
         self._searcher.request()
-
-    def _library_changed(self) -> None:
-        self._is_behind = bool(self.query)
-        if not self._rest.isActive():
-            self._catch_up()
-
-    def _catch_up(self) -> None:
-        if self._is_behind:
-            self._is_behind = False
-            self._rest.start()
-            self._searcher.request()
 
     async def _search(self) -> None:
         app, query, limit = self._app, self.query, self._limit
@@ -147,8 +136,7 @@ class SearchColumn(QFrame):
     def _open(self, item: HitItem) -> None:
         if results := self._results:
             hit, is_title = item.hit, item.hit.kind == TITLE
-            positions = [
-                each.spot.position for each in results.hits if each.conversation.id == hit.conversation.id
-            ]
+            siblings = (each for each in results.hits if each.conversation.id == hit.conversation.id)
+            positions = [each.spot.position for each in siblings]
             match = SearchMatch(results.pattern, None if is_title else hit.spot, positions)
             self._pages.go(replace(Location.of(hit.conversation, None if is_title else hit.key), match=match))

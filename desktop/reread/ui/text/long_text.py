@@ -59,7 +59,7 @@ def diff_content(
 
 
 class LongText(Stack):
-    """`index` is the slice to show first, or None for the preview. `turned` is told when another is on show."""
+    """A text in slices. It starts at slice `index`, or at the preview for None, and tells `turned` of another."""
 
     def __init__(
         self,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import wait
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -42,7 +41,6 @@ _MOST_TABLE_CELLS = 1500
 # As much as is written in one step, up to the end of a word so that no address is cut.
 _TYPED_PIECE = re.compile(r".{1,4000}\S{0,2000}", re.DOTALL)
 _MOST_PARSED_AT_ONCE = 4000
-_PATIENCE_SECONDS = 0.003
 _PRESET = "js-default"
 _T = TypeVar("_T")
 
@@ -103,8 +101,6 @@ def _parsed(piece: str, references: dict[str, Any]) -> Generator[bool, None, lis
 
 def _from_loader(work: Callable[[], _T]) -> Generator[bool, None, _T]:
     running = loader.submit(work)
-    # Most are done sooner than another frame would be.
-    wait([running], _PATIENCE_SECONDS)
     while not running.done():
         yield True
     return running.result()

@@ -10,6 +10,9 @@ from reread.ui.theme import colours
 from reread.ui.widgets.controls import Link, PaintedButton
 from reread.ui.widgets.painting import Span, draw_spans
 
+_POINTING_DOWN = (-3.5, -2.5), (3.5, -2.5), (0, 3.5)
+_POINTING_RIGHT = (-2.5, -3.5), (3.5, 0), (-2.5, 3.5)
+
 
 class Disclosure(PaintedButton):
     def __init__(
@@ -39,11 +42,7 @@ class Disclosure(PaintedButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         x, y = self._inset + 3.5, self.height() / 2
-        corners = (
-            ((-3.5, -2.5), (3.5, -2.5), (0, 3.5))
-            if self.isChecked()
-            else ((-2.5, -3.5), (3.5, 0), (-2.5, 3.5))
-        )
+        corners = _POINTING_DOWN if self.isChecked() else _POINTING_RIGHT
         end = self._inset + (self.link.width() + 2 if self.link else 0)
         with QPainter(self) as painter:
             draw_spans(painter, self.rect().adjusted(self._inset + 16, 0, -end, 0), self._left, self._right)

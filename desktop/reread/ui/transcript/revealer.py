@@ -115,9 +115,6 @@ class Revealer(QObject):
             view.lay_out()
         if slot not in view.shown:
             view.go_to(slot, view.viewport().height() // 4)
-        if spot.offset:
-            # Turning a long text to the spot builds as much again.
-            await self._tasks.frame.begin_fresh()
         text = _visible_text(view.shown.get(slot), spot.part)
         before = await text.show_offset(spot.offset) if text else entry.text[: spot.offset]
         self._current = _CurrentMatch(entry.key, spot.part, len(pattern.findall(before)) if pattern else 0)

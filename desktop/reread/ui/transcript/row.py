@@ -123,7 +123,7 @@ class EntryRow(Row):
         fill: Callable[[Stack], object],
         right: Sequence[Span] = (),
         inset: int = 0,
-        border: str | None = None,
+        border: str = "",
     ) -> Disclosure:
         """Adds a line that opens to show what `fill` adds below it."""
         key, opened = self.entry.key, self.context.unfolded.entries

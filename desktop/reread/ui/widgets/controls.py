@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QKeyCombination, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFont, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QFormLayout,
@@ -25,8 +25,9 @@ from reread.ui.widgets.layout import hbox, vbox
 from reread.ui.widgets.painting import Span, draw_box, draw_spans
 
 W = TypeVar("W", bound=QWidget)
+Act = Callable[[], object]
 # What to call for each command, link or menu item, by its name or text.
-Handlers = dict[str, Callable[[], object]]
+Handlers = dict[str, Act]
 _CTRL_E = QKeyCombination(Qt.KeyboardModifier.ControlModifier, Qt.Key.Key_E)
 
 
@@ -42,13 +43,10 @@ def label(
     return result
 
 
-def button(text: str, act: Callable[[], object], *, style: str = "", name: str = "") -> QPushButton:
+def button(text: str, act: Act, *, style: str = "", name: str = "") -> QPushButton:
     """Makes a button. Give `name`, for its tooltip and for screen readers, if its text is only a symbol."""
-    result = QPushButton(text)
-    result.setObjectName(style)
-    result.setAutoDefault(False)
+    result = named(styled(QPushButton(text, autoDefault=False), style), name)
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    result.setAccessibleName(name)
     result.setToolTip(name)
     result.clicked.connect(lambda: act())
     return result
@@ -129,7 +127,7 @@ class ElidedLabel(QLabel):
 class PaintedButton(QAbstractButton):
     """A button that draws itself, and answers Enter as well as Space."""
 
-    def __init__(self, parent: QWidget | None, act: Callable[[], object]) -> None:
+    def __init__(self, parent: QWidget | None, act: Act) -> None:
         super().__init__(parent)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -155,13 +153,7 @@ class Link(PaintedButton):
     PADDING = 4
 
     def __init__(
-        self,
-        parent: QWidget | None,
-        text: str,
-        act: Callable[[], object],
-        *,
-        tip: str = "",
-        is_quiet: bool = False,
+        self, parent: QWidget | None, text: str, act: Act, *, tip: str = "", is_quiet: bool = False
     ) -> None:
         super().__init__(parent, act)
         self._is_quiet = is_quiet
@@ -175,9 +167,8 @@ class Link(PaintedButton):
         self.resize(self.sizeHint())
 
     def sizeHint(self) -> QSize:
-        return QSize(
-            text_width(self.text(), self.font()) + 2 * self.PADDING, QFontMetrics(self.font()).height() + 5
-        )
+        width = text_width(self.text(), self.font()) + 2 * self.PADDING
+        return QSize(width, self.fontMetrics().height() + 5)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         is_muted = not self.isEnabled() or (self._is_quiet and not self.underMouse())

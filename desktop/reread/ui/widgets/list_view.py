@@ -104,7 +104,7 @@ class _Delegate(QStyledItemDelegate):
 
 
 class ListView(QTableView, Generic[T]):
-    """It is built on a table, since only a table has rows of two heights without asking each for its size."""
+    """A list of items and headings. Only Qt's table has rows of two heights without asking each for its size."""
 
     # The user, and not the program, has moved to this item.
     chosen = Signal(object)
@@ -163,11 +163,8 @@ class ListView(QTableView, Generic[T]):
         return None if isinstance(row, Heading) else row
 
     def selected(self) -> list[T]:
-        numbers = {
-            row
-            for span in self.selectionModel().selection().toList()
-            for row in range(span.top(), span.bottom() + 1)
-        }
+        spans = self.selectionModel().selection().toList()
+        numbers = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [row for row in map(self.rows.__getitem__, sorted(numbers)) if not isinstance(row, Heading)]
 
     def set_rows(self, rows: Sequence[T | Heading]) -> None:

@@ -29,8 +29,8 @@ class Stack(QWidget):
         parent: QWidget,
         margins: Margins = (0, 0, 0, 0),
         spacing: int = 0,
-        fill: str | None = None,
-        border: str | None = None,
+        fill: str = "",
+        border: str = "",
     ) -> None:
         super().__init__(parent)
         self.margins, self._spacing, self._fill, self._border = margins, spacing, fill, border

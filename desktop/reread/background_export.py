@@ -1,4 +1,4 @@
-"""The process that writes one export, or finds what it would redact. It must not import Qt."""
+"""The process that writes one export, or finds what it would redact."""
 
 import time
 from multiprocessing.connection import Connection

@@ -1,4 +1,4 @@
-"""Starts a child process, and exchanges messages with it. The child imports this, so it must not import Qt."""
+"""Starts a child process, and exchanges messages with it."""
 
 import multiprocessing
 import threading
