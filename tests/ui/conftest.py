@@ -1,4 +1,6 @@
 import asyncio
+import sys
+from importlib import import_module
 
 import pytest
 import qasync
@@ -31,9 +33,13 @@ def agent(home):
 
 
 @pytest.fixture
-def launch(qt_loop, qtbot):
-    """Opens the window, with its real indexing process. Launching again first quits the one before."""
+def launch(qt_loop, qtbot, monkeypatch):
+    """Opens the window, with its real sync process. Launching again first quits the one before."""
     errors, running = [], []
+    if sys.platform != "win32":
+        from tests.ui import forking
+
+        monkeypatch.setattr("reread.child_process.multiprocessing", forking)
     qt_loop.set_exception_handler(lambda _loop, context: errors.append(context))
 
     def run(coroutine):
@@ -43,9 +49,9 @@ def launch(qt_loop, qtbot):
 
     def quit_running():
         while running:
-            window, indexing, history = running.pop()
+            window, sync_process, history = running.pop()
             run(window.shut_down())
-            indexing.stop()
+            sync_process.stop()
             history.close()
 
     def launch(*paths, places=None, settles=True, **options):
@@ -53,9 +59,9 @@ def launch(qt_loop, qtbot):
         request = Launch(places or Places.of_user(), tuple(map(str, paths)), **options)
         history = History(request.places)
         opened = [history.folders.open(path) for path in request.paths]
-        indexing = ChildProcess(keep_in_sync, request.places)
-        window = MainWindow(history, indexing, request)
-        running.append((window, indexing, history))
+        sync_process = ChildProcess(keep_in_sync, request.places)
+        window = MainWindow(history, sync_process, request)
+        running.append((window, sync_process, history))
         run(window.start(opened))
         if not history.settings.get("window"):
             window.resize(1300, 780)

@@ -26,7 +26,7 @@ def said(app, heading, answer):
 
     def shown():
         dialogs = app.window.findChildren(Question)
-        return next((each for each in dialogs if each.isVisible() and heading in each.heading.text()), None)
+        return next((each for each in dialogs if each.isVisible() and heading in each.windowTitle()), None)
 
     dialog = app.until(shown)
     words = app.words(dialog)

@@ -11,7 +11,7 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
         session.turn(prompt, "Noted")
         session.write(home / ".claude/projects/-shop")
     user = launch(conversation="claude-code:tabs")
-    row, panel = user.row("You"), user.window.panels.panels["memory"]
+    row = user.row("You")
     cursor = row.blocks[0].textCursor()
     cursor.setPosition(8)
     cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
@@ -26,6 +26,7 @@ def test_remember_import_recall_open_edit_and_delete(home, launch, tmp_path):
     )
     user.open("Hello")
     user.press("Ctrl+M")
+    panel = user.window.panels.panels["memory"]
     user.until(lambda: len(panel.list_view.items()) == 2)
     assert [each.text for each in panel.list_view.rows] == [
         "knowledge · preferences",
