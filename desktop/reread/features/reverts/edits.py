@@ -83,12 +83,10 @@ def described(conversation: Conversation, changes: Sequence[FileChange]) -> str:
     return f"{_VERBS[changes[0].kind]} {short_path(conversation, changes[0].path)}"
 
 
-def edits_of_family(
-    snapshot: Snapshot, conversation: Conversation, open_it: Opener, pause: Callable[[], None]
-) -> list[Edit]:
+def edits_of_family(snapshot: Snapshot, conversation: Conversation, open_it: Opener) -> list[Edit]:
     """Oldest first."""
     return _in_order(
-        [list(_edits_in(open_it(relative), pause)) for relative in snapshot.with_subagents([conversation])]
+        [list(_edits_in(open_it(relative))) for relative in snapshot.with_subagents([conversation])]
     )
 
 
@@ -144,10 +142,9 @@ def _is_remote(conversation: Conversation) -> bool:
     return source is not None and source.acts_remotely
 
 
-def _edits_in(transcript: Transcript, pause: Callable[[], None] = lambda: None) -> Iterator[Edit]:
+def _edits_in(transcript: Transcript) -> Iterator[Edit]:
     mask, position = transcript.outline.marks.translate(_EDITS), 0
     while (position := mask.find(1, position)) >= 0:
-        pause()
         span = transcript.pages.span_at(position)
         for at, entry in transcript.entries(span):
             if (

@@ -1,6 +1,6 @@
 """Plans and applies the revert of a tool call or a turn, and finds the later edits that block one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -29,11 +29,9 @@ class Reverts:
         self._activity, self._annotations = activity, annotations
         self.projects = Projects(settings)
 
-    def edits(
-        self, snapshot: Snapshot, conversation: Conversation, pause: Callable[[], None] = lambda: None
-    ) -> list[Edit]:
+    def edits(self, snapshot: Snapshot, conversation: Conversation) -> list[Edit]:
         """Those of the conversation and its subagents, oldest first."""
-        return edits_of_family(snapshot, conversation, partial(self._annotations.open, snapshot), pause)
+        return edits_of_family(snapshot, conversation, partial(self._annotations.open, snapshot))
 
     def plan_call(self, snapshot: Snapshot, conversation: Conversation, key: str) -> Plan:
         """Plans reverting one call. Raises Blocked, ProjectMissing or another RereadError with the reason."""

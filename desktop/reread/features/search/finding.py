@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import accumulate, islice
 from unicodedata import normalize
 
@@ -43,8 +42,8 @@ class Finding:
     def is_finished(self) -> bool:
         return self._reached >= len(self.transcript.outline)
 
-    def step(self, pause: Callable[[], None] = lambda: None) -> None:
-        """`pause` is called after each page that had to be read."""
+    def step(self) -> None:
+        """Counts the matches in the next few pages."""
         pages, reached, budget = self.transcript.pages, self._reached, _PAGES_PER_STEP
         counts: dict[int, int] = {}
         while budget and reached < len(self.transcript.outline):
@@ -56,7 +55,6 @@ class Finding:
                     for at, entry in pages.entries(span)
                 )
                 self._known[version] = {at: count for at, count in found if count}
-                pause()
             counts |= self._known[version]
             reached = span.stop
         for at, text in self._notes.items():
