@@ -1,6 +1,5 @@
 import asyncio
 import sys
-from importlib import import_module
 
 import pytest
 import qasync

@@ -116,7 +116,7 @@ def test_copying_a_message_includes_its_folded_calls_in_full(launch, agent):
     reply = app.row("Look")
     app.click_button("Copy", reply.blocks[0])
     assert QGuiApplication.clipboard().text() == "print(1)\nprint(2)"
-    reply.offers["Copy"]()
+    reply.handlers["Copy"]()
     app.settle()
     copied = QGuiApplication.clipboard().text()
     assert copied.startswith("Look:") and '"city": "Ghent"' in copied and copied.endswith("finally")

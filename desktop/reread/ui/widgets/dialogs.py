@@ -53,8 +53,10 @@ class Question(QDialog):
             choice.clicked.connect(lambda _checked=False, number=number: self.done(number))
         title = label(heading, size=15, weight=600, wraps=True)
         row = hbox(None, *self.buttons.values(), margins=(0, 8, 0, 0), spacing=8)
-        parts = filter(None, (title, self.text, body))
-        column = vbox(*parts, row, on=self, margins=(22, 20, 22, 18), spacing=10, grow=body)
+        column = vbox(title, self.text, row, on=self, margins=(22, 20, 22, 18), spacing=10)
+        # Added last, so that Tab goes on from it to whatever it gains later, and only then round to the buttons.
+        if body:
+            column.insertWidget(2, body, 1)
         # A minimum on the dialog itself would let a small screen squeeze it below what its body needs.
         column.addStrut(416)
         self.text.setVisible(bool(text))
