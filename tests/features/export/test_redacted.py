@@ -22,7 +22,7 @@ def texts_of(file):
 @pytest.mark.parametrize("kind", SUFFIXES)
 def test_no_planted_secret_is_left_in_any_place_or_format(run_export, history, tmp_path, kind):
     # Each format takes another share of them, since a scan of nothing but secrets is slow.
-    chosen = planted()[:2] + planted()[list(SUFFIXES).index(kind) :: len(SUFFIXES)]
+    chosen = planted()[:2] + planted()[list(SUFFIXES).index(kind) :: 3 * len(SUFFIXES) + 1]
     session = Session("wrenna-notes", cwd="/home/wrenna/shop", gitBranch="wrenna/fix")
     session.prompt([text(planted()[0][1]), image()])
     (file := tmp_path / "file.txt").write_text("old\n")

@@ -18,9 +18,11 @@ _CUES = compiled(_CUE, groups=False)
 _PASSWORD_CUE = re.compile(
     rf"(?i)(?<![a-z_./-])(?!pass(?:es)?\b(?! ?[:=]| is))(?:{_PASSWORD_NAMES}|{_LOGIN})s?(?![a-z_(./-]\w)(?![a-z])"
 )
+# RE2 rules a line out many times faster than the pattern above.
+_PASSWORD_HINT = compiled(rf"(?i){_PASSWORD_NAMES}|{_LOGIN}")
 _TOKEN_NAMES = TOKEN.names.replace(" ", ".?")
-_TOKEN_CUE = re.compile(
-    rf"(?i)(?:{_PASSWORD_NAMES}|{_TOKEN_NAMES}|\bkey|_key|unseal|add-mask|(?:en|de)crypt|keyspec)s?(?![a-z])"
+_TOKEN_CUE = compiled(
+    rf"(?i)(?:{_PASSWORD_NAMES}|{_TOKEN_NAMES}|\bkey|_key|unseal|add-mask|(?:en|de)crypt|keyspec)s?(?:[^a-z]|$)"
 )
 _HARMLESS_CUE = re.compile(
     r"(?i)cache\b.{0,40}\bkey"
@@ -42,7 +44,7 @@ def _find(text: str) -> Iterator[Hit]:
         start, line = cue.start() - len(before), before + after
         done = cue.start() + min(len(after), 3 * _REACH)
         below = _NEXT_LINE.match(text, start + len(line)) if len(line) < _REACH else None
-        if not _SIGNS_OF_CODE.search(line) and _PASSWORD_CUE.search(line):
+        if _PASSWORD_HINT.search(line) and not _SIGNS_OF_CODE.search(line):
             yield from _passwords(line, start)
         has_candidate = below or _QUOTED.search(line) or _TOKENS.search(text, start, start + len(line) + 16)
         if has_candidate and _TOKEN_CUE.search(_HARMLESS_CUE.sub("", line)):
@@ -54,7 +56,7 @@ def _find(text: str) -> Iterator[Hit]:
 
 def _passwords(line: str, offset: int) -> Iterator[Hit]:
     cues = [cue.start() for cue in _PASSWORD_CUE.finditer(line)]
-    for match in _WORDS.finditer(line):
+    for match in _WORDS.finditer(line) if cues else ():
         value = match[0].lstrip("([*").rstrip(".;)]*?")
         start = match.start() + match[0].find(value)
         is_near = any(-60 < start - cue < 80 for cue in cues)
@@ -92,7 +94,7 @@ def _tokens(text: str, start: int, end: int) -> Iterator[Hit]:
         if is_whole and not is_part and len(value) >= 20 and is_token(value):
             is_hex = re.fullmatch(r"[0-9a-f]+", value)
             # A hash in front of the words is a commit's or a file's.
-            is_hash = is_hex and not _TOKEN_CUE.search(text, max(start, match.start() - 60), match.start())
+            is_hash = is_hex and not _TOKEN_CUE.search(text[max(start, match.start() - 60) : match.start()])
             if not is_hash and not is_identifier_at(text, match.start(), value):
                 yield Hit(match.start(), match.start() + len(value), "api-key", "Secret or token", value)
 
