@@ -1,6 +1,7 @@
 """However a file grows or is rewritten, the library ends as if it had read the file cold."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def test_incremental_equals_cold(versions, chance, saves_often):
                 patch.setattr(ingest, "_SAVE_AT_CHECKPOINT", 1)
                 patch.setattr(indexer, "_FIRST_BATCH_SECONDS", 0)
             for data in versions:
-                ends = [at for at, byte in enumerate(data) if byte == ord("\n")] or [0]
+                ends = [match.start() for match in re.finditer(b"\n", data)] or [0]
                 cuts = [chance.choice(ends) + chance.choice([0, 1, 1, 40]) for _ in range(6)]
                 for cut in [*sorted(cuts), len(data)]:
                     file.write_bytes(data[:cut])
