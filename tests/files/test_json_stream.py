@@ -45,7 +45,7 @@ def test_a_cut_at_any_byte_gives_the_whole_elements_and_then_says_so(tmp_path, m
     for length in range(1, len(data)):
         rows = []
         with stream_of(tmp_path, data[:length]) as stream, pytest.raises(CutShort):
-            rows.extend(part.value for _, part in stream.spread({}, ["rows"], needs=["id"]))
+            rows.extend(part.value for _, part in stream.read_object({}, ["rows"], needs=["id"]))
         assert rows == [{"a": '"]'}, [2]][: (length > data.index(b"}")) + (length > data.index(b"]]"))]
 
 
@@ -61,7 +61,7 @@ def test_objects_on_lines_of_their_own_read_like_any_other(tmp_path):
 def test_needed_fields_are_known_before_the_first_element(tmp_path):
     fields = {}
     with stream_of(tmp_path, b'{"rows": [1, 2], "id": "late"}') as stream:
-        seen = [(fields["id"], part.value) for _, part in stream.spread(fields, ["rows"], needs=["id"])]
+        seen = [(fields["id"], part.value) for _, part in stream.read_object(fields, ["rows"], needs=["id"])]
     assert seen == [("late", 1), ("late", 2)]
 
 

@@ -173,7 +173,11 @@ def test_a_zipped_export_with_sorted_keys_opens(read, tmp_path):
 def test_a_file_with_the_fewest_keys_opens(read, write):
     (found,) = read(write(LEAST))
     assert (found["usage"], len(found["usage_calls"]), found["problems"]) == (USAGE, 1, [])
-    assert found["entries"][1] == LEAST["entries"][1] | {"category": "run", "subject": "ls"}
+    assert found["entries"][1] == LEAST["entries"][1] | {
+        "category": "run",
+        "subject": "ls",
+        "view": {"type": "command", "command": "ls"},
+    }
 
 
 def test_conversations_that_share_a_native_id_stay_apart(read, write):

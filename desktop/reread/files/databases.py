@@ -3,9 +3,10 @@
 import sqlite3
 import weakref
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
+from sqlite3 import Connection
 from typing import TypeVar
 
 from reread.files.locations import node_at
@@ -28,7 +29,7 @@ _PASSING = (
 _NEEDS_WRITE_ACCESS = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
-def query(location: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connection], T]) -> T:
+def query(location: str, tables: tuple[str, ...], ask: Callable[[Connection], T]) -> T:
     """Runs `ask`, perhaps more than once. It should be short, and may read only `tables`.
 
     Of other tables, it may ask for the columns and the number of rows.
@@ -52,7 +53,7 @@ def query(location: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connect
 
 
 def database_stamp(location: str) -> str:
-    """A commit may change only the write-ahead log."""
+    """Returns a text that changes with every commit, even one that only reaches the write-ahead log."""
     file, log = node_at(location), _beside(location, "-wal")
     if not log.is_file:
         return file.stat.stamp
@@ -61,22 +62,16 @@ def database_stamp(location: str) -> str:
     return f"{file.stat.stamp}+{content}"
 
 
-def table_names(connection: sqlite3.Connection, schema: str = "main") -> set[str]:
-    return {
-        row[0] for row in connection.execute(f"SELECT name FROM {schema}.sqlite_master WHERE type = 'table'")
-    }
-
-
-def ordinary_tables(connection: sqlite3.Connection, schema: str = "main") -> list[str]:
-    """Without SQLite's own, and without virtual tables and those that store them."""
+def table_names(connection: Connection, schema: str = "main") -> list[str]:
+    """Lists the tables, without SQLite's own, and without virtual tables and those that store them."""
     select = f"SELECT name, rootpage FROM {schema}.sqlite_master WHERE type = 'table' ORDER BY name"
     pages = {row[0]: row[1] for row in connection.execute(select)}
     left_out = ("sqlite_", *(f"{name}_" for name, page in pages.items() if not page))
     return [name for name, page in pages.items() if page and not name.startswith(left_out)]
 
 
-def column_names(connection: sqlite3.Connection, table: str, schema: str = "main") -> list[str]:
-    """Empty for a table that is not there."""
+def column_names(connection: Connection, table: str, schema: str = "main") -> list[str]:
+    """Lists a table's columns, or none if it is not there."""
     return [row[0] for row in connection.execute("SELECT name FROM pragma_table_info(?, ?)", (table, schema))]
 
 
@@ -84,22 +79,21 @@ def quoted(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""'))
 
 
-def has_table(file: Node, table: str) -> bool:
-    """For recognising a database that may be anyone's: it takes no lock, and ignores the log."""
-    try:
+def tables_in(file: Node) -> list[str]:
+    """Lists the tables of a database that may be anyone's, so it takes no lock and ignores the log."""
+    with suppress(sqlite3.Error, UnicodeDecodeError):
         if isinstance(file, DiskNode):
             with closing(_connect(Path(file.location), "immutable=1")) as connection:
-                return table in table_names(connection)
+                return table_names(connection)
         with copied_to_disk(file) as folder:
-            return has_table(DiskNode(str(folder / "0")), table)
-    except (sqlite3.Error, UnicodeDecodeError):
-        return False
+            return tables_in(DiskNode(str(folder / "0")))
+    return []
 
 
 def _attempt(
-    location: str, stamp: str, tables: tuple[str, ...], ask: Callable[[sqlite3.Connection], T]
+    location: str, stamp: str, tables: tuple[str, ...], ask: Callable[[Connection], T]
 ) -> tuple[T, bool]:
-    """Also says whether SQLite's own locks guarded the answer."""
+    """Runs `ask` once, and also tells whether SQLite's own locks guarded the answer."""
     if isinstance(node_at(location), DiskNode):
         if not _beside(location, "-wal").is_file:
             # No writer has it open, and an ordinary read would create the log and its index.
@@ -112,7 +106,7 @@ def _attempt(
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF not in _NEEDS_WRITE_ACCESS:
                     raise
-    copy = _private_copy(location, stamp, tables)
+    copy = _PrivateCopy(location, stamp, tables)
     return ask(copy.connection), False
 
 
@@ -121,26 +115,27 @@ def _beside(location: str, suffix: str) -> Node:
     return node_at((str(Path(location).resolve()) if is_on_disk else location) + suffix)
 
 
-def _connect(path: Path, option: str) -> sqlite3.Connection:
+def _connect(path: Path, option: str) -> Connection:
     return _prepared(sqlite3.connect(f"{file_uri(path.absolute())}?{option}", _BUSY_SECONDS, uri=True))
 
 
 def file_uri(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so that of a network or WSL path goes into the URI's path."""
+    """Spells a path for SQLite. It refuses a host, so that of a network or WSL path goes into the URI's path."""
     uri = path.as_uri()
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
-def _prepared(connection: sqlite3.Connection) -> sqlite3.Connection:
+def _prepared(connection: Connection) -> Connection:
     connection.row_factory = sqlite3.Row
     connection.text_factory = lambda data: data.decode(errors="replace")
     return connection
 
 
-class _Copy:
-    """A nameless database that goes when the process does. In all but the wanted tables, every value is null."""
+@lru_cache(maxsize=2)
+class _PrivateCopy:
+    """Copies a database into one that goes with the process. Outside the wanted tables, every value is null."""
 
-    def __init__(self, location: str, tables: tuple[str, ...]) -> None:
+    def __init__(self, location: str, _stamp: str, tables: tuple[str, ...]) -> None:
         self.connection = _prepared(sqlite3.connect("", check_same_thread=False, isolation_level=None))
         weakref.finalize(self, self.connection.close)
         log = _beside(location, "-wal")
@@ -149,27 +144,16 @@ class _Copy:
                 (folder / "1").rename(folder / "0-wal")
             self.connection.execute("ATTACH ? AS original", (str(folder / "0"),))
             try:
-                for table in ordinary_tables(self.connection, "original"):
+                for table in table_names(self.connection, "original"):
                     self._take(table, is_wanted=table in tables)
             finally:
                 self.connection.execute("DETACH original")
 
     def _take(self, table: str, *, is_wanted: bool) -> None:
-        blanks = ", ".join(
-            f"NULL AS {quoted(name)}" for name in column_names(self.connection, table, "original")
-        )
-        self.connection.execute(
-            f"CREATE TABLE main.{quoted(table)} AS SELECT {'*' if is_wanted else blanks} FROM original.{quoted(table)}"
-        )
-        keys = self.connection.execute(
-            "SELECT name FROM pragma_table_info(?, 'original') WHERE pk ORDER BY pk", (table,)
-        )
+        run, name = self.connection.execute, quoted(table)
+        blanks = (f"NULL AS {quoted(each)}" for each in column_names(self.connection, table, "original"))
+        values = "*" if is_wanted else ", ".join(blanks)
+        run(f"CREATE TABLE main.{name} AS SELECT {values} FROM original.{name}")
+        keys = run("SELECT name FROM pragma_table_info(?, 'original') WHERE pk ORDER BY pk", (table,))
         if (columns := ", ".join(quoted(row[0]) for row in keys)) and is_wanted:
-            self.connection.execute(
-                f"CREATE INDEX main.{quoted(f'{table} key')} ON {quoted(table)} ({columns})"
-            )
-
-
-@lru_cache(maxsize=2)
-def _private_copy(location: str, _stamp: str, tables: tuple[str, ...]) -> _Copy:
-    return _Copy(location, tables)
+            run(f"CREATE INDEX main.{quoted(f'{table} key')} ON {name} ({columns})")

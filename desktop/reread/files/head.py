@@ -15,7 +15,7 @@ _LONG_HEAD_BYTES = 16 << 20
 
 
 class Head:
-    """The start of a file, by which sources recognise it."""
+    """Holds the first bytes of a file, by which sources recognise it."""
 
     def __init__(self, file: Node) -> None:
         self.file = file
@@ -27,7 +27,7 @@ class Head:
         return self.data.lstrip(b"\0 \t\r\n")[:1] in (b"{", b"[") or ".jsonl" in self.file.name.lower()
 
     def records(self) -> Iterator[dict[str, Json]]:
-        """The first JSON Lines records, parsed only as far as they are asked for."""
+        """Yields the first JSON Lines records, which are parsed only as far as they are asked for."""
         if not self.is_json:
             return
         count = 0

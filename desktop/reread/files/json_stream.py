@@ -8,16 +8,15 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import IO, Self
 
 from xxhash import xxh3_64
 
-from reread.files.lines import raw_ref, unreadable_notice
+from reread.files.lines import Record, raw_ref
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
-from reread.model.entries import Json, Notice, RawRef
-from reread.model.json_values import NOT_JSON, parse_json
+from reread.model.entries import Json
+from reread.model.json_values import try_parse
 
 CHUNK_BYTES = 1 << 18
 _QUOTE, _BACKSLASH = b'"\\'
@@ -35,21 +34,8 @@ class CutShort(Unreadable):
         super().__init__("the file ends too early, so its last part is missing")
 
 
-@dataclass(slots=True)
-class Part:
-    """One value; or, when `damage` gives a reason, bytes that are not one."""
-
-    value: Json
-    data: bytes
-    raw: RawRef
-    damage: str | None = None
-
-    def notice(self, key: str, where: str, reason: str) -> Notice:
-        return unreadable_notice(key, where, self.damage or reason, self.data, self.raw)
-
-
 class JsonStream:
-    """A cursor that stands before a value. Its methods raise `CutShort` where the file ends inside one."""
+    """Is a cursor that stands before a value. Its methods raise `CutShort` where the file ends inside one."""
 
     def __init__(self, file: Node) -> None:
         self._file = file
@@ -72,7 +58,7 @@ class JsonStream:
         self._resources.close()
 
     def peek(self) -> bytes:
-        """The first byte of the next value, or nothing at the end of the file."""
+        """Returns the first byte of the next value, or nothing at the end of the file."""
         with suppress(CutShort):
             if self.offset == 0:
                 while len(self._buffer) < len(BOM_UTF8) and BOM_UTF8.startswith(self._buffer):
@@ -109,7 +95,8 @@ class JsonStream:
         digest.update(self._buffer[self._digested - self._base : self._at])
         return digest.intdigest()
 
-    def take(self) -> Part:
+    def take(self) -> Record:
+        """Passes the next value, and returns it parsed."""
         if self.peek() == b"{" and (part := self._take_line()):
             return part
         start = self._taken_from = self.offset
@@ -158,11 +145,11 @@ class JsonStream:
                 yield str(name)
 
     def records(self) -> Iterator[int]:
-        """As `items`, but a value that is not an array counts as an array of one."""
+        """Works like `items`, but a value that is not an array counts as an array of one."""
         return self.items() if self.peek() == b"[" else iter((1,))
 
     def objects(self, noun: str) -> Iterator[int]:
-        """As `records`, for objects alone. If there was anything else, raises Unreadable after the last."""
+        """Works like `records`, for objects alone. Anything else raises Unreadable after the last."""
         strays = []
         for number in self.records():
             if self.peek() == b"{":
@@ -173,9 +160,9 @@ class JsonStream:
         if strays:
             raise Unreadable(f"item {strays[0]} of its list is not a {noun}; the others were read")
 
-    def spread(
+    def read_object(
         self, fields: dict[str, Json], lists: Collection[str], needs: Collection[str] = ()
-    ) -> Iterator[tuple[str, Part]]:
+    ) -> Iterator[tuple[str, Record]]:
         """Reads an object: yields the elements of its `lists` by name, and puts all else into `fields`.
 
         Whatever the order of keys, no element is yielded before those `needs` that the object has are in
@@ -200,37 +187,36 @@ class JsonStream:
             cut = error
         for name, start in put_off:
             # A second cursor, so that both only move forwards.
-            follower = self._follower = self._follower or self._resources.enter_context(
-                JsonStream(self._file)
-            )
+            follower = self._follower or self._resources.enter_context(JsonStream(self._file))
+            self._follower = follower
             follower.seek(start)
             yield from follower._elements(name) if name in lists else [(name, follower.take())]
         if cut:
             raise cut
 
-    def outline(self, wanted: Collection[str]) -> dict[str, Json]:
-        """An object's `wanted` fields, with an empty list or object in place of a full one.
+    def skim(self, wanted: Collection[str]) -> dict[str, Json]:
+        """Returns an object's `wanted` fields, with an empty list or object in place of a full one.
 
         Stops as soon as it has them all, or at the end of a file that was cut short.
         """
-        found: dict[str, Json] = {}
+        fields: dict[str, Json] = {}
         with suppress(CutShort):
             if self.peek() != b"{":
                 self.skip()
-                return found
+                return fields
             for name in self.members():
                 first = self.peek()
                 is_plain = name in wanted and first not in (b"[", b"{")
                 if name in wanted:
-                    found[name] = self.take().value if is_plain else [] if first == b"[" else {}
-                if len(found) == len(wanted):
+                    fields[name] = self.take().value if is_plain else [] if first == b"[" else {}
+                if len(fields) == len(wanted):
                     break
                 if not is_plain:
                     self.skip()
-        return found
+        return fields
 
-    def _take_line(self) -> Part | None:
-        """A shortcut for an object on a line of its own, as in Reread's exports: the parser finds its end."""
+    def _take_line(self) -> Record | None:
+        """Quickly takes an object that has a line of its own, as those in Reread's exports have."""
         end = self._buffer.find(b"\n", self._at) if self._buffer[self._at - 1 : self._at] == b"\n" else -1
         data = self._buffer[self._at : max(end, 0)].rstrip(b",\r")
         if not data or data.count(b"{") + data.count(b"[") > limits.NESTING:
@@ -241,19 +227,16 @@ class JsonStream:
         self._at += len(data)
         return part
 
-    def _elements(self, name: str) -> Iterator[tuple[str, Part]]:
+    def _elements(self, name: str) -> Iterator[tuple[str, Record]]:
         if self.peek() == b"[":
             for _ in self.items():
                 yield name, self.take()
         elif (part := self.take()).data != b"null":
-            yield name, Part(None, part.data, part.raw, part.damage or f'"{name}" is not a list')
+            yield name, Record(None, part.data, part.raw, part.damage or f'"{name}" is not a list')
 
-    def _part(self, start: int, data: bytes, damage: str | None) -> Part:
-        raw = raw_ref(self._file.location, start, data)
-        try:
-            return Part(None if damage else parse_json(data), data, raw, damage)
-        except ValueError:
-            return Part(None, data, raw, NOT_JSON)
+    def _part(self, start: int, data: bytes, damage: str | None) -> Record:
+        value, damage = (None, damage) if damage else try_parse(data)
+        return Record(value, data, raw_ref(self._file.location, start, data), damage)
 
     def _refill(self) -> None:
         chunk = self._stream.read(CHUNK_BYTES)

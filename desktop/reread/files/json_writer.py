@@ -34,7 +34,7 @@ def write_array(out: IO[bytes], name: str, values: Iterable[Json]) -> None:
 
 
 def serialised(values: Iterable[Json]) -> Iterator[Serialised]:
-    """The values must all be serialised already, or none."""
+    """Joins values into runs of about a megabyte. They must all be serialised already, or none."""
     lines, size = [], 0
     for value in values:
         if type(value) is Serialised:

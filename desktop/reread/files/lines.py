@@ -1,6 +1,7 @@
-"""The JSON Lines reader: streams records, steps over damage, and resumes where it stopped."""
+"""Streams the records of JSON Lines, steps over damage, and resumes where it stopped."""
 
 import json
+import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
@@ -20,28 +21,47 @@ from reread.model.json_values import NOT_JSON, is_text_nested_too_deeply, parse_
 CHECKPOINT_BYTES = 4 << 20
 CUT_SHORT = "the file is cut short there, and the rest is missing"
 _LATER_PART = re.compile(rb'[^{].*":')
-_KEPT_RECORD_CHARACTERS = 1 << 16
+# How much of an unreadable or unknown record its notice keeps.
+KEPT_RECORD_BYTES = 1 << 16
 _SALVAGE_ATTEMPTS = 200
 _SALVAGE_BYTES = 64 << 20
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
 _LINE_END = ord("\n")
 _PADDING = b"\0 \t\r\n"
+# Tells a record that is glued to the end of a broken one from an object that is nested inside that one.
+IsWhole = Callable[[dict[str, Json]], bool]
 
 
 @dataclass(slots=True)
 class Record:
-    """A JSON object from the file; or, when `damage` gives a reason, bytes that are not one."""
+    """Holds one JSON value with the bytes that it came from; or, if `damage` gives a reason, bytes that are not one."""
 
-    value: dict[str, Json]
+    # From JSON Lines it is always an object, which is empty if the line is damaged.
+    value: Json
     data: bytes
-    line: int
     raw: RawRef
     damage: str | None = None
+    line: int = 0
+    # What a notice calls it, such as "Message 4 of chat.json", if not by its line.
+    name: str = ""
+
+    @property
+    def where(self) -> str:
+        return self.name or f"Line {self.line} of {os.path.basename(self.raw.location)}"  # noqa: PTH119
+
+    def notice(self, key: str, reason: str = "", where: str = "", at: int | None = None) -> Notice:
+        """Makes the notice that the record could not be read, because of its damage or else for `reason`."""
+        is_too_deep = is_text_nested_too_deeply(self.data)
+        reason = limits.NESTED_TOO_DEEPLY if is_too_deep else self.damage or reason
+        text = f"{where or self.where} could not be read: {reason}."
+        kept = self.data[:KEPT_RECORD_BYTES].decode(errors="replace").replace("\0", "")
+        raw = (self.raw,) if self.raw.location else ()
+        return Notice(key=key, at=at, raw=raw, tone="unreadable", text=text, record=kept)
 
 
 @dataclass(slots=True)
 class Position:
-    """How far a file has been read, and enough of what it looked like to tell growth from a rewrite."""
+    """Says how far a file has been read, and enough of what it looked like to tell growth from a rewrite."""
 
     offset: int = 0
     lines: int = 0
@@ -51,10 +71,12 @@ class Position:
     digest: int = 0
 
     def seal(self, file: Node) -> None:
+        """Notes how the file looks now."""
         self.size, self.stamp, self.identity = file.stat.size, file.stat.stamp, file.stat.identity
         self.digest = sample_digest(file, self.offset)
 
     def holds_for(self, file: Node) -> bool:
+        """Tells whether the file has at most grown since `seal`, so that reading can go on from here."""
         if file.stat.stamp == self.stamp:
             return True
         has_grown = file.stat.identity == self.identity and file.stat.size > self.size
@@ -62,7 +84,7 @@ class Position:
 
 
 def sample_digest(file: Node, length: int) -> int:
-    """Covers the head, the tail and even steps between, so its cost does not follow the file's size."""
+    """Hashes a file's head, its tail and even steps between, so that the cost does not follow its size."""
     digest = xxh3_64()
     size = min(length, _SAMPLE_BYTES)
     with file.open() as stream:
@@ -77,52 +99,36 @@ def raw_ref(location: str, start: int, data: bytes, part: str = "") -> RawRef:
     return RawRef(location, start, len(data), xxh3_64_intdigest(data), part)
 
 
-def unreadable_notice(key: str, where: str, reason: str, data: bytes, raw: RawRef | None = None) -> Notice:
-    """`where` is such as "Line 4 of chat.jsonl"."""
-    if is_text_nested_too_deeply(data):
-        reason = limits.NESTED_TOO_DEEPLY
-    return Notice(
-        key=key,
-        tone="unreadable",
-        text=f"{where} could not be read: {reason}.",
-        record=data[:_KEPT_RECORD_CHARACTERS].decode(errors="replace").replace("\0", ""),
-        raw=(raw,) if raw else (),
-    )
-
-
 def read_records(
-    stream: IO[bytes],
-    location: str,
-    position: Position,
-    *,
-    may_grow: bool,
-    is_whole: Callable[[dict[str, Json]], bool],
+    stream: IO[bytes], location: str, position: Position, is_whole: IsWhole, *, may_grow: bool
 ) -> Iterator[Record]:
     """Reads on from `position`, where the stream must stand.
 
     The position moves past a line just before that line's last record is yielded: checkpoint when it has moved.
-    `is_whole` tells a record glued to the end of a broken one from an object nested inside that one.
     """
     while line := stream.readline(limits.RECORD_BYTES + 2):
         start, number = position.offset, position.lines + 1
         length, line_ends = len(line), int(line[-1] == _LINE_END)
         if length > limits.RECORD_BYTES + 1:
-            line = line[:_KEPT_RECORD_CHARACTERS]
+            line = line[:KEPT_RECORD_BYTES]
             while not line_ends and (rest := stream.readline(1 << 20)):
                 length, line_ends = length + len(rest), int(rest.endswith(b"\n"))
-            damaged = Record({}, line, number, raw_ref(location, start, line), limits.RECORD_TOO_LARGE)
+            damaged = Record({}, line, raw_ref(location, start, line), limits.RECORD_TOO_LARGE, number)
             records, is_ended = [damaged], bool(line_ends)
-        elif record := _sound_record(line, location, start, number):
+        elif type(value := _parsed_strictly(data := line.rstrip())) is dict:
+            # The quick way, which serves nearly every line.
             position.offset, position.lines = start + length, position.lines + line_ends
-            yield record
+            yield Record(value, data, raw_ref(location, start, data), None, number)
             continue
         else:
+            is_ended = bool(line_ends)
             if length < 8 and line.removeprefix(BOM_UTF8).rstrip() == b"{":
                 line, is_ended = _indented_record(stream, line)
                 length, line_ends = len(line), line.count(b"\n")
-            else:
-                is_ended = bool(line_ends)
-            records = _irregular_records(line, location, start, number, is_whole)
+            records = [
+                Record(value, data, raw_ref(location, start + begin, data), damage, number)
+                for begin, data, value, damage in _salvage(line, is_whole)
+            ]
         if may_grow and not is_ended and any(record.damage for record in records):
             return
         if records and records[-1].damage == NOT_JSON and not is_ended:
@@ -134,19 +140,15 @@ def read_records(
         yield from records[-1:]
 
 
-def records_in(
-    file: Node | bytes, is_whole: Callable[[dict[str, Json]], bool], *, may_grow: bool = True
-) -> Iterator[Record]:
+def records_in(file: Node | bytes, is_whole: IsWhole, *, may_grow: bool = True) -> Iterator[Record]:
     """Reads all records of a file, or of bytes that came from one. See `read_records`."""
-    stream, location = (
-        (BufferedReader(BytesIO(file)), "") if isinstance(file, bytes) else (file.open(), file.location)
-    )
-    with stream:
-        yield from read_records(stream, location, Position(), may_grow=may_grow, is_whole=is_whole)
+    with BufferedReader(BytesIO(file)) if isinstance(file, bytes) else file.open() as stream:
+        location = "" if isinstance(file, bytes) else file.location
+        yield from read_records(stream, location, Position(), is_whole, may_grow=may_grow)
 
 
 def _indented_record(stream: IO[bytes], opening: bytes) -> tuple[bytes, bool]:
-    """A formatter puts each record on many lines. Also says whether the record's end was reached."""
+    """Reads a record that a formatter has put on many lines, and tells whether its end was reached."""
     record = bytearray(opening)
     while len(record) <= limits.RECORD_BYTES:
         peek = getattr(stream, "peek", None)
@@ -162,48 +164,29 @@ def _indented_record(stream: IO[bytes], opening: bytes) -> tuple[bytes, bool]:
     return bytes(record), True
 
 
-def _sound_record(line: bytes, location: str, start: int, number: int) -> Record | None:
-    """The quick way, which serves nearly every line."""
-    data = line.rstrip()
+def _parsed_strictly(data: bytes) -> Json:
     try:
-        value = orjson.loads(data)
+        return orjson.loads(data)
     except orjson.JSONDecodeError:
         return None
-    if type(value) is not dict:
-        return None
-    return Record(value, data, number, RawRef(location, start, len(data), xxh3_64_intdigest(data)))
 
 
-def _irregular_records(
-    line: bytes, location: str, start: int, number: int, is_whole: Callable[[dict[str, Json]], bool]
-) -> list[Record]:
-    if record := _sound_record(line, location, start, number):
-        return [record]
-    records = []
-    for begin, end, value, damage in _salvage(line, is_whole):
-        data = line[begin:end]
-        records.append(Record(value, data, number, raw_ref(location, start + begin, data), damage))
-    return records
-
-
-def _salvage(
-    line: bytes, is_whole: Callable[[dict[str, Json]], bool]
-) -> Iterator[tuple[int, int, dict[str, Json], str | None]]:
-    """Splits an irregular line into whole records and damage: (begin, end, value, reason)."""
+def _salvage(line: bytes, is_whole: IsWhole) -> Iterator[tuple[int, bytes, Json, str | None]]:
+    """Splits an irregular line into whole records and damage, each with its offset, bytes, value and reason."""
     end = len(line.rstrip(_PADDING))
     begin = len(BOM_UTF8) if line.startswith(BOM_UTF8) else 0
     while True:
         padded_from, begin = begin, len(line) - len(line[begin:].lstrip(_PADDING))
         if b"\0" in line[padded_from:begin]:
-            yield padded_from, begin, {}, "a crash left it filled with NUL bytes"
+            yield padded_from, line[padded_from:begin], {}, "a crash left it filled with NUL bytes"
         if begin >= end:
             return
         value, damage = parse_object(line[begin:end])
         if damage != NOT_JSON:
-            yield begin, end, value, damage
+            yield begin, line[begin:end], value, damage
             begin = end
         elif first_end := _end_of_first_object(line, begin):
-            yield begin, first_end, parse_json(line[begin:first_end]), None
+            yield begin, line[begin:first_end], parse_json(line[begin:first_end]), None
             begin = first_end
         else:
             break
@@ -214,10 +197,10 @@ def _salvage(
             break
         value, damage = parse_object(line[suffix:end])
         if not damage and is_whole(value):
-            yield begin, suffix, {}, "a crash cut it short"
-            yield suffix, end, value, None
+            yield begin, line[begin:suffix], {}, "a crash cut it short"
+            yield suffix, line[suffix:end], value, None
             return
-    yield begin, end, {}, NOT_JSON
+    yield begin, line[begin:end], {}, NOT_JSON
 
 
 def _end_of_first_object(line: bytes, begin: int) -> int | None:

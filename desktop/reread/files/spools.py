@@ -131,12 +131,19 @@ def open_zstd(packed: IO[bytes], packed_size: int) -> IO[bytes]:
     return io.BufferedReader(_Unpacker(packed), _CHUNK_BYTES)
 
 
-def unpack_start(packed: IO[bytes], length: int) -> bytes:
-    """Unpacks at most `length` bytes of a zstd stream, whatever the whole expands to."""
-    unpacker, data = _Unpacker(packed), bytearray()
-    while len(data) < length and (chunk := unpacker.read(min(_CHUNK_BYTES, length - len(data)))):
+def start_of(stream: IO[bytes], length: int) -> bytes:
+    """Reads at most `length` bytes from a stream's start, and unpacks them if they are zstd."""
+    source, data = _Unpacker(stream) if is_zstd(stream) else stream, bytearray()
+    while len(data) < length and (chunk := source.read(min(_CHUNK_BYTES, length - len(data)))):
         data += chunk
     return bytes(data)
+
+
+def is_zstd(stream: IO[bytes]) -> bool:
+    """Looks at the first bytes of a stream that stands at its start, and leaves it there."""
+    magic = stream.read(len(ZSTD_MAGIC))
+    stream.seek(0)
+    return magic == ZSTD_MAGIC
 
 
 def read_span(stream: IO[bytes], start: int, length: int) -> bytes:

@@ -17,7 +17,7 @@ from reread.model.entries import Json
 from reread.model.times import parse_time
 
 T = TypeVar("T")
-NOT_JSON, NOT_A_RECORD = "it is not valid JSON", "it is not a record"
+NOT_JSON, NOT_A_RECORD, WRONG_SHAPE = "it is not valid JSON", "it is not a record", "it has the wrong shape"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LARGEST_COUNT = 1 << 48
 
@@ -58,10 +58,10 @@ def json_in(value: Json, otherwise: Json = None, *, opening: str | tuple[str, ..
     return otherwise if damage else parsed
 
 
-def is_text_nested_too_deeply(data: bytes) -> bool:
-    """Tells whether the bytes are JSON that is nested past the limit. Counting brackets settles most cases."""
-    has_enough = len(data) > limits.NESTING and data.count(b"[") + data.count(b"{") > limits.NESTING
-    return has_enough and limits.is_nested_too_deeply(try_parse(data)[0])
+def is_text_nested_too_deeply(data: bytes, value: Json = None) -> bool:
+    """Tells whether the bytes are JSON that is nested past the limit. `value` saves parsing them again."""
+    has_enough_brackets = len(data) > limits.NESTING and data.count(b"[") + data.count(b"{") > limits.NESTING
+    return has_enough_brackets and limits.is_nested_too_deeply(value or try_parse(data)[0])
 
 
 def _finite_number(text: str) -> float | None:

@@ -1,17 +1,16 @@
 """Reads Claude.ai's data export, in which a call and its result are blocks of the same message."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from urllib.parse import quote
 
-from reread.files.json_stream import Part
+from reread.files.lines import Record
 from reread.model.conversation import Copy, Metadata
-from reread.model.entries import Entry, Json, Message, Notice, Role, Thinking, ToolCall, block_key
-from reread.model.json_values import as_list, as_object, as_text, pretty
+from reread.model.entries import Entry, Json, Role, ToolCall
+from reread.model.json_values import WRONG_SHAPE, as_object, as_text, objects_in, pretty
 from reread.model.times import parse_time
 from reread.sources.base.site_export import Chat, SiteExport
-from reread.sources.common.branching import Step, StepEvent
-from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.branching import Step
+from reread.sources.common.records import EntryEvent, EntryMaker, content_key
 from reread.sources.common.tools import EDIT, RUN, SEARCH, Tool, ToolTable, subject_of
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
@@ -38,7 +37,7 @@ class ClaudeAi(SiteExport):
     def web_address(self, copy: Copy) -> str:
         return f"https://claude.ai/chat/{quote(copy.native_id, safe='')}"
 
-    def chat(self, fields: dict[str, Json], parts: dict[str, Part], where: str) -> Chat:
+    def chat(self, fields: dict[str, Json], parts: dict[str, Record], where: str) -> Chat:
         steps = []
         occurrences: dict[str, int] = {}
         for number, part in parts.items():
@@ -47,67 +46,60 @@ class ClaudeAi(SiteExport):
             # Older exports name no parents, and an unknown one stands for the message before.
             parent, at = as_text(message.get("parent_message_uuid")), parse_time(message.get("created_at"))
             entries = _entries_of(key, at, part, f"message {number} of {where}")
-            steps.append(Step.of(key, None if parent == _ROOT else parent, entries, at))
+            steps.append(Step(key, None if parent == _ROOT else parent, entries, at))
         metadata = Metadata(
             title=as_text(fields.get("name")).strip() or None,
             started_at=parse_time(fields.get("created_at")),
             updated_at=parse_time(fields.get("updated_at")),
         )
-        return Chat(
-            as_text(fields.get("uuid")), metadata, steps, as_text(fields.get("current_leaf_message_uuid"))
-        )
+        tip = as_text(fields.get("current_leaf_message_uuid"))
+        return Chat(as_text(fields.get("uuid")), metadata, steps, tip)
 
 
-def _entries_of(key: str, at: int | None, part: Part, where: str) -> list[StepEvent]:
+def _entries_of(key: str, at: int | None, part: Record, where: str) -> list[EntryEvent]:
     message = as_object(part.value)
     role = _ROLES.get(as_text(message.get("sender")))
     if role is None:
-        return [part.notice(key, f"M{where[1:]}", "it is not a message")]
+        return [part.notice(key, "it is not a message", f"M{where[1:]}")]
     content = message.get("content") or [{"type": "text", "text": message.get("text") or ""}]
-    entries: list[StepEvent] = []
+    entries: list[EntryEvent] = []
     for index, block in enumerate(map(as_object, content if isinstance(content, list) else [content])):
-        kind, started_at = as_text(block.get("type")), parse_time(block.get("start_timestamp")) or at
-        place: dict[str, Json] = {"key": block_key(key, index), "at": started_at, "raw": (part.raw,)}
+        kind = as_text(block.get("type"))
+        make = EntryMaker(key, parse_time(block.get("start_timestamp")) or at, (part.raw,)).block(index)
         if kind in ("text", "voice_note") and isinstance(text := block.get("text"), str):
-            entries += [Message(**place, role=role, text=text)] if text.strip() else []
+            entries += [make.message(role, text)] if text.strip() else []
         elif kind == "thinking" and isinstance(text := block.get("thinking"), str):
-            entries += [Thinking(**place, text=text)] if text.strip() else []
+            entries += [make.thinking(text)] if text.strip() else []
         elif kind == "tool_use":
-            entries.append(_call(block, place))
+            entries.append(_call(block, make))
         elif kind == "tool_result":
-            _answer(entries, block, place)
+            if not (call := _unanswered_call(entries, block)):
+                entries.append(call := _call(block, make))
+            call.text, call.ended_at = _output(block.get("content")), parse_time(block.get("stop_timestamp"))
+            call.status = "error" if block.get("is_error") is True else "done"
         elif kind in ("text", "voice_note", "thinking", ""):
-            notice = part.notice(place["key"], f"A block in {where}", "it has the wrong shape")
-            entries.append(replace(notice, at=at))
+            entries.append(part.notice(make.key, WRONG_SHAPE, f"A block in {where}", at))
         elif kind not in _BOOKKEEPING:
-            entries += unknown_record(kind, block, **place, is_block=True)
-    return [*entries, *_attachments(key, message, {"at": at, "raw": (part.raw,)})]
+            entries += make.unknown(kind, block, is_block=True)
+    return [*entries, *_attachments(message, EntryMaker(key, at, (part.raw,)))]
 
 
-def _call(block: dict[str, Json], place: dict[str, Json]) -> ToolCall:
-    name, arguments = as_text(block.get("name")) or "Result", block.get("input")
-    fields = as_object(arguments)
+def _call(block: dict[str, Json], make: EntryMaker) -> ToolCall:
+    call = _TOOLS.call(make, as_text(block.get("name")) or "Result", block.get("input"), block.get("id"))
+    fields = as_object(call.input)
     # An artifact's `command` only says "create" or "update".
-    main = fields.get("title") or fields.get("id") if name == "artifacts" else fields.get("code")
-    call_id, subject = as_text(block.get("id")) or None, subject_of(as_text(main) or arguments)
-    return _TOOLS.call(name, arguments, **place, call_id=call_id, subject=subject)
+    main = fields.get("title") or fields.get("id") if call.name == "artifacts" else fields.get("code")
+    call.subject = subject_of(as_text(main) or call.input)
+    return call
 
 
-def _answer(entries: list[StepEvent], block: dict[str, Json], place: dict[str, Json]) -> None:
-    """Gives the result to the first unanswered call with its id or, lacking ids, its name."""
-    call_id, name = as_text(block.get("tool_use_id")), block.get("name")
-    result: dict[str, Json] = {
-        "text": _output(block.get("content")),
-        "status": "error" if block.get("is_error") is True else "done",
-        "ended_at": parse_time(block.get("stop_timestamp")),
-    }
-    for index, call in enumerate(entries):
-        if not isinstance(call, ToolCall) or call.status != "no_result":
-            continue
+def _unanswered_call(entries: list[EntryEvent], result: dict[str, Json]) -> ToolCall | None:
+    """Finds the first unanswered call with the result's id or, lacking ids, its name."""
+    call_id, name = as_text(result.get("tool_use_id")), result.get("name")
+    for call in (each for each in entries if isinstance(each, ToolCall) and each.status == "no_result"):
         if call.call_id == call_id if call_id and call.call_id else name in (call.name, None):
-            entries[index] = replace(call, **result)
-            return
-    entries.append(replace(_call(block, place), **result))
+            return call
+    return None
 
 
 def _output(content: Json) -> str:
@@ -118,17 +110,16 @@ def _output(content: Json) -> str:
     return "\n\n".join(texts)
 
 
-def _attachments(key: str, message: dict[str, Json], place: dict[str, Json]) -> Iterator[Entry]:
-    """The export has the text that was drawn from a document, and only the names of other files."""
+def _attachments(message: dict[str, Json], make: EntryMaker) -> Iterator[Entry]:
+    """Shows the text that the export has of each attached document, and names the other files."""
     shown, named = set(), []
-    files = [*as_list(message.get("attachments")), *as_list(message.get("files"))]
-    for number, file in enumerate(map(as_object, files), 1):
+    files = objects_in(message.get("attachments")) + objects_in(message.get("files"))
+    for number, file in enumerate(files, 1):
         name = as_text(file.get("file_name"))
         if text := as_text(file.get("extracted_content")):
             shown.add(name)
-            label = f"Attached: {name or 'pasted text'}"
-            yield Message(**place, key=f"{key}#attachment-{number}", role="system", label=label, text=text)
+            yield make.named(f"attachment-{number}").system(f"Attached: {name or 'pasted text'}", text)
         elif name and name not in shown:
             named.append(name)
     if named:
-        yield Notice(**place, key=f"{key}#files", text=f"Attached: {', '.join(named)}")
+        yield make.named("files").notice(f"Attached: {', '.join(named)}")

@@ -1,4 +1,4 @@
-"""What a source implements if its transcripts keep obsolete rows that can be dropped."""
+"""Defines what a source implements if its transcripts keep obsolete rows that can be dropped."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,6 +11,8 @@ from reread.model.progress import Report, ignore
 
 @dataclass(frozen=True, slots=True)
 class Sizes:
+    """Says how many bytes a transcript has, and how many of them still count."""
+
     total: int
     live: int
     messages: int
@@ -20,6 +22,8 @@ class Sizes:
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """Holds what an operation on one transcript works with."""
+
     # As `Compactor.place_of` gave it.
     place: Path
     # A folder in the workspace, which need not exist.
@@ -33,7 +37,7 @@ class Job:
 
 
 class Operation(ABC):
-    """A change to an agent's files. A refusal is a RereadError, raised before anything has changed."""
+    """Changes an agent's files. It refuses by raising a RereadError before anything has changed."""
 
     @abstractmethod
     def apply(self, job: Job) -> None: ...
@@ -47,7 +51,7 @@ class Operation(ABC):
 
     @abstractmethod
     def recover(self, job: Job) -> bool:
-        """After `apply` or `undo` stopped anywhere. True if it ends applied."""
+        """Cleans up after `apply` or `undo` stopped anywhere, and tells whether the change ends up applied."""
 
 
 class Compactor(ABC):
@@ -58,11 +62,11 @@ class Compactor(ABC):
 
     @abstractmethod
     def place_of(self, file: Path) -> Path | None:
-        """What is compacted for a conversation with this main file; None in a form without obsolete rows."""
+        """Returns what is compacted for a conversation with this main file, or None if it has no obsolete rows."""
 
     @abstractmethod
     def measure(self, place: Path) -> Sizes:
-        """Quick: it reads no rows. It refuses what it finds damaged."""
+        """Measures a transcript without reading its rows, and refuses it if it is damaged."""
 
     @abstractmethod
     def verify(self, job: Job) -> None:
@@ -74,4 +78,4 @@ class Compactor(ABC):
 
     @abstractmethod
     def interrupted_in(self, folder: Path) -> list[Path]:
-        """The places there with an unfinished compaction, which keeps the agent from opening their neighbours."""
+        """Lists the places with an unfinished compaction, which keeps the agent from opening their neighbours."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PureWindowsPath
@@ -12,11 +12,10 @@ from reread.files.lines import Record
 from reread.files.locations import node_at
 from reread.files.nodes import DiskNode, Node
 from reread.model.branch_rules import branches_by_leaf
-from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy, Metadata, ParentLink
-from reread.model.entries import COMMAND, Entry, Json, Message, ToolCall
+from reread.model.entries import COMMAND, Entry, Json
 from reread.model.events import Event, Link, Select
-from reread.model.json_values import as_object, as_text, first_text
+from reread.model.json_values import as_text, dig, first_text
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
@@ -24,15 +23,13 @@ from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.pi_format.edits import exact_texts
 from reread.sources.pi_format.entries import EntryReader
 from reread.sources.pi_format.records import (
-    MESSAGE_ROLES,
     OPENING_RECORDS,
     Content,
-    Item,
-    damage_of,
+    PiRecord,
     is_entry,
     is_openclaws,
     is_pi_folder,
-    key_of,
+    session_opened_by,
 )
 from reread.sources.source import ORIGINAL, Resume
 
@@ -56,13 +53,14 @@ class Pi(JsonlSource):
     history_files = r"/(?:sessions|--[^/]*--)/[^/]+\.jsonl"
     former_name = "openclaw"
     branch_rule = staticmethod(branches_by_leaf)
+    is_record = staticmethod(is_entry)
+    session_opened_by = staticmethod(session_opened_by)
+    exact_texts = staticmethod(exact_texts)
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser()
-        settings = as_object(DiskNode(str(home / "settings.json")).json())
-        chosen = filter(
-            None, (os.environ.get("PI_CODING_AGENT_SESSION_DIR"), as_text(settings.get("sessionDir")))
-        )
+        setting = as_text(dig(DiskNode(str(home / "settings.json")).json(), "sessionDir"))
+        chosen = filter(None, (os.environ.get("PI_CODING_AGENT_SESSION_DIR"), setting))
         # A relative folder lies in each project, and so has no one place.
         folders = (folder for name in chosen if (folder := Path(os.path.expanduser(name))).is_absolute())  # noqa: PTH111
         return list(dict.fromkeys([home / "sessions", *folders]))
@@ -76,19 +74,10 @@ class Pi(JsonlSource):
             return is_pi_folder(head.file.parent.name)
         return not is_openclaws(head, first["id"])
 
-    def session_opened_by(self, record: dict[str, Json]) -> str:
-        return as_text(record.get("id")) if record.get("type") == "session" else ""
-
     def resume(self, copy: Copy) -> Resume | None:
-        """Pi appends to the file that it is given, so only its own will do."""
+        """Resumes only a session's own file, since Pi appends to the one that it is given."""
         is_own = copy.rank == ORIGINAL and isinstance(node_at(copy.files[0]), DiskNode)
         return _Resume("pi", ("--session",), copy.files[0]) if is_own else None
-
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(call, change, records)
-
-    def is_record(self, value: dict[str, Json]) -> bool:
-        return is_entry(value)
 
     def new_reader(self, file: Node, plan: Json) -> LineReader:
         opening = islice(Head(file).records(), OPENING_RECORDS)
@@ -104,20 +93,20 @@ class Pi(JsonlSource):
 
 @dataclass
 class PiEntries(EntryReader):
-    def prompt(self, item: Item, content: Content) -> Iterator[Event]:
+    """Sets the skills and files that Pi puts into a prompt apart from what was typed."""
+
+    def prompt(self, item: PiRecord, content: Content) -> Iterator[Event]:
         if skill := _SKILL.fullmatch(content.text):
             typed = f"/skill:{skill[1]} {skill[3] or ''}".strip()
-            yield Message(**item.place(), role="system", label=COMMAND, text=typed, images=content.images)
-            yield Message(**item.named_place("skill"), role="system", label="Skill", text=skill[2])
+            yield item.system(COMMAND, typed, content.images)
+            yield item.named("skill").system("Skill", skill[2])
             return
         start = 0
         while file := _FILE.match(content.text, start):
             start = file.end()
         if start and (typed := content.text[start:].strip()):
-            yield Message(**item.place(), role="user", text=typed, images=content.images)
-            yield Message(
-                **item.named_place("files"), role="system", label="Attached files", text=content.text[:start]
-            )
+            yield item.prompt(typed, content.images)
+            yield item.named("files").system("Attached files", content.text[:start])
         else:
             yield from super().prompt(item, content)
 
@@ -135,18 +124,16 @@ class _SessionReader(LineReader):
         return [Select(self.session_id), Link(_START, None, NodeRole.SEGMENT)]
 
     def events(self, record: Record) -> Iterator[Event]:
-        value, damage = record.value, damage_of(record)
-        if value.get("type") == "session" and not damage:
+        if record.value.get("type") == "session":
             return
-        item = Item(record, key_of(record, self.occurrences, is_damaged=bool(damage)), self.where(record))
-        if as_text(value.get("id")):
-            named = value.get("parentId", "")
-            role = MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.OTHER)
-            yield Link(item.key, _START if named is None else as_text(named) or None, role)
+        item = PiRecord(record, self.occurrences)
+        if as_text(item.value.get("id")):
+            named = item.value.get("parentId", "")
+            yield Link(item.key, _START if named is None else as_text(named) or None, item.role_in_tree)
         if self.forked_at and item.at and item.at >= self.forked_at:
             self.forked_at = None
         is_copy = bool(self.forked_at and item.at)
-        for event in [item.unreadable(damage)] if damage else self.entries.events(item):
+        for event in self.entries.events(item):
             if is_copy and isinstance(event, Entry):
                 self.copied_through = event.key
             if not (is_copy and isinstance(event, UsageCall)):
@@ -155,11 +142,10 @@ class _SessionReader(LineReader):
     def summary(self) -> Iterator[Event]:
         evidence = "Its header names the session that it was forked from."
         link = ParentLink("fork", self.parent, evidence, self.copied_through, self.copied_through)
-        yield Metadata(
-            title=self.entries.title, project=self.project, parent_links=(link,) if self.parent else ()
-        )
+        links = (link,) if self.parent else ()
+        yield Metadata(title=self.entries.title, project=self.project, parent_links=links)
 
 
 def _id_in(path: str) -> str:
-    """Files are named `<time>_<id>.jsonl`. A Windows path splits at either separator."""
+    """Takes the id from a name such as `<time>_<id>.jsonl`. A Windows path splits at either separator."""
     return PureWindowsPath(path).stem.split("Z_", 1)[-1]

@@ -170,6 +170,12 @@ class Source(ABC):
         fingerprint = f"{stat.stamp}:{xxh3_64_hexdigest(orjson.dumps(plan))}" if plan else stat.stamp
         return Unit(self.name, file.location, files, fingerprint, stat.modified, stat.size, plan)
 
+    def unit_of_files(self, key: str, files: Sequence[Node], plan: Json) -> Unit:
+        """Makes a unit that is read again when any of its files changes."""
+        stamps = xxh3_64_hexdigest("\n".join(f"{file.name}:{file.stat.stamp}" for file in files).encode())
+        modified, size = max(file.stat.modified for file in files), sum(file.stat.size for file in files)
+        return Unit(self.name, key, tuple(file.location for file in files), stamps, modified, size, plan)
+
     def companions(self, file: Node) -> Iterable[Node]:
         """Returns the files and folders that are read along with a file that was named on its own."""
         return ()

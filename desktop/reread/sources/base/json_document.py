@@ -1,4 +1,4 @@
-"""The base class for formats that hold a list of conversations in one JSON document."""
+"""Defines the base class for formats that hold a list of conversations in one JSON document."""
 
 from abc import abstractmethod
 from collections import Counter
@@ -9,8 +9,10 @@ from itertools import chain, islice
 from typing import ClassVar
 
 from reread.files.head import Head
-from reread.files.json_stream import CutShort, JsonStream, Part
+from reread.files.json_stream import CutShort, JsonStream
+from reread.files.lines import Record
 from reread.files.locations import node_at
+from reread.files.nodes import Node
 from reread.model.entries import Json
 from reread.model.events import Event, Select
 from reread.sources.source import Source, Unit
@@ -21,17 +23,21 @@ _ELEMENTS_TRIED = 5
 
 @dataclass(slots=True)
 class StoredConversation:
-    """One conversation of a document, whose messages are read as they are asked for."""
+    """Holds one conversation of a document, whose messages are read as they are asked for."""
 
+    file: Node
+    # Its place in the file, from 1.
     number: int
-    # Such as "conversation 4 in conversations.json".
-    where: str
     # All but its lists. Fields that come after a list are added as `parts` is read.
     fields: dict[str, Json]
     # The elements of its lists, and its damaged fields, each with the name of its field.
-    parts: Iterable[tuple[str, Part]]
+    parts: Iterable[tuple[str, Record]]
     # What `context_of` gave for its unit.
     context: Json = None
+
+    @property
+    def where(self) -> str:
+        return f"conversation {self.number} in {self.file.name}"
 
 
 class JsonDocumentSource(Source):
@@ -63,7 +69,7 @@ class JsonDocumentSource(Source):
         wanted = {messages}.union(*self.signatures)
         with JsonStream(head.file) as stream, suppress(CutShort):
             for _ in islice(stream.records(), _ELEMENTS_TRIED):
-                present = stream.outline(wanted).keys()
+                present = stream.skim(wanted).keys()
                 if messages in present and any(present >= fields for fields in self.signatures):
                     return True
         return False
@@ -73,12 +79,10 @@ class JsonDocumentSource(Source):
         with JsonStream(file) as stream:
             for number in self.conversations_in(stream):
                 fields: dict[str, Json] = {}
-                parts = stream.spread(fields, self.lists, self.id_fields)
+                parts = stream.read_object(fields, self.lists, self.id_fields)
                 # Asking for the first part reads the fields that it needs.
                 parts = chain(list(islice(parts, 1)), parts)
-                stored = StoredConversation(
-                    number, f"conversation {number} in {file.name}", fields, parts, context
-                )
+                stored = StoredConversation(file, number, fields, parts, context)
                 yield from told_apart(self.events(stored), met)
 
 

@@ -1,4 +1,4 @@
-"""The base class for formats that append one JSON record to a line."""
+"""Defines the base class for formats that append one JSON record to a line."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, fields
 from typing import IO
 
 from reread.files.head import Head
-from reread.files.lines import CHECKPOINT_BYTES, Position, Record, read_records, unreadable_notice
+from reread.files.lines import CHECKPOINT_BYTES, Position, Record, read_records
 from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node
-from reread.files.spools import ZSTD_MAGIC, open_zstd, read_span
-from reread.model.entries import Json, Notice, RawRef
+from reread.files.spools import is_zstd, open_zstd, read_span
+from reread.model.entries import Json, RawRef
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.json_values import as_json, restored
 from reread.sources.common.records import content_key
@@ -50,14 +50,7 @@ class LineReader(ABC):
 
     def damaged(self, record: Record) -> Iterable[Event]:
         """Gives the notice for a line that is not a record."""
-        return [self.notice(record, content_key(record.data, self.occurrences), record.damage or "")]
-
-    def notice(self, record: Record, key: str, reason: str) -> Notice:
-        """Makes the notice that a record could not be read."""
-        return unreadable_notice(key, self.where(record), reason, record.data, record.raw)
-
-    def where(self, record: Record) -> str:
-        return f"Line {record.line} of {self.file.name}"
+        return [record.notice(content_key(record.data, self.occurrences))]
 
     @property
     def can_pause(self) -> bool:
@@ -115,9 +108,8 @@ class JsonlSource(Source):
             if may_grow and reader.can_pause:
                 position.seal(file)
                 state = {each.name: getattr(reader, each.name) for each in fields(reader) if each.init}
-                yield Checkpoint(
-                    as_json({"basis": self.basis_of(plan), "position": position, "reader": state})
-                )
+                basis = self.basis_of(plan)
+                yield Checkpoint(as_json({"basis": basis, "position": position, "reader": state}))
 
         reader.file, reader.plan = file, plan
         if position.offset:
@@ -130,9 +122,8 @@ class JsonlSource(Source):
             with open_lines(file) as stream:
                 if may_grow := file.can_grow and stream.seekable():
                     stream.seek(position.offset)
-                for record in read_records(
-                    stream, file.location, position, may_grow=may_grow, is_whole=self.is_record
-                ):
+                records = read_records(stream, file.location, position, self.is_record, may_grow=may_grow)
+                for record in records:
                     yield from reader.damaged(record) if record.damage else reader.events(record)
                     if position.offset >= due:
                         due = position.offset + CHECKPOINT_BYTES
@@ -149,6 +140,4 @@ class JsonlSource(Source):
 def open_lines(file: Node) -> Iterator[IO[bytes]]:
     """Opens a file, and unpacks it if it is zstd. Only a plain file can seek."""
     with file.open() as stream:
-        is_packed = stream.read(len(ZSTD_MAGIC)) == ZSTD_MAGIC
-        stream.seek(0)
-        yield open_zstd(stream, file.stat.size) if is_packed else stream
+        yield open_zstd(stream, file.stat.size) if is_zstd(stream) else stream

@@ -1,4 +1,4 @@
-"""The base class for the data exports of chat sites, which hold every conversation as a tree."""
+"""Defines the base class for the data exports of chat sites, which hold every conversation as a tree."""
 
 import re
 from abc import abstractmethod
@@ -11,7 +11,8 @@ from typing import ClassVar
 
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from reread.files.json_stream import CutShort, JsonStream, Part
+from reread.files.json_stream import CutShort, JsonStream
+from reread.files.lines import Record
 from reread.files.locations import node_at
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
@@ -19,9 +20,9 @@ from reread.model.branch_rules import branches_by_leaf
 from reread.model.conversation import Metadata
 from reread.model.entries import Json, RawRef
 from reread.model.events import Checkpoint, Event, Restart, Select, UnknownType
-from reread.model.json_values import as_json, restored
+from reread.model.json_values import WRONG_SHAPE, as_json, restored
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation, told_apart
-from reread.sources.common.branching import Step, laid_out
+from reread.sources.common.branching import Step, in_display_order
 from reread.sources.source import Listing, Unit
 
 _USUAL_NAME = re.compile(r"conversations(-\d+)?\.json")
@@ -84,7 +85,7 @@ class SiteExport(JsonDocumentSource):
     messages_bracket: ClassVar[bytes]
 
     @abstractmethod
-    def chat(self, fields: dict[str, Json], parts: dict[str, Part], where: str) -> Chat:
+    def chat(self, fields: dict[str, Json], parts: dict[str, Record], where: str) -> Chat:
         """Turns a conversation into steps. `parts` are its messages, by name in an object or by number in a list."""
 
     def units(self, listing: Listing) -> Iterator[Unit]:
@@ -96,16 +97,14 @@ class SiteExport(JsonDocumentSource):
 
     def events(self, stored: StoredConversation) -> Iterator[Event]:
         messages = dict(stored.parts)
-        damaged = {name: value for name, value in stored.fields.items() if type(value) is Part}
+        damaged = {name: value for name, value in stored.fields.items() if type(value) is Record}
         chat = self.chat(stored.fields, messages, stored.where)
         if damaged or any(step.entries for step in chat.steps):
             yield Select(chat.native_id or f"unnamed-{stored.number}")
             yield chat.metadata if chat.native_id else replace(chat.metadata, problems=("It has no id.",))
             for name, part in damaged.items():
-                yield part.notice(
-                    f"field:{name}", f'The "{name:.40}" of {stored.where}', "it has the wrong shape"
-                )
-            yield from laid_out(chat.steps, chat.tip)
+                yield part.notice(f"field:{name}", WRONG_SHAPE, f'The "{name:.40}" of {stored.where}')
+            yield from in_display_order(chat.steps, chat.tip)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         file = node_at(unit.files[0])
@@ -124,7 +123,7 @@ class SiteExport(JsonDocumentSource):
                     stream.seek(skipped[start])
                     continue
                 opening = xxh3_64_hexdigest(stream.ahead(_OPENING_BYTES))
-                stored = StoredConversation(number, f"conversation {number} in {file.name}", {}, ())
+                stored = StoredConversation(file, number, {}, ())
                 stream.start_digest()
                 try:
                     self._fill(stored, stream)
@@ -146,8 +145,8 @@ class SiteExport(JsonDocumentSource):
         return super().raw_record(replace(ref, start=places.get(ref.digest, ref.start)))
 
     def _fill(self, stored: StoredConversation, stream: JsonStream) -> None:
-        """Reads the conversation at the cursor. A damaged field is given as its `Part`."""
-        stored.parts = messages = list[tuple[str, Part]]()
+        """Reads the conversation at the cursor. A damaged field is given as its `Record`."""
+        stored.parts = messages = list[tuple[str, Record]]()
         for name in stream.members():
             if name == self.lists[0] and stream.peek() == self.messages_bracket:
                 for place in stream.members() if self.messages_bracket == b"{" else stream.items():
@@ -179,8 +178,8 @@ def _find_unchanged(
 def _message_places(source: SiteExport, location: str, _stamp: str) -> dict[int, int]:
     """Returns the offset of every message in the file, by its digest."""
     places = {}
-    with JsonStream(node_at(location)) as stream, suppress(Unreadable):
+    with JsonStream(file := node_at(location)) as stream, suppress(Unreadable):
         for number in source.conversations_in(stream):
-            source._fill(stored := StoredConversation(number, "", {}, ()), stream)
+            source._fill(stored := StoredConversation(file, number, {}, ()), stream)
             places.update({part.raw.digest: part.raw.start for _, part in stored.parts})
     return places

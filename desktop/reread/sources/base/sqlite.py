@@ -1,9 +1,9 @@
-"""The base class for formats that keep sessions in SQLite, and the handling of tables that it does not know."""
+"""Defines the base class for formats that keep sessions in SQLite, and shows tables that it does not know."""
 
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from sqlite3 import Connection
 from typing import ClassVar
 
@@ -13,22 +13,21 @@ from reread.files.databases import (
     SQLITE_MAGIC,
     column_names,
     database_stamp,
-    has_table,
-    ordinary_tables,
     query,
     quoted,
+    table_names,
+    tables_in,
 )
 from reread.files.head import Head
 from reread.files.nodes import READ_ERRORS, Node, why_unread
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.json_values import json_in
 from reread.model.times import parse_time
-from reread.sources.common.records import content_key, unknown_record, unknown_type
+from reread.sources.common.records import EntryMaker, content_key, unknown_type
 from reread.sources.source import Listing, Source
 
 # By session id: a stamp for each unknown table that has rows about the session.
 UnknownRows = dict[str, dict[str, str]]
-_SESSION = "session_id"
 _CREDENTIAL = re.compile(
     r"auth(?!or(?!iz))|credential|secret|passw|cookie|token(?!s)|(?<![a-z])key|apikey", re.IGNORECASE
 )
@@ -46,7 +45,7 @@ class SqliteSource(Source):
     unread_tables: ClassVar[Collection[str]]
 
     @abstractmethod
-    def list_sessions(self, connection: Connection, location: str, unknown: UnknownRows) -> tuple[Json, bool]:
+    def list_sessions(self, location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
         """Returns what `units` needs to know of the sessions, as JSON, and whether any of them has history."""
 
     @abstractmethod
@@ -54,10 +53,10 @@ class SqliteSource(Source):
         """Returns the record that `ref.part` addresses."""
 
     def recognises(self, head: Head) -> bool:
-        return head.data.startswith(SQLITE_MAGIC) and (
-            head.file.name == self.database_name
-            or any(all(has_table(head.file, table) for table in layout) for layout in self.layouts)
-        )
+        if not head.data.startswith(SQLITE_MAGIC):
+            return False
+        has_tables = set(tables_in(head.file)).issuperset
+        return head.file.name == self.database_name or any(map(has_tables, self.layouts))
 
     def raw_record(self, ref: RawRef) -> bytes:
         return self.stored_row(ref) if ref.part else super().raw_record(ref)
@@ -76,9 +75,8 @@ class SqliteSource(Source):
         unknown = [unknown_type(table, rows) for table, rows in survey["unknown"].items()]
         if unknown and not survey["has_history"]:
             names = ", ".join(dict.fromkeys(each.name for each in unknown))
-            listing.report(
-                database, f"its data is in tables that this version of Reread does not know: {names}"
-            )
+            reason = f"its data is in tables that this version of Reread does not know: {names}"
+            listing.report(database, reason)
         # A database is also reached from the folders round it, and must count once.
         for each in unknown if database.parent.location == listing.folder.location else ():
             listing.unknown[self.name, each.name] += each.count
@@ -87,73 +85,54 @@ class SqliteSource(Source):
 
 @lru_cache(maxsize=4)
 def _survey(source: SqliteSource, location: str, _stamp: str) -> dict[str, Json]:
-    """The answer is cached because opening the log can be reported as a write, which must not open it again."""
+    """Lists sessions and unknown tables. It is cached, since opening the log can itself be reported as a write."""
 
     def count(connection: Connection) -> list[tuple[str, int, list[str]]]:
-        tables = (
-            name
-            for name in ordinary_tables(connection)
-            if name not in {*source.tables, *source.unread_tables}
-        )
-        rows = {
-            name: connection.execute(f"SELECT count(*) FROM {quoted(name)}").fetchone()[0] for name in tables
-        }
-        return [(name, size, _shown_columns(connection, name)) for name, size in rows.items() if size]
+        return [
+            (name, rows, _shown_columns(connection, name))
+            for name in table_names(connection)
+            if name not in source.tables and name not in source.unread_tables
+            if (rows := connection.execute(f"SELECT count(*) FROM {quoted(name)}").fetchone()[0])
+        ]
 
     counted = query(location, source.tables, count)
     shown = tuple(table for table, _, columns in counted if columns)
-    stamps = query(location, shown, lambda connection: _stamps(connection, shown)) if shown else {}
-    sessions, has_history = query(
-        location, source.tables, lambda c: source.list_sessions(c, location, stamps)
-    )
-    return {
-        "sessions": sessions,
-        "has_history": has_history,
-        "unknown": {name: rows for name, rows, _ in counted},
-    }
+    stamps = query(location, shown, partial(_stamps, shown)) if shown else {}
+    sessions, has_history = query(location, source.tables, partial(source.list_sessions, location, stamps))
+    unknown = {name: rows for name, rows, _ in counted}
+    return {"sessions": sessions, "has_history": has_history, "unknown": unknown}
 
 
 def notices_of(location: str, tables: Sequence[str], session_id: str) -> Iterator[Notice]:
-    """The text of each row that names the session."""
+    """Yields a notice with the text of each row in these unknown tables that names the session."""
     for table in tables:
         occurrences: dict[str, int] = {}
-        for row in _rows(location, table, session_id):
+        for row in query(location, (table,), partial(_rows, table, session_id)):
             key = content_key(orjson.dumps([table, row]), occurrences)
-            at = parse_time(row.get("time_created") or row.get("created_at"))
+            make = EntryMaker(key, parse_time(row.get("time_created") or row.get("created_at")), ())
             value = {name: json_in(field, field, opening=("{", "[")) for name, field in row.items()}
-            yield from (
-                e for e in unknown_record(table, value, key=key, at=at, raw=()) if isinstance(e, Notice)
-            )
+            yield from (event for event in make.unknown(table, value) if isinstance(event, Notice))
+
+
+def _rows(table: str, session_id: str, connection: Connection) -> list[dict[str, Json]]:
+    columns = ", ".join(map(quoted, _shown_columns(connection, table)))
+    rows = connection.execute(f"SELECT {columns} FROM {quoted(table)} WHERE session_id = ?", (session_id,))
+    return [{name: field for name, field in dict(row).items() if type(field) is not bytes} for row in rows]
 
 
 def _shown_columns(connection: Connection, table: str) -> list[str]:
-    """None unless its rows name a session. A name that suggests a credential is left out."""
+    """Lists the columns of a table whose rows name a session, without any that may hold a credential."""
     columns = column_names(connection, table)
-    if _SESSION not in columns or _CREDENTIAL.search(table):
+    if "session_id" not in columns or _CREDENTIAL.search(table):
         return []
     return [name for name in columns if not _CREDENTIAL.search(name)]
 
 
-def _stamps(connection: Connection, tables: Sequence[str]) -> UnknownRows:
+def _stamps(tables: Sequence[str], connection: Connection) -> UnknownRows:
     stamps: UnknownRows = {}
     for table in tables:
         size = " + ".join(f"total(length({quoted(name)}))" for name in _shown_columns(connection, table))
-        select = (
-            f"SELECT {_SESSION}, count(*), {size} FROM {quoted(table)} WHERE {_SESSION} NOT NULL GROUP BY 1"
-        )
-        for session_id, rows, length in connection.execute(select):
+        select = f"SELECT session_id, count(*), {size} FROM {quoted(table)} WHERE session_id NOT NULL"
+        for session_id, rows, length in connection.execute(f"{select} GROUP BY 1"):
             stamps.setdefault(str(session_id), {})[table] = f"{rows}:{length}"
     return stamps
-
-
-def _rows(location: str, table: str, session_id: str) -> list[dict[str, Json]]:
-    def select(connection: Connection) -> list[dict[str, Json]]:
-        columns = ", ".join(map(quoted, _shown_columns(connection, table)))
-        rows = connection.execute(
-            f"SELECT {columns} FROM {quoted(table)} WHERE {_SESSION} = ?", (session_id,)
-        )
-        return [
-            {name: field for name, field in dict(row).items() if type(field) is not bytes} for row in rows
-        ]
-
-    return query(location, (table,), select)

@@ -3,12 +3,20 @@
 import re
 from dataclasses import replace
 
-from reread.files.json_stream import Part
-from reread.model.entries import Image, Json, Message, Notice, Thinking, ToolCall, block_key
-from reread.model.json_values import as_list, as_object, as_text, json_in, pretty
+from reread.files.lines import Record
+from reread.model.entries import Image, Json, ToolCall
+from reread.model.json_values import (
+    WRONG_SHAPE,
+    as_list,
+    as_object,
+    as_text,
+    dig,
+    json_in,
+    objects_in,
+    pretty,
+)
 from reread.model.times import parse_time
-from reread.sources.common.branching import StepEvent
-from reread.sources.common.records import unknown_record, unknown_type
+from reread.sources.common.records import EntryEvent, EntryMaker, Images, unknown_type
 from reread.sources.common.tools import OTHER, RUN, SEARCH, WEB, Tool, ToolTable, subject_of
 
 _CONTENT_TYPES = (
@@ -39,103 +47,90 @@ _SEPARATOR = "\ue202"
 _WORDLESS = ("cite", "filecite", "memcite", "i", "image_group", "navlist", "filenavlist")
 
 
-def role_of(message: dict[str, Json]) -> str:
-    return as_text(as_object(message.get("author")).get("role"))
-
-
-def entries_of(key: str, part: Part, where: str) -> list[StepEvent]:
-    """A tool's message gives a card of its own, which is later joined with its call's."""
+def entries_of(key: str, part: Record, where: str) -> list[EntryEvent]:
+    """Turns one node into entries. A tool's message gives a card of its own, which is later joined with its call's."""
     if isinstance(part.value, dict) and part.value.get("message") is None:
         return []
-    message = as_object(as_object(part.value).get("message"))
-    role, content = role_of(message), message.get("content")
+    message = as_object(dig(part.value, "message"))
+    role, content = dig(message, "author", "role"), message.get("content")
     if role not in ("user", "assistant", "system", "tool") or not isinstance(content, dict):
-        return [part.notice(key, where, "it is not a message")]
+        return [part.notice(key, "it is not a message", where)]
     kind, metadata = as_text(content.get("content_type")), as_object(message.get("metadata"))
-    text, images = _said(content)
-    is_known = kind in _CONTENT_TYPES
-    model = as_text(metadata.get("model_slug")) or None
-    place: dict[str, Json] = {"key": key, "at": parse_time(message.get("create_time")), "raw": (part.raw,)}
+    text, images = _text_and_images(content)
+    make = EntryMaker(key, parse_time(message.get("create_time")), (part.raw,))
     recipient = as_text(message.get("recipient")) or "all"
+    extras = [*_report(metadata, make), *[unknown_type(kind)] * (kind not in _CONTENT_TYPES)]
     if role == "tool":
-        name = as_text(as_object(message.get("author")).get("name")) or "Result"
-        has_failed = (
-            kind in _FAILURES or as_object(metadata.get("aggregate_result")).get("status") in _FAILURES
-        )
-        output = pretty(content) if text is None else text or _search_results(metadata)
-        images += _plots(metadata)
-        result = ToolCall(**place, name=name, category=_tool(name).category, text=output, images=images)
-        result = replace(result, status="error" if has_failed else "done")
-        return [result, *_report(metadata, place), *[unknown_type(kind)] * (not is_known)]
+        return [_result(message, make, pretty(content) if text is None else text, images), *extras]
     if metadata.get("is_visually_hidden_from_conversation") is True:
-        return [*_report(metadata, place)]
-    if not is_known and text is None:
-        return [*unknown_record(kind, content, **place, is_block=True)]
+        return [*_report(metadata, make)]
+    if kind not in _CONTENT_TYPES and text is None:
+        return make.unknown(kind, content, is_block=True)
     if kind in _CONTEXTS:
         label, names = _CONTEXTS[kind]
         text = _paragraphs([content.get(name) for name in names])
-        return [Message(**place, role="system", label=label, text=text)] if text else []
+        return [make.system(label, text)] if text else []
     if text is None:
-        return [replace(part.notice(key, where, "it has the wrong shape"), at=place["at"])]
+        return [part.notice(key, WRONG_SHAPE, where, make.at)]
+    make.model = as_text(metadata.get("model_slug")) or None
     if role == "assistant" and recipient != "all":
-        # A tool is sent either JSON or plain code.
-        arguments = json_in(text, text, opening="{")
-        tool, queries = _tool(recipient), _queries(as_object(arguments))
-        subject = subject_of(queries or as_text(as_object(arguments).get("name")) or arguments)
-        request = tool.request({"query": queries} if queries else arguments)
-        return [
-            _TOOLS.call(
-                recipient, arguments, tool, **place, model=model, subject=subject, view_request=request
-            )
-        ]
-    entries: list[StepEvent] = []
+        return [_call(make, recipient, text)]
+    entries: list[EntryEvent] = []
     if kind in _FAILURES:
-        entries.append(Notice(**place, tone="error", text=text))
+        entries.append(make.notice(text, "error"))
     elif kind in _THINKING and text:
-        entries.append(Thinking(**place, text=text, model=model))
+        entries.append(make.thinking(text))
     elif (role == "system" or metadata.get("is_user_system_message")) and text:
-        entries.append(Message(**place, role="system", label="System", text=text))
+        entries.append(make.system("System", text))
     elif role == "user" and (text or images):
         quoted = "".join(f"> {line}\n" for line in as_text(metadata.get("targeted_reply")).splitlines())
-        entries.append(
-            Message(**place, role="user", text=f"{quoted}\n{text}" if quoted else text, images=images)
-        )
+        entries.append(make.prompt(f"{quoted}\n{text}" if quoted else text, images))
     elif text or images:
-        text = resolved(text, metadata)
-        entries.append(Message(**place, role="assistant", text=text, images=images, model=model))
-    attached = (as_text(as_object(item).get("name")) for item in as_list(metadata.get("attachments")))
+        entries.append(make.message("assistant", _without_marks(text, metadata), images))
+    attached = (as_text(item.get("name")) for item in objects_in(metadata.get("attachments")))
     if listed := ", ".join(filter(None, attached)):
-        entries.append(replace(Notice(**place, text=f"Attached: {listed}"), key=block_key(key, 1)))
-    return [*entries, *_report(metadata, place), *[unknown_type(kind)] * (not is_known)]
+        entries.append(make.block(1).notice(f"Attached: {listed}"))
+    return entries + extras
 
 
-def _report(metadata: dict[str, Json], place: dict[str, Json]) -> list[Message]:
-    """Deep research keeps its report in the state of the widget that shows it."""
-    state = as_object(metadata.get("chatgpt_sdk")).get("widget_state")
-    report = as_object(as_object(json_in(state, state)).get("report_message"))
-    if not (text := _said(as_object(report.get("content")))[0]):
+def _call(make: EntryMaker, name: str, sent: str) -> ToolCall:
+    # A tool is sent either JSON or plain code.
+    arguments, tool = json_in(sent, sent, opening="{"), _tool(name)
+    searches = [each.get("q") for each in objects_in(dig(arguments, "search_query"))]
+    queries = ", ".join(filter(None, map(as_text, searches + as_list(dig(arguments, "queries")))))
+    call = _TOOLS.call(make, name, arguments, tool=tool)
+    call.subject = subject_of(queries or as_text(dig(arguments, "name")) or arguments)
+    call.view_request = tool.request({"query": queries} if queries else arguments)
+    return call
+
+
+def _result(message: dict[str, Json], make: EntryMaker, text: str, images: Images) -> ToolCall:
+    name = as_text(dig(message, "author", "name")) or "Result"
+    run = dig(message, "metadata", "aggregate_result")
+    groups = objects_in(dig(message, "metadata", "search_result_groups"))
+    hits = [hit for group in groups for hit in objects_in(group.get("entries"))]
+    listed = ["\n".join(as_text(hit.get(field)) for field in ("title", "url", "snippet")) for hit in hits]
+    plots = (as_text(output.get("image_url")) for output in objects_in(dig(run, "messages")))
+    has_failed = dig(message, "content", "content_type") in _FAILURES or dig(run, "status") in _FAILURES
+    card = ToolCall(key=make.key, at=make.at, raw=make.raw, name=name, category=_tool(name).category)
+    card.text, card.status = text or _paragraphs(listed), "error" if has_failed else "done"
+    card.images = (*images, *(Image(url=url) for url in plots if url))
+    return card
+
+
+def _report(metadata: dict[str, Json], make: EntryMaker) -> list[EntryEvent]:
+    """Takes the report of a deep research from the state of the widget that shows it."""
+    state = dig(metadata, "chatgpt_sdk", "widget_state")
+    report = as_object(dig(json_in(state, state), "report_message"))
+    if not (report and (text := _text_and_images(as_object(report.get("content")))[0])):
         return []
     # Keyed by its own id, so that it shows once where several nodes hold the widget.
-    key = f"report:{as_text(report.get('id')) or place['key']}"
-    text = resolved(text, as_object(report.get("metadata")))
-    return [Message(key=key, at=place["at"], raw=place["raw"], role="assistant", text=text)]
+    make = replace(make, key=f"report:{as_text(report.get('id')) or make.key}")
+    return [make.message("assistant", _without_marks(text, as_object(report.get("metadata"))))]
 
 
-def _search_results(metadata: dict[str, Json]) -> str:
-    groups = map(as_object, as_list(metadata.get("search_result_groups")))
-    hits = [as_object(hit) for group in groups for hit in as_list(group.get("entries"))]
-    return _paragraphs(
-        ["\n".join(as_text(hit.get(name)) for name in ("title", "url", "snippet")) for hit in hits]
-    )
-
-
-def _plots(metadata: dict[str, Json]) -> tuple[Image, ...]:
-    outputs = map(as_object, as_list(as_object(metadata.get("aggregate_result")).get("messages")))
-    return tuple(Image(url=url) for output in outputs if (url := as_text(output.get("image_url"))))
-
-
-def _said(content: dict[str, Json]) -> tuple[str | None, tuple[Image, ...]]:
-    """The text is None if the content has no field that is known to hold any."""
+def _text_and_images(content: dict[str, Json]) -> tuple[str | None, tuple[Image, ...]]:
+    """Reads a message's content. The text is None if it has no field that is known to hold any."""
     if isinstance(thoughts := content.get("thoughts"), list):
         pairs = [(as_text(each.get("summary")), each.get("content")) for each in map(as_object, thoughts)]
         return _paragraphs([text for title, body in pairs for text in (title and f"**{title}**", body)]), ()
@@ -163,13 +158,9 @@ def _tool(name: str) -> Tool:
     return _TOOLS.own.get(name.partition(".")[0], OTHER)
 
 
-def _queries(arguments: dict[str, Json]) -> str:
-    searches = [as_object(each).get("q") for each in as_list(arguments.get("search_query"))]
-    return ", ".join(filter(None, map(as_text, searches + as_list(arguments.get("queries")))))
-
-
-def resolved(text: str, metadata: dict[str, Json]) -> str:
-    references = map(as_object, as_list(metadata.get("content_references")))
+def _without_marks(text: str, metadata: dict[str, Json]) -> str:
+    """Replaces the site's private marks for links, citations and widgets by the words that they stand for."""
+    references = objects_in(metadata.get("content_references"))
     alternatives = {as_text(each.get("matched_text")): as_text(each.get("alt")) for each in references}
 
     def replacement(match: re.Match[str]) -> str:

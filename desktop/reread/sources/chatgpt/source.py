@@ -4,20 +4,20 @@ import re
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from reread.files.json_stream import Part
+from reread.files.lines import Record
 from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node
 from reread.model.conversation import Copy, Metadata, ParentLink
 from reread.model.entries import Image, Json, Message, ToolCall
 from reread.model.events import Event
-from reread.model.json_values import as_list, as_object, as_text
+from reread.model.json_values import as_list, as_object, as_text, dig
 from reread.model.times import parse_time
 from reread.sources.base.site_export import Chat, SiteExport
-from reread.sources.chatgpt.messages import entries_of, role_of
+from reread.sources.chatgpt.messages import entries_of
 from reread.sources.common.branching import Step
 from reread.sources.source import Listing, Unit
 
@@ -26,12 +26,7 @@ _ASSET = re.compile(r"(file[-_][a-z0-9]{16,})([-.#][ -~\w]*)?\.(png|jpe?g|webp|g
 # An export may have been unpacked among other things, so only its own kinds of folder are entered.
 _ASSET_FOLDER = re.compile(r"dalle-generations|images?|user-\w+|[0-9a-f]{8}-[0-9a-f-]{27}", re.ASCII)
 _DEEPEST_FOLDER = 2
-_MEDIA_TYPES = {
-    b"\x89PNG": "image/png",
-    b"\xff\xd8": "image/jpeg",
-    b"GIF8": "image/gif",
-    b"RIFF": "image/webp",
-}
+_IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 
 class ChatGpt(SiteExport):
@@ -53,7 +48,7 @@ class ChatGpt(SiteExport):
     def web_address(self, copy: Copy) -> str:
         return f"https://chatgpt.com/c/{quote(copy.native_id, safe='')}"
 
-    def chat(self, fields: dict[str, Json], parts: dict[str, Part], where: str) -> Chat:
+    def chat(self, fields: dict[str, Json], parts: dict[str, Record], where: str) -> Chat:
         nodes = {name: as_object(part.value) for name, part in parts.items()}
         messages = {name: as_object(node.get("message")) for name, node in nodes.items()}
         # Lists of children give the order of siblings, and the place of a node that is damaged.
@@ -67,8 +62,8 @@ class ChatGpt(SiteExport):
             lister, rank = listed.get(name, (None if nodes[name] else "", len(nodes)))
             entries = entries_of(name, part, f"A message of {where}")
             parent = as_text(nodes[name].get("parent")) or lister
-            steps.append(Step.of(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
-        _join_results(steps, {name for name, message in messages.items() if role_of(message) == "tool"})
+            steps.append(Step(name, parent, entries, parse_time(messages[name].get("create_time")), rank))
+        _join_results(steps, {name for name in nodes if dig(messages[name], "author", "role") == "tool"})
         native_id = as_text(fields.get("conversation_id")) or as_text(fields.get("id"))
         metadata = Metadata(
             title=as_text(fields.get("title")).strip() or None,
@@ -83,13 +78,12 @@ class ChatGpt(SiteExport):
         assets = {_asset_id(PurePath(location).name): location for location in unit.files[1:]}
         for event in super().read(unit, checkpoint):
             if isinstance(event, (Message, ToolCall)) and event.images:
-                yield replace(event, images=tuple(_loaded(image, assets) for image in event.images))
-            else:
-                yield event
+                event.images = tuple(_loaded(image, assets) for image in event.images)
+            yield event
 
 
 def _join_results(steps: list[Step], results: set[str]) -> None:
-    """A call takes the results that follow it, up to where the conversation splits."""
+    """Gives each call the results that follow it, up to where the conversation splits."""
     children: dict[str | None, list[Step]] = defaultdict(list)
     for step in steps:
         children[step.parent].append(step)
@@ -100,42 +94,33 @@ def _join_results(steps: list[Step], results: set[str]) -> None:
         while len(below) == 1 and below[0].id in results:
             follower, below = below[0], children[below[0].id]
             if follower.entries and isinstance(result := follower.entries[0], ToolCall):
-                call, follower.entries = _with_result(call, result), follower.entries[1:]
+                follower.entries = follower.entries[1:]
+                call.text = "\n\n".join(filter(None, (call.text, result.text)))
+                call.images, call.raw = call.images + result.images, call.raw + result.raw
+                call.status = "error" if call.status == "error" else result.status
+                call.ended_at = result.at or call.ended_at
         step.entries = [call]
-
-
-def _with_result(call: ToolCall, result: ToolCall) -> ToolCall:
-    return replace(
-        call,
-        text="\n\n".join(filter(None, (call.text, result.text))),
-        images=call.images + result.images,
-        raw=call.raw + result.raw,
-        status="error" if call.status == "error" else result.status,
-        ended_at=result.at or call.ended_at,
-    )
 
 
 def _fork_links(native_id: str, steps: list[Step], messages: dict[str, Json]) -> tuple[ParentLink, ...]:
     """Finds the chat that this one was branched from. A branch copies earlier marks too, so the latest counts."""
-    metadata = ((step.at or 0, as_object(messages[step.id].get("metadata"))) for step in steps)
-    origins = ((at, as_text(fields.get("branching_from_conversation_id"))) for at, fields in metadata)
+    field = "branching_from_conversation_id"
+    origins = ((step.at or 0, as_text(dig(messages[step.id], "metadata", field))) for step in steps)
     marks = [(at, origin) for at, origin in origins if origin not in ("", native_id)]
     evidence = "A message names the chat that it was branched from."
     return (ParentLink("fork", max(marks)[1], evidence),) if marks else ()
 
 
 def _assets_in(folder: Node, depth: int = 0) -> Iterator[Node]:
-    """Links are not followed: in a received folder, one could lead to any of the user's files."""
-    try:
-        children = folder.children()
-    except READ_ERRORS:
-        return
+    """Finds the image files. No link is followed, since in a received folder one could lead to any file."""
+    children = []
+    with suppress(*READ_ERRORS):
+        children = [node for node in folder.children() if not Path(node.location).is_symlink()]
     for node in children:
-        if _ASSET.fullmatch(node.name):
-            if node.is_file and not Path(node.location).is_symlink():
-                yield node
+        if _ASSET.fullmatch(node.name) and node.is_file:
+            yield node
         elif depth < _DEEPEST_FOLDER and _ASSET_FOLDER.fullmatch(node.name) and node.is_folder:
-            yield from () if Path(node.location).is_symlink() else _assets_in(node, depth + 1)
+            yield from _assets_in(node, depth + 1)
 
 
 def _asset_id(file_name: str) -> str:
@@ -151,5 +136,5 @@ def _loaded(image: Image, locations: dict[str, str]) -> Image:
         data = node_at(locations[asset]).read()
     except (KeyError, *READ_ERRORS):
         return Image()
-    media_type = next((kind for magic, kind in _MEDIA_TYPES.items() if data.startswith(magic)), None)
+    media_type = next((f"image/{kind}" for magic, kind in _IMAGE_TYPES.items() if data.startswith(magic)), "")
     return Image(media_type, b64encode(data).decode()) if media_type else Image()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from reread.files.lines import records_in
@@ -21,14 +22,14 @@ def stem_of(file: Node) -> str:
 
 
 def has_its_own_name(file: Node) -> bool:
-    """Whether the file is named and placed as Claude Code left it, so that its name is its id."""
+    """Tells whether the file is named and placed as Claude Code left it, so that its name is its id."""
     stem = stem_of(file)
     is_in_place = _PROJECT_FOLDER.match(file.parent.name) or file.parent.parent.name == "projects"
     return bool(_OWN_NAME.fullmatch(stem) or (is_in_place and " " not in stem))
 
 
 def id_in(file: Node) -> str:
-    """The id that the last message states. A resumed session may open with copies of another's lines."""
+    """Returns the id that the last message states. A resumed session may open with copies of another's lines."""
     session, agent, is_subagent = "", "", True
     for record in records_in(file, lambda line: "uuid" in line):
         line = record.value
@@ -42,7 +43,7 @@ def id_in(file: Node) -> str:
 
 
 def launch_folder(file: Node, first_cwd: str | None) -> str | None:
-    """The folder that Claude Code was started in. After `/clear`, the first line may name one below it."""
+    """Returns the folder that Claude Code was started in. After `/clear`, the first line may name one below it."""
     stored_under = file.parent.name
     if first_cwd and re.sub("[^A-Za-z0-9]", "-", first_cwd).startswith(f"{stored_under}-"):
         return first_cwd[: len(stored_under)] if first_cwd[len(stored_under)] in "/\\" else first_cwd
@@ -58,18 +59,14 @@ def _meta_file(file: Node) -> Node:
 
 
 def persisted_output(file: Node, preview: str) -> str:
-    """The whole of a large output, looked for only in the session's own folder; failing that, the preview."""
+    """Loads the whole of a large output, from the session's own folder only, or else returns the preview."""
     saved_to = _SAVED_TO.search(preview)
-    if not saved_to:
-        return preview
-    try:
+    with suppress(*READ_ERRORS):
         folder = _session_folder(file).child("tool-results")
-        output = folder.child(saved_to[1].strip())
-        if Path(folder.location).is_symlink() or Path(output.location).is_symlink():
-            return preview
-        return output.read().decode(errors="replace")
-    except READ_ERRORS:
-        return preview
+        output = folder.child(saved_to[1].strip() if saved_to else "")
+        if not (Path(folder.location).is_symlink() or Path(output.location).is_symlink()):
+            return output.read().decode(errors="replace")
+    return preview
 
 
 def belongings_of(file: Node) -> Iterator[Node]:

@@ -5,6 +5,7 @@ import re
 from reread.model.entries import AGENT_MESSAGE, CHANNEL_MESSAGE, COMMAND, SCHEDULED_TASK, SHELL_COMMAND, Json
 from reread.model.json_values import as_object, as_text
 from reread.model.terminal_codes import without_terminal_codes
+from reread.sources.common.records import without_spans
 
 BACKGROUND_TASK = "Background task"
 _CONTEXT, _HOOK, _SUMMARY = "Context", "Hook", "Summary"
@@ -51,7 +52,9 @@ def classify(text: str, record: dict[str, Json]) -> tuple[str | None, str]:
 
     `record` is the line or attachment that holds the text, whose fields may say who sent it.
     """
-    text = _without_injected_spans(text).strip()
+    for tag in _INJECTED_SPANS if "</" in text else ():
+        text = without_spans(text, f"<{tag}>", f"</{tag}>")
+    text = text.strip()
     if record.get("isCompactSummary"):
         return _SUMMARY, text
     sender = _sender_of(record)
@@ -75,23 +78,8 @@ def _sender_of(record: dict[str, Json]) -> str | None:
     if record.get("turnOrigin") == "scheduled" or record.get("scheduledTaskId"):
         return SCHEDULED_TASK
     origin = as_object(record.get("origin"))
-    for kind in (
-        origin.get("subkind"),
-        origin.get("kind"),
-        record.get("commandMode"),
-        record.get("rowSource"),
-    ):
+    kinds = origin.get("subkind"), origin.get("kind"), record.get("commandMode"), record.get("rowSource")
+    for kind in kinds:
         if label := _LABELS_BY_ORIGIN.get(as_text(kind)):
             return None if origin.get("asUser") else label
     return _CONTEXT if record.get("isMeta") or record.get("promptSource") == "system" else None
-
-
-def _without_injected_spans(text: str) -> str:
-    for tag in _INJECTED_SPANS if "</" in text else ():
-        first, *pieces = text.split(f"<{tag}>")
-        kept = [first]
-        for piece in pieces:
-            _, closed, after = piece.partition(f"</{tag}>")
-            kept.append(after if closed else f"<{tag}>{piece}")
-        text = "".join(kept)
-    return text

@@ -7,18 +7,18 @@ from reread.files.lines import Record
 from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import Json, Message, ToolCall
 from reread.model.events import Event, Link, Patch, Select, TitleHint
-from reread.model.json_values import as_object, as_text
+from reread.model.json_values import as_object, as_text, dig
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.sources.base.jsonl import LineReader, StartOver
 from reread.sources.claude_code import tools
 from reread.sources.claude_code.layout import launch_folder, subagent_description
-from reread.sources.claude_code.line import TreeLine
+from reread.sources.claude_code.line import MessageLine
 from reread.sources.claude_code.prompts import BACKGROUND_TASK
 from reread.sources.claude_code.record_types import QUIET_LINES
 from reread.sources.claude_code.thread import PromptQueue, Thread
 from reread.sources.claude_code.tokens import RunningTotals
-from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.records import EntryMaker, content_key
 
 _MESSAGES = ("user", "assistant")
 _WARM_UP = "Warmup"
@@ -40,7 +40,6 @@ class SessionReader(LineReader):
     chains: dict[str, str] = field(default_factory=dict)
     # Calls that start a subagent, by a hash of their prompt: [thread, key, description].
     spawns: dict[str, list[str]] = field(default_factory=dict)
-    occurrences: dict[str, int] = field(default_factory=dict)
     queue: PromptQueue = field(default_factory=PromptQueue)
     totals: RunningTotals = field(default_factory=RunningTotals)
     # The repository of the worktree that the session started in.
@@ -65,7 +64,7 @@ class SessionReader(LineReader):
             elif self.all_sidechain and not is_sidechain:
                 # The file was taken for a subagent's own, but has a main conversation.
                 raise StartOver(SessionReader(self.session_id, all_sidechain=False))
-        elif not as_text(value.get("uuid")):
+        elif not as_text(value.get("uuid")) and value.get("type") not in ("system", "attachment"):
             return self._other_line(record)
         return self._tree_line(record)
 
@@ -93,9 +92,7 @@ class SessionReader(LineReader):
             self.queue.see_operation(record)
         elif kind == "worktree-state":
             if self.threads[self.session_id].project is None:
-                self.repository = as_text(as_object(value.get("worktreeSession")).get("originalCwd")) or None
-        elif kind in ("system", "attachment"):
-            yield from self._tree_line(record)
+                self.repository = as_text(dig(value, "worktreeSession", "originalCwd")) or None
         else:
             yield from self._select(self.session_id)
             yield from self._session_line(kind, record)
@@ -106,7 +103,7 @@ class SessionReader(LineReader):
             yield from self.totals.unlogged(value)
         elif kind != "last-prompt":
             key, at = content_key(record.data, self.occurrences), parse_time(value.get("timestamp"))
-            yield from unknown_record(kind, value, key=key, at=at, raw=(record.raw,))
+            yield from EntryMaker(key, at, (record.raw,)).unknown(kind, value)
         elif value.get("rewound") and (leaf := as_text(value.get("leafUuid"))):
             # It rivals what was rewound, as the next prompt will if there is one.
             yield Link(content_key(record.data, self.occurrences), leaf, NodeRole.PROMPT)
@@ -123,7 +120,7 @@ class SessionReader(LineReader):
             events += self._select(name)
         thread = self.threads[name]
         thread.note_setting(name, value)
-        line = TreeLine(record, line_id, thread, self.file)
+        line = MessageLine(record, line_id, thread, self.file)
         if line.usage:
             self.totals.add_reply(line.usage)
         if name == self.session_id:
@@ -136,17 +133,14 @@ class SessionReader(LineReader):
         events += line.events
         return events
 
-    def _follow_session(self, value: dict[str, Json], line: TreeLine, events: list[Event]) -> None:
+    def _follow_session(self, value: dict[str, Json], line: MessageLine, events: list[Event]) -> None:
         """Tells the queue and the totals of the line, and adds the queued prompts that it answers."""
         queue, totals, kind = self.queue, self.totals, value.get("type")
         if kind == "assistant":
             if queue.removed:
                 events += queue.take_delivered()
-            if (
-                not _COPY_STAMPS.isdisjoint(value)
-                or value.get("sessionId", self.session_id) != self.session_id
-            ):
-                totals.covers_other_files = True
+            is_others = value.get("sessionId", self.session_id) != self.session_id
+            totals.covers_other_files |= is_others or not _COPY_STAMPS.isdisjoint(value)
         elif kind == "attachment":
             attachment = as_object(value.get("attachment"))
             text = tools.result_content(attachment.get("prompt"))[0].strip()
@@ -160,14 +154,11 @@ class SessionReader(LineReader):
                     queue.start_turn()
 
     def _inline_subagent(self, record: Record, line_id: str, parent: str | None, events: list[Event]) -> str:
-        """The chain that a sidechain line carries on, or the one that it starts."""
+        """Returns the id of the subagent that a sidechain line carries on, or starts."""
         if line_id in self.chains:
             return self.chains[line_id]
-        said = (
-            TreeLine(record, line_id, Thread(), self.file).events
-            if record.value.get("type") == "user"
-            else []
-        )
+        is_user = record.value.get("type") == "user"
+        said = MessageLine(record, line_id, Thread(), self.file).events if is_user else []
         prompt = next((event.text for event in said if isinstance(event, Message)), None)
         spawn = self.spawns.pop(_prompt_digest(prompt), None) if prompt else None
         if spawn is None and parent in self.chains:
@@ -197,14 +188,13 @@ class SessionReader(LineReader):
                 # A workflow's agent adds its own name to its parent's id.
                 parent = foreign_id and foreign_id.partition("#")[0]
                 evidence = "Its lines are a side chain, and carry its parent's session id."
+        links = (ParentLink("subagent", parent, evidence),) if is_subagent else thread.origins.links.values()
         return Metadata(
             title=title,
             opening=thread.opening or thread.unanswered,
             project=launch_folder(self.file, thread.project),
             repository=self.repository,
-            parent_links=(ParentLink("subagent", parent, evidence),)
-            if is_subagent
-            else thread.origins.parent_links(),
+            parent_links=tuple(links),
             first_parent=None if is_subagent else thread.origins.first_parent,
             foreign_id=None if is_subagent else foreign_id,
             source_version=thread.version,

@@ -1,6 +1,8 @@
-"""The types of Claude Code's lines that show nothing. A type that is neither read nor listed here is unknown."""
+"""Lists the types of Claude Code's lines that show nothing. A type that is neither read nor listed here is unknown."""
 
-_BOOKKEEPING = """
+from reread.sources.common.records import words
+
+QUIET_LINES = words("""
     agent-color agent-name agent-setting api-request api-request-blob api-request-route api-request-shape
     artifact-autoreact-ledger artifact-comment-monitor atis-latch attribution-snapshot bridge-session
     call-started content-replacement continued-in curious-sprout data-flow-incomplete data-flow-records
@@ -8,13 +10,13 @@ _BOOKKEEPING = """
     history-suppression hybrid-organization isolation-latch launched marble-origami-commit
     marble-origami-snapshot memory-mode mode permission-mode pr-link progress relocated result session-owner
     speculation-accept started tag task-summary tools-used
-"""
-_SYSTEM_LINES = """
+""")
+QUIET_SYSTEM_LINES = words("""
     agents_killed api_metrics bridge_state file_snapshot init memory_recall memory_saved microcompact_boundary
     session_start stop_hook_summary subagent_file_changes thinking turn_duration
-"""
+""")
 # Context that Claude Code gives the model, and does not show as part of the conversation.
-_ATTACHMENTS = """
+QUIET_ATTACHMENTS = words("""
     account_memory_recall advisor_stripped advisor_tool agent_ask_notice agent_listing_delta agent_mention
     already_read_file artifact_opening_prefetch async_hook_response async_hook_response_batch
     at_mention_reference attention_budget auto_mode auto_mode_exit bash_output_audience_note batching_reminder
@@ -38,7 +40,4 @@ _ATTACHMENTS = """
     tool_offer_record tool_results_cut tool_search_usage_reminder total_tokens_reminder ultra_effort_enter
     ultra_effort_exit ultrathink_effort unknown_command_fallback verify_plan_reminder whole_texts_withdrawn
     widget_context_hint withheld_memory workflow_keyword_request workflow_size_guideline_change
-"""
-QUIET_LINES = frozenset(_BOOKKEEPING.split())
-QUIET_SYSTEM_LINES = frozenset(_SYSTEM_LINES.split())
-QUIET_ATTACHMENTS = frozenset(_ATTACHMENTS.split())
+""")

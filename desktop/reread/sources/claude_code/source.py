@@ -7,9 +7,8 @@ from pathlib import Path
 from reread.files.head import Head
 from reread.files.nodes import READ_ERRORS, DiskNode, Node
 from reread.model.branch_rules import branches_by_prompt
-from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Json, ToolCall
+from reread.model.entries import Json
 from reread.model.json_values import as_object, as_text
 from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.claude_code.layout import belongings_of, has_its_own_name, id_in, stem_of
@@ -41,6 +40,7 @@ class ClaudeCode(JsonlSource):
     has_unique_records = True
     history_files = r"/(?:projects/[^/]+/[^/]+|agent-[^/]+)\.jsonl"
     branch_rule = staticmethod(branches_by_prompt)
+    exact_texts = staticmethod(exact_texts)
 
     def usual_folders(self) -> Iterable[Path]:
         chosen = os.environ.get("CLAUDE_CONFIG_DIR")
@@ -77,9 +77,6 @@ class ClaudeCode(JsonlSource):
     def resume(self, copy: Copy) -> Resume:
         return Resume("claude", ("--resume",), copy.native_id)
 
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(call, change, records)
-
     def belongings(self, files: Sequence[Node]) -> Iterable[Node]:
         return belongings_of(files[0])
 
@@ -94,20 +91,20 @@ def _is_ours(record: dict[str, Json]) -> bool:
     if not isinstance(kind, str):
         return False
     if "uuid" not in record:
-        return _BOOKKEEPING.get(kind) in record or (
-            "-" in kind and kind in QUIET_LINES and "sessionId" in record
-        )
+        is_quiet = "-" in kind and kind in QUIET_LINES
+        return _BOOKKEEPING.get(kind) in record or (is_quiet and "sessionId" in record)
     if kind not in _TREE_LINES or _is_qwens(record):
         return False
     return "parentUuid" in record or "sessionId" in record or (kind == "user" and "message" in record)
 
 
 def _is_qwens(record: dict[str, Json]) -> bool:
-    """Qwen Code has the same envelope, round Gemini's `parts`."""
+    """Tells whether Qwen Code wrote the line. It has the same envelope, round Gemini's `parts`."""
     return "parts" in as_object(record.get("message")) or "systemPayload" in record or "provenance" in record
 
 
 def _written_for(file: Node) -> Json:
+    """Returns the id of the session that a subagent's file belongs to."""
     try:
         return next((record["sessionId"] for record in Head(file).records() if "sessionId" in record), None)
     except READ_ERRORS:

@@ -4,15 +4,17 @@ import re
 from dataclasses import astuple, dataclass, field
 
 from reread.files.lines import Record
-from reread.model.conversation import ParentLink
+from reread.model.conversation import ParentLink, RelationType
 from reread.model.entries import COMMAND, Json, Message, RawRef
-from reread.model.json_values import as_object, as_text
+from reread.model.json_values import as_text, dig
 from reread.model.times import parse_time
 from reread.sources.claude_code import prompts, tools
 from reread.sources.common.pairing import Pairing
+from reread.sources.common.records import EntryMaker
 
-_MARKER = re.compile(r"/(resume|continue)(?:\s+(\S+)|\s*$)", re.IGNORECASE)
-_FIELDS = frozenset(("forkedFrom", "forkSessionId", "continuedFromSessionId", "requestSessionId"))
+_RESUME_COMMAND = re.compile(r"/(resume|continue)(?:\s+(\S+)|\s*$)", re.IGNORECASE)
+_PARENT_FIELDS: dict[str, RelationType] = {"forkSessionId": "fork", "continuedFromSessionId": "continuation"}
+_FIELDS = frozenset(("forkedFrom", "requestSessionId", *_PARENT_FIELDS))
 _TITLE_CHARACTERS = 400
 _MOST_WAITING = 100
 # Versions that write any other attachment also write a delivered prompt as one.
@@ -21,40 +23,39 @@ _EARLY_ATTACHMENTS = ("hook_additional_context", "deferred_tools_delta")
 
 @dataclass(slots=True)
 class Origins:
+    """Gathers what a conversation's lines say of the session that it came from."""
+
     has_first_parent: bool = False
     first_parent: str | None = None
-    # The fields of a `ParentLink`, by what states it.
-    stated: dict[str, list[Json]] = field(default_factory=dict)
+    # By what states each.
+    links: dict[str, ParentLink] = field(default_factory=dict)
 
     def see_message(self, line: dict[str, Json]) -> None:
         if not self.has_first_parent and line["type"] == "user":
             self.has_first_parent, self.first_parent = True, as_text(line.get("parentUuid")) or None
         if _FIELDS.isdisjoint(line):
             return
-        stamp = as_object(line.get("forkedFrom"))
         # The last stamp is that of the latest fork, since a copy keeps its original's.
-        if session := as_text(stamp.get("sessionId")):
-            self.stated["forkedFrom"] = ["fork", session, "Its copied lines are stamped with forkedFrom."]
+        if session := as_text(dig(line, "forkedFrom", "sessionId")):
+            self.links["stamp"] = ParentLink("fork", session, "Its copied lines are stamped with forkedFrom.")
         elif (session := as_text(line.get("requestSessionId"))) and session != line.get("sessionId"):
-            self.stated["request"] = [
-                "fork",
-                session,
-                "Its copied replies name the session that asked for them.",
-            ]
-        for name, relation in (("forkSessionId", "fork"), ("continuedFromSessionId", "continuation")):
-            if session := as_text(line.get(name)):
-                self.stated.setdefault(name, [relation, session, f"A line names its parent in {name}."])
+            evidence = "Its copied replies name the session that asked for them."
+            self.links["request"] = ParentLink("fork", session, evidence)
+        for name, relation in _PARENT_FIELDS.items():
+            if name not in self.links and (session := as_text(line.get(name))):
+                self.links[name] = ParentLink(relation, session, f"A line names its parent in {name}.")
 
     def see_prompt(self, text: str) -> None:
-        if (marker := _MARKER.match(text)) and not self.stated.get("marker", [None, None])[1]:
-            self.stated["marker"] = ["continuation", marker[2], f"It has a /{marker[1].lower()} command."]
-
-    def parent_links(self) -> tuple[ParentLink, ...]:
-        return tuple(ParentLink(*fields) for fields in self.stated.values())
+        earlier = self.links.get("command")
+        if (command := _RESUME_COMMAND.match(text)) and not (earlier and earlier.parent):
+            evidence = f"It has a /{command[1].lower()} command."
+            self.links["command"] = ParentLink("continuation", command[2], evidence)
 
 
 @dataclass(slots=True)
 class Thread:
+    """Holds what is known so far of one conversation in the file: the main one, or an inline subagent."""
+
     parent: str | None = None
     description: str | None = None
     # The first prompt, or the first command that the model answered.
@@ -74,7 +75,7 @@ class Thread:
     origins: Origins = field(default_factory=Origins)
 
     def note_setting(self, name: str, line: dict[str, Json]) -> None:
-        """Every line repeats these. The first of each counts, but the last branch."""
+        """Notes the settings that every line repeats. The first of each counts, but the last git branch."""
         if self.project is None:
             self.project = as_text(line.get("cwd")) or None
         if self.version is None:
@@ -97,6 +98,8 @@ class Thread:
 
 @dataclass(slots=True)
 class PromptQueue:
+    """Follows the prompts typed during a turn, which older versions record only as operations on a queue."""
+
     # Each as its text, time and raw record.
     waiting: list[list[Json]] = field(default_factory=list)
     # Taken off the queue: the model got it if a reply to a tool's result comes next.
@@ -125,7 +128,7 @@ class PromptQueue:
             self.removed = []
 
     def start_turn(self) -> None:
-        """What was removed and not answered before the next prompt was discarded."""
+        """Forgets what was taken off the queue and never answered, since it was discarded."""
         self.removed = []
 
     def take_delivered(self) -> list[Message]:
@@ -134,7 +137,6 @@ class PromptQueue:
             label, text = prompts.classify(sent, {})
             # A slash command runs on its own, and is logged then.
             if text and not text.startswith("/"):
-                raw, key = RawRef(*place), f"queued-{place[3]:x}"
-                role: Json = "system" if label else "user"
-                messages.append(Message(key=key, at=at, text=text, raw=(raw,), role=role, label=label))
+                make = EntryMaker(f"queued-{place[3]:x}", at, (RawRef(*place),))
+                messages.append(make.prompt(text, label=label))
         return messages

@@ -1,4 +1,4 @@
-"""Claude Code's token counts: those of its replies, and those of requests that it logs only in a total."""
+"""Counts Claude Code's tokens: those of its replies, and those of requests that it logs only in a total."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -84,12 +84,8 @@ class RunningTotals:
 
 
 def _figures(usage: Usage) -> list[int]:
-    return [
-        usage.input_tokens or 0,
-        usage.output_tokens or 0,
-        usage.cache_read_tokens or 0,
-        usage.cache_write_tokens or 0,
-    ]
+    counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
+    return [count or 0 for count in counts]
 
 
 def _add(totals: dict[str, list[int]], model: str, figures: list[int]) -> None:

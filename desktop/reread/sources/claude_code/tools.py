@@ -1,11 +1,11 @@
-"""Claude Code's tool results and file changes."""
+"""Reads the results of Claude Code's tools, and the changes that they made to files."""
 
 import re
 from collections.abc import Sequence
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_of
 from reread.model.entries import Image, Json, Status, ToolCall
-from reread.model.json_values import as_count, as_list, as_object, as_text, pretty
+from reread.model.json_values import as_count, as_list, as_object, as_text, dig, objects_in, pretty
 from reread.sources.common.tools import view_result
 
 _EXIT_CODE = re.compile(r"Exit code (\d{1,9})\b")
@@ -74,10 +74,10 @@ def view_of_result(details: dict[str, Json], output: str, status: Status) -> Jso
 
 
 def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange, ...]:
-    """What the call asks for. It stands when the result, as in a subagent's file, records no details."""
+    """Returns the change that a call asks for. It stands if the result, as a subagent's, has no details."""
     if name not in ("Edit", "MultiEdit", "Write") or not (path := as_text(arguments.get("file_path"))):
         return ()
-    edits = [arguments] if name == "Edit" else [as_object(edit) for edit in as_list(arguments.get("edits"))]
+    edits = [arguments] if name == "Edit" else objects_in(arguments.get("edits"))
     hunks: list[Hunk] = []
     for edit in edits:
         hunks += diff_hunks(as_text(edit.get("old_string")), as_text(edit.get("new_string")), numbered=False)
@@ -86,7 +86,7 @@ def proposed_changes(name: str, arguments: dict[str, Json]) -> tuple[FileChange,
 
 
 def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
-    """What was really done, which differs from the proposal if the user changed that."""
+    """Returns the change that was really made, which differs from the proposal if the user edited that."""
     result = _as_write(result)
     path = as_text(result.get("filePath"))
     if not path:
@@ -102,27 +102,24 @@ def recorded_changes(result: dict[str, Json]) -> tuple[FileChange, ...]:
 
 
 def creation_told_in(output: str, written: dict[str, Json]) -> dict[str, Json]:
-    """The details that a subagent's file leaves out of a Write's result."""
+    """Makes up the details that a subagent's file leaves out of a Write's result."""
     if not output.startswith("File created successfully at:"):
         return {}
     return {"type": "create", "filePath": written.get("file_path"), "content": written.get("content")}
 
 
 def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-    """The result is trusted over the call, since the user may have changed what was proposed."""
-    results = (_as_write(as_object(as_object(record).get("toolUseResult"))) for record in records)
-    result = next((each for each in results if each.get("filePath") == change.path), None) or as_object(
-        call.input
-    )
+    """Returns the texts for an undo. The result outranks the call, since the user may have edited the proposal."""
+    results = (_as_write(as_object(dig(record, "toolUseResult"))) for record in records)
+    result = next((each for each in results if each.get("filePath") == change.path), as_object(call.input))
     before, edits, content = _earlier_text(result), _edits_in(result), result.get("content")
     if not edits:
         return ExactTexts(None if change.kind == "create" else before, as_text(content))
     if before is None:
-        witnesses = [side_of(hunk, "+") for hunk in change.hunks if hunk.new_start is not None]
+        sides = (side_of(hunk, "+") for hunk in change.hunks if hunk.new_start is not None)
+        witnesses = tuple(tuple(text.split("\n")[:-1]) for text in sides if text)
         swaps = tuple((as_text(edit.get("old_string")), as_text(edit.get("new_string"))) for edit in edits)
-        return ExactTexts(
-            swaps=swaps, witnesses=tuple(tuple(text.split("\n")[:-1]) for text in witnesses if text)
-        )
+        return ExactTexts(swaps=swaps, witnesses=witnesses)
     before = after = before.replace("\r\n", "\n")
     for edit in edits:
         old, new = (as_text(edit.get(name)).replace("\r\n", "\n") for name in ("old_string", "new_string"))
@@ -148,15 +145,15 @@ def _earlier_text(result: dict[str, Json]) -> str | None:
 
 
 def _edits_in(fields: dict[str, Json]) -> list[dict[str, Json]]:
-    """From a call's input or its result, in the input's spelling."""
+    """Lists the replacements in a call's input or its result, in the input's spelling."""
     if "oldString" in fields:
         names = {"old_string": "oldString", "new_string": "newString", "replace_all": "replaceAll"}
         return [{name: fields.get(spelling) for name, spelling in names.items()}]
-    return [fields] if "old_string" in fields else [as_object(edit) for edit in as_list(fields.get("edits"))]
+    return [fields] if "old_string" in fields else objects_in(fields.get("edits"))
 
 
 def _is_findable(edit: dict[str, Json]) -> bool:
-    """Whether its place can be told without the earlier file."""
+    """Tells whether an edit's place can be told without the earlier file."""
     return bool(edit.get("new_string") and edit.get("old_string")) and not edit.get("replace_all")
 
 

@@ -4,12 +4,15 @@ import re
 from typing import Literal, NamedTuple
 
 from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, SHELL_COMMAND
+from reread.sources.common.records import by_word
 
 Voice = Literal["user", "assistant", "system", "thinking"]
 FROM_AGENT, REVIEW = "From another agent", "Review"
 
 
-class Part(NamedTuple):
+class Passage(NamedTuple):
+    """Is the part of a message that has one author."""
+
     voice: Voice
     text: str
     label: str | None = None
@@ -27,21 +30,22 @@ _STANDALONE = {
 }
 STANDALONE_STARTS = tuple(_STANDALONE)
 # Blocks that are injected if the tag encloses all of them.
-_TAGS = {
-    "recommended_plugins": "Plugins",
-    "hook_prompt": "Hook",
-    "goal_context": "Goal",
-    "user_action": REVIEW,
-    "heartbeat": SCHEDULED_TASK,
-    "codex_delegation": HAND_OFF,
-    "agent_message_board_notification": FROM_AGENT,
-    "user_verification_notice": "Warning",
-    "image_resize_notice": "Warning",
-    **dict.fromkeys(("codex_internal_context", "side_conversation", "startup_context"), "Context"),
-    **dict.fromkeys(("realtime_conversation", "current_time_reminder", "ide_selection"), "Context"),
-    **dict.fromkeys(("skills_instructions", "plugins_instructions", "apps_instructions"), "Instructions"),
-    **dict.fromkeys(("collaboration_mode", "developer_instructions", "permissions"), "Instructions"),
-}
+_TAGS = by_word(
+    {
+        "recommended_plugins": "Plugins",
+        "hook_prompt": "Hook",
+        "goal_context": "Goal",
+        "user_action": REVIEW,
+        "heartbeat": SCHEDULED_TASK,
+        "codex_delegation": HAND_OFF,
+        "agent_message_board_notification": FROM_AGENT,
+        "user_verification_notice image_resize_notice": "Warning",
+        "codex_internal_context side_conversation startup_context": "Context",
+        "realtime_conversation current_time_reminder ide_selection": "Context",
+        "skills_instructions plugins_instructions apps_instructions": "Instructions",
+        "collaboration_mode developer_instructions permissions": "Instructions",
+    }
+)
 _ENCLOSED = re.compile(r"<(\w+)(?: [^>\n]*)?>.*</\1(?: instructions)?>", re.DOTALL)
 _UNTAGGED = {
     "Warning": r"Warning: (?:The maximum number of unified exec processes|apply_patch was requested via"
@@ -50,7 +54,6 @@ _UNTAGGED = {
     r"|You were originally given instructions from a user over one or more turns",
     SCHEDULED_TASK: r"Automation: [^\n]*\nAutomation ID: ",
 }
-_UNTAGGED_PATTERNS = {label: re.compile(pattern) for label, pattern in _UNTAGGED.items()}
 _SHELL = re.compile(r"<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>", re.DOTALL)
 _GOAL = re.compile(r'<codex_internal_context source="user_goal">\s*User set the goal: "(.*)"\n')
 _INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository."
@@ -64,64 +67,61 @@ _CITATION = re.compile(r"<oai-mem-citation>\s*<citation_entries>.*?(?:</oai-mem-
 _AGENT_ENVELOPE = re.compile(r'\{"author":\s*"/root[^"]*",\s*"recipient":')
 
 
-def standalone_parts(text: str) -> list[Part]:
-    """For a block that begins with one of `STANDALONE_STARTS`."""
+def standalone_parts(text: str) -> list[Passage]:
+    """Labels a block that begins with one of `STANDALONE_STARTS`."""
     if shell := _SHELL.match(text):
-        return [
-            Part("system", f"!{shell[1].strip()}", SHELL_COMMAND),
-            Part("system", shell[2].strip(), "Shell output"),
-        ]
-    return [
-        Part("system", text, next(label for start, label in _STANDALONE.items() if text.startswith(start)))
-    ]
+        command = Passage("system", f"!{shell[1].strip()}", SHELL_COMMAND)
+        return [command, Passage("system", shell[2].strip(), "Shell output")]
+    label = next(label for start, label in _STANDALONE.items() if text.startswith(start))
+    return [Passage("system", text, label)]
 
 
-def user_parts(blocks: list[str], injected: set[str]) -> list[Part]:
-    """What was typed comes first, and may be empty. `injected` are the blocks that Codex marks as its own."""
+def user_parts(blocks: list[str], injected: set[str]) -> list[Passage]:
+    """Splits a user's message. What was typed comes first, even if empty. Codex marks `injected` as its own."""
     parts = [part for block in blocks for part in _block_parts(block, is_marked=block in injected)]
     typed = "\n".join(part.text for part in parts if part.voice == "user")
-    return [Part("user", typed), *(part for part in parts if part.voice != "user")]
+    return [Passage("user", typed), *(part for part in parts if part.voice != "user")]
 
 
-def assistant_parts(text: str) -> list[Part]:
-    """The interface's record leaves out citations of memories, and has a proposed plan as an item apart."""
+def assistant_parts(text: str) -> list[Passage]:
+    """Splits a reply as the interface does, which leaves out citations of memories and sets a plan apart."""
     if _AGENT_ENVELOPE.match(text):
-        return [Part("system", text, FROM_AGENT)]
+        return [Passage("system", text, FROM_AGENT)]
     if "<oai-mem-citation>" in text:
         text = _CITATION.sub("", text).rstrip()
     if "<proposed_plan>" not in text:
-        return [Part("assistant", text)]
-    plans = [Part("assistant", plan.strip()) for plan in _PLAN.findall(text)]
-    return [Part("assistant", _PLAN.sub("", text).strip()), *plans]
+        return [Passage("assistant", text)]
+    plans = [Passage("assistant", plan.strip()) for plan in _PLAN.findall(text)]
+    return [Passage("assistant", _PLAN.sub("", text).strip()), *plans]
 
 
-def agent_parts(text: str) -> list[Part]:
-    """For a message from another agent. A task is a subagent's prompt, and is often encrypted."""
+def agent_parts(text: str) -> list[Passage]:
+    """Labels a message from another agent. A task is a subagent's prompt, and is often encrypted."""
     if task := _TASK.match(text):
-        return [Part("user", task[2].strip() or f"Task {task[1]} (its text is encrypted)")]
-    return [Part("system", text, FROM_AGENT)]
+        return [Passage("user", task[2].strip() or f"Task {task[1]} (its text is encrypted)")]
+    return [Passage("system", text, FROM_AGENT)]
 
 
-def _block_parts(block: str, *, is_marked: bool) -> list[Part]:
+def _block_parts(block: str, *, is_marked: bool) -> list[Passage]:
     text = block.strip()
     if not (is_marked or text.startswith(_SPECIAL_STARTS)):
-        return [Part("user", block)]
+        return [Passage("user", block)]
     if text.startswith(STANDALONE_STARTS):
         return standalone_parts(text)
     if goal := _GOAL.match(text):
-        return [Part("system", "/goal " + goal[1].replace("\\n", "\n").replace('\\"', '"'), COMMAND)]
+        return [Passage("system", "/goal " + goal[1].replace("\\n", "\n").replace('\\"', '"'), COMMAND)]
     if text.startswith(_INIT):
-        return [Part("system", "/init", COMMAND), Part("system", block, "As sent")]
+        return [Passage("system", "/init", COMMAND), Passage("system", block, "As sent")]
     if spoken := _SPOKEN.match(text):
-        return [Part("user", spoken[1].strip()), Part("system", block, "As sent")]
+        return [Passage("user", spoken[1].strip()), Passage("system", block, "As sent")]
     if label := _label_of(text) or ("Context" if is_marked else None):
-        return [Part("system", block, label)]
+        return [Passage("system", block, label)]
     if text.startswith(("#", "<")) and (request := _EDITOR_REQUEST.match(text)):
-        return [Part("user", request[2].strip()), Part("system", request[1].strip(), "Editor context")]
-    return [Part("user", block)]
+        return [Passage("user", request[2].strip()), Passage("system", request[1].strip(), "Editor context")]
+    return [Passage("user", block)]
 
 
 def _label_of(text: str) -> str | None:
     if enclosed := _ENCLOSED.fullmatch(text):
         return "Context" if enclosed[1].startswith("external_") else _TAGS.get(enclosed[1])
-    return next((label for label, pattern in _UNTAGGED_PATTERNS.items() if pattern.match(text)), None)
+    return next((label for label, pattern in _UNTAGGED.items() if re.match(pattern, text)), None)

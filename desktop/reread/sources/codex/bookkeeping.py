@@ -1,21 +1,18 @@
-"""The types of record that are known and not shown: settings, progress, and repeats of what is shown."""
+"""Lists the types of Codex's records that are not shown: settings, progress, and repeats of what is shown."""
 
+from reread.sources.common.records import words
 
-def _names(*groups: str) -> frozenset[str]:
-    return frozenset(" ".join(groups).split())
-
-
-RECORDS = _names(
+RECORDS = words(
     "world_state dynamic_tools_updated inter_agent_communication_metadata security_risk_score retained_context"
 )
-ITEMS = _names("ghost_snapshot compaction compaction_summary context_compaction other")
+ITEMS = words("ghost_snapshot compaction compaction_summary context_compaction other")
 # Items that each take a key, since users' notes may hang on one.
-SETTING_ITEMS = _names("additional_tools configuration_update compaction_trigger")
-COMPLETED_ITEMS = _names("ContextCompaction ExitedReviewMode FunctionCallOutput HookPrompt Sleep")
-VOICE_ITEMS = _names(
+SETTING_ITEMS = words("additional_tools configuration_update compaction_trigger")
+COMPLETED_ITEMS = words("ContextCompaction ExitedReviewMode FunctionCallOutput HookPrompt Sleep")
+VOICE_ITEMS = words(
     "realtime_session_started realtime_session_closed bem_item_promoted turn_input_accepted session_input_saved"
 )
-EVENTS = _names(
+EVENTS = words(
     # The session's state.
     "session_configured thread_settings_applied thread_goal_updated thread_queue_changed thread_name_updated",
     "shutdown_complete environment_connected environment_disconnected auth_recovery_started",

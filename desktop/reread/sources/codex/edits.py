@@ -1,11 +1,11 @@
-"""The file changes of apply_patch. Only what Codex recorded after applying one is exact enough to undo."""
+"""Reads the file changes of apply_patch. Only what Codex recorded after applying one is exact enough to undo."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from reread.model.changes import ExactTexts, FileChange, diff_hunks, texts_of_hunks
-from reread.model.entries import Json
+from reread.model.entries import Json, ToolCall
 from reread.model.json_values import as_object, as_text
 from reread.sources.common.patches import envelope_changes, unified_hunks
 
@@ -18,17 +18,17 @@ _REMEMBERED_FILES = 1000
 
 
 @dataclass(slots=True)
-class Files:
-    """Tells a new file from an overwritten one, which Codex records alike. Its field is checkpoint state."""
+class FileTracker:
+    """Tells a new file from an overwritten one, which Codex records alike."""
 
     # The paths that this thread's patches have left in being.
     existing: dict[str, bool] = field(default_factory=dict)
 
     def recorded_changes(self, changes: dict[str, Json], summary: str) -> tuple[FileChange, ...]:
-        """Empty unless something was recorded of every file. `summary` is what apply_patch printed."""
+        """Returns the changes, or none unless all were recorded. `summary` is what apply_patch printed."""
         # A patch that deletes a file and adds it again is recorded as adding it.
         deleted = {name for name in _LISTED_AS_DELETED.findall(summary) if f"\nA {name}\n" in f"{summary}\n"}
-        found = []
+        made = []
         for path, recorded in changes.items():
             change = _recorded(path, as_object(recorded))
             if change is None:
@@ -39,14 +39,14 @@ class Files:
             self.existing.pop(path, None)
             if change.kind != "delete":
                 self.existing[change.path] = True
-            found.append(change)
+            made.append(change)
         while len(self.existing) > _REMEMBERED_FILES:
             del self.existing[next(iter(self.existing))]
-        return tuple(found)
+        return tuple(made)
 
 
 def requested_changes(name: str, arguments: Json, command: str) -> tuple[FileChange, ...]:
-    """Older versions pass the patch through the shell."""
+    """Reads the patch in a call's arguments. Older versions pass it through the shell."""
     if name == "apply_patch":
         patch = as_text(arguments) or as_text(as_object(arguments).get("input"))
     else:
@@ -56,8 +56,8 @@ def requested_changes(name: str, arguments: Json, command: str) -> tuple[FileCha
     return tuple(replace(change, is_reversible=False) for change in envelope_changes(patch))
 
 
-def exact_texts(change: FileChange, records: Sequence[Json]) -> ExactTexts:
-    """What undoing a recorded change needs, from the call's raw records: hunks keep no line ends."""
+def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+    """Takes the texts for an undo from the call's raw records, since hunks keep no line ends."""
     payloads = (as_object(as_object(record).get("payload")) for record in records)
     listed = (as_object(as_object(payload.get("item", payload)).get("changes")) for payload in payloads)
     path = change.previous_path or change.path

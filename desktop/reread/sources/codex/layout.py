@@ -8,7 +8,7 @@ from itertools import islice
 from reread.files.head import Head
 from reread.files.lines import records_in
 from reread.files.nodes import Node, Unreadable
-from reread.files.spools import ZSTD_MAGIC, unpack_start
+from reread.files.spools import ZSTD_MAGIC, start_of
 from reread.model.entries import Json
 from reread.model.json_values import as_count, as_object, as_text
 
@@ -30,12 +30,12 @@ def is_wrapped(value: dict[str, Json]) -> bool:
 
 
 def is_bare_header(value: dict[str, Json]) -> bool:
-    """Files from before September 2025 start with one, and their items have no wrapper."""
+    """Tells whether this is the header of a file from before September 2025, whose items have no wrapper."""
     return "id" in value and "timestamp" in value and value.keys() <= _BARE_HEADER
 
 
 def opening_of(head: Head) -> dict[str, Json] | None:
-    """The thread's id, and the rollout that holds its start; None if the file is no rollout."""
+    """Reads the thread's id, and the rollout that holds its start. Returns None if the file is no rollout."""
     is_bare = False
     header: dict[str, Json] = {}
     for value in islice(_first_records(head), _OPENING_RECORDS):
@@ -53,6 +53,7 @@ def opening_of(head: Head) -> dict[str, Json] | None:
 
 
 def time_of(uuid: str) -> int | None:
+    """Returns the time at which a UUID of version 7 was made."""
     match = _UUID_7.fullmatch(uuid)
     return int(match[1] + match[2], 16) if match else None
 
@@ -95,7 +96,7 @@ def _first_records(head: Head) -> Iterator[dict[str, Json]]:
         return
     try:
         with head.file.open() as packed:
-            start = unpack_start(packed, _OPENING_BYTES)
+            start = start_of(packed, _OPENING_BYTES)
     except Unreadable:
         # By its name it is ours, so its damage is worth a row in Problems.
         if head.file.name.startswith("rollout-"):

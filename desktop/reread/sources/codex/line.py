@@ -1,15 +1,14 @@
 """Wraps one line of a rollout with its keys, reads its content blocks, and merges the records of a compaction."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
-from reread.files.lines import Record, unreadable_notice
-from reread.model.entries import COMPACTION, Divider, Image, Json, Message, Notice
+from reread.files.lines import Record
+from reread.model.entries import Image, Json, Message, Notice
 from reread.model.events import Event, FormerKey
 from reread.model.json_values import as_object, as_text
-from reread.sources.common.records import content_key, image_at, unknown_record
+from reread.sources.common.records import EntryEvent, EntryMaker, content_key, image_at
 
 _TEXT_BLOCKS = ("input_text", "output_text", "text", "Text", "summary_text", "reasoning_text", "inputText")
 _IMAGE_BLOCKS = ("input_image", "image", "inputImage")
@@ -19,7 +18,7 @@ _IMAGE_FRAME = re.compile(r"</?image(?: [^>\n]*)?>")
 
 @dataclass(slots=True)
 class Keys:
-    """A key hashes what was said and the prompts before it. It leaves out times, which a fork renews."""
+    """Makes each key from what was said and the prompts before it. It leaves out times, which a fork renews."""
 
     prompt: str = ""
     occurrences: dict[str, int] = field(default_factory=dict)
@@ -32,27 +31,24 @@ class Keys:
 
 
 @dataclass(slots=True)
-class CodexLine:
+class RolloutLine:
+    """Holds one line of a rollout, with what is needed to make its entries."""
+
     record: Record
     payload: dict[str, Json]
     at: int | None
-    file_name: str
     model: str | None
     keys: Keys
 
-    def place(self, *words: str) -> dict[str, Any]:
-        """The fields that every entry has, with a new key."""
-        return {"key": self.keys.next(*words), "at": self.at, "raw": (self.record.raw,)}
+    def make(self, *words: str) -> EntryMaker:
+        """Returns the maker of an entry with a new key, which the words go into."""
+        return EntryMaker(self.keys.next(*words), self.at, (self.record.raw,), self.model)
 
-    def unknown(
-        self, value: dict[str, Json], word: str = "unknown", *, is_block: bool = False
-    ) -> Sequence[Event]:
-        """Counts and shows a record, item or block of an unknown type. `word` goes into its key."""
-        return unknown_record(value.get("type"), value, **self.place(word), is_block=is_block)
+    def unknown(self, value: Json, word: str = "unknown", *, is_block: bool = False) -> list[EntryEvent]:
+        return self.make(word).unknown(value.get("type"), value, is_block=is_block)
 
-    def unreadable(self, reason: str) -> Notice:
-        record, where = self.record, f"Line {self.record.line} of {self.file_name}"
-        return unreadable_notice(self.keys.next("unreadable"), where, reason, record.data, record.raw)
+    def unreadable(self, reason: str = "") -> Notice:
+        return self.record.notice(self.keys.next("unreadable"), reason)
 
 
 @dataclass(slots=True)
@@ -66,7 +62,7 @@ class Content:
 
 
 def content_of(body: Json) -> Content:
-    """`body` is text, one block or a list of blocks."""
+    """Reads text, one block or a list of blocks."""
     content = Content()
     for block in body if type(body) is list else [body]:
         fields = {"type": "text", "text": block} if type(block) is str else as_object(block)
@@ -88,7 +84,7 @@ def content_of(body: Json) -> Content:
 
 @dataclass(slots=True)
 class Compactions:
-    """Its fields are checkpoint state, and no checkpoint is made while a reply is held."""
+    """Draws one divider for the several records of a compaction, with the reply that was its summary."""
 
     # The kind of record that drew the latest divider, until its twin or anything else is shown.
     drawn_by: str | None = None
@@ -97,7 +93,7 @@ class Compactions:
     # A reply that the interface did not show. It is the summary if a compaction comes next.
     held: Message | None = None
 
-    def holds(self, reply: Message, line: CodexLine) -> bool:
+    def holds(self, reply: Message, line: RolloutLine) -> bool:
         """Takes the reply if it may be a summary."""
         if line.record.value.get("type") == "event_msg":
             self.shows_replies_first = True
@@ -110,7 +106,7 @@ class Compactions:
             self.held = None
             yield reply
 
-    def divider(self, line: CodexLine, origin: str) -> Iterator[Event]:
+    def divider(self, line: RolloutLine, origin: str) -> Iterator[Event]:
         summary, reply = as_text(line.payload.get("message")), self.held
         if reply and summary.rstrip().endswith(reply.text.strip()):
             self.held = None
@@ -121,6 +117,6 @@ class Compactions:
             self.drawn_by = None
             return
         self.drawn_by = origin
-        yield Divider(**line.place("compaction"), divider=COMPACTION, text=reply.text if reply else summary)
+        yield line.make("compaction").compaction(reply.text if reply else summary)
         if reply:
             yield FormerKey(reply.key)

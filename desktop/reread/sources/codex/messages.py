@@ -1,17 +1,17 @@
-"""What was said. Most of it is written twice: as the model saw it, and as the interface showed it."""
+"""Shows each of Codex's messages once. Most are written twice: as the model saw them, and as the interface did."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.entries import COMMAND, Image, Json, Message, Thinking, block_key
+from reread.model.entries import COMMAND, Image, Json, block_key
 from reread.model.events import Event, FormerKey, Patch
-from reread.model.json_values import as_list, as_object, as_text
+from reread.model.json_values import as_list, as_object, as_text, dig
 from reread.sources.codex import authors
-from reread.sources.codex.authors import Part, Voice
-from reread.sources.codex.line import CodexLine, Content, content_of
-from reread.sources.common.records import image_at
+from reread.sources.codex.authors import Passage, Voice
+from reread.sources.codex.line import Content, RolloutLine, content_of
+from reread.sources.common.records import EntryMaker, image_at
 
 # By voice and text: the entries' keys, and how often each kind of record has said it.
 Tally = dict[str, tuple[list[str], dict[str, int]]]
@@ -22,7 +22,6 @@ class Messages:
     """Shows each part of a message the first time that any kind of record has it.
 
     Keys come from whole messages, so that they do not depend on how a message is split by author.
-    Its fields are checkpoint state.
     """
 
     # Of this turn: the whole messages, and their parts.
@@ -39,7 +38,7 @@ class Messages:
     def start_review(self, request: dict[str, Json]) -> None:
         self.review = f"/review {as_text(request.get('user_facing_hint'))}".strip()
 
-    def of_item(self, line: CodexLine) -> Iterator[Event]:
+    def of_item(self, line: RolloutLine) -> Iterator[Event]:
         payload = line.payload
         role = payload.get("role")
         if payload["type"] == "reasoning":
@@ -48,9 +47,11 @@ class Messages:
         content = content_of(payload.get("content"))
         text = "\n".join(content.texts)
         if payload["type"] == "agent_message":
-            yield from self._say(line, "item", "system", content, authors.agent_parts(text))
+            yield from self._whole_message(line, "item", "system", content, authors.agent_parts(text))
         elif role in ("developer", "system"):
-            yield from self._say(line, "item", "system", content, [Part("system", text, "Instructions")])
+            yield from self._whole_message(
+                line, "item", "system", content, [Passage("system", text, "Instructions")]
+            )
         elif role == "user":
             yield from self._user(line, "item", content, _marked_as_injected(payload))
         elif role == "assistant":
@@ -64,7 +65,7 @@ class Messages:
             word = "unknown" if index or content.is_faulty else "unreadable"
             yield from line.unknown(block, word, is_block=True)
 
-    def of_event(self, line: CodexLine) -> Iterator[Event]:
+    def of_event(self, line: RolloutLine) -> Iterator[Event]:
         payload = line.payload
         is_thought = payload["type"].startswith("agent_reasoning")
         text = payload.get("text" if is_thought else "message")
@@ -78,54 +79,60 @@ class Messages:
         else:
             yield from self._assistant(line, "event", Content([text]))
 
-    def of_completed(self, line: CodexLine, item: dict[str, Json]) -> Iterator[Event]:
+    def of_completed(self, line: RolloutLine, item: dict[str, Json]) -> Iterator[Event]:
         if item["type"] == "UserMessage":
             yield from self._user(line, "completed", content_of(item.get("content")), set())
         elif item["type"] == "AgentMessage":
             yield from self._assistant(line, "completed", content_of(item.get("content")))
         elif item["type"] == "Plan":
-            yield from self.of_part(line, "plan", Part("assistant", as_text(item.get("text")).strip()))
+            yield from self.of_passage(line, "plan", Passage("assistant", as_text(item.get("text")).strip()))
         else:
             yield from self._thoughts(line, "completed", item.get("summary_text"), item.get("raw_content"))
 
-    def of_part(self, line: CodexLine, origin: str, part: Part) -> Iterator[Event]:
-        """For a record that holds one part of a message, such as a plan or a spoken sentence."""
-        if name := _name_of(part.voice, part.text):
-            yield from self._show(line, origin, name, part, line.keys.next(origin, name), ())
+    def of_passage(self, line: RolloutLine, origin: str, part: Passage) -> Iterator[Event]:
+        """Shows a record that holds one part of a message, such as a plan or a spoken sentence."""
+        if name := _digest(part.voice, part.text):
+            yield from self._passage(line, origin, name, part, line.keys.next(origin, name), ())
 
-    def _thoughts(self, line: CodexLine, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
+    def _thoughts(self, line: RolloutLine, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
         texts = content_of(summary).texts
         for text in (*texts, *(text for text in content_of(whole or []).texts if text not in texts)):
-            yield from self._say(line, origin, "thinking", Content([text]), [Part("thinking", text)])
+            yield from self._whole_message(
+                line, origin, "thinking", Content([text]), [Passage("thinking", text)]
+            )
 
-    def _assistant(self, line: CodexLine, origin: str, content: Content) -> Iterator[Event]:
-        return self._say(
-            line, origin, "assistant", content, authors.assistant_parts("\n".join(content.texts))
-        )
+    def _assistant(self, line: RolloutLine, origin: str, content: Content) -> Iterator[Event]:
+        parts = authors.assistant_parts("\n".join(content.texts))
+        return self._whole_message(line, origin, "assistant", content, parts)
 
-    def _user(self, line: CodexLine, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
+    def _user(self, line: RolloutLine, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
         rest = []
         for text in content.texts:
             if text.startswith(authors.STANDALONE_STARTS):
-                yield from self._say(line, origin, "system", Content([text]), authors.standalone_parts(text))
+                yield from self._whole_message(
+                    line, origin, "system", Content([text]), authors.standalone_parts(text)
+                )
             else:
                 rest.append(text)
         parts = authors.user_parts(rest, injected)
         if self.review and (parts[0].text or parts[-1].label == authors.REVIEW):
             # The reviewer's prompt is the command's own words, or else one that Codex wrote.
             sent = "" if self.review == f"/review {parts[0].text}" else parts[0].text
-            parts[:1] = Part("system", self.review, COMMAND), Part("system", sent, "As sent")
+            parts[:1] = Passage("system", self.review, COMMAND), Passage("system", sent, "As sent")
             self.review = None
-        yield from self._say(line, origin, "user", Content(rest, content.images), parts)
+        yield from self._whole_message(line, origin, "user", Content(rest, content.images), parts)
 
-    def _say(
-        self, line: CodexLine, origin: str, voice: Voice, content: Content, parts: list[Part]
+    def _whole_message(
+        self, line: RolloutLine, origin: str, voice: Voice, content: Content, parts: list[Passage]
     ) -> Iterator[Event]:
+        """Shows a message's parts, unless a kind of record other than `origin` has told of it already."""
         text, images = "\n".join(content.texts), content.images
-        if not (name := _name_of(voice, text, has_images=bool(images))):
+        if not (name := _digest(voice, text, has_images=bool(images))):
             return
         if earlier := _earlier_key(self.said, name, origin):
-            self._count_parts(origin, name, text, parts)
+            for part in parts:
+                if (part_name := name if part.text == text else _digest(*part[:2])) in self.shown:
+                    _earlier_key(self.shown, part_name, origin)
             yield Patch(earlier, {"images": images} if images else {}, line.record.raw)
             return
         key = line.keys.next(name)
@@ -139,23 +146,15 @@ class Messages:
             self.said, self.shown = _without_prompts(self.said), _without_prompts(self.shown)
         count = 0
         for part in parts:
-            if (
-                part_name := name
-                if part[:2] == (voice, text)
-                else _name_of(*part[:2], has_images=bool(images))
-            ):
-                yield from self._show(line, origin, part_name, part, block_key(key, count), images)
+            is_whole = part[:2] == (voice, text)
+            if part_name := name if is_whole else _digest(*part[:2], has_images=bool(images)):
+                yield from self._passage(line, origin, part_name, part, block_key(key, count), images)
                 count, images = count + 1, ()
         if not count:
             yield FormerKey(key)
 
-    def _count_parts(self, origin: str, name: str, text: str, parts: list[Part]) -> None:
-        for part in parts:
-            if (part_name := name if part.text == text else _name_of(*part[:2])) in self.shown:
-                _earlier_key(self.shown, part_name, origin)
-
-    def _show(
-        self, line: CodexLine, origin: str, name: str, part: Part, key: str, images: tuple[Image, ...]
+    def _passage(
+        self, line: RolloutLine, origin: str, name: str, part: Passage, key: str, images: tuple[Image, ...]
     ) -> Iterator[Event]:
         if earlier := _earlier_key(self.shown, name, origin):
             # A whole message that is written again finds its entry through `said`.
@@ -165,18 +164,12 @@ class Messages:
             yield FormerKey(key, earlier)
             return
         self.shown[name][0].append(key)
-        (voice, text, label), at, raw = part, line.at, (line.record.raw,)
-        if voice == "thinking":
-            yield Thinking(key=key, at=at, raw=raw, text=text, model=line.model)
-        else:
-            model = line.model if voice == "assistant" else None
-            yield Message(
-                key=key, at=at, raw=raw, role=voice, text=text, images=images, label=label, model=model
-            )
+        make, (voice, text, label) = EntryMaker(key, line.at, (line.record.raw,), line.model), part
+        yield make.thinking(text) if voice == "thinking" else make.message(voice, text, images, label)
 
 
-def _name_of(voice: Voice, text: str, *, has_images: bool = False) -> str:
-    """Empty if there is nothing to show. Blanks do not count, since records join blocks differently."""
+def _digest(voice: Voice, text: str, *, has_images: bool = False) -> str:
+    """Hashes a text without its blanks, which records set differently. It is empty if there is nothing to show."""
     words = "".join(text.split())
     return f"{voice}:{xxh3_64_hexdigest(words.encode())}" if words or has_images else ""
 
@@ -193,8 +186,8 @@ def _without_prompts(tally: Tally) -> Tally:
 
 
 def _marked_as_injected(message: dict[str, Json]) -> set[str]:
-    """Newer versions record the kind of each block, and those of the user's own start with `user.`."""
-    kinds = as_object(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    """Returns the texts of the blocks that Codex marks as its own. The user's kinds start with `user.`."""
+    kinds = dig(message, "internal_chat_message_metadata_passthrough", "content_item_kinds")
     return {
         as_text(as_object(block).get("text"))
         for block, kind in zip(as_list(message.get("content")), as_list(kinds), strict=False)

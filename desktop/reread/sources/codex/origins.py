@@ -1,16 +1,16 @@
-"""What a rollout's headers say of it, and which of its turns it inherited."""
+"""Gathers what a rollout's headers say of it, and tells which of its turns it inherited."""
 
 from dataclasses import dataclass, field
 
 from reread.model.conversation import ParentLink
 from reread.model.entries import Json
-from reread.model.json_values import as_object, as_text, first_text
+from reread.model.json_values import as_object, as_text, dig, first_text
 from reread.sources.codex.layout import time_of
 
 
 @dataclass(slots=True)
 class Origins:
-    """Its fields are checkpoint state."""
+    """Holds the first value that the thread's own headers give for each of these."""
 
     thread_id: str
     project: str | None = None
@@ -29,7 +29,7 @@ class Origins:
 
     @property
     def family(self) -> str:
-        """The thread that began it all, which is the same for a fork as for its parent."""
+        """Returns the thread that began it all, which is the same for a fork as for its parent."""
         return self.copied_headers[-1] if self.copied_headers else self.forked_from or self.thread_id
 
     @property
@@ -41,7 +41,7 @@ class Origins:
             self.copied_headers.append(named)
             return
         source = as_object(header.get("source"))
-        spawn = as_object(as_object(source.get("subagent")).get("thread_spawn"))
+        spawn = as_object(dig(source, "subagent", "thread_spawn"))
         self.project = self.project or first_text(header, "cwd") or None
         self.version = self.version or first_text(header, "cli_version") or None
         self.git_branch = self.git_branch or first_text(as_object(header.get("git")), "branch") or None
@@ -52,7 +52,7 @@ class Origins:
         self.continued_from = self.continued_from or first_text(header, "continuedFromSessionId") or None
 
     def see_turn(self, turn_id: str) -> None:
-        """Ids begin with the time at which they were made. Where they do not, the library compares files."""
+        """Tells from the times in their ids whether the turn is older than the thread, and so was inherited."""
         if turn_id:
             self.turn_id = turn_id
             started, born = time_of(turn_id), time_of(self.thread_id)
@@ -64,15 +64,14 @@ class Origins:
         if self.is_subagent or self.spawned_by:
             evidence = "Its header says that it ran as a subagent."
             return (ParentLink("subagent", self.spawned_by or original, evidence, copied_through=through),)
-        parent_links = []
+        links = []
+        if self.forked_from:
+            evidence = "Its header names the thread that it was forked from."
+        else:
+            evidence = "It starts with another thread's header and history."
         if original:
-            evidence = (
-                "Its header names the thread that it was forked from."
-                if self.forked_from
-                else "It starts with another thread's header and history."
-            )
-            parent_links.append(ParentLink("fork", original, evidence, through, through))
+            links.append(ParentLink("fork", original, evidence, through, through))
         if self.continued_from:
             evidence = "Its header names the thread that it continues."
-            parent_links.append(ParentLink("continuation", self.continued_from, evidence))
-        return tuple(parent_links)
+            links.append(ParentLink("continuation", self.continued_from, evidence))
+        return tuple(links)

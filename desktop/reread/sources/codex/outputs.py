@@ -5,8 +5,9 @@ import shlex
 from dataclasses import dataclass
 
 from reread.model.entries import Image, Json, Status
-from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, json_in, pretty
+from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, dig, json_in, pretty
 from reread.sources.codex.line import content_of
+from reread.sources.common.records import by_word
 
 _PREAMBLE = re.compile(
     r"(?:(?:Chunk ID|Wall time|Exit code|Original token count|Total output lines|Process "
@@ -28,23 +29,26 @@ _FAILED = re.compile(
     r"|\w+ (?:is unavailable in|is not allowed|is not supported|handler received)"
 )
 # The tool that each type of event or completed item reports on, unless it names one.
-TOOLS = {
-    **dict.fromkeys(("exec_command_end", "CommandExecution"), "exec_command"),
-    **dict.fromkeys(("patch_apply_end", "FileChange"), "apply_patch"),
-    **dict.fromkeys(("mcp_tool_call_end", "McpToolCall"), "mcp"),
-    **dict.fromkeys(("dynamic_tool_call_response", "DynamicToolCall"), "tool"),
-    **dict.fromkeys(("collab_agent_spawn_end", "CollabAgentToolCall"), "spawn_agent"),
-    **dict.fromkeys(("sub_agent_activity", "SubAgentActivity"), "spawn_agent"),
-    **dict.fromkeys(("web_search_end", "WebSearch"), "web_search"),
-    **dict.fromkeys(("image_generation_end", "ImageGeneration"), "image_generation"),
-    **dict.fromkeys(("view_image_tool_call", "ImageView"), "view_image"),
-    "Extension": "extension",
-}
+TOOLS = by_word(
+    {
+        "exec_command_end CommandExecution": "exec_command",
+        "patch_apply_end FileChange": "apply_patch",
+        "mcp_tool_call_end McpToolCall": "mcp",
+        "dynamic_tool_call_response DynamicToolCall": "tool",
+        "collab_agent_spawn_end CollabAgentToolCall sub_agent_activity SubAgentActivity": "spawn_agent",
+        "web_search_end WebSearch": "web_search",
+        "image_generation_end ImageGeneration": "image_generation",
+        "view_image_tool_call ImageView": "view_image",
+        "Extension": "extension",
+    }
+)
 _ARGUMENTS = ("command", "cwd", "query", "action", "path", "prompt", "revised_prompt", "agent_path")
 
 
 @dataclass(slots=True)
 class Output:
+    """Says how a call ended."""
+
     text: str
     images: tuple[Image, ...]
     failure: Status | None = None
@@ -58,7 +62,7 @@ class Output:
 
 
 def output_of(body: Json, *, spawns: bool) -> Output:
-    """`spawns` says that the call starts a subagent, whose id the output may give."""
+    """Reads the output that the model was given. `spawns` says that it may hold the id of a new subagent."""
     content = content_of(body)
     text = pretty(body) if body and (content.is_faulty or content.unknown) else "\n".join(content.texts)
     details = as_object(json_in(text)) if spawns or '"output"' in text[:40] else {}
@@ -86,78 +90,49 @@ def output_of(body: Json, *, spawns: bool) -> Output:
     return output
 
 
-@dataclass(slots=True)
-class Report:
-    call_id: str
-    name: str
-    failure: Status | None
-    text: str
-    images: tuple[Image, ...]
-    child: str
-    duration_ms: int | None
+def report_of(name: str, fields: dict[str, Json]) -> Output:
+    """Reads an event or a completed item that has one of the types in `TOOLS`."""
+    given = fields.get("result")
+    result = as_object(as_object(given).get("Ok", given))
+    error, status = result.get("Err") or fields.get("error"), fields.get("status")
+    report = Output(as_text(fields.get("aggregated_output")), ())
+    if not report.text or error:
+        content = content_of(result.get("content") or fields.get("content_items") or [])
+        printed = report.text or as_text(fields.get("stdout")), as_text(fields.get("stderr"))
+        hits = pretty(fields["results"]) if fields.get("results") else ""
+        texts = *printed, as_text(error) or as_text(dig(error, "message")), *content.texts, hits
+        report.text, report.images = "\n".join(filter(None, texts)), content.images
+    has_failed = error or result.get("isError") or fields.get("exit_code") or fields.get("success") is False
+    if has_failed or status in ("declined", "failed"):
+        report.failure = "denied" if status == "declined" else "error"
+    report.exit_code, report.duration_ms = fields.get("exit_code"), _milliseconds(fields.get("duration"))
+    if "image" in name and as_text(given):
+        report.images = (Image("image/png", given),)
+    if name == "spawn_agent":
+        started = fields.get("agent_thread_id") if fields.get("kind") == "started" else None
+        receiver = next(iter(as_list(fields.get("receiver_thread_ids"))), None)
+        report.child = as_text(fields.get("new_thread_id") or started or receiver)
+    return report
 
 
-def report_of(fields: dict[str, Json]) -> Report:
-    """`fields` has one of the types in `TOOLS`."""
+def reported_call(fields: dict[str, Json]) -> tuple[str, Json]:
+    """Returns the name and the arguments of the call that a report is about."""
     called = as_object(fields.get("invocation")) or fields
     name = as_text(called.get("tool")) or TOOLS[fields["type"]]
     if name == "extension":
         name = "web_search" if "query" in fields else as_text(fields.get("kind")) or name
     if server := as_text(called.get("server")):
         name = f"mcp__{server}__{name}"
-    given = fields.get("result")
-    result = as_object(as_object(given).get("Ok", given))
-    error = result.get("Err") or fields.get("error")
-    has_failed = error or result.get("isError") or fields.get("exit_code") or fields.get("success") is False
-    status = fields.get("status")
-    text = as_text(fields.get("aggregated_output"))
-    images: tuple[Image, ...] = ()
-    if not text or error:
-        text, images = _result_of(fields, result, error)
-    return Report(
-        call_id=as_text(fields.get("call_id") or fields.get("event_id") or fields.get("id")),
-        name=name,
-        failure="denied" if status == "declined" else "error" if has_failed or status == "failed" else None,
-        text=text,
-        images=(Image("image/png", given),) if "image" in name and as_text(given) else images,
-        child=_child_of(fields) if name == "spawn_agent" else "",
-        duration_ms=_milliseconds(fields.get("duration")),
-    )
-
-
-def arguments_of(fields: dict[str, Json]) -> Json:
-    """What a report says of its call's arguments."""
-    called = as_object(fields.get("invocation")) or fields
-    return called.get("arguments", {name: fields[name] for name in _ARGUMENTS if fields.get(name)})
+    return name, called.get("arguments", {each: fields[each] for each in _ARGUMENTS if fields.get(each)})
 
 
 def command_of(arguments: dict[str, Json]) -> str:
-    """The command line in a shell tool's arguments, without the shell that runs it."""
+    """Returns the command line in a shell tool's arguments, without the shell that runs it."""
     command = arguments.get("cmd") or arguments.get("command")
     words = [as_text(word) for word in as_list(command)]
     if len(words) == 3 and words[1] in ("-lc", "-c", "-Command"):
         return words[2]
     return "\n".join(words) if words[:1] == ["apply_patch"] else as_text(command) or shlex.join(words)
-
-
-def _result_of(
-    fields: dict[str, Json], result: dict[str, Json], error: Json
-) -> tuple[str, tuple[Image, ...]]:
-    content = content_of(result.get("content") or fields.get("content_items") or [])
-    texts = (
-        as_text(fields.get("aggregated_output")) or as_text(fields.get("stdout")),
-        as_text(fields.get("stderr")),
-        as_text(error) or as_text(as_object(error).get("message")),
-        *content.texts,
-        pretty(fields["results"]) if fields.get("results") else "",
-    )
-    return "\n".join(filter(None, texts)), content.images
-
-
-def _child_of(fields: dict[str, Json]) -> str:
-    started = fields.get("agent_thread_id") if fields.get("kind") == "started" else None
-    receiver = next(iter(as_list(fields.get("receiver_thread_ids"))), None)
-    return as_text(fields.get("new_thread_id") or started or receiver)
 
 
 def _milliseconds(duration: Json) -> int | None:

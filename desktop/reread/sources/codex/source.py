@@ -1,29 +1,19 @@
 """Finds Codex's rollouts, with their titles and the earlier rollouts that they build on."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from reread.files.head import Head
 from reread.files.nodes import Node
 from reread.model.branch_rules import branches_by_leaf
-from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Json, ToolCall
-from reread.model.json_values import as_object, as_text
+from reread.model.entries import Json
+from reread.model.json_values import as_text, dig
 from reread.sources.base.jsonl import JsonlSource, LineReader
-from reread.sources.codex import edits
-from reread.sources.codex.layout import (
-    ARCHIVE,
-    PACKED_SUFFIX,
-    SESSIONS,
-    find_rollout,
-    is_wrapped,
-    opening_of,
-    read_titles,
-    titles_file,
-)
+from reread.sources.codex import edits, layout
+from reread.sources.codex.origins import Origins
 from reread.sources.source import Listing, Resume, Unit
 
 
@@ -34,47 +24,42 @@ class Codex(JsonlSource):
     colour = "#2f9e83"
     history_files = r"/rollout-[^/]+\.jsonl(?:\.zst)?"
     branch_rule = staticmethod(branches_by_leaf)
+    exact_texts = staticmethod(edits.exact_texts)
+    is_record = staticmethod(layout.is_wrapped)
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-        return [home / SESSIONS, home / ARCHIVE]
+        return [home / layout.SESSIONS, home / layout.ARCHIVE]
 
     def recognises(self, head: Head) -> bool:
-        return not head.file.name.endswith(".tmp") and opening_of(head) is not None
+        return not head.file.name.endswith(".tmp") and layout.opening_of(head) is not None
 
     def units(self, listing: Listing) -> Iterable[Unit]:
         files = listing.files_of(self.name)
         if not files:
             return
-        twins = {file.name + PACKED_SUFFIX for file in files}
-        index, titles = titles_file(listing.folder), dict[str, str]()
+        twins = {file.name + layout.PACKED_SUFFIX for file in files}
+        index, titles = layout.titles_file(listing.folder), dict[str, str]()
         if index:
-            titles = listing.remember_or_report(index, "codex-titles", read_titles) or {}
+            titles = listing.remember_or_report(index, "codex-titles", layout.read_titles) or {}
         for file in files:
             if file.name not in twins and (opening := _opening(listing, file)):
                 title = titles.get(opening["id"]) or None
                 yield self._unit(listing, file, opening, title, index if title else None)
 
     def session_opened_by(self, record: dict[str, Json]) -> str:
-        is_header = record.get("type") == "session_meta"
-        return as_text(as_object(record.get("payload")).get("id")) if is_header else ""
+        return as_text(dig(record, "payload", "id")) if record.get("type") == "session_meta" else ""
 
     def resume(self, copy: Copy) -> Resume:
         return Resume("codex", ("resume",), copy.native_id)
 
-    def is_record(self, value: dict[str, Json]) -> bool:
-        return is_wrapped(value)
-
     def new_reader(self, file: Node, plan: Json) -> LineReader:
-        from reread.sources.codex.reader import RolloutReader
+        from reread.sources.codex.reader import RolloutReader, Thread
 
-        return RolloutReader.of(plan["id"])
+        return RolloutReader(plan["id"], thread=Thread(Origins(plan["id"])))
 
     def basis_of(self, plan: Json) -> Json:
         return plan | {"title": None}
-
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return edits.exact_texts(change, records)
 
     def _unit(
         self, listing: Listing, file: Node, opening: dict[str, Json], title: str | None, index: Node | None
@@ -84,7 +69,7 @@ class Codex(JsonlSource):
         plan: dict[str, Json] = {"id": opening["id"], "title": title, "bases": [], "missing": None}
         files, size = [file.location], file.stat.size
         while opening.get("base"):
-            base = find_rollout(opening["base"], listing.folder)
+            base = layout.find_rollout(opening["base"], listing.folder)
             if base is None or base.location in files:
                 plan["missing"] = opening["base"]
                 break
@@ -92,10 +77,9 @@ class Codex(JsonlSource):
             plan["bases"].insert(0, [base.location, end, opening.get("id") == plan["id"]])
             files.append(base.location)
             size += end or 0
-        return replace(
-            self.unit_of(file, plan, [*files[1:], *([index.location] if index else [])]), size=size
-        )
+        others = [*files[1:], *([index.location] if index else [])]
+        return replace(self.unit_of(file, plan, others), size=size)
 
 
 def _opening(listing: Listing, file: Node) -> dict[str, Json]:
-    return listing.remember_or_report(file, "codex-opening", lambda file: opening_of(Head(file))) or {}
+    return listing.remember_or_report(file, "codex-opening", lambda file: layout.opening_of(Head(file))) or {}

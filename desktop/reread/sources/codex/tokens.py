@@ -1,4 +1,4 @@
-"""The usage of each request, from its own record or from counters that are cumulative and repeat."""
+"""Works out the usage of each request, from its own record or from counters that are cumulative and repeat."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,8 @@ Counts = list[int | None]
 
 
 @dataclass(slots=True)
-class Counter:
-    """Its fields are checkpoint state."""
+class TokenCounter:
+    """Counts each request once, whichever kinds of record tell of it."""
 
     total: Counts | None = None
     # In this turn: whether requests have records of their own, and the latest that only a counter told of.
@@ -23,7 +23,7 @@ class Counter:
         self.has_records, self.last_counted = False, None
 
     def record(self, record: dict[str, Json]) -> Usage | None:
-        """None if a counter has already told of this request."""
+        """Returns the usage in a request's own record, or None if a counter has already told of it."""
         counts, counted = _counts(record, "usage"), self.last_counted
         if not counts:
             return None
@@ -31,17 +31,12 @@ class Counter:
         return None if counted and counted[:2] == counts[:2] else _usage(counts)
 
     def advance(self, info: dict[str, Json]) -> Usage | None:
-        """None if the event tells of no new request."""
-        total, last, before = (
-            _counts(info, "total_token_usage"),
-            _counts(info, "last_token_usage"),
-            self.total,
-        )
+        """Returns the usage that a counter has risen by, or None if it tells of no new request."""
+        total, last = _counts(info, "total_token_usage"), _counts(info, "last_token_usage")
         if total is not None:
-            if total == before:
+            if total == self.total:
                 return None
-            self.total = total
-            last = last or _rise(before, total)
+            self.total, last = total, last or _rise(self.total, total)
         if not last or self.has_records:
             return None
         self.last_counted = last
@@ -60,8 +55,7 @@ def _counts(info: dict[str, Json], name: str) -> Counts | None:
 
 
 def _rise(before: Counts | None, total: Counts) -> Counts:
-    """A fall means that the counter started again."""
-    rise = [
-        None if now is None else now - (then or 0) for then, now in zip(before or total, total, strict=True)
-    ]
-    return total if before is None or any(count and count < 0 for count in rise) else rise
+    """Returns how much each figure has grown. A fall means that the counter started again."""
+    pairs = zip(before or [0] * len(total), total, strict=True)
+    rise = [None if now is None else now - (then or 0) for then, now in pairs]
+    return total if any(count and count < 0 for count in rise) else rise

@@ -1,4 +1,4 @@
-"""Tool calls, their outputs, and the events that tell how they ended."""
+"""Joins Codex's tool calls with their outputs, and with the events that report how they ended."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,21 @@ from dataclasses import dataclass, field, replace
 from reread.model.entries import Image, Json, Status, ToolCall
 from reread.model.events import Event, FormerKey, Patch
 from reread.model.json_values import as_object, as_text, json_in
-from reread.sources.codex.edits import Files, requested_changes
-from reread.sources.codex.line import CodexLine
-from reread.sources.codex.outputs import Report, arguments_of, command_of, output_of, report_of
+from reread.sources.codex.edits import FileTracker, requested_changes
+from reread.sources.codex.line import RolloutLine
+from reread.sources.codex.outputs import Output, command_of, output_of, report_of, reported_call
 from reread.sources.common.pairing import Pairing
-from reread.sources.common.tools import READ, RUN, SEARCH, SUBAGENT, Tool, ToolTable, subject_of, view_result
+from reread.sources.common.tools import (
+    READ,
+    RUN,
+    SEARCH,
+    SUBAGENT,
+    Tool,
+    ToolTable,
+    mcp_request,
+    subject_of,
+    view_result,
+)
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
@@ -42,11 +52,11 @@ _REPORTED_FIRST = ("web_search", "image_generation")
 
 
 @dataclass(slots=True)
-class Tools:
-    """Its fields are checkpoint state."""
+class CallTracker:
+    """Remembers the latest calls, since the records about one come in any order."""
 
     pairing: Pairing = field(default_factory=Pairing)
-    files: Files = field(default_factory=Files)
+    files: FileTracker = field(default_factory=FileTracker)
     # The latest calls by id: `key` and `name`, then whatever else is learned. Events come in any order.
     recent: dict[str, dict[str, Json]] = field(default_factory=dict)
     # The call ids of the commands that outlasted their calls, by the session id that `write_stdin` polls.
@@ -54,7 +64,7 @@ class Tools:
     # False while nothing shows that this version reports the commands that scripts run.
     reports_commands: bool = False
 
-    def call(self, line: CodexLine) -> Iterator[Event]:
+    def call(self, line: RolloutLine) -> Iterator[Event]:
         call_id = as_text(line.payload.get("call_id"))
         call = _requested_card(line, call_id)
         known = self.recent.get(call_id, {})
@@ -69,7 +79,7 @@ class Tools:
             known["polls"] = str(as_object(call.input).get("session_id"))
         yield event
 
-    def hosted(self, line: CodexLine) -> ToolCall:
+    def hosted(self, line: RolloutLine) -> ToolCall:
         payload = line.payload
         call = _requested_card(line, "")
         call.status = "error" if payload.get("status") == "failed" else "done"
@@ -77,30 +87,28 @@ class Tools:
             call.images = (Image("image/png", picture),)
         return call
 
-    def output(self, line: CodexLine) -> Iterator[Event]:
+    def output(self, line: RolloutLine) -> Iterator[Event]:
         payload = line.payload
         call_id = as_text(payload.get("call_id"))
         known = self.recent.get(call_id, {})
-        output = output_of(
-            payload.get("output", payload.get("tools")), spawns=known.get("name") == "spawn_agent"
-        )
+        body = payload.get("output", payload.get("tools"))
+        output = output_of(body, spawns=known.get("name") == "spawn_agent")
         failure = output.failure
         if "polls" not in known:
             if output.session:
                 self.running[output.session] = call_id
         elif output.has_exited and (command := self.recent.get(self.running.pop(known["polls"], "?"))):
             # The command failed, and not the poll that learned of it.
-            yield Patch(
-                command["key"], _outcome(command, failure) | _told(command, exit_code=output.exit_code)
-            )
+            view = _view_result(command, exit_code=output.exit_code)
+            yield Patch(command["key"], _outcome(command, failure) | view)
             failure = None
         if known.get("name") in _SCRIPT_TOOLS and not (failure or self.reports_commands):
             failure = "error" if _PRINTED_FAILURE.search(output.text) else None
         fields = _outcome(known, failure) | {"images": output.images, "ended_at": line.at}
         if known.get("name") == "request_user_input":
-            fields |= _told(known, answers=as_object(json_in(output.text)).get("answers"))
+            fields |= _view_result(known, answers=as_object(json_in(output.text)).get("answers"))
         elif "polls" not in known and output.exit_code is not None:
-            fields |= _told(known, exit_code=output.exit_code, duration_ms=output.duration_ms)
+            fields |= _view_result(known, exit_code=output.exit_code, duration_ms=output.duration_ms)
         if output.text:
             fields["text"] = output.text
         if output.child:
@@ -109,22 +117,23 @@ class Tools:
         key, name = line.keys.next("result", call_id), as_text(payload.get("name")) or "Result"
         yield self.pairing.result(call_id, key, fields, line.record.raw, name)
 
-    def ended(self, line: CodexLine, given: dict[str, Json]) -> Iterator[Event]:
-        report = report_of(given)
-        known = self.recent.get(report.call_id)
+    def ended(self, line: RolloutLine, given: dict[str, Json]) -> Iterator[Event]:
+        call_id = as_text(given.get("call_id") or given.get("event_id") or given.get("id"))
+        name, arguments = reported_call(given)
+        report, known = report_of(name, given), self.recent.get(call_id)
         if known is None:
-            if not _needs_card(report, given):
+            if not _needs_card(name, call_id, report, given):
                 return
-            card = _card(line, "report", report.call_id, report.name, arguments_of(given))
-            known = self._remember(report.call_id, card.key, card.name)
+            card = _card(line, "report", call_id, name, arguments)
+            known = self._remember(call_id, card.key, name)
             known["lacks_call"] = True
-            self.reports_commands |= report.name == "exec_command"
+            self.reports_commands |= name == "exec_command"
             if paths := ", ".join(as_object(given.get("changes"))):
                 card.subject = subject_of(paths)
             yield card
         fields = _outcome(known, report.failure) | {"ended_at": line.at}
-        if report.name == "exec_command":
-            fields |= _told(known, exit_code=given.get("exit_code"), duration_ms=report.duration_ms)
+        if name == "exec_command":
+            fields |= _view_result(known, exit_code=report.exit_code, duration_ms=report.duration_ms)
         if "changes" in given and fields["status"] == "done" and not known.get("has_changes"):
             changes = self.files.recorded_changes(as_object(given["changes"]), report.text)
             fields |= {"changes": changes, "category": "edit"} if changes else {}
@@ -149,18 +158,18 @@ class Tools:
         return known
 
 
-def _needs_card(report: Report, given: dict[str, Json]) -> bool:
-    """Whether a report of a call that was not seen is the only record of it."""
-    if report.name == "spawn_agent":
+def _needs_card(name: str, call_id: str, report: Output, given: dict[str, Json]) -> bool:
+    """Tells whether a report of a call that was not seen is the only record of it."""
+    if name == "spawn_agent":
         return bool(report.child or report.failure)
-    if report.name in _REPORTED_FIRST and given["type"] != "Extension":
-        return report.call_id.startswith(_NESTED_ID)
+    if name in _REPORTED_FIRST and given["type"] != "Extension":
+        return call_id.startswith(_NESTED_ID)
     # A command that the user ran is also written as a message.
     return given.get("source") != "user_shell"
 
 
 def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
-    """A failure stands, whichever record told of it. A refusal also looks like an error."""
+    """Returns a call's status. A failure stands whichever record told of it, and a refusal outranks an error."""
     failures = (known.get("failure"), failure)
     if not any(failures):
         return {"status": "done"}
@@ -169,13 +178,13 @@ def _outcome(known: dict[str, Json], failure: Status | None) -> dict[str, Json]:
     return {"status": status, "changes": ()}
 
 
-def _told(known: dict[str, Json], **facts: Json) -> dict[str, Json]:
+def _view_result(known: dict[str, Json], **facts: Json) -> dict[str, Json]:
     """Adds to what earlier records said of a call's result. The first to tell of something counts."""
     known["view"] = (view_result(**facts) or {}) | known.get("view", {})
     return {"view_result": known["view"] or None}
 
 
-def _requested_card(line: CodexLine, call_id: str) -> ToolCall:
+def _requested_card(line: RolloutLine, call_id: str) -> ToolCall:
     payload = line.payload
     name = as_text(payload.get("name")) or payload["type"].removesuffix("_call")
     given = (payload.get(field) for field in ("arguments", "input", "action", "revised_prompt"))
@@ -183,21 +192,17 @@ def _requested_card(line: CodexLine, call_id: str) -> ToolCall:
     return _card(line, "call", call_id, name, json_in(arguments, arguments, opening="{"))
 
 
-def _card(line: CodexLine, word: str, call_id: str, name: str, arguments: Json) -> ToolCall:
+def _card(line: RolloutLine, word: str, call_id: str, name: str, arguments: Json) -> ToolCall:
     command = command_of(as_object(arguments))
     changes = requested_changes(name, arguments, command)
     subject = ", ".join(change.path for change in changes) or command or as_object(arguments).get("message")
     tool = _TOOLS["apply_patch" if changes else name]
     if name == "exec" and type(arguments) is str:
         tool = Tool("run" if _RUNS_COMMAND.search(arguments) else "other")
-    call = _TOOLS.call(name, arguments, tool, **line.place(word, call_id, name), call_id=call_id or None)
-    call.subject, call.changes, call.model = subject_of(as_text(subject) or arguments), changes, line.model
+    call = _TOOLS.call(line.make(word, call_id, name), name, arguments, call_id, tool)
+    call.subject, call.changes = subject_of(as_text(subject) or arguments), changes
     if tool.view == "command":
         call.view_request = tool.request(command)
     elif (namespace := as_text(line.payload.get("namespace"))).startswith("mcp__"):
-        call.view_request = {
-            "type": "mcp",
-            "server": namespace.removeprefix("mcp__").rstrip("_"),
-            "tool": name,
-        }
+        call.view_request = mcp_request(namespace.removeprefix("mcp__").rstrip("_"), name)
     return call

@@ -2,46 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from reread.model.entries import Entry, Message, Thinking, ToolCall
-from reread.model.events import FormerKey, Link, UnknownType
+from reread.model.events import Link, UnknownType
 from reread.model.tree import NodeRole, cycles_in
+from reread.sources.common.records import EntryEvent
 
 # The record that first messages hang from, so that an edited first prompt has rivals like any other.
 START = "\0start"
 _TIP = "\0tip"
 _CONTENT = (Message, Thinking, ToolCall)
-StepEvent = Entry | UnknownType | FormerKey
 
 
 @dataclass(slots=True)
 class Step:
-    """One record. If its parent is none of the steps, it follows the step listed before it."""
+    """Holds one record's entries. If its parent is none of the steps, it follows the step listed before it."""
 
     id: str
     parent: str | None
-    entries: Sequence[Entry]
+    events: Sequence[EntryEvent]
     at: int | None = None
     # Its place among its siblings, oldest first, where the order of the steps does not say.
     rank: int = 0
-    unknown: Sequence[UnknownType] = ()
+    entries: Sequence[Entry] = field(init=False)
 
-    @staticmethod
-    def of(
-        name: str, parent: str | None, events: Sequence[StepEvent], at: int | None, rank: int = 0
-    ) -> "Step":
-        entries = [event for event in events if isinstance(event, Entry)]
-        return Step(name, parent, entries, at, rank, [each for each in events if type(each) is UnknownType])
+    def __post_init__(self) -> None:
+        self.entries = [event for event in self.events if isinstance(event, Entry)]
 
     def link(self, parent: str) -> Link:
         is_prompt = any(type(entry) is Message and entry.role == "user" for entry in self.entries)
         return Link(self.id, parent, NodeRole.PROMPT if is_prompt else NodeRole.ANSWER)
 
 
-def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry | UnknownType]:
-    """Each branch left behind comes before the live one, which ends at `tip` or else at the newest leaf.
+def in_display_order(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry | UnknownType]:
+    """Puts each branch left behind before the live one, which ends at `tip` or else at the newest leaf.
 
     Only the opening is in order of age whatever is live, since copies are matched by their first key.
     """
@@ -64,7 +60,7 @@ def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry | 
     has_content, last_shown, shown_tip = False, START, START
     while waiting:
         step, anchor = waiting.pop()
-        yield from step.unknown
+        yield from (event for event in step.events if type(event) is UnknownType)
         if step.entries:
             yield step.link(anchor)
             yield from step.entries
@@ -80,7 +76,7 @@ def laid_out(steps: Sequence[Step], tip: str | None) -> Iterator[Link | Entry | 
 
 
 def _parents(steps: dict[str, Step]) -> dict[str, str]:
-    """Every step leads back to START: the earliest member of a cycle counts as having lost its parent."""
+    """Gives every step a way back to START. The earliest member of a cycle counts as having lost its parent."""
     before = {name: previous for previous, name in pairwise([START, *steps])}
     named = {name: START if step.parent is None else step.parent for name, step in steps.items()}
     parents = {

@@ -10,7 +10,7 @@ _REQUEST_FIELDS = ("name", "category", "input", "subject", "model", "view_reques
 
 @dataclass(slots=True)
 class Pairing:
-    """Gives each result to the first call with its id that has none yet. Its fields are checkpoint state."""
+    """Gives each result to the first call with its id that has none yet."""
 
     # Entry keys by call id.
     waiting: dict[str, list[str]] = field(default_factory=dict)
@@ -19,6 +19,7 @@ class Pairing:
     overdue: dict[str, list[str]] = field(default_factory=dict)
 
     def call(self, call: ToolCall) -> ToolCall | Patch:
+        """Returns the call itself, or a patch for its card if its result came first."""
         call_id = call.call_id or ""
         if key := self.early.pop(call_id, None):
             fields = {name: getattr(call, name) for name in _REQUEST_FIELDS}
@@ -32,7 +33,7 @@ class Pairing:
     def result(
         self, call_id: str, key: str, fields: dict[str, Json], raw: RawRef, name: str = "Result"
     ) -> ToolCall | Patch:
-        """`key` and `name` serve a result without a call, which gets a card of its own."""
+        """Returns the patch for the result's call. Without a call, it gets a card with this `key` and `name`."""
         calls = self.waiting if call_id in self.waiting else self.overdue
         if keys := calls.get(call_id):
             if len(keys) == 1:
@@ -42,11 +43,11 @@ class Pairing:
         return ToolCall(key=key, at=fields.get("ended_at"), name=name, call_id=call_id, raw=(raw,), **fields)
 
     def start_turn(self) -> None:
-        """For formats in which a result may still follow the next prompt."""
+        """Marks the waiting calls as overdue, for formats in which a result may still follow the next prompt."""
         self.overdue |= self.waiting
         self.waiting.clear()
 
     def give_up(self) -> None:
-        """Called when a turn is over, so that an unanswered call cannot take a later call's result."""
+        """Forgets the waiting calls when a turn is over, so that none can take a later call's result."""
         self.waiting.clear()
         self.early.clear()

@@ -19,7 +19,7 @@ def envelope_changes(patch: str) -> tuple[FileChange, ...]:
 
 
 def unified_hunks(diff: str) -> tuple[Hunk, ...]:
-    """The hunks of one file's diff."""
+    """Parses the hunks of one file's diff."""
     parts = _HUNK_HEADING.split(diff.replace("\r\n", "\n"))
     return tuple(
         Hunk(int(old) if old else None, int(new) if new else None, lines)
@@ -39,15 +39,13 @@ def _patched_file(action: str, path: str, body: str) -> FileChange:
         elif line.startswith(_SIGNS):
             runs[-1].append(line)
     hunks = tuple(Hunk(None, None, tuple(run)) for run in runs if run)
-    return (
-        FileChange(moved_to, "move", hunks, path)
-        if moved_to
-        else FileChange(path, _PATCH_KINDS[action], hunks, is_reversible=action != "Delete")
-    )
+    if moved_to:
+        return FileChange(moved_to, "move", hunks, path)
+    return FileChange(path, _PATCH_KINDS[action], hunks, is_reversible=action != "Delete")
 
 
 def texts_of_diff(diff: str, kind: ChangeKind, indent: str = "") -> ExactTexts:
-    """`indent` is what the agent took off the start of every line that is not blank."""
+    """Takes the texts for an undo from a diff. `indent` is what the agent took off each line that is not blank."""
     hunks = [(_side(body, "-", indent), _side(body, "+", indent)) for body in _HEADING.split(diff)[1:]]
     if kind == "create":
         return ExactTexts(after="".join(new for _, new in hunks))

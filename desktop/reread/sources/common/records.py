@@ -1,17 +1,31 @@
-"""Helps to turn any format's records into entries: keys for those without an id, images, and unknown types."""
+"""Makes entries from any format's records, with keys for those that have no id, and notices for unknown types."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from reread.files.lines import KEPT_RECORD_BYTES
 from reread.model import limits
-from reread.model.entries import Image, Json, Notice, RawRef
+from reread.model.entries import (
+    COMPACTION,
+    Divider,
+    Entry,
+    Image,
+    Json,
+    Message,
+    Notice,
+    RawRef,
+    Role,
+    Thinking,
+    Tone,
+)
 from reread.model.events import FormerKey, UnknownType
 
 _TYPE_NAME = re.compile(r"[\w.:/$-]{1,80}", re.ASCII)
-_KEPT_RECORD_CHARACTERS = 1 << 16
 # Fields that place or describe a record, in any of the agents' spellings.
 _BOOKKEEPING_FIELD = re.compile(
     r"(?i:(?:.*[_.-])?(?:uu)?ids?|(?:.*[_.-])?(?:sub)?type|kind|role|status|model|provider|slug|cwd|version"
@@ -19,10 +33,23 @@ _BOOKKEEPING_FIELD = re.compile(
     r"|.*[a-z](?:Ids?|IDs?|Uuids?|Type|At)"
 )
 _ENCODED_DATA = re.compile(r"data:\S+|[A-Za-z0-9+/=_-]{200,}")
+T = TypeVar("T")
+Images = tuple[Image, ...]
+# What a record gives by itself, before it has a place in a conversation.
+EntryEvent = Entry | UnknownType | FormerKey
+
+
+def words(*texts: str) -> frozenset[str]:
+    return frozenset(" ".join(texts).split())
+
+
+def by_word(table: dict[str, T]) -> dict[str, T]:
+    """Expands a table in which a key may hold several names, with blanks between them."""
+    return {name: value for names, value in table.items() for name in names.split()}
 
 
 def content_key(unchanging: bytes, occurrences: dict[str, int]) -> str:
-    """A hash of the record's unchanging fields, and how often it came before. The spelling is fixed."""
+    """Makes a key from a record's unchanging fields, and how often they came before. The spelling is fixed."""
     digest = xxh3_64_hexdigest(unchanging)
     occurrences[digest] = occurrences.get(digest, 0) + 1
     return f"h{digest}-{occurrences[digest]}"
@@ -35,29 +62,75 @@ def image_at(url: str) -> Image:
     return Image(url=url)
 
 
+def without_spans(text: str, opening: str, closing: str) -> str:
+    """Removes what an agent has put between two marks, with the marks. An unclosed one stays."""
+    first, *pieces = text.split(opening)
+    rest = (piece.partition(closing)[2] if closing in piece else opening + piece for piece in pieces)
+    return first + "".join(rest)
+
+
 def unknown_type(name: Json, count: int = 1) -> UnknownType:
     """Counts records for `doctor`, which must never print content, so only a plain name is passed on."""
     is_name = isinstance(name, str) and _TYPE_NAME.fullmatch(name)
     return UnknownType(name if is_name else "(unnamed)", count)
 
 
-def unknown_record(
-    name: Json, value: Json, *, key: str, at: int | None, raw: tuple[RawRef, ...], is_block: bool = False
-) -> list[UnknownType | Notice | FormerKey]:
-    """Counts the record, and gives a notice with its text if it has any.
+@dataclass(slots=True)
+class EntryMaker:
+    """Makes entries with one key, time and raw record. `block` and `named` give the makers of a record's others."""
 
-    A block is part of a message, so it gets a notice even without text.
-    """
-    counted = unknown_type(name)
-    if limits.is_nested_too_deeply(value):
-        text = f"A record of the type {counted.name} could not be read: {limits.NESTED_TOO_DEEPLY}."
-        return [counted, Notice(key=key, at=at, raw=raw, text=text, tone="unreadable")]
-    text = "\n".join(dict.fromkeys(_texts_in(value)))
-    if not (text or is_block):
-        return [counted, FormerKey(key)]
-    record = orjson.dumps(value)[:_KEPT_RECORD_CHARACTERS].decode(errors="ignore")
-    shown = f"{counted.name}: {text}" if text else f"Content of the type {counted.name}"
-    return [counted, Notice(key=key, at=at, raw=raw, text=shown, record=record)]
+    key: str
+    at: int | None
+    raw: tuple[RawRef, ...]
+    # Goes on replies, thinking and calls.
+    model: str | None = None
+
+    def block(self, index: int) -> "EntryMaker":
+        return self.named(index) if index else self
+
+    def named(self, suffix: object) -> "EntryMaker":
+        return EntryMaker(f"{self.key}#{suffix}", self.at, self.raw, self.model)
+
+    def message(self, role: Role, text: str, images: Images = (), label: str | None = None) -> Message:
+        key, model = self.key, self.model if role == "assistant" else None
+        return Message(
+            key=key, at=self.at, raw=self.raw, role=role, text=text, images=images, label=label, model=model
+        )
+
+    def prompt(self, text: str, images: Images = (), label: str | None = None) -> Message:
+        """Makes a message in the user's name. A `label` says that it is a command, or that nobody typed it."""
+        return self.message("system" if label else "user", text, images, label)
+
+    def system(self, label: str, text: str, images: Images = ()) -> Message:
+        return self.message("system", text, images, label)
+
+    def thinking(self, text: str) -> Thinking:
+        return Thinking(key=self.key, at=self.at, raw=self.raw, text=text, model=self.model)
+
+    def compaction(self, text: str = "", reason: str | None = None) -> Divider:
+        return Divider(key=self.key, at=self.at, raw=self.raw, divider=COMPACTION, text=text, reason=reason)
+
+    def notice(self, text: str, tone: Tone = "info", record: str | None = None) -> Notice:
+        return Notice(key=self.key, at=self.at, raw=self.raw, text=text, tone=tone, record=record)
+
+    def error(self, text: str) -> Notice:
+        return self.notice(text or "The reply failed.", "error")
+
+    def interruption(self) -> Notice:
+        return self.notice("The reply was interrupted.")
+
+    def unknown(self, name: Json, value: Json, *, is_block: bool = False) -> list[EntryEvent]:
+        """Counts a record of an unknown type, and shows its text. A block of a message is shown even without."""
+        counted = unknown_type(name)
+        if limits.is_nested_too_deeply(value):
+            text = f"A record of the type {counted.name} could not be read: {limits.NESTED_TOO_DEEPLY}."
+            return [counted, self.notice(text, "unreadable")]
+        text = "\n".join(dict.fromkeys(_texts_in(value)))
+        if not (text or is_block):
+            return [counted, FormerKey(self.key)]
+        shown = f"{counted.name}: {text}" if text else f"Content of the type {counted.name}"
+        record = orjson.dumps(value)[:KEPT_RECORD_BYTES].decode(errors="ignore")
+        return [counted, self.notice(shown, record=record)]
 
 
 def _texts_in(value: Json) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """Describes tools in tables, from which their calls get a category, a subject and a view."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from reread.model.entries import Category, Json, ToolCall
-from reread.model.json_values import as_count, as_list, as_object, as_text, first_text
+from reread.model.json_values import as_count, as_list, as_object, as_text, first_text, objects_in
+from reread.sources.common.records import EntryMaker, by_word
 
 _SUBJECT_CHARACTERS = 300
 _MAIN_ARGUMENTS = (
@@ -12,8 +12,8 @@ _MAIN_ARGUMENTS = (
     *("description", "label", "task", "subject", "skill", "prompt", "plan"),
 )
 _PATH = ("file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path")
-_STATES = {"completed": "done", "closed": "done", "in_progress": "in_progress"} | dict.fromkeys(
-    ("cancelled", "deleted"), "cancelled"
+_STATES = by_word(
+    {"completed closed": "done", "cancelled deleted": "cancelled", "in_progress": "in_progress"}
 )
 
 
@@ -69,12 +69,8 @@ SUBAGENT = Tool(
 OTHER = Tool("other")
 
 
-def _by_name(tools: dict[str, Tool]) -> dict[str, Tool]:
-    return {name: tool for names, tool in tools.items() for name in names.split()}
-
-
 # Names that mean the same in every agent, in lower case.
-_COMMON = _by_name(
+_COMMON = by_word(
     {
         "bash exec execute shell powershell": RUN,
         "process bashoutput killshell killbash": Tool("run"),
@@ -97,21 +93,29 @@ class ToolTable:
 
     def __init__(self, own: dict[str, Tool] | None = None) -> None:
         """A key may hold several names, with blanks between them."""
-        self.own = _by_name(own or {})
+        self.own = by_word(own or {})
 
     def __getitem__(self, name: str) -> Tool:
         return self.own.get(name) or _COMMON.get(name.lower(), OTHER)
 
-    def call(self, name: str, arguments: Json, tool: Tool | None = None, **fields: Any) -> ToolCall:
-        """Makes a call. `tool` is given where the name does not say what it is; `fields` outrank the table."""
+    def call(
+        self, make: EntryMaker, name: str, arguments: Json, call_id: Json = None, tool: Tool | None = None
+    ) -> ToolCall:
+        """Makes a call that has no result yet. `tool` is given where the name does not say what it is."""
         tool = tool or self[name]
-        if "subject" not in fields:
-            fields["subject"] = subject_of(arguments)
-        if "view_request" not in fields:
-            fields["view_request"] = (
-                _mcp_request(name) if name.startswith("mcp__") else tool.request(arguments)
-            )
-        return ToolCall(name=name, category=tool.category, input=arguments, **fields)
+        mcp = name.removeprefix("mcp__").partition("__") if name.startswith("mcp__") else None
+        return ToolCall(
+            key=make.key,
+            at=make.at,
+            raw=make.raw,
+            model=make.model,
+            name=name,
+            input=arguments,
+            call_id=as_text(call_id) or None,
+            category=tool.category,
+            subject=subject_of(arguments),
+            view_request=mcp_request(mcp[0], mcp[2]) if mcp else tool.request(arguments),
+        )
 
 
 COMMON_TOOLS = ToolTable()
@@ -148,8 +152,7 @@ def _answer(answer: Json) -> str:
     return as_text(chosen) or ", ".join(map(as_text, as_list(chosen)))
 
 
-def _mcp_request(name: str) -> dict[str, Json]:
-    server, _, tool = name.removeprefix("mcp__").partition("__")
+def mcp_request(server: str, tool: str) -> dict[str, Json]:
     return {"type": "mcp", "server": server, "tool": tool}
 
 
@@ -166,29 +169,18 @@ def _line_range(fields: dict[str, Json], first_offset: int) -> dict[str, int]:
 def _checklist(fields: dict[str, Json]) -> list[dict[str, str]]:
     """Lists the items of a whole checklist, or the one item that the call adds or updates."""
     lists = (fields[name] for name in ("todos", "plan", "steps") if type(fields.get(name)) is list)
-    return [
-        {"text": text, "state": _STATES.get(as_text(item.get("status")), "pending")}
-        for item in map(as_object, next(lists, [fields]))
-        if (
-            text := first_text(item, "content", "step", "subject", "title", "description")
-            or _item_number(item)
-        )
-    ]
-
-
-def _item_number(item: dict[str, Json]) -> str:
-    return f"#{number}" if (number := first_text(item, "taskId", "id")) else ""
+    items = []
+    for item in objects_in(next(lists, [fields])):
+        text = first_text(item, "content", "step", "subject", "title", "description")
+        if text := text or ((number := first_text(item, "taskId", "id")) and f"#{number}"):
+            items.append({"text": text, "state": _STATES.get(as_text(item.get("status")), "pending")})
+    return items
 
 
 def _questions(fields: dict[str, Json]) -> list[dict[str, Json]]:
-    asked = fields.get("questions")
-    return [
-        {
-            "id": as_text(question.get("id")),
-            "text": as_text(question.get("question")),
-            "options": [
-                as_text(as_object(each).get("label", each)) for each in as_list(question.get("options"))
-            ],
-        }
-        for question in map(as_object, as_list(asked) or [{"question": asked}] * bool(as_text(asked)))
-    ]
+    asked, questions = fields.get("questions"), []
+    for question in [{"question": asked}] if as_text(asked) else objects_in(asked):
+        options = [as_text(as_object(each).get("label", each)) for each in as_list(question.get("options"))]
+        name, text = as_text(question.get("id")), as_text(question.get("question"))
+        questions.append({"id": name, "text": text, "options": options})
+    return questions

@@ -1,4 +1,4 @@
-"""A bundle: a zip of an export's files, with a manifest of their checksums."""
+"""Writes and checks a bundle, which is a zip of an export's files with a manifest of their checksums."""
 
 import hashlib
 import time
@@ -16,9 +16,12 @@ from reread.sources.source import Listing
 
 FORMAT = "reread.bundle"
 _MANIFEST = "manifest.json"
+_MISMATCH = "its checksum does not match the bundle's manifest, so it was changed or damaged"
 
 
 class _Summing:
+    """Passes bytes on to a stream, and hashes them."""
+
     def __init__(self, out: IO[bytes]) -> None:
         self._out, self.digest = out, hashlib.sha256()
 
@@ -32,45 +35,36 @@ class _Summing:
 
 
 def write_bundle(out: IO[bytes], writers: dict[str, Callable[[Json], None]]) -> None:
-    """Each writer is given a stream for the file with its name."""
+    """Writes a bundle. Each writer is given a stream for the file with its name."""
     files = []
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as bundle:
         bundle.comment = FORMAT.encode()
         for name, write in writers.items():
             with bundle.open(_member(name), "w", force_zip64=True) as member:
                 write(summing := _Summing(member))
-            files.append(
-                {"name": name, "bytes": bundle.getinfo(name).file_size, "sha256": summing.digest.hexdigest()}
-            )
+            size = bundle.getinfo(name).file_size
+            files.append({"name": name, "bytes": size, "sha256": summing.digest.hexdigest()})
         manifest = {"format": FORMAT, "version": 1, "files": files}
         bundle.writestr(_member(_MANIFEST), orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
 
 
-def faults_in(listing: Listing) -> Iterator[tuple[Node, str]]:
-    """What does not match the manifest, if the folder is a bundle, packed or not."""
-    for name, wanted in _listed(listing):
+def check_bundle(listing: Listing) -> dict[str, list[str]]:
+    """If the folder is a bundle, reports the files that do not match its manifest, and returns why by location."""
+    manifest, faults = listing.children.get(_MANIFEST), {}
+    for name, wanted in listing.remember(manifest, "bundle", _checksums) if manifest else ():
         try:
             file = listing.folder.child(name)
             if listing.remember(file, "sha256", Node.sha256) != wanted:
-                yield file, "its checksum does not match the bundle's manifest, so it was changed or damaged"
+                listing.report(file, _MISMATCH)
+                faults[file.location] = [_MISMATCH]
         except READ_ERRORS as error:
-            yield (
-                listing.folder,
-                f"{name}, which the bundle's manifest lists, cannot be checked: {reason_of(error)}",
-            )
-
-
-def claim_extras(listing: Listing) -> None:
-    """Claims a bundle's manifest and readable page, which repeat its JSON and so are no skipped files."""
-    listed = [name for name, _ in _listed(listing)]
-    for name in [_MANIFEST, *(name for name in listed if name.endswith(".html"))] if listed else ():
-        if file := listing.children.get(name):
-            listing.claim(file)
-
-
-def _listed(listing: Listing) -> list[list[str]]:
-    manifest = listing.children.get(_MANIFEST)
-    return as_list(listing.remember(manifest, "bundle", _checksums)) if manifest else []
+            reason = f"{name}, which the bundle's manifest lists, cannot be checked: {reason_of(error)}"
+            listing.report(listing.folder, reason)
+        # The manifest and the readable page only repeat the JSON, and so are not listed as skipped.
+        for extra in (manifest, listing.children.get(name) if name.endswith(".html") else None):
+            if extra:
+                listing.claim(extra)
+    return faults
 
 
 def _member(name: str) -> zipfile.ZipInfo:

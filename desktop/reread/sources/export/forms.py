@@ -22,6 +22,7 @@ from reread.model.entries import (
 from reread.model.json_values import as_list, as_object, as_text, first_text, from_untrusted, pretty
 from reread.model.tool_views import VIEW_KEYS
 from reread.model.usage import Usage, UsageCall
+from reread.sources.common.records import EntryMaker
 from reread.sources.common.tools import COMMON_TOOLS, subject_of
 
 Form = dict[str, Json]
@@ -105,7 +106,7 @@ def _call_fields(form: Form) -> Form:
         ),
         "view_request": {key: view[key] for key in view if key in VIEW_KEYS}
         if has_view
-        else COMMON_TOOLS.call(name, arguments, key="").view_request,
+        else COMMON_TOOLS.call(EntryMaker("", None, ()), name, arguments).view_request,
     }
 
 

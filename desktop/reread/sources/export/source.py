@@ -12,13 +12,13 @@ from reread.model.conversation import Metadata
 from reread.model.entries import ENTRY_TYPES, Json
 from reread.model.events import Event, Select
 from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
-from reread.model.json_values import as_count, as_object, as_text
+from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation
-from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.records import EntryMaker, content_key
 from reread.sources.export import forms
-from reread.sources.export.bundle import claim_extras, faults_in
+from reread.sources.export.bundle import check_bundle
 from reread.sources.source import EXPORT, Listing, Unit
 
 
@@ -35,12 +35,8 @@ class Export(JsonDocumentSource):
         return is_likely and _envelope_field(head.file, "format") == EXPORT_FORMAT
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        faults = list(faults_in(listing))
-        for node, reason in faults:
-            listing.report(node, reason)
-        claim_extras(listing)
-        for file in listing.files_of(self.name):
-            yield self.unit_of(file, [reason for node, reason in faults if node.location == file.location])
+        faults = check_bundle(listing)
+        return [self.unit_of(file, faults.get(file.location, [])) for file in listing.files_of(self.name)]
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         version = as_count(_envelope_field(node_at(unit.files[0]), "version"))
@@ -66,9 +62,8 @@ class Export(JsonDocumentSource):
             return replace(known, problems=(*stored.context, *known.problems))
 
         fields, occurrences, counts = stored.fields, dict[str, int](), Counter[str]()
-        native_id = (
-            as_text(fields.get("native_id")) or as_text(fields.get("id")).partition(":")[2] or "unnamed"
-        )
+        from_id = as_text(fields.get("id")).partition(":")[2]
+        native_id = as_text(fields.get("native_id")) or from_id or "unnamed"
         yield from (Select(native_id), metadata())
         for name, part in stored.parts:
             counts[name] += 1
@@ -78,17 +73,17 @@ class Export(JsonDocumentSource):
                 continue
             key = as_text(form.get("key")) or content_key(part.data, occurrences)
             if name == "entries" and (kind := as_text(form.get("kind"))) and kind not in ENTRY_TYPES:
-                at = parse_time(form.get("at"))
-                yield from unknown_record(kind, form, key=key, at=at, raw=(part.raw,), is_block=True)
+                make = EntryMaker(key, parse_time(form.get("at")), (part.raw,))
+                yield from make.unknown(kind, form, is_block=True)
             else:
                 place = f"Entry {counts[name]}" if name == "entries" else f'Part of the "{name}"'
-                yield part.notice(key, f"{place} of {stored.where}", "it has the wrong shape")
+                yield part.notice(key, WRONG_SHAPE, f"{place} of {stored.where}")
         yield (final := metadata())
-        usage = forms.usage(as_object(fields.get("usage")))
+        usage = forms.usage(fields.get("usage"))
         if not counts["usage_calls"] and (usage.total_tokens is not None or usage.cost_usd is not None):
             yield UsageCall(f"{final.source}:{native_id}", None, final.updated_at, usage)
 
 
 def _envelope_field(file: Node, name: str) -> Json:
     with JsonStream(file) as stream:
-        return stream.outline((name,)).get(name)
+        return stream.skim((name,)).get(name)

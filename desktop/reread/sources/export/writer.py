@@ -12,7 +12,7 @@ from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
 
 
 class Forms(NamedTuple):
-    """One conversation, in the spelling of `model.json_form`."""
+    """Holds one conversation, in the spelling of `model.json_form`."""
 
     head: dict[str, Json]
     entries: Iterable[Json]
@@ -30,7 +30,7 @@ def write_json(out: IO[bytes], conversations: Iterable[Forms]) -> None:
 
 
 def parsed(forms: Forms) -> Forms:
-    """With no entry left serialised."""
+    """Returns the same conversation with no entry left serialised."""
     runs = (
         orjson.loads(b"[%b]" % each.data) if type(each) is Serialised else [each] for each in forms.entries
     )

@@ -6,23 +6,24 @@ from dataclasses import replace
 import orjson
 
 from reread.files.head import Head
-from reread.files.json_stream import Part
+from reread.files.lines import Record
 from reread.files.nodes import READ_ERRORS, Node
 from reread.model import limits
 from reread.model.conversation import Metadata
-from reread.model.entries import Image, Json, Message, Notice, Role, Status, ToolCall
+from reread.model.entries import Image, Json, Message, Notice, Role, ToolCall
 from reread.model.events import Event, Select
-from reread.model.json_values import as_count, as_object, as_text, json_in, pretty
+from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text, dig, json_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation
 from reread.sources.common.pairing import Pairing
-from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.records import EntryMaker, content_key
 from reread.sources.common.tools import COMMON_TOOLS, OTHER, WEB, Tool
 from reread.sources.gds_assistant.undoing import UndoEvidence, is_audit_export, read_audits
 from reread.sources.source import Listing, Unit
 
 _UNDO_NOTE = "↩ Reverted: "
+_DENIAL = "User denied this action"
 _CONTROL_TEXTS = ("__tool_approved__:", "__tool_denied__:")
 _CALLS = ("tool_use", "server_tool_use", "advisor_tool_use")
 _RESULTS = ("tool_result", "advisor_tool_result", "web_search_tool_result")
@@ -89,7 +90,7 @@ def _is_audit(file: Node) -> bool:
 
 
 def _metadata(fields: dict[str, Json]) -> Metadata:
-    """`archived` only hides a chat from the plugin's list. It is no reset, so the state stays live."""
+    """Reads the title and times. `archived` only hides a chat from the plugin's list, so the state stays live."""
     return Metadata(
         title=as_text(fields.get("title")).strip() or None,
         started_at=parse_time(fields.get("created_at")),
@@ -111,13 +112,13 @@ class _MessageReader:
         self._occurrences: dict[str, int] = {}
         self._pairing = Pairing()
 
-    def message(self, part: Part) -> list[Event]:
+    def message(self, part: Record) -> list[Event]:
         self._count += 1
         message = as_object(part.value)
         role, content = _ROLES.get(as_text(message.get("role"))), message.get("content")
         if role is None or not isinstance(content, (str, list)):
             key = content_key(part.data, self._occurrences)
-            return [part.notice(key, f"Message {self._count} of {self._conversation}", "it is not a message")]
+            return [part.notice(key, "it is not a message", f"Message {self._count} of {self._conversation}")]
         if role == "assistant":
             self._pairing.give_up()
         at = parse_time(message.get("ts"))
@@ -131,44 +132,38 @@ class _MessageReader:
                     events.append(event)
         return events
 
-    def damaged_field(self, name: str, part: Part) -> Notice:
-        return part.notice(self._key("field", name), f'The "{name}" of {self._conversation}', "")
+    def damaged_field(self, name: str, part: Record) -> Notice:
+        return part.notice(self._key("field", name), where=f'The "{name}" of {self._conversation}')
 
-    def _block(self, block: Json, role: Role, at: int | None, part: Part) -> Iterator[Event]:
+    def _block(self, block: Json, role: Role, at: int | None, part: Record) -> Iterator[Event]:
+        def make(*unchanging: Json) -> EntryMaker:
+            return EntryMaker(self._key(*unchanging), at, (part.raw,))
+
         fields = {"type": "text", "text": block} if isinstance(block, str) else as_object(block)
-        kind, text, raw = as_text(fields.get("type")), fields.get("text"), (part.raw,)
+        kind, text = as_text(fields.get("type")), fields.get("text")
         if kind == "text" and isinstance(text, str):
             if role == "user" and text.startswith(_UNDO_NOTE):
-                yield Notice(key=self._key(role, text), at=at, text=text, tone="revert", raw=raw)
+                yield make(role, text).notice(text, "revert")
             elif text.strip() and not (role == "user" and text.startswith(_CONTROL_TEXTS)):
-                yield Message(key=self._key(role, text), at=at, role=role, text=text, raw=raw)
+                yield make(role, text).message(role, text)
         elif kind == "image" and (image := _image(as_object(fields.get("source")))):
-            key = self._key("image", image.url or image.data)
-            yield Message(key=key, at=at, role=role, images=(image,), raw=raw)
+            yield make("image", image.url or image.data).message(role, "", (image,))
         elif kind in _CALLS:
-            yield self._pairing.call(self._call(fields, at, part))
+            call_id, stored_name = as_text(fields.get("id")), as_text(fields.get("name"))
+            # PHP writes an empty object as an empty list.
+            name, arguments = stored_name.replace("__", "/", 1) or kind, fields.get("input") or {}
+            tool = next((tool for ends, tool in _TOOLS.items() if stored_name.endswith(ends)), OTHER)
+            maker = make("call", call_id, stored_name, arguments)
+            yield self._pairing.call(COMMON_TOOLS.call(maker, name, arguments, call_id, tool))
         elif kind in _RESULTS:
             call_id = as_text(fields.get("tool_use_id"))
             event = self._pairing.result(call_id, self._key("result", call_id), _result(fields), part.raw)
             yield replace(event, at=at) if isinstance(event, ToolCall) else event
         elif kind in ("text", "image", ""):
             where = f"A block in message {self._count} of {self._conversation}"
-            yield replace(part.notice(self._key("block", block), where, "it has the wrong shape"), at=at)
+            yield part.notice(self._key("block", block), WRONG_SHAPE, where, at)
         else:
-            yield from unknown_record(
-                kind, block, key=self._key("block", block), at=at, raw=raw, is_block=True
-            )
-
-    def _call(self, block: dict[str, Json], at: int | None, part: Part) -> ToolCall:
-        call_id, stored_name = as_text(block.get("id")), as_text(block.get("name"))
-        # PHP writes an empty object as an empty list.
-        arguments = block.get("input") or {}
-        tool = next((tool for ends, tool in _TOOLS.items() if stored_name.endswith(ends)), OTHER)
-        name = stored_name.replace("__", "/", 1) or block["type"]
-        key = self._key("call", call_id, stored_name, arguments)
-        return COMMON_TOOLS.call(
-            name, arguments, tool, key=key, at=at, call_id=call_id or None, raw=(part.raw,)
-        )
+            yield from make("block", block).unknown(kind, block, is_block=True)
 
     def _key(self, *unchanging: Json) -> str:
         return content_key(orjson.dumps(unchanging, option=orjson.OPT_SORT_KEYS), self._occurrences)
@@ -183,19 +178,10 @@ def _image(source: dict[str, Json]) -> Image | None:
 def _result(block: dict[str, Json]) -> dict[str, Json]:
     stored = block.get("content")
     value = json_in(stored, stored)
-    if isinstance(value, (dict, list)) and not limits.is_nested_too_deeply(value):
-        text = pretty(value)
-    else:
-        text = as_text(value) or as_text(stored)
+    is_tree = isinstance(value, (dict, list)) and not limits.is_nested_too_deeply(value)
+    status = "pending" if dig(value, "status") == "pending_approval" else "done"
     # A tool that runs at the model's provider reports failure in its content.
-    is_error = block.get("is_error") is True or as_text(as_object(stored).get("type")).endswith("_error")
-    return {"text": text, "status": _status(as_object(value), is_error)}
-
-
-def _status(result: dict[str, Json], is_error: bool) -> Status:
-    error = as_text(result.get("error"))
-    if not is_error:
-        return "pending" if result.get("status") == "pending_approval" else "done"
-    if error == "User denied this action":
-        return "denied"
-    return "skipped" if error.startswith("skipped — ") else "error"
+    if block.get("is_error") is True or as_text(dig(stored, "type")).endswith("_error"):
+        error = as_text(dig(value, "error"))
+        status = "denied" if error == _DENIAL else "skipped" if error.startswith("skipped — ") else "error"
+    return {"text": pretty(value) if is_tree else as_text(value) or as_text(stored), "status": status}

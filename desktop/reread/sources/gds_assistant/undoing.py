@@ -1,4 +1,4 @@
-"""Which calls were undone on the site, as far as the history or an audit export proves it."""
+"""Works out which calls were undone on the site, as far as the history or an audit export proves it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from reread.files.head import Head
 from reread.files.locations import node_at
 from reread.model.entries import Json, Notice, ToolCall
 from reread.model.events import Event, Patch
-from reread.model.json_values import as_count, as_list, as_object, as_text, json_in
+from reread.model.json_values import as_count, as_list, as_object, as_text, dig, json_in, objects_in
 from reread.model.times import parse_time
 
 _UNDO, _UNDO_LIST = "assistant/undo", "assistant/undo-list"
@@ -24,7 +24,7 @@ def is_audit_export(head: Head) -> bool:
 
 
 def read_audits(locations: Iterable[str]) -> dict[str, list[AuditRow]]:
-    """Rows by conversation, oldest first. A damaged audit proves nothing, and must not cost the conversation."""
+    """Returns the rows by conversation, oldest first. A damaged audit proves nothing, and costs nothing else."""
     rows: dict[tuple[int, str], AuditRow] = {}
     for location in locations:
         for row in map(as_object, as_list(node_at(location).json())):
@@ -37,7 +37,7 @@ def read_audits(locations: Iterable[str]) -> dict[str, list[AuditRow]]:
 
 @dataclass(slots=True)
 class UndoEvidence:
-    """Is shown one conversation's events in order."""
+    """Is shown one conversation's events in order, and then gives the patches for the calls that were undone."""
 
     calls: dict[str, ToolCall] = field(default_factory=dict)
     # Undo notes and calls to the undo tool, each with the keys of the calls before it.
@@ -61,11 +61,8 @@ class UndoEvidence:
         # The audit is the whole truth for as far as it goes.
         covered = sum(row.get("tool_name") == _UNDO for row in audit)
         for undo, earlier in self._undos[covered:]:
-            changes = [
-                call
-                for call in map(self.calls.__getitem__, earlier)
-                if _is_change(call) and call.key not in undone
-            ]
+            calls = (self.calls[key] for key in earlier if key not in undone)
+            changes = list(filter(_is_change, calls))
             if isinstance(undo, Notice):
                 # A note names no call, so it proves something only if there is no other that it could mean.
                 undone |= {changes[0].key: undo.text.partition(" — ")[2]} if len(changes) == 1 else {}
@@ -74,7 +71,7 @@ class UndoEvidence:
         return (Patch(key, {"status": "undone", "caveat": caveat or None}) for key, caveat in undone.items())
 
     def _from_audit(self, audit: list[AuditRow]) -> Iterator[tuple[str, str]]:
-        """An audit row has no call id: it belongs to the next call with its name and input."""
+        """Yields each undone call's key and caveats. A row belongs to the next call with its name and input."""
         unmatched = [call for call in self.calls.values() if call.status in ("done", "error", "denied")]
         keys = {}
         for row in audit:
@@ -83,30 +80,21 @@ class UndoEvidence:
             if call := next((call for call in unmatched if (call.name, call.input) == asked), None):
                 unmatched.remove(call)
                 keys[as_count(row.get("id"))] = call.key
-            if (
-                asked[0] == _UNDO
-                and result.get("undone") is True
-                and (key := keys.get(as_count(as_object(asked[1]).get("id"))))
-            ):
+            is_undo = asked[0] == _UNDO and result.get("undone") is True
+            if is_undo and (key := keys.get(as_count(dig(asked[1], "id")))):
                 yield key, _caveats(result)
 
     def _target_of(self, undo: ToolCall, changes: list[ToolCall], started_at: int | None) -> ToolCall | None:
-        """The tool can undo what was done in any conversation, so the action must be shown to be from this one."""
+        """Finds the call that was undone. The tool reaches any conversation, so it must be shown to be here."""
         result, wanted = _result(undo), as_count(as_object(undo.input).get("id"))
         named = [call for call in changes if call.name == result.get("action")]
         if result.get("undone") is not True or not named:
             return None
         if not wanted:
             return named[-1] if named[-1] is changes[-1] else None
-        listed = (
-            as_object(row)
-            for call in self.calls.values()
-            if call.name == _UNDO_LIST
-            for row in as_list(json_in(call.text))
-        )
-        when = next(
-            (parse_time(row.get("when")) for row in listed if as_count(row.get("id")) == wanted), None
-        )
+        lists = (json_in(call.text) for call in self.calls.values() if call.name == _UNDO_LIST)
+        rows = (row for listed in lists for row in objects_in(listed) if as_count(row.get("id")) == wanted)
+        when = parse_time(next(rows, {}).get("when"))
         return named[0] if len(named) == 1 and when and started_at and when >= started_at else None
 
 

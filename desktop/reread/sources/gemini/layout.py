@@ -23,7 +23,7 @@ def parent_session(file: Node) -> str | None:
 
 
 def project_of(folder: Node) -> tuple[str | None, tuple[str, ...]]:
-    """The project of the sessions in that folder, and the project's own file that names it, if any."""
+    """Returns the project of the sessions in that folder, and the project's own file that names it, if any."""
     chats = folder if folder.name == _CHATS else folder.parent
     if chats.name != _CHATS:
         return None, ()
@@ -40,7 +40,7 @@ def project_of(folder: Node) -> tuple[str | None, tuple[str, ...]]:
 
 
 def project_among(paths: Iterable[str], project_hash: str) -> str | None:
-    """Older versions keep only a hash of the project's path. A folder above one of these files may have it."""
+    """Finds the folder above one of these files that has the project's hash, which is all that older versions keep."""
     for path in paths:
         for separator in _SEPARATOR.finditer(f"{path}/", 0, _LONGEST_PATH):
             if _hash_of(path[: separator.start()]) == project_hash:

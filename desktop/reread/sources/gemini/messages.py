@@ -5,35 +5,21 @@ the thoughts or attached files add `#1`, and the calls count from `#2`.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reread.files.lines import unreadable_notice
-from reread.model.entries import (
-    COMMAND,
-    COMPACTION,
-    SHELL_COMMAND,
-    Divider,
-    Entry,
-    Image,
-    Json,
-    Message,
-    Notice,
-    RawRef,
-    Role,
-    Thinking,
-    block_key,
-)
-from reread.model.events import FormerKey, UnknownType
-from reread.model.json_values import as_count, as_list, as_object, as_text, pretty
+from reread.files.lines import Record
+from reread.model.entries import COMMAND, SHELL_COMMAND, Entry, Json, RawRef, block_key
+from reread.model.events import FormerKey
+from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text, objects_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
-from reread.sources.common.records import unknown_record
+from reread.sources.common.records import EntryEvent, EntryMaker
 from reread.sources.gemini.parts import calls_in, images_in, is_unknown, parts_of, text_in
-from reread.sources.gemini.tools import call_of
+from reread.sources.gemini.tools import FIRST_CALL, call_of
 
-_FIRST_CALL = 2
 _KINDS = ("user", "gemini", "info", "warning", "error")
+_FIGURES = ("input", "cached", "tool", "output", "thoughts")
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 # Written by Gemini CLI in the model's name.
 _STOCK_REPLIES = (
@@ -42,7 +28,6 @@ _STOCK_REPLIES = (
     "Binary content received. Proceeding with analysis.",
 )
 _INTERRUPTED = "[The previous response was interrupted before it completed.]"
-Note = UnknownType | FormerKey
 REFERENCED_FILES = "--- Content from referenced files ---"
 _SUMMARY = re.compile(r"(?:```\w*\s*|<scratchpad>.*?</scratchpad>\s*)?<state_snapshot>", re.DOTALL)
 # By how they begin.
@@ -72,7 +57,9 @@ _STEERING = re.compile(
 
 
 @dataclass(slots=True)
-class Stored:
+class StoredMessage:
+    """Holds a message as it stands after all amendments so far."""
+
     value: dict[str, Json]
     # The record that holds it, and then those that amended it.
     raw: tuple[RawRef, ...]
@@ -81,128 +68,97 @@ class Stored:
     # that Gemini CLI sent it to carry on the prompt before.
     is_summary: bool = False
     is_follow_up: bool = False
-    # True while the value is exactly its one raw record, from which it can be loaded again.
+    # True while the value is exactly its one raw record.
     is_verbatim: bool = False
 
+    @property
+    def can_be_loaded_again(self) -> bool:
+        return self.is_verbatim and not (self.is_summary or self.is_follow_up)
 
-def events_of(key: str, stored: Stored) -> Sequence[Entry | Note]:
-    message, raw = stored.value, stored.raw
+
+def events_of(key: str, stored: StoredMessage) -> list[EntryEvent]:
+    message = stored.value
     kind, content = as_text(message.get("type")), message.get("content")
     if not kind or (kind in _KINDS and isinstance(content, (int, float))):
-        return [
-            unreadable_notice(key, stored.where, "it has the wrong shape", pretty(message).encode(), raw[0])
-        ]
-    place: dict[str, Json] = {"at": parse_time(message.get("timestamp")), "raw": raw}
+        record = Record(message, pretty(message).encode(), stored.raw[0])
+        return [record.notice(key, WRONG_SHAPE, stored.where)]
+    make = EntryMaker(key, parse_time(message.get("timestamp")), stored.raw)
     if kind not in _KINDS:
-        return unknown_record(kind, message, key=key, **place)
+        return make.unknown(kind, message)
     parts = parts_of(content)
     unknown = [part for part in parts if is_unknown(part)]
-    known = [part for part in parts if not is_unknown(part)] if unknown else parts
-    events: list[Entry | Note] = [*_entries(key, stored, known, place)]
+    events: list[EntryEvent] = [*_entries(stored, [part for part in parts if not is_unknown(part)], make)]
     if kind == "user" and message.get("displayContent") and len(events) == 1:
         events.append(FormerKey(block_key(key, 1), key))
     elif kind == "user" and not (events or unknown) and images_in(parts):
         events.append(FormerKey(key))
     for number, part in enumerate(unknown, 1):
         is_taken = any(isinstance(event, Entry) and event.key == key for event in events)
-        part_key = f"{key}#part-{number}" if is_taken else key
-        events += unknown_record(
-            part.get("type", next(iter(part))), part, key=part_key, **place, is_block=True
-        )
+        maker = make.named(f"part-{number}") if is_taken else make
+        events += maker.unknown(part.get("type", next(iter(part))), part, is_block=True)
     return events
 
 
 def usage_of(name: str, message: dict[str, Json]) -> Iterator[UsageCall]:
     if not (tokens := as_object(message.get("tokens"))):
         return
-    sent, cached, tool, output, thoughts = (
-        as_count(tokens.get(figure)) for figure in ("input", "cached", "tool", "output", "thoughts")
-    )
-    usage = Usage(
-        None if sent is None else max(0, sent - (cached or 0)) + (tool or 0),
-        None if output is None else output + (thoughts or 0),
-        cached,
-    )
+    sent, cached, tool, output, thoughts = map(as_count, map(tokens.get, _FIGURES))
+    uncached = None if sent is None else max(0, sent - (cached or 0)) + (tool or 0)
+    usage = Usage(uncached, None if output is None else output + (thoughts or 0), cached)
     if usage.total_tokens is not None:
         at = parse_time(message.get("timestamp"))
         # A copy keeps both the id and the time, and unrelated calls share neither for sure.
         yield UsageCall(f"{name}@{at}", as_text(message.get("model")) or None, at, usage)
 
 
-def stored_call(key: str, record: Json) -> dict[str, Json]:
-    """The call with this key, from a raw record that is its message or lists it."""
-    name, _, index = key.rpartition("#")
-    listed = as_list(as_object(record.get("$set", record)).get("messages"))
-    message = next(each for each in map(as_object, reversed([record, *listed])) if each.get("id") == name)
-    return calls_in(message)[int(index) - _FIRST_CALL]
-
-
-def _entries(
-    key: str, stored: Stored, parts: list[dict[str, Json]], place: dict[str, Json]
-) -> Iterator[Entry]:
-    message = stored.value
+def _entries(stored: StoredMessage, parts: list[dict[str, Json]], make: EntryMaker) -> Iterator[Entry]:
+    message, text, images = stored.value, text_in(parts), images_in(parts)
     if message["type"] == "gemini":
-        yield from _reply(key, message, parts, place)
-        return
-    text, images = text_in(parts), images_in(parts)
-    if message["type"] != "user":
+        yield from _reply(message, parts, make)
+    elif message["type"] != "user":
         if text:
-            yield Notice(**place, key=key, text=text, tone="error" if message["type"] == "error" else "info")
+            yield make.notice(text, "error" if message["type"] == "error" else "info")
     elif parts and "functionResponse" in parts[0]:
         # What follows a result came from the tool, whose card has the images.
         if text.strip():
-            yield Message(**place, key=key, role="system", label="Tool output", text=text)
-    elif stored.is_summary:
-        yield Divider(**place, key=key, divider=COMPACTION, text=text)
+            yield make.system("Tool output", text)
+    elif stored.is_summary or (is_summary(text) and not stored.is_follow_up):
+        yield make.compaction(text)
     elif stored.is_follow_up:
-        yield Message(**place, key=key, role="system", label="System", text=text)
+        yield make.system("System", text)
     else:
-        yield from prompt_entries(key, text, text_in(parts_of(message.get("displayContent"))), images, place)
+        label, text, added_label, added = _split(text, text_in(parts_of(message.get("displayContent"))))
+        if text.strip() or images:
+            yield make.prompt(text, images, label)
+            yield from [make.block(1).system(added_label, added)] if added else ()
 
 
-def _reply(
-    key: str, message: dict[str, Json], parts: list[dict[str, Json]], place: dict[str, Json]
-) -> Iterator[Entry]:
-    place = place | {"model": as_text(message.get("model")) or None}
-    thoughts = [
-        "\n\n".join(filter(None, (subject and f"**{subject}**", as_text(thought.get("description")))))
-        for thought in map(as_object, as_list(message.get("thoughts")))
-        for subject in [as_text(thought.get("subject"))]
-    ] or [as_text(part.get("text")) for part in parts if part.get("thought")]
-    if any(thoughts):
-        yield Thinking(**place, key=block_key(key, 1), text="\n\n".join(filter(None, thoughts)))
+def _reply(message: dict[str, Json], parts: list[dict[str, Json]], make: EntryMaker) -> Iterator[Entry]:
+    make.model = as_text(message.get("model")) or None
+    thoughts = []
+    for thought in objects_in(message.get("thoughts")):
+        subject = as_text(thought.get("subject"))
+        thoughts += [subject and f"**{subject}**", as_text(thought.get("description"))]
+    thoughts = thoughts or [as_text(part.get("text")) for part in parts if part.get("thought")]
+    if thinking := "\n\n".join(filter(None, thoughts)):
+        yield make.block(1).thinking(thinking)
     text, images = text_in(parts), images_in(parts)
     if text == _INTERRUPTED:
-        yield Notice(key=key, at=place["at"], raw=place["raw"], text="The reply was interrupted.")
+        yield make.interruption()
     elif text in _STOCK_REPLIES and not message.get("tokens"):
-        yield Message(key=key, at=place["at"], raw=place["raw"], role="system", label="System", text=text)
+        yield make.system("System", text)
     elif text.strip() or images:
-        yield Message(**place, key=key, role="assistant", text=text, images=images)
-    for index, call in enumerate(calls_in(message), _FIRST_CALL):
-        yield call_of(block_key(key, index), call, place)
+        yield make.message("assistant", text, images)
+    for index, call in enumerate(calls_in(message), FIRST_CALL):
+        yield call_of(call, make.block(index))
 
 
 def is_summary(sent: str) -> bool:
     return bool(_SUMMARY.match(sent.lstrip()))
 
 
-def prompt_entries(
-    key: str, sent: str, typed: str, images: tuple[Image, ...], place: dict[str, Json]
-) -> Iterator[Entry]:
-    """`typed` is what the interface showed, if that differs. Tool results alone give nothing."""
-    if is_summary(sent):
-        yield Divider(**place, key=key, divider=COMPACTION, text=sent)
-        return
-    label, text, added_label, added = _split(sent, typed)
-    if text.strip() or images:
-        role: Role = "system" if label else "user"
-        yield Message(**place, key=key, role=role, label=label, text=text, images=images)
-        if added:
-            yield Message(**place, key=block_key(key, 1), role="system", label=added_label, text=added)
-
-
 def _split(sent: str, typed: str) -> tuple[str | None, str, str, str]:
-    """The label and text of the message itself, and those of what came with it."""
+    """Returns the label and text of a prompt, and those of what came with it. `typed` is what the interface showed."""
     own, _, files = sent.partition(REFERENCED_FILES)
     context = "\n".join(match[0] for match in _CONTEXT.finditer(own)) if "_context>" in own else ""
     if context and (rest := _CONTEXT.sub("", own).strip()):

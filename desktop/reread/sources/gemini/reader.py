@@ -10,33 +10,36 @@ from reread.files.nodes import Node
 from reread.files.spools import read_span
 from reread.model import limits
 from reread.model.conversation import Metadata, ParentLink
-from reread.model.entries import Entry, Json, Message, Thinking, ToolCall
+from reread.model.entries import Entry, Json
 from reread.model.events import Event, Link, Patch, Restart, Select
 from reread.model.json_values import as_list, as_object, as_text, parse_object
 from reread.model.tree import NodeRole
 from reread.sources.base.jsonl import LineReader, StartOver
-from reread.sources.common.branching import START, Step, laid_out
+from reread.sources.common.branching import START, Step, in_display_order
+from reread.sources.common.records import EntryEvent
 from reread.sources.gemini.layout import parent_session
-from reread.sources.gemini.messages import Note, Stored
-from reread.sources.gemini.replay import Facts, Replay, is_touch
+from reread.sources.gemini.messages import StoredMessage
+from reread.sources.gemini.replay import Replay, SessionFacts, only_renews_time
+
+_RESTATABLE = ("assistant", "thinking", "tool_call")
 
 
 def read_document(file: Node, project: str | None, *, was_read: bool) -> Generator[Event, None, bool]:
-    """Returns False, having yielded nothing, if the file is a log. Content decides, since files get renamed."""
-    replay, cut = Replay(Facts()), None
+    """Reads a session that is one document. Returns False, having yielded nothing, if its content is a log."""
+    replay, cut = Replay(facts := SessionFacts()), None
     with JsonStream(file) as stream:
-        header = stream.outline(("messages", "projectHash"))
+        header = stream.skim(("messages", "projectHash"))
     if "messages" not in header:
         return False
     replay.note(header)
     with JsonStream(file) as stream:
         try:
-            for number, (name, part) in enumerate(stream.spread(header, lists=("messages",)), 1):
-                where = f"{f'Message {number}' if name == 'messages' else 'A field'} of {file.name}"
+            for number, (name, part) in enumerate(stream.read_object(header, lists=("messages",)), 1):
+                part.name = f"{f'Message {number}' if name == 'messages' else 'A field'} of {file.name}"
                 if part.damage:
-                    replay.damage(where, part.damage, part.data, part.raw)
+                    replay.damage(part)
                 else:
-                    replay.put(part.value, part.raw, where)
+                    replay.put(part.value, part)
             if stream.peek() == b"{":
                 return False
         except CutShort as error:
@@ -44,11 +47,7 @@ def read_document(file: Node, project: str | None, *, was_read: bool) -> Generat
     replay.note(header)
     # If it was caught half written, what was read before stays, since that is more.
     if not (cut and was_read):
-        yield from (
-            Restart(),
-            Select(_session_id(file, replay.facts)),
-            _metadata(file, project, replay.facts),
-        )
+        yield from (Restart(), Select(_session_id(file, facts)), _metadata(file, project, facts))
         yield from _whole(replay, *replay.steps())
     if cut:
         raise cut
@@ -63,13 +62,13 @@ class LogReader(LineReader):
     other change, such as a compression, the log is replayed from its start.
     """
 
-    facts: Facts = field(default_factory=Facts)
+    facts: SessionFacts = field(default_factory=SessionFacts)
     # For each message in the conversation, in order: the start and length of the one line that holds all of
     # it (a length of 0 if there is none), and the number of its entries.
     live: dict[str, list[int]] = field(default_factory=dict)
     # The ids of all other messages.
     gone: list[str] = field(default_factory=list)
-    last: Stored | None = None
+    last: StoredMessage | None = None
     # The one message that may gain entries, since nothing comes after it.
     open_message: str = ""
     # False if later messages would not be shown last.
@@ -87,7 +86,7 @@ class LogReader(LineReader):
     def events(self, record: Record) -> Iterable[Event]:
         # What a change means depends on the record after it.
         if self.replay and self.waiting:
-            self.replay.apply(earlier := self.waiting.pop(), self.where(earlier), record.value)
+            self.replay.apply(self.waiting.pop(), record.value)
         self.waiting.append(record)
         return ()
 
@@ -100,7 +99,7 @@ class LogReader(LineReader):
         elif self.waiting:
             yield from self._from_growth()
         if final is not None:
-            self.ends_in_change = "id" not in final and not is_touch(final)
+            self.ends_in_change = "id" not in final and not only_renews_time(final)
         if self.last and limits.is_nested_too_deeply(self.last.value):
             self.last, self.can_append = None, False
         self.waiting = []
@@ -114,19 +113,17 @@ class LogReader(LineReader):
 
     def _from_start(self, replay: Replay) -> Iterator[Event]:
         for record in self.waiting:
-            replay.apply(record, self.where(record), {})
-        steps, notes = replay.steps()
-        self.session_id, self.can_append = (
-            _session_id(self.file, self.facts),
-            _is_in_order(steps, replay.last),
-        )
+            replay.apply(record, {})
+        steps, others = replay.steps()
+        self.session_id = _session_id(self.file, self.facts)
+        self.can_append = _is_in_order(steps, replay.last)
         self._remember(replay, steps)
         self.gone = [name for name in replay.messages if name not in self.live]
         yield Select(self.session_id)
-        yield from _whole(replay, steps, notes)
+        yield from _whole(replay, steps, others)
 
     def _from_growth(self) -> Iterator[Event]:
-        _require(self.can_append and not (self.ends_in_change and is_touch(self.waiting[0].value)))
+        _require(self.can_append and not (self.ends_in_change and only_renews_time(self.waiting[0].value)))
         run: list[Record] = []
         for record, following in zip(self.waiting, [*self.waiting[1:], None], strict=True):
             if not isinstance(target := record.value.get("$rewindTo"), str):
@@ -136,7 +133,7 @@ class LogReader(LineReader):
             run = []
             _require(target in self.live)
             # What Gemini CLI takes back by itself stays in the conversation.
-            if not (following and is_touch(following.value)):
+            if not (following and only_renews_time(following.value)):
                 yield self._rewind(target, record)
         yield from self._apply(run)
         _require(self.session_id == _session_id(self.file, self.facts))
@@ -147,23 +144,23 @@ class LogReader(LineReader):
         _require(named.isdisjoint(self.gone))
         earlier = {name: self._load(name) for name in named if name in self.live and name != last}
         replay = Replay(self.facts, earlier | ({last: self.last} if last else {}))
-        steps, old_notes = replay.steps()
+        steps, old_others = replay.steps()
         before, tip = {step.id: step.entries for step in steps}, self._tip()
         for record in records:
-            replay.apply(record, self.where(record), {})
+            replay.apply(record, {})
         _require(not replay.has_reordered)
-        steps, notes = replay.steps()
+        steps, others = replay.steps()
         for step in steps:
             old = before.get(step.id, ())
             if step.id in before:
-                _require(len(step.entries) >= len(old) and notes.get(step.id) == old_notes.get(step.id))
+                _require(len(step.entries) >= len(old) and others.get(step.id) == old_others.get(step.id))
                 _require(len(step.entries) == len(old) or step.id == self.open_message)
             yield from (_patch(was, now) for was, now in zip(old, step.entries, strict=False) if was != now)
             if step.entries and not old:
                 yield step.link(tip)
                 tip = step.id
             yield from step.entries[len(old) :]
-            yield from () if step.id in before else notes.get(step.id, ())
+            yield from () if step.id in before else others.get(step.id, ())
         yield from replay.usage
         was_closed = self.open_message != last and replay.last == last
         self._remember(replay, steps)
@@ -179,27 +176,22 @@ class LogReader(LineReader):
         counts = {step.id: len(step.entries) for step in steps}
         for name in replay.timeline.live:
             stored = replay.messages[name]
-            if (
-                isinstance(stored, Stored)
-                and stored.is_verbatim
-                and not (stored.is_summary or stored.is_follow_up)
-            ):
+            if isinstance(stored, StoredMessage) and stored.can_be_loaded_again:
                 self.live[name] = [stored.raw[0].start, stored.raw[0].length, counts[name]]
             else:
                 # A line that is no message is not replayed again, so its count stays.
                 self.live[name] = [0, 0, counts[name] or self.live.get(name, [0])[-1]]
         last = replay.messages.get(replay.last or "")
-        self.last = last if isinstance(last, Stored) else None
+        self.last = last if isinstance(last, StoredMessage) else None
         self.open_message = steps[-1].id if steps and steps[-1].id == replay.last else ""
 
-    def _load(self, name: str) -> Stored:
+    def _load(self, name: str) -> StoredMessage:
         start, length, _ = self.live[name]
         _require(length > 0)
         with self.file.open() as stream:
             data = read_span(stream, start, length)
-        return Stored(
-            parse_object(data)[0], (raw_ref(self.file.location, start, data),), "", is_verbatim=True
-        )
+        raw = raw_ref(self.file.location, start, data)
+        return StoredMessage(parse_object(data)[0], (raw,), "", is_verbatim=True)
 
     def _last_id(self) -> str | None:
         return next(reversed(self.live), None)
@@ -210,6 +202,7 @@ class LogReader(LineReader):
 
 
 def _require(is_possible: bool) -> None:
+    """Gives up following the log, and replays it from its start, unless this holds."""
     if not is_possible:
         raise StartOver(LogReader(""))
 
@@ -221,18 +214,11 @@ def _names_in(record: dict[str, Json]) -> Iterator[str]:
 
 def _patch(was: Entry, now: Entry) -> Patch:
     """Restates an entry. Only the model's can be, since titles and problems are derived from the others."""
-    is_reply = all(type(each) in (ToolCall, Thinking) or _is_answer(each) for each in (was, now))
-    _require(is_reply and (type(was), was.key, was.at) == (type(now), now.key, now.at))
+    _require(all(getattr(each, "role", each.kind) in _RESTATABLE for each in (was, now)))
+    _require((type(was), was.key, was.at) == (type(now), now.key, now.at))
     _require(not limits.is_nested_too_deeply([getattr(each, "input", None) for each in (was, now)]))
-    values = {each.name: getattr(now, each.name) for each in fields(now)}
-    return Patch(
-        now.key,
-        {name: value for name, value in values.items() if name == "raw" or value != getattr(was, name)},
-    )
-
-
-def _is_answer(entry: Entry) -> bool:
-    return type(entry) is Message and entry.role == "assistant"
+    changed = (each.name for each in fields(now) if getattr(now, each.name) != getattr(was, each.name))
+    return Patch(now.key, {name: getattr(now, name) for name in (*changed, "raw")})
 
 
 def _is_in_order(steps: Sequence[Step], tip: str | None) -> bool:
@@ -247,19 +233,18 @@ def _is_in_order(steps: Sequence[Step], tip: str | None) -> bool:
     return (tip or START) in path
 
 
-def _whole(replay: Replay, steps: list[Step], notes: dict[str, list[Note]]) -> Iterator[Event]:
-    return chain(laid_out(steps, replay.last or START), *notes.values(), replay.usage)
+def _whole(replay: Replay, steps: list[Step], others: dict[str, list[EntryEvent]]) -> Iterator[Event]:
+    return chain(in_display_order(steps, replay.last or START), *others.values(), replay.usage)
 
 
-def _session_id(file: Node, facts: Facts) -> str:
+def _session_id(file: Node, facts: SessionFacts) -> str:
     return facts.session_id or file.name.rpartition(".")[0] or file.name
 
 
-def _metadata(file: Node, project: str | None, facts: Facts) -> Metadata:
+def _metadata(file: Node, project: str | None, facts: SessionFacts) -> Metadata:
     parent, is_subagent = parent_session(file), facts.kind == "subagent"
-    evidence = (
-        f"Its header calls it a subagent{', and its folder is named after its parent' if parent else ''}."
-    )
+    by_folder = ", and its folder is named after its parent" if parent else ""
+    evidence = f"Its header calls it a subagent{by_folder}."
     return Metadata(
         # A subagent's summary is its result.
         title=None if is_subagent else facts.summary or None,

@@ -1,24 +1,23 @@
 """Replays a session's log of changes, keeping every message that it ever had."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.files.lines import Record, unreadable_notice
+from reread.files.lines import Record
 from reread.model.entries import Entry, Json, RawRef
 from reread.model.events import FormerKey
-from reread.model.json_values import as_list, as_object, as_text, pretty
+from reread.model.json_values import as_list, as_object, as_text, objects_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.common.branching import Step
-from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.records import EntryEvent, EntryMaker, content_key
 from reread.sources.gemini.layout import project_among
 from reread.sources.gemini.messages import (
     ACKNOWLEDGEMENT,
     REFERENCED_FILES,
-    Note,
-    Stored,
+    StoredMessage,
     events_of,
     usage_of,
 )
@@ -30,8 +29,8 @@ _CHANGES = ("$set", "$patch", "$rewindTo")
 
 
 @dataclass(slots=True)
-class Facts:
-    """What is known besides the messages. Its fields are checkpoint state."""
+class SessionFacts:
+    """Holds what is known of a session besides its messages."""
 
     session_id: str = ""
     project_hash: str = ""
@@ -44,68 +43,71 @@ class Facts:
 
 
 class Replay:
-    def __init__(self, facts: Facts, earlier: Mapping[str, Stored | None] | None = None) -> None:
+    """Applies a log's records to its messages, which stay in memory until all are read."""
+
+    def __init__(
+        self, facts: SessionFacts, earlier: Mapping[str, StoredMessage | None] | None = None
+    ) -> None:
         """`earlier` are messages that are in the conversation already, in order. None is a line that is no message."""
         self.facts = facts
         self.usage: list[UsageCall] = []
         # True once a record has removed or moved messages, or listed them anew.
         self.has_reordered = False
         # A line that is no message has its events at once.
-        self.messages: dict[str, Stored | list[Entry | Note]] = {
+        self.messages: dict[str, StoredMessage | list[EntryEvent]] = {
             name: stored or [] for name, stored in (earlier or {}).items()
         }
         self.timeline = Timeline(self.messages)
 
     @property
     def last(self) -> str | None:
-        """The id of the last message in the conversation."""
+        """Returns the id of the last message in the conversation."""
         return next(reversed(self.timeline.live), None)
 
-    def steps(self) -> tuple[list[Step], dict[str, list[Note]]]:
-        """In the order in which they were first written; and by id, what else each has to report."""
+    def steps(self) -> tuple[list[Step], dict[str, list[EntryEvent]]]:
+        """Returns a step for each message, in the order of writing; and by id, the events that are not entries."""
         parents, originals = self.timeline.parents(), self.timeline.originals
         steps: dict[str, Step] = {}
-        notes: dict[str, list[Note]] = {}
+        others: dict[str, list[EntryEvent]] = {}
         latest = None
         for name, each in self.messages.items():
-            events = events_of(name, each) if isinstance(each, Stored) else each
-            entries = [event for event in events if isinstance(event, Entry)]
+            events = events_of(name, each) if isinstance(each, StoredMessage) else each
+            step = Step(name, parents.get(name), events)
             if name in originals:
-                notes[name] = [*_former_keys(entries, steps.get(originals[name]))]
+                others[name] = [*_former_keys(step.entries, steps.get(originals[name]))]
                 continue
-            steps[name] = Step(name, parents[name], entries)
-            latest = entries[-1].key if entries else latest
-            if len(entries) < len(events):
-                notes[name] = [
-                    replace(event, key=event.key or latest) if isinstance(event, FormerKey) else event
+            steps[name], latest = step, step.entries[-1].key if step.entries else latest
+            if len(step.entries) < len(events):
+                others[name] = [
+                    FormerKey(event.former, event.key or latest) if type(event) is FormerKey else event
                     for event in events
                     if not isinstance(event, Entry)
                 ]
-        return list(steps.values()), notes
+                step.events = step.entries
+        return list(steps.values()), others
 
-    def apply(self, record: Record, where: str, following: dict[str, Json]) -> None:
-        """`following` is the next record. A new `lastUpdated` there marks a change of Gemini CLI's own."""
+    def apply(self, record: Record, following: dict[str, Json]) -> None:
+        """Applies one record. A new `lastUpdated` in the `following` one marks a change of Gemini CLI's own."""
         value = record.value
         if isinstance(target := value.get("$rewindTo"), str):
             self.has_reordered = True
-            self.timeline.rewind(target, is_automatic=is_touch(following))
+            self.timeline.rewind(target, is_automatic=only_renews_time(following))
         elif isinstance(patch := value.get("$patch"), dict):
-            self._patch(patch, record.raw, is_automatic=is_touch(following))
+            self._patch(patch, record.raw, is_automatic=only_renews_time(following))
         elif as_text(value.get("id")):
-            self.put(value, record.raw, where)
+            self.put(value, record)
         elif isinstance(fields := value.get("$set", value if "sessionId" in value else None), dict):
             self.note(fields)
             if isinstance(messages := fields.get("messages"), list):
                 self.has_reordered = True
-                names = [self.put(message, record.raw, where, is_restated=True) for message in messages]
-                self.timeline.keep(names, is_automatic="lastUpdated" in fields or is_touch(following))
+                names = [self.put(message, record, is_restated=True) for message in messages]
+                self.timeline.keep(names, is_automatic="lastUpdated" in fields or only_renews_time(following))
         elif kind := _unknown_kind(value):
             key, at = content_key(record.data, self.facts.occurrences), parse_time(value.get("timestamp"))
-            self.messages[key] = [*unknown_record(kind, value, key=key, at=at, raw=(record.raw,))]
+            self.messages[key] = EntryMaker(key, at, (record.raw,)).unknown(kind, value)
             self.timeline.add(key)
         else:
-            reason = record.damage or "it is neither a message nor a change to one"
-            self.damage(where, reason, record.data, record.raw)
+            self.damage(record, "it is neither a message nor a change to one")
 
     def note(self, header: dict[str, Json]) -> None:
         facts = self.facts
@@ -114,14 +116,16 @@ class Replay:
         facts.summary = as_text(header.get("summary")).strip() or facts.summary
         facts.kind = as_text(header.get("kind")) or facts.kind
 
-    def put(self, message: Json, raw: RawRef, where: str, *, is_restated: bool = False) -> str:
+    def put(self, message: Json, record: Record, *, is_restated: bool = False) -> str:
         """Adds a message, or replaces in place the one with its id. Gives that id."""
         if not (name := as_text(as_object(message).get("id"))):
-            return self.damage(where, "it is not a message", pretty(message).encode(), raw)
-        earlier = self.messages.get(name)
-        if not isinstance(earlier, Stored) or earlier.value != message:
-            if not isinstance(earlier, Stored):
-                stored = self.messages[name] = Stored(message, (raw,), where, is_verbatim=not is_restated)
+            return self.damage(replace(record, data=pretty(message).encode()), "it is not a message")
+        earlier, raw, where = self.messages.get(name), record.raw, record.where
+        if not isinstance(earlier, StoredMessage) or earlier.value != message:
+            if not isinstance(earlier, StoredMessage):
+                stored = self.messages[name] = StoredMessage(
+                    message, (raw,), where, is_verbatim=not is_restated
+                )
                 if not is_generated(message):
                     self._relate_to_previous(stored)
             elif is_restated and earlier.value.get("toolCalls"):
@@ -138,26 +142,23 @@ class Replay:
         self.timeline.add(name)
         return name
 
-    def damage(self, where: str, reason: str, data: bytes, raw: RawRef) -> str:
-        key = content_key(data, self.facts.occurrences)
-        self.messages[key] = [unreadable_notice(key, where, reason, data, raw)]
+    def damage(self, record: Record, reason: str = "") -> str:
+        """Adds a notice in place of a message, and returns its key."""
+        key = content_key(record.data, self.facts.occurrences)
+        self.messages[key] = [record.notice(key, reason)]
         self.timeline.add(key)
         return key
 
-    def _relate_to_previous(self, stored: Stored) -> None:
+    def _relate_to_previous(self, stored: StoredMessage) -> None:
         message, previous = stored.value, self.messages.get(self.last or "")
         parts = parts_of(message.get("content"))
         text = text_in(parts)
         if message.get("type") == "gemini" and text == ACKNOWLEDGEMENT:
-            if isinstance(previous, Stored):
+            if isinstance(previous, StoredMessage):
                 previous.is_summary = previous.value.get("type") == "user"
         elif message.get("type") == "user":
             responses = [part for part in parts if "functionResponse" in part]
-            if (
-                responses
-                and isinstance(previous, Stored)
-                and (completed := answered(previous.value, responses))
-            ):
+            if isinstance(previous, StoredMessage) and (completed := answered(previous.value, responses)):
                 previous.value, previous.is_verbatim = completed, False
             if text and "functionResponse" not in parts[0]:
                 # What Gemini CLI sends to carry a prompt on is stored with that prompt as its display.
@@ -169,28 +170,28 @@ class Replay:
 
     def _patch(self, patch: dict[str, Json], raw: RawRef, *, is_automatic: bool) -> None:
         self.has_reordered |= bool(patch.get("removeIds") or patch.get("orderIds"))
-        for update in (patch, *map(as_object, as_list(patch.get("updates")))):
+        for update in (patch, *objects_in(patch.get("updates"))):
             name = as_text(update.get("id"))
-            if name in self.timeline.live and isinstance(stored := self.messages[name], Stored):
+            if name in self.timeline.live and isinstance(stored := self.messages[name], StoredMessage):
                 stored.value, stored.raw = amended(stored.value, update), (*stored.raw, raw)
                 stored.is_verbatim = False
         removed, moved = (map(as_text, as_list(patch.get(name))) for name in ("removeIds", "orderIds"))
         self.timeline.rearrange(removed, moved, is_automatic=is_automatic)
 
 
-def is_touch(record: dict[str, Json]) -> bool:
+def only_renews_time(record: dict[str, Json]) -> bool:
     """Tells whether the record only renews `lastUpdated`, as follows every change of Gemini CLI's own."""
     return as_object(record.get("$set")).keys() == {"lastUpdated"}
 
 
 def _unknown_kind(record: dict[str, Json]) -> str:
-    """The type of a line that is no known change or message, if it has one."""
+    """Returns the type of a line that is no known change or message, if it has one."""
     if "type" in record:
         return "" if record["type"] in ("user", "gemini") else as_text(record["type"])
     return next((name for name in record if name.startswith("$") and name not in _CHANGES), "")
 
 
-def _former_keys(entries: list[Entry], original: Step | None) -> Iterator[FormerKey]:
+def _former_keys(entries: Sequence[Entry], original: Step | None) -> Iterator[FormerKey]:
     """Leads each entry of a copy to the same part of its original, or else to its first."""
     keys = [entry.key for entry in original.entries] if original else []
     for entry in entries:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from reread.files.head import Head
@@ -10,14 +10,12 @@ from reread.files.json_stream import JsonStream
 from reread.files.locations import node_at
 from reread.files.nodes import Node
 from reread.model.branch_rules import branches_by_leaf
-from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Json, ToolCall
+from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event
 from reread.model.json_values import as_text
 from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.gemini.layout import is_named_as_session, project_of
-from reread.sources.gemini.messages import stored_call
 from reread.sources.gemini.tools import exact_texts
 from reread.sources.source import Listing, Resume, Unit
 
@@ -35,6 +33,7 @@ class Gemini(JsonlSource):
     colour = "#5b7ff0"
     history_files = r"/chats/.+\.jsonl?"
     branch_rule = staticmethod(branches_by_leaf)
+    exact_texts = staticmethod(exact_texts)
 
     def usual_folders(self) -> Iterable[Path]:
         home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
@@ -50,7 +49,7 @@ class Gemini(JsonlSource):
         if not head.is_json or not any(word in head.data for word in _TELLTALES):
             return False
         with JsonStream(head.file) as stream:
-            if len(stream.outline(_HEADER)) == len(_HEADER):
+            if len(stream.skim(_HEADER)) == len(_HEADER):
                 return True
         return any(record.get("type") == "gemini" and "timestamp" in record for record in head.records())
 
@@ -71,9 +70,6 @@ class Gemini(JsonlSource):
     def resume(self, copy: Copy) -> Resume:
         # A prompt given with --resume is sent before the history is loaded, and is saved outside the session.
         return Resume("gemini", ("--resume",), copy.native_id, None)
-
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(stored_call(call.key, records[0]), change)
 
     def is_record(self, value: dict[str, Json]) -> bool:
         return {"id", "type"} <= value.keys() or not {"$set", "$patch", "$rewindTo"}.isdisjoint(value)
@@ -99,7 +95,7 @@ class Gemini(JsonlSource):
 
 
 def _is_qwen_code(head: Head) -> bool:
-    """Qwen Code is a fork, whose earlier sessions differ only in their folder and their replies' type."""
+    """Tells a session of Qwen Code, a fork whose earlier ones differ only in their folder and replies' type."""
     if b'"qwen"' in head.data and (reply := _REPLY_TYPE.search(head.data)):
         return reply[1] == b"qwen"
     return bool(_QWEN_FOLDER.search(head.file.location))

@@ -9,13 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise, takewhile
 
 from reread.model.entries import Json
-from reread.model.json_values import as_list, as_object, as_text, pretty
+from reread.model.json_values import as_list, as_object, as_text, objects_in, pretty
 from reread.sources.common.branching import START
-from reread.sources.gemini.messages import Stored, is_summary
+from reread.sources.gemini.messages import StoredMessage, is_summary
 from reread.sources.gemini.parts import calls_in, parts_of, text_in
 from reread.sources.gemini.tools import is_shortened, output_of
-
-Messages = dict[str, dict[str, Json]]
 
 
 class Timeline:
@@ -49,7 +47,7 @@ class Timeline:
             self._set_live(kept)
 
     def rearrange(self, removed: Iterable[str], moved: Iterable[str], *, is_automatic: bool) -> None:
-        """`moved` go to the end, in that order."""
+        """Drops the `removed` messages, and puts the `moved` ones at the end, in that order."""
         gone, last = self._resolved(removed), self._resolved(moved)
         if gone or last:
             order = [*(name for name in self.live if name not in last and name not in self._forgotten), *last]
@@ -57,7 +55,7 @@ class Timeline:
 
     def keep(self, names: Iterable[str], *, is_automatic: bool) -> None:
         """Takes in that the model is now told of these messages only, in this order."""
-        told, said = self._resolved(names), self._said()
+        told, said = self._resolved(names), self._prompts_and_replies()
         before = [name for name in said if name not in self._forgotten]
         removed = [name for name in before if name not in told]
         added = _written_after(removed[-1], {name: said[name] for name in before}) if removed else {}
@@ -66,11 +64,11 @@ class Timeline:
         gone = set(removed)
         copies = {name: originals for name, originals in copies.items() if not gone.isdisjoint(originals)}
         copied = {original for originals in copies.values() for original in originals}
-        is_compression = any(_is_summary(each) for name, each in added.items() if name not in copies)
+        new = [each for name, each in added.items() if name not in copies]
+        is_compression = any(each.is_summary or is_summary(_text_of(each)) for each in new)
         is_rollback = is_automatic and removed == before[-len(removed) :]
-        left = (
-            set() if is_compression or is_rollback else {n for n in gone - copied if not _is_context(said[n])}
-        )
+        dropped = set() if is_compression or is_rollback else gone - copied
+        left = {name for name in dropped if not _is_context(said[name])}
         staying = [name for name in self.live if name not in left and name not in copies]
         self.originals |= {name: originals[-1] for name, originals in copies.items()}
         self._forgotten |= {name for name in staying if name not in told and name not in copied}
@@ -82,18 +80,14 @@ class Timeline:
         self._set_live(staying)
 
     def _resolved(self, names: Iterable[str]) -> dict[str, None]:
-        """The live messages with these ids, a copy standing for its original."""
+        """Returns the live messages with these ids, a copy standing for its original."""
         originals = (self.originals.get(name, name) for name in names)
         return dict.fromkeys(name for name in originals if name in self.live)
 
-    def _said(self) -> dict[str, Stored]:
-        """The live prompts and replies, without notices."""
-        return {
-            name: each
-            for name in self.live
-            if isinstance(each := self._messages[name], Stored)
-            and each.value.get("type") in ("user", "gemini")
-        }
+    def _prompts_and_replies(self) -> dict[str, StoredMessage]:
+        """Returns the live messages, without notices."""
+        stored = {name: each for name in self.live if isinstance(each := self._messages[name], StoredMessage)}
+        return {name: each for name, each in stored.items() if each.value.get("type") in ("user", "gemini")}
 
     def _live_parents(self) -> dict[str, str]:
         return {name: before for before, name in pairwise([START, *self.live])}
@@ -104,34 +98,28 @@ class Timeline:
         self.live = kept
 
 
-def _written_after(last_removed: str, said: dict[str, Stored]) -> dict[str, Stored]:
-    """The messages at the end that Gemini CLI may have written in place of those that it removed."""
-    ending = takewhile(
-        lambda name: name != last_removed and not is_generated(said[name].value), reversed(said)
-    )
+def _written_after(last_removed: str, said: dict[str, StoredMessage]) -> dict[str, StoredMessage]:
+    """Returns the messages at the end that Gemini CLI may have written in place of those that it removed."""
+    ending = takewhile(lambda key: key != last_removed and not is_generated(said[key].value), reversed(said))
     return {name: said[name] for name in reversed([*ending])}
 
 
-def _text_of(stored: Stored) -> str:
+def _text_of(stored: StoredMessage) -> str:
     return text_in(parts_of(stored.value.get("content")))
 
 
-def _is_summary(stored: Stored) -> bool:
-    return stored.is_summary or is_summary(_text_of(stored))
-
-
-def _is_context(stored: Stored) -> bool:
-    """Gemini CLI leaves these out whenever it rebuilds its history from the log."""
+def _is_context(stored: StoredMessage) -> bool:
+    """Tells whether Gemini CLI leaves the message out whenever it rebuilds its history from the log."""
     return _text_of(stored).startswith(("<session_context>", "<hook_context>", "/", "?"))
 
 
 def is_generated(message: dict[str, Json]) -> bool:
-    """True for a reply that came from a model, and so is no copy."""
+    """Tells whether this is a reply that came from a model, and so is no copy."""
     return message.get("type") == "gemini" and bool(message.get("model") or message.get("tokens"))
 
 
-def find_copies(earlier: Messages, later: Messages) -> dict[str, list[str]]:
-    """For each later message that only repeats earlier ones, their ids. A copy may join several."""
+def find_copies(earlier: dict[str, Json], later: dict[str, Json]) -> dict[str, list[str]]:
+    """Returns, for each later message that only repeats earlier ones, their ids. A copy may join several."""
     owners: dict[str, list[str]] = defaultdict(list)
     for name, message in earlier.items():
         for piece in _pieces(message):
@@ -146,8 +134,8 @@ def find_copies(earlier: Messages, later: Messages) -> dict[str, list[str]]:
 
 
 def amended(message: dict[str, Json], update: dict[str, Json]) -> dict[str, Json]:
-    """The message with the update's content and results, except where those are shortened."""
-    results = {as_text(call.get("id")): call for call in map(as_object, as_list(update.get("toolCalls")))}
+    """Returns the message with the update's content and results, except where those are shortened."""
+    results = {as_text(call.get("id")): call for call in objects_in(update.get("toolCalls"))}
     calls = [
         _fuller(call, results.get(as_text(call.get("id")), {})) if isinstance(call, dict) else call
         for call in as_list(message.get("toolCalls"))
@@ -160,10 +148,10 @@ def amended(message: dict[str, Json], update: dict[str, Json]) -> dict[str, Json
 
 
 def restated(message: dict[str, Json], again: dict[str, Json]) -> dict[str, Json]:
-    """The message as a new list of all messages has it, without losing its calls or their output."""
+    """Returns the message as a new list of all messages has it, without losing its calls or their output."""
     if len(as_list(again.get("toolCalls"))) > len(as_list(message.get("toolCalls"))):
         return again
-    stated = {as_text(call.get("id")): call for call in map(as_object, as_list(again.get("toolCalls")))}
+    stated = {as_text(call.get("id")): call for call in objects_in(again.get("toolCalls"))}
     calls = [
         stated.get(as_text(call.get("id")), call) | ({"result": call["result"]} if "result" in call else {})
         for call in map(as_object, amended(message, again)["toolCalls"])
@@ -172,19 +160,16 @@ def restated(message: dict[str, Json], again: dict[str, Json]) -> dict[str, Json
 
 
 def answered(message: dict[str, Json], responses: list[dict[str, Json]]) -> dict[str, Json] | None:
-    """The message with these results given to its calls that have none; None if there are no such calls."""
+    """Returns the message with these results given to its calls that have none, or None if there are no such calls."""
     calls, has_changed = calls_in(message), False
-    if all(call.get("result") for call in calls):
+    if not responses or all(call.get("result") for call in calls):
         return None
     waiting = [as_object(part["functionResponse"]) for part in responses]
     for index, call in enumerate(calls):
         field = "id" if call.get("id") else "name"
         response = next((each for each in waiting if each.get(field) == call.get(field)), None)
-        if (
-            response
-            and not call.get("result")
-            and call.get("status") not in ("success", "error", "cancelled")
-        ):
+        is_open = not call.get("result") and call.get("status") not in ("success", "error", "cancelled")
+        if response and is_open:
             waiting.remove(response)
             calls[index] = call | {"status": "success", "result": [{"functionResponse": response}]}
             has_changed = True
@@ -200,7 +185,7 @@ def _fuller(call: dict[str, Json], update: dict[str, Json]) -> dict[str, Json]:
 
 
 def _pieces(message: dict[str, Json]) -> Iterator[str]:
-    """What a copy has in common with its original: each text without its blanks, and each call."""
+    """Yields what a copy has in common with its original: each text without its blanks, and each call."""
     kind, parts = message.get("type"), parts_of(message.get("content"))
     if kind in ("user", "gemini"):
         texts = [text_in([part]) for part in parts] if kind == "user" else [text_in(parts)]

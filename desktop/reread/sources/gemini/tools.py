@@ -1,13 +1,14 @@
 """Turns Gemini CLI's tool calls into entries, with their outcome and file changes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reread.model.changes import ExactTexts, FileChange, diff_hunks
 from reread.model.entries import Category, Json, Status, ToolCall
-from reread.model.json_values import as_object, as_text, first_text, json_in, pretty
+from reread.model.json_values import as_object, as_text, dig, first_text, json_in, objects_in, pretty
 from reread.model.times import parse_time
+from reread.sources.common.records import EntryMaker
 from reread.sources.common.tools import (
     CHECKLIST,
     READ,
@@ -17,6 +18,7 @@ from reread.sources.common.tools import (
     WEB,
     Tool,
     ToolTable,
+    mcp_request,
     subject_of,
     view_result,
 )
@@ -36,6 +38,8 @@ _TOOLS = ToolTable(
         "invoke_agent delegate_to_agent codebase_investigator": SUBAGENT,
     }
 )
+# A message's calls count from here in their keys.
+FIRST_CALL = 2
 _MCP_NAME = re.compile(r"(\S+) \((.+) MCP Server\)")
 _WRAPPED = re.compile(r"<untrusted_context(?: [^>\n]*)?>\n(.*)\n</untrusted_context>(.*)", re.DOTALL)
 _SHORTENED = re.compile(
@@ -60,32 +64,24 @@ _ENDING_CHARACTERS = 400
 _SUBAGENT_FAILURE = re.compile(r"Subagent '.*' (?:failed|finished\.\nTermination Reason: (?!GOAL))")
 
 
-def call_of(key: str, call: dict[str, Json], place: dict[str, Json]) -> ToolCall:
-    """`place` has the fields that it shares with its message."""
-    name, arguments = as_text(call.get("name")) or "Unnamed tool", as_object(call.get("args"))
-    parts = _result_parts(call)
-    output, has_failed = _output(parts)
-    display = as_text(call.get("resultDisplay"))
-    child = as_text(call.get("agentId")) or None
+def call_of(stored: dict[str, Json], make: EntryMaker) -> ToolCall:
+    name, arguments = as_text(stored.get("name")) or "Unnamed tool", as_object(stored.get("args"))
+    parts, display = _result_parts(stored), as_text(stored.get("resultDisplay"))
+    (output, has_failed), child = _output(parts), as_text(stored.get("agentId")) or None
     tool, path = SUBAGENT if child else _TOOLS[name], first_text(arguments, *_PATH_ARGUMENTS)
-    mcp = _MCP_NAME.fullmatch(as_text(call.get("displayName")))
-    return _TOOLS.call(
-        name,
-        call.get("args"),
-        tool,
-        **place,
-        key=key,
-        call_id=as_text(call.get("id")) or None,
-        subject=subject_of(path if path and tool.category in ("read", "edit") else arguments),
-        view_request={"type": "mcp", "server": mcp[2], "tool": mcp[1]} if mcp else tool.request(arguments),
-        view_result=_view_result(tool, output, display),
-        status=_status_of(call, tool.category, output, is_error=has_failed),
-        text=display if not output or (is_shortened(output) and len(display) > len(output)) else output,
-        images=images_in(parts),
-        ended_at=parse_time(call.get("timestamp")),
-        changes=_changes(call, output) if name in ("write_file", "replace") else (),
-        child=child,
-    )
+    call = _TOOLS.call(make, name, stored.get("args"), stored.get("id"), tool)
+    call.subject = subject_of(path if path and tool.category in ("read", "edit") else arguments)
+    mcp = _MCP_NAME.fullmatch(as_text(stored.get("displayName")))
+    call.view_request = mcp_request(mcp[2], mcp[1]) if mcp else tool.request(arguments)
+    if tool.view == "question":
+        call.view_result = view_result(answers=dig(json_in(output), "answers"))
+    elif tool.view == "command":
+        call.view_result = view_result(exit_code=json_in(_command_ending(output, display)[0]))
+    call.status = _status_of(stored, tool.category, output, is_error=has_failed)
+    call.text = display if not output or (is_shortened(output) and len(display) > len(output)) else output
+    call.images, call.ended_at, call.child = images_in(parts), parse_time(stored.get("timestamp")), child
+    call.changes = _changes(stored, output) if name in ("write_file", "replace") else ()
+    return call
 
 
 def output_of(call: dict[str, Json]) -> str:
@@ -93,33 +89,37 @@ def output_of(call: dict[str, Json]) -> str:
 
 
 def is_shortened(output: str) -> bool:
-    """True if Gemini CLI gave the model a preview in place of the whole."""
+    """Tells whether Gemini CLI gave the model a preview in place of the whole output."""
     return bool(_SHORTENED.match(output))
 
 
 def paths_in(message: dict[str, Json]) -> Iterator[str]:
     for call in calls_in(message):
         arguments = as_object(call.get("args"))
-        named = [as_object(call.get("resultDisplay")).get("filePath"), *map(arguments.get, _PATH_ARGUMENTS)]
+        named = [dig(call, "resultDisplay", "filePath"), *map(arguments.get, _PATH_ARGUMENTS)]
         yield from filter(None, map(as_text, named))
 
 
-def exact_texts(call: dict[str, Json], change: FileChange) -> ExactTexts:
-    """The result is trusted over the arguments, since the user may have changed what was proposed."""
-    before, after = _snapshots(call)
-    old, new = _proposal(call)
+def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+    """Returns the texts for an undo. The result outranks the arguments, which the user may have edited."""
+    # The first raw record is the call's message, or lists it.
+    name, _, index = call.key.rpartition("#")
+    messages = [records[0], *objects_in(dig(records[0].get("$set", records[0]), "messages"))]
+    message = next(each for each in reversed(messages) if each.get("id") == name)
+    stored = calls_in(message)[int(index) - FIRST_CALL]
+    (before, after), (old, new) = _snapshots(stored), _proposal(stored)
     if change.kind == "create":
         return ExactTexts(after=new if after is None else after)
     if before is None or after is None:
         return ExactTexts(swaps=((old, new),))
-    if call.get("name") == "replace":
+    if call.name == "replace":
         # It records the earlier text with LF, whatever the file had.
         return ExactTexts(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
     return ExactTexts(before, after)
 
 
 def _result_parts(call: dict[str, Json]) -> list[dict[str, Json]]:
-    """An amended result also holds those of the other calls of its turn, each followed by its own files."""
+    """Returns a call's own result. An amended one also holds those of its turn's other calls, with their files."""
     parts, own, is_own = parts_of(call.get("result")), [], True
     has_several = sum("functionResponse" in part for part in parts) > 1
     for part in parts:
@@ -131,16 +131,17 @@ def _result_parts(call: dict[str, Json]) -> list[dict[str, Json]]:
 
 
 def _output(parts: list[dict[str, Json]]) -> tuple[str, bool]:
-    """Also says whether it is an error."""
-    responses = [as_object(as_object(part.get("functionResponse")).get("response")) for part in parts]
+    """Returns the text of a result, and whether the model was given it as an error."""
+    responses = [as_object(dig(part, "functionResponse", "response")) for part in parts]
     said = [each.get("error") or each.get("output", each) for each in responses if each]
-    texts = [*(_unwrapped(each) if isinstance(each, str) else pretty(each) for each in said), text_in(parts)]
+    texts = [*map(_unwrapped, said), text_in(parts)]
     return "\n".join(filter(None, texts)), any(each.get("error") for each in responses)
 
 
-def _unwrapped(output: str) -> str:
-    wrapped = _WRAPPED.fullmatch(output)
-    return wrapped[1] + wrapped[2] if wrapped else output
+def _unwrapped(output: Json) -> str:
+    if wrapped := _WRAPPED.fullmatch(as_text(output)):
+        return wrapped[1] + wrapped[2]
+    return output if isinstance(output, str) else pretty(output)
 
 
 def _snapshots(call: dict[str, Json]) -> tuple[str | None, str | None]:
@@ -150,10 +151,8 @@ def _snapshots(call: dict[str, Json]) -> tuple[str | None, str | None]:
 
 
 def _proposal(call: dict[str, Json]) -> tuple[str, str]:
-    arguments = as_object(call.get("args"))
-    return as_text(arguments.get("old_string")), as_text(
-        arguments.get("new_string", arguments.get("content"))
-    )
+    new = as_object(call.get("args")).get("new_string", dig(call, "args", "content"))
+    return as_text(dig(call, "args", "old_string")), as_text(new)
 
 
 def _changes(call: dict[str, Json], output: str) -> tuple[FileChange, ...]:
@@ -173,7 +172,7 @@ def _changes(call: dict[str, Json], output: str) -> tuple[FileChange, ...]:
 
 
 def _status_of(call: dict[str, Json], category: Category, output: str, *, is_error: bool) -> Status:
-    """`is_error` says that the model was given the output as an error."""
+    """Tells how a call ended. Gemini CLI records a command or a subagent that failed as a success."""
     status = _STATUSES.get(as_text(call.get("status")), "no_result")
     if status == "skipped" and any(denial in output for denial in _DENIALS):
         return "denied"
@@ -189,16 +188,6 @@ def _status_of(call: dict[str, Json], category: Category, output: str, *, is_err
     elif category == "agent":
         is_error = is_error or bool(_SUBAGENT_FAILURE.match(output))
     return "error" if is_error else "done"
-
-
-def _view_result(tool: Tool, output: str, display: str) -> Json:
-    if tool.view == "question":
-        return view_result(answers=as_object(json_in(output)).get("answers"))
-    return (
-        view_result(exit_code=json_in(_command_ending(output, display)[0]))
-        if tool.view == "command"
-        else None
-    )
 
 
 def _command_ending(output: str, display: str) -> tuple[str | None, str | None]:

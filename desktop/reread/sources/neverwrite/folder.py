@@ -1,6 +1,7 @@
-"""The files of a session folder, and which of them count. Nothing here writes."""
+"""Tells which files of a NeverWrite session's folder count. Nothing here writes."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import islice
@@ -17,8 +18,8 @@ FileKind = Literal["metadata", "index", "transcript", "legacy"]
 FORMAT_VERSION = 1
 META, INDEX, TRANSCRIPT, MARKER = "session-meta.json", "index.json", "transcript.jsonl", "compact-state.json"
 CURRENT_NAME = re.compile("session-[0-9a-f]{64}")
-# Each kind is spelled as in the marker's keys.
-_LIVE_NAMES: dict[FileKind, str] = {"metadata": META, "index": INDEX, "transcript": TRANSCRIPT}
+# By their names in the marker's keys, and in the order in which NeverWrite rolls a compaction back.
+LIVE_NAMES: dict[FileKind, str] = {"metadata": META, "index": INDEX, "transcript": TRANSCRIPT}
 _OWN_NAME = re.compile(
     r"(session-meta|index|transcript|compact-state|conversation-bindings)"
     r"(\.jsonl?(\.compact-(tmp|bak)\.\d+\.\d+|\.tmp)?|\.\d+\.tmp)",
@@ -30,7 +31,7 @@ _ROWS_TRIED = 3
 
 @dataclass(frozen=True, slots=True)
 class SessionFolder:
-    """The three files are the backups while a compaction is unfinished, and None where missing."""
+    """Holds a session's three files. They are the backups while a compaction is unfinished, and None if missing."""
 
     meta: Node | None
     index: Node | None
@@ -55,13 +56,13 @@ def kind_of(head: Head) -> FileKind | None:
         return None
     if b'"message_offsets"' in data or b'"message_hashes"' in data or b'"message_lengths"' in data:
         with JsonStream(head.file) as stream:
-            if stream.outline(("message_offsets",)):
+            if stream.skim(("message_offsets",)):
                 return "index"
     if b'"mode_id"' in data or b'"messages"' in data:
         with JsonStream(head.file) as stream:
-            found = stream.outline(("session_id", "mode_id", "messages", "message_count"))
-        if "session_id" in found and "mode_id" in found and len(found) > 2:
-            return "legacy" if "messages" in found else "metadata"
+            fields = stream.skim(("session_id", "mode_id", "messages", "message_count"))
+        if "session_id" in fields and "mode_id" in fields and len(fields) > 2:
+            return "legacy" if "messages" in fields else "metadata"
     if b'"kind"' in data or head.file.name.lower() == TRANSCRIPT:
         rows = islice(head.records(), _ROWS_TRIED)
         if any(is_row(row) and isinstance(row.get("timestamp"), int) for row in rows):
@@ -70,7 +71,7 @@ def kind_of(head: Head) -> FileKind | None:
 
 
 def own_files(children: list[Node]) -> list[Node]:
-    """Those with a name that NeverWrite gives to a session's files."""
+    """Returns the files with a name that NeverWrite gives to those of a session."""
     return [node for node in children if _OWN_NAME.fullmatch(node.name) and not node.is_folder]
 
 
@@ -80,19 +81,19 @@ def open_folder(children: list[Node]) -> SessionFolder:
     by_name = {file.name.lower(): file for file in own}
     marker = read_object(by_name[MARKER]) if MARKER in by_name else None
     chosen: list[Node | None] = []
-    for kind, name in _LIVE_NAMES.items():
+    for kind, name in LIVE_NAMES.items():
         backup = by_name.get(_backup_name(marker, kind, name)) if marker is not None else None
         chosen.append(backup or by_name.get(name))
     if chosen[0] or chosen[1]:
         others = [node for node in children if node not in own and node.is_file]
-        chosen = [file or _renamed(others, kind) for kind, file in zip(_LIVE_NAMES, chosen, strict=True)]
+        chosen = [file or _renamed(others, kind) for kind, file in zip(LIVE_NAMES, chosen, strict=True)]
     meta, index, transcript = chosen
     files = dict.fromkeys(file for file in (transcript, index, meta, *own) if file)
     return SessionFolder(meta, index, transcript, tuple(files), interrupted=marker is not None)
 
 
 def read_object(file: Node) -> dict[str, Json]:
-    """Raises Unreadable, with a reason that names the file."""
+    """Parses a file, or raises Unreadable with a reason that names it."""
     try:
         value, damage = parse_object(file.read())
     except READ_ERRORS as error:
@@ -110,12 +111,9 @@ def _backup_name(marker: dict[str, Json], kind: FileKind, live_name: str) -> str
 
 
 def _renamed(files: list[Node], kind: FileKind) -> Node | None:
-    """The only file of this kind, whatever it is called."""
+    """Returns the only file of this kind, whatever it is called."""
     matches = []
     for file in files:
-        try:
-            if kind_of(Head(file)) == kind:
-                matches.append(file)
-        except READ_ERRORS:
-            continue
+        with suppress(*READ_ERRORS):
+            matches += [file] if kind_of(Head(file)) == kind else []
     return matches[0] if len(matches) == 1 else None

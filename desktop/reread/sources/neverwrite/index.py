@@ -1,6 +1,5 @@
-"""`index.json`, which alone says which transcript rows count, and the loading of those rows."""
+"""Reads NeverWrite's `index.json`, which alone says which transcript rows count, and loads those rows."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,17 +10,16 @@ from typing import IO, NamedTuple
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from reread.files.json_stream import Part
-from reread.files.lines import Record, raw_ref, records_in
+from reread.files.lines import KEPT_RECORD_BYTES, Record, raw_ref, records_in
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
 from reread.model.json_values import as_text, try_parse
 from reread.sources.neverwrite.folder import is_row, read_object
 
-_DAMAGE_BYTES = 1 << 16
-
 
 class Slot(NamedTuple):
+    """Says where one row lies in the transcript, and what its hash is."""
+
     offset: int
     # Includes the line end.
     length: int
@@ -40,12 +38,12 @@ class Index:
         return sum(slot.length for slot in self.slots)
 
     def digest(self, count: int) -> str:
-        """Of the first `count` slots."""
+        """Hashes the first `count` slots."""
         return xxh3_64_hexdigest(orjson.dumps(self.slots[:count], default=tuple))
 
 
 def read_index(file: Node) -> Index:
-    """Raises Unreadable."""
+    """Parses an index, or raises Unreadable."""
     fields = read_object(file)
     offsets, lengths, hashes = (fields.get(f"message_{name}") for name in ("offsets", "lengths", "hashes"))
     if not (isinstance(offsets, list) and isinstance(lengths, list) and isinstance(hashes, list)) or not all(
@@ -60,11 +58,6 @@ def read_index(file: Node) -> Index:
     return Index(fields.get("version"), slots, len(offsets) == len(lengths) == len(hashes))
 
 
-def all_records(file: Node, *, may_grow: bool = False) -> Iterator[Record]:
-    """Every row of a transcript, obsolete or not."""
-    return records_in(file, is_row, may_grow=may_grow)
-
-
 class RowLoader:
     """Loads the rows that an index names, also after an editor or git has shifted them."""
 
@@ -73,9 +66,11 @@ class RowLoader:
         self.line_ends_changed = False
         self.rows_moved = False
 
-    def load(self, slot: Slot) -> Part:
+    def load(self, slot: Slot) -> Record:
         if slot.length > limits.RECORD_BYTES + 1:
-            return self._part(slot.offset, self._read(slot.offset, _DAMAGE_BYTES), limits.RECORD_TOO_LARGE)
+            return self._parse(
+                slot.offset, self._read(slot.offset, KEPT_RECORD_BYTES), limits.RECORD_TOO_LARGE
+            )
         # Trying the stale offset first would mean seeking backwards, which is slow in a zip.
         if self.rows_moved and (place := self._places.get(slot)):
             return self._parse(place[0], self._read(*place))
@@ -89,9 +84,9 @@ class RowLoader:
                 self.rows_moved |= place[0] != slot.offset
                 return self._parse(place[0], self._read(*place))
             elif not data:
-                return self._part(slot.offset, b"", "the transcript ends before it")
+                return self._parse(slot.offset, b"", "the transcript ends before it")
             elif not self._starts_a_line(slot.offset):
-                return self._part(slot.offset, data[:_DAMAGE_BYTES], "it is not where the index says")
+                return self._parse(slot.offset, data[:KEPT_RECORD_BYTES], "it is not where the index says")
             elif self._parse(slot.offset, data).damage:
                 data = line
         self.line_ends_changed |= data.endswith((b"\r", b"\r\n"))
@@ -99,12 +94,12 @@ class RowLoader:
 
     @cached_property
     def _places(self) -> dict[Slot, tuple[int, int]]:
-        """Where rows are now: found by hash or, failing that, by the place they had when they were compact."""
+        """Finds where rows are now: by their hash or, failing that, by the place they had when they were compact."""
         hashes = {slot.sha256 for slot in self._index.slots}
         ranges = {slot[:2] for slot in self._index.slots}
         by_hash, by_range = {}, {}
         offset = 0
-        for record in all_records(self._file):
+        for record in records_in(self._file, is_row, may_grow=False):
             spellings = [record.data]
             with suppress(orjson.JSONEncodeError):
                 spellings += [] if record.damage else [orjson.dumps(record.value)]
@@ -115,8 +110,8 @@ class RowLoader:
                 by_range[offset, length] = place
             offset += length
         self.line_ends_changed |= self._read(0, limits.RECORD_BYTES, one_line=True).endswith(b"\r\n")
-        found = ((slot, by_hash.get(slot.sha256) or by_range.get(slot[:2])) for slot in self._index.slots)
-        return {slot: place for slot, place in found if place}
+        places = ((slot, by_hash.get(slot.sha256) or by_range.get(slot[:2])) for slot in self._index.slots)
+        return {slot: place for slot, place in places if place}
 
     def _matches(self, data: bytes, slot: Slot) -> bool:
         return sha256(data.rstrip()).hexdigest() == slot.sha256
@@ -130,10 +125,9 @@ class RowLoader:
         self._stream.seek(offset)
         return self._stream.readline(length) if one_line else self._stream.read(length)
 
-    def _parse(self, start: int, data: bytes) -> Part:
-        part = self._part(start, data.rstrip(), None)
-        part.value, part.damage = try_parse(part.data)
-        return part
-
-    def _part(self, start: int, data: bytes, damage: str | None) -> Part:
-        return Part(None, data, raw_ref(self._file.location, min(start, self._file.stat.size), data), damage)
+    def _parse(self, start: int, data: bytes, damage: str | None = None) -> Record:
+        data = data if damage else data.rstrip()
+        value, damage = (None, damage) if damage else try_parse(data)
+        return Record(
+            value, data, raw_ref(self._file.location, min(start, self._file.stat.size), data), damage
+        )

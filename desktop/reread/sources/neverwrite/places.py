@@ -1,9 +1,10 @@
-"""Where NeverWrite keeps history, and the vault that a session belongs to."""
+"""Finds where NeverWrite keeps history, and the vault that a session belongs to."""
 
 import os
 import re
 from base64 import b64encode
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +28,8 @@ def usual_folders() -> list[Path]:
         recent = as_list(DiskNode(str(app_data / "recent_vaults.json")).json())
         vaults = [as_text(as_object(vault).get("path")) for vault in recent]
         vaults += [_vault_path(DiskNode(str(state))) for state in sorted(namespaces.glob("*/state.json"))]
-        folders.append(namespaces)
-        folders += [
-            Path(vault, _VAULT_ROOT) for vault in vaults if Path(vault).is_absolute() and "\0" not in vault
-        ]
+        vaults = [vault for vault in vaults if Path(vault).is_absolute() and "\0" not in vault]
+        folders += [namespaces, *(Path(vault, _VAULT_ROOT) for vault in vaults)]
     return list(dict.fromkeys(folders))
 
 
@@ -52,7 +51,7 @@ def is_in_storage_root(folder: Path) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Vault:
-    """Both fields are None for a session that was taken out of its storage root."""
+    """Is the notes folder that a session belongs to. Both fields are None for a session that was taken out of it."""
 
     # The folder above the storage root, which holds the pasted images.
     owner: Node | None = None
@@ -78,7 +77,7 @@ class Vault:
 
     @property
     def is_moving(self) -> bool:
-        """Whether a move of its history between the vault and the app's data is unfinished."""
+        """Tells whether a move of its history between the vault and the app's data is unfinished."""
         if self.state or not self.owner:
             return bool(self.owner and self.owner.child(_MOVE).is_file)
         moves = (move for folder in app_data_folders() for move in folder.glob(f"{_NAMESPACES}/*/{_MOVE}"))
@@ -92,30 +91,27 @@ class Vault:
         )
 
     def blobs_named_in(self, file: Node) -> Iterator[Node]:
-        if self.owner and (blobs := self.owner.child(*_BLOBS)).is_folder:
+        if self.owner and self.owner.child(*_BLOBS).is_folder:
             with file.open() as stream:
                 names = {name for line in stream for name in re.findall(_BLOB_ID.pattern.encode(), line)}
-            found = (blobs.child(name.decode(), "blob") for name in sorted(names))
-            yield from (blob for blob in found if self._holds(blob))
-
-    def _holds(self, blob: Node) -> bool:
-        return self.owner is not None and Path(os.path.realpath(blob.location)).is_relative_to(
-            os.path.realpath(self.owner.location)
-        )
+            yield from filter(None, (self._blob(name.decode()) for name in sorted(names)))
 
     def pasted_image(self, attachment: dict[str, Json]) -> Image | None:
-        """Comes from the vault's own blobs alone. The paths that an attachment names are never opened."""
-        blob_id = as_text(attachment.get("managedAttachmentId"))
+        """Loads an image from the vault's own blobs. The paths that an attachment names are never opened."""
+        blob = self._blob(as_text(attachment.get("managedAttachmentId")))
         media_type = as_text(attachment.get("mimeType"))
-        if not self.owner or not _BLOB_ID.fullmatch(blob_id) or (media_type and "image/" not in media_type):
+        with suppress(*READ_ERRORS):
+            if blob and (not media_type or "image/" in media_type):
+                return Image(media_type, b64encode(blob.read()).decode())
+        return None
+
+    def _blob(self, blob_id: str) -> Node | None:
+        """Returns the file of a pasted image, unless a link leads out of the vault."""
+        if not (self.owner and _BLOB_ID.fullmatch(blob_id)):
             return None
         blob = self.owner.child(*_BLOBS, blob_id, "blob")
-        if not self._holds(blob):
-            return None
-        try:
-            return Image(media_type, data=b64encode(blob.read()).decode())
-        except READ_ERRORS:
-            return None
+        real, vault = os.path.realpath(blob.location), os.path.realpath(self.owner.location)
+        return blob if Path(real).is_relative_to(vault) else None
 
 
 def _vault_path(state: Node) -> str:

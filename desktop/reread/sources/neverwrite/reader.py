@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.files.json_stream import JsonStream, Part
-from reread.files.lines import CHECKPOINT_BYTES, Position
+from reread.files.json_stream import JsonStream
+from reread.files.lines import CHECKPOINT_BYTES, Position, records_in
 from reread.files.locations import node_at
 from reread.files.nodes import Node, Unreadable
 from reread.model.conversation import Metadata, ParentLink
@@ -15,33 +15,30 @@ from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.json_values import as_text
 from reread.model.times import parse_time
-from reread.sources.neverwrite.folder import (
-    CURRENT_NAME,
-    FORMAT_VERSION,
-    INDEX,
-    META,
-    TRANSCRIPT,
-    is_row,
-    read_object,
-)
-from reread.sources.neverwrite.index import Index, RowLoader, all_records, read_index
+from reread.sources.neverwrite import folder
+from reread.sources.neverwrite.folder import FORMAT_VERSION, INDEX, META, TRANSCRIPT, is_row, read_object
+from reread.sources.neverwrite.index import Index, RowLoader, read_index
 from reread.sources.neverwrite.places import Vault
 from reread.sources.neverwrite.rows import RowReader
 
 Plan = dict[str, Json]
 _SAVE_SECONDS = 0.05
 _WITHOUT_INDEX = "the last version of each row is shown, which may include rows that NeverWrite had removed"
+_UNEVEN = f"The counts in {INDEX} and {META} disagree; the rows that the index names are shown."
+_ROWS_FOUND_AGAIN = "The rows that could be found again are shown."
+_OTHER_VERSION = (
+    f"The session is not in version {FORMAT_VERSION} of NeverWrite's format; parts may be missing."
+)
 
 
 def read_legacy(plan: Plan) -> Iterator[Event]:
     file = node_at(plan["legacy"])
-    vault = Vault.around(file.parent)
-    rows = RowReader(vault)
+    rows = RowReader(vault := Vault.around(file.parent))
     meta: dict[str, Json] = {}
     number = 0
-    yield Select(plan["id"] or file.name)
+    yield from (Restart(), Select(plan["id"] or file.name))
     with JsonStream(file) as stream:
-        for number, (name, part) in enumerate(stream.spread(meta, lists=("messages",)), 1):
+        for number, (name, part) in enumerate(stream.read_object(meta, lists=("messages",)), 1):
             if number == 1:
                 yield _metadata(meta, vault, plan)
             where = f"Message {number}" if name == "messages" else f'The "{name}"'
@@ -59,8 +56,7 @@ def read_folder(plan: Plan, checkpoint: Json) -> Iterator[Event]:
     # NeverWrite hides a chat without messages too.
     is_empty = not (index and index.slots) and meta.get("message_count") == 0
     if is_empty or not plan["transcript"]:
-        if checkpoint is not None:
-            yield Restart()
+        yield Restart()
         if is_empty:
             return
         raise Unreadable(f"this NeverWrite session has no {TRANSCRIPT}, which holds its messages")
@@ -68,24 +64,20 @@ def read_folder(plan: Plan, checkpoint: Json) -> Iterator[Event]:
     transcript = node_at(plan["transcript"])
     native_id = as_text(meta.get("session_id")).strip() or _stand_in_id(transcript)
     vault = Vault.around(transcript.parent.parent)
-    metadata = replace(
-        _metadata(meta, vault, plan), total_bytes=transcript.stat.size, problems=tuple(problems)
-    )
-    if checkpoint is not None and not (index and _holds(checkpoint, native_id, index, transcript)):
+    metadata = replace(_metadata(meta, vault, plan), total_bytes=transcript.stat.size, problems=problems)
+    metadata = replace(metadata, live_bytes=index.live_bytes if index else None)
+    if not (checkpoint and index and _holds(checkpoint, native_id, index, transcript)):
         checkpoint = None
         yield Restart()
-    yield Select(native_id)
+    yield from (Select(native_id), metadata)
     if index:
-        metadata = replace(metadata, live_bytes=index.live_bytes)
-        yield metadata
         yield from _indexed_rows(native_id, transcript, index, metadata, vault, checkpoint)
     else:
-        yield metadata
         yield from _latest_rows(transcript, vault)
 
 
-def _read_sidecars(plan: Plan) -> tuple[dict[str, Json], Index | None, list[str]]:
-    """The meta file and the index, as far as they can be read, and what is wrong with them."""
+def _read_sidecars(plan: Plan) -> tuple[dict[str, Json], Index | None, tuple[str, ...]]:
+    """Reads the meta file and the index as far as possible, and says what is wrong with them."""
     meta: dict[str, Json] = {}
     index, problems = None, []
     try:
@@ -97,14 +89,10 @@ def _read_sidecars(plan: Plan) -> tuple[dict[str, Json], Index | None, list[str]
     except Unreadable as error:
         problems.append(f"Because {error}, {_WITHOUT_INDEX}.")
     if index and not (index.is_even and meta.get("message_count", len(index.slots)) == len(index.slots)):
-        problems.append(
-            f"The counts in {INDEX} and {META} disagree; the rows that the index names are shown."
-        )
+        problems.append(_UNEVEN)
     if (meta and meta.get("version") != FORMAT_VERSION) or (index and index.version != FORMAT_VERSION):
-        problems.append(
-            f"The session is not in version {FORMAT_VERSION} of NeverWrite's format; parts may be missing."
-        )
-    return meta, index, problems
+        problems.append(_OTHER_VERSION)
+    return meta, index, tuple(problems)
 
 
 def _sidecar(location: str | None, name: str) -> Node:
@@ -114,9 +102,9 @@ def _sidecar(location: str | None, name: str) -> Node:
 
 
 def _stand_in_id(transcript: Node) -> str:
-    if CURRENT_NAME.fullmatch(transcript.parent.name):
+    if folder.CURRENT_NAME.fullmatch(transcript.parent.name):
         return transcript.parent.name
-    first = next((record.value["id"] for record in all_records(transcript) if is_row(record.value)), "")
+    first = next((each.value["id"] for each in records_in(transcript, is_row) if is_row(each.value)), "")
     return f"transcript-{xxh3_64_hexdigest(first.encode())}"
 
 
@@ -138,6 +126,7 @@ def _metadata(meta: dict[str, Json], vault: Vault, plan: Plan) -> Metadata:
 
 
 def _holds(checkpoint: Json, native_id: str, index: Index, transcript: Node) -> bool:
+    """Tells whether the session has only gained rows since the checkpoint."""
     return bool(
         checkpoint["is_clean"]
         and checkpoint["id"] == native_id
@@ -180,23 +169,18 @@ def _indexed_rows(
                 unsaved_bytes = 0
                 yield checkpoint(number)
     if loader.line_ends_changed or loader.rows_moved:
-        cause = (
-            f"The line ends of {transcript.name} were"
-            if loader.line_ends_changed
-            else f"{transcript.name} was"
-        )
-        problem = (
-            f"{cause} changed, so its index no longer fits it. The rows that could be found again are shown."
-        )
+        name = transcript.name
+        cause = f"The line ends of {name} were" if loader.line_ends_changed else f"{name} was"
+        problem = f"{cause} changed, so its index no longer fits it. {_ROWS_FOUND_AGAIN}"
         yield replace(metadata, problems=(*metadata.problems, problem))
     yield checkpoint(len(index.slots))
 
 
 def _latest_rows(transcript: Node, vault: Vault) -> Iterator[Event]:
-    """A save appends the changed row and all after it, so the rows' last versions stand in the right order."""
-    latest = {r.value["id"]: r.raw.start for r in all_records(transcript) if is_row(r.value)}
+    """Reads each row's last version. A save appends the changed row and all after it, so they are in order."""
+    records = records_in(transcript, is_row, may_grow=False)
+    latest = {record.value["id"]: record.raw.start for record in records if is_row(record.value)}
     rows = RowReader(vault)
-    for record in all_records(transcript, may_grow=transcript.can_grow):
+    for record in records_in(transcript, is_row, may_grow=transcript.can_grow):
         if not is_row(record.value) or latest.get(record.value["id"]) == record.raw.start:
-            part = Part(record.value, record.data, record.raw, record.damage)
-            yield from rows.events(part, f"Line {record.line} of {transcript.name}")
+            yield from rows.events(record, record.where)

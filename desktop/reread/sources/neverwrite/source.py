@@ -1,16 +1,16 @@
 """Finds NeverWrite's sessions, and chooses between those that share an id."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reread.files.head import Head
 from reread.files.json_stream import JsonStream
 from reread.files.nodes import READ_ERRORS, Node
-from reread.model.changes import ExactTexts, FileChange
-from reread.model.entries import Json, ToolCall
+from reread.model.entries import Json
 from reread.model.errors import reason_of
-from reread.model.events import Event, Restart
+from reread.model.events import Event
 from reread.model.json_values import as_count, as_text
 from reread.sources.compactor import Compactor
 from reread.sources.neverwrite import places
@@ -45,6 +45,7 @@ class NeverWrite(Source):
     folder_variables = ("NEVERWRITE_APP_DATA_DIR",)
     colour = "#8b5fd6"
     spans_files = True
+    exact_texts = staticmethod(exact_texts)
 
     @property
     def compactor(self) -> Compactor:
@@ -64,9 +65,6 @@ class NeverWrite(Source):
             sessions = file.parent if file.parent.name == places.SESSIONS else file.parent.parent
             yield from places.Vault.around(sessions).blobs_named_in(file)
 
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(change, records[0])
-
     def objection_to_writing_in(self, folder: Path) -> str | None:
         if places.is_in_storage_root(folder) or CURRENT_NAME.fullmatch(folder.name):
             return "one stray file in its history folder makes NeverWrite refuse all chats of that vault"
@@ -74,31 +72,24 @@ class NeverWrite(Source):
 
     def units(self, listing: Listing) -> Iterator[Unit]:
         children = list(listing.children.values())
-        found = [_session_folder(listing, listing.folder, children)]
+        sessions = [_session_folder(listing, listing.folder, children)]
         if listing.folder.name == places.SESSIONS:
-            found += [_session_folder(listing, child) for child in children if child.is_folder]
-        found += [_single_file(listing, file) for file in listing.files_of(self.name)]
+            sessions += [_session_folder(listing, child) for child in children if child.is_folder]
+        sessions += [_single_file(listing, file) for file in listing.files_of(self.name)]
         rivals: dict[str, list[_Session]] = {}
-        for session in filter(None, found):
+        for session in filter(None, sessions):
             rivals.setdefault(session.id or session.key, []).append(session)
         for group in rivals.values():
-            group.sort(
-                key=lambda session: (session.rank, -(as_count(session.summary.get("updated_at")) or 0))
-            )
+            group.sort(key=lambda each: (each.rank, -(as_count(each.summary.get("updated_at")) or 0)))
             yield self._unit(listing, group)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
         from reread.sources.neverwrite.reader import read_folder, read_legacy
 
-        if not unit.plan["legacy"]:
-            yield from read_folder(unit.plan, checkpoint)
-            return
-        if checkpoint is not None:
-            yield Restart()
-        yield from read_legacy(unit.plan)
+        return read_legacy(unit.plan) if unit.plan["legacy"] else read_folder(unit.plan, checkpoint)
 
     def _unit(self, listing: Listing, rivals: list[_Session]) -> Unit:
-        """The losers' files are the unit's too, so that naming one of them opens the winner."""
+        """Makes the unit of the first session. The others' files are its too, so that naming one opens it."""
         session = rivals[0]
         # NeverWrite drops `forked_from` at the fork's next save.
         link = f"{self.name}:fork:{session.id}"
@@ -107,17 +98,10 @@ class NeverWrite(Source):
         parts = {name: file for name, file in session.parts.items() if file}
         plan = dict.fromkeys(_PARTS) | {name: file.location for name, file in parts.items()}
         plan |= {"id": session.id, "forked_from": listing.links.get(link)}
-        stats = [file.stat for file in parts.values()]
-        stamps = [f"{file.name}:{file.stat.stamp}" for file in parts.values()]
-        return Unit(
-            self.name,
-            session.key,
-            tuple(file.location for rival in rivals for file in rival.files),
-            "|".join([*stamps, session.vault.stamp, plan["forked_from"] or ""]),
-            max(stat.modified for stat in stats),
-            sum(stat.size for stat in stats),
-            plan,
-        )
+        unit = self.unit_of_files(session.key, list(parts.values()), plan)
+        files = tuple(file.location for rival in rivals for file in rival.files)
+        fingerprint = f"{unit.fingerprint}|{session.vault.stamp}|{plan['forked_from']}"
+        return replace(unit, files=files, fingerprint=fingerprint)
 
 
 def _session_folder(listing: Listing, folder: Node, children: list[Node] | None = None) -> _Session | None:
@@ -126,14 +110,15 @@ def _session_folder(listing: Listing, folder: Node, children: list[Node] | None 
         children = folder.children() if children is None else children
         own = own_files(children)
         # Names such as index.json are common, so they prove nothing alone.
-        if not own or not (CURRENT_NAME.fullmatch(folder.name) or _any_is_ours(listing, own)):
+        is_named_so = CURRENT_NAME.fullmatch(folder.name)
+        if not any(is_named_so or _kind(listing, file) not in (None, "legacy") for file in own):
             return None
         session = open_folder(children)
         parts = {"meta": session.meta, "index": session.index, "transcript": session.transcript}
         # Taking each size now finds a dangling link while it can still be this session's problem alone.
         if not [file.stat.size for file in parts.values() if file]:
             return None
-        summary = _summary(listing, session.meta) if session.meta else {}
+        summary = listing.remember(session.meta, "neverwrite-summary", _summary_of) if session.meta else {}
     except READ_ERRORS as error:
         listing.report(folder, reason_of(error))
         for file in own:
@@ -152,28 +137,17 @@ def _single_file(listing: Listing, file: Node) -> _Session | None:
     if kind not in ("legacy", "transcript"):
         listing.report(file, "it is one file of a NeverWrite session, whose messages are in transcript.jsonl")
         return None
-    summary = _summary(listing, file) if kind == "legacy" else {}
-    return _Session(
-        file.location, _LEGACY_FILE, summary, {kind: file}, (file,), places.Vault.around(file.parent)
-    )
+    summary = listing.remember(file, "neverwrite-summary", _summary_of) if kind == "legacy" else {}
+    vault = places.Vault.around(file.parent)
+    return _Session(file.location, _LEGACY_FILE, summary, {kind: file}, (file,), vault)
 
 
-def _any_is_ours(listing: Listing, files: list[Node]) -> bool:
-    return any(_kind(listing, file) not in (None, "legacy") for file in files)
+def _kind(listing: Listing, file: Node) -> Json:
+    with suppress(*READ_ERRORS):
+        return listing.remember(file, "neverwrite-kind", lambda file: kind_of(Head(file)))
+    return None
 
 
-def _kind(listing: Listing, file: Node) -> str | None:
-    try:
-        kind: str | None = listing.remember(file, "neverwrite-kind", lambda file: kind_of(Head(file)))
-    except READ_ERRORS:
-        return None
-    return kind
-
-
-def _summary(listing: Listing, file: Node) -> dict[str, Json]:
-    def read(file: Node) -> dict[str, Json]:
-        with JsonStream(file) as stream:
-            return stream.outline(("session_id", "updated_at", "forked_from"))
-
-    summary: dict[str, Json] = listing.remember(file, "neverwrite-summary", read)
-    return summary
+def _summary_of(file: Node) -> dict[str, Json]:
+    with JsonStream(file) as stream:
+        return stream.skim(("session_id", "updated_at", "forked_from"))

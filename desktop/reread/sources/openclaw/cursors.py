@@ -1,17 +1,17 @@
 """Streams a segment's records, whichever way it is stored."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager
 from io import BufferedReader, BytesIO
 from typing import IO
 
 from reread.files.lines import Position, Record, raw_ref, read_records
 from reread.files.locations import node_at
 from reread.files.nodes import Unreadable
-from reread.files.spools import ZSTD_MAGIC, open_zstd, read_span
+from reread.files.spools import is_zstd, open_zstd, read_span
 from reread.model.entries import Json, RawRef
 from reread.model.json_values import as_json, parse_object
+from reread.sources.base.jsonl import open_lines
 from reread.sources.openclaw import database
 from reread.sources.openclaw.segments import Segment, cold_event
 from reread.sources.pi_format.records import is_entry
@@ -28,7 +28,7 @@ class LineCursor:
 
     @property
     def progress(self) -> int:
-        """Bytes read. It moves only where reading could resume."""
+        """Counts the bytes read. It moves only where reading could resume."""
         return self._position.offset
 
     def holds(self) -> bool:
@@ -40,9 +40,6 @@ class LineCursor:
         self._position.seal(self._file)
         return as_json(self._position)
 
-    def where(self, record: Record) -> str:
-        return f"Line {record.line} of {self.name}"
-
     def records(self) -> Iterator[Record]:
         segment = self._segment
         is_plain = segment.storage == "file"
@@ -53,17 +50,14 @@ class LineCursor:
         with _open_lines(segment.location, part) as stream:
             if self._position.offset:
                 stream.seek(self._position.offset)
-            for record in read_records(
-                stream, segment.location, self._position, may_grow=may_grow, is_whole=is_entry
-            ):
-                if is_plain:
-                    yield record
-                    continue
-                raw, inner = replace(record.raw, part=part), cold_event(record.value)
-                if inner is None:
-                    yield replace(record, raw=raw)
-                elif record.value["kind"] == "event":
-                    yield _parsed(inner, record.line, raw)
+            for record in read_records(stream, segment.location, self._position, is_entry, may_grow=may_grow):
+                if not is_plain:
+                    record.raw.part, record.name = part, f"Line {record.line} of {self.name}"
+                    if (event := cold_event(record.value)) is not None:
+                        if record.value["kind"] != "event":
+                            continue
+                        record.data, (record.value, record.damage) = event, parse_object(event)
+                yield record
 
 
 class WindowCursor:
@@ -82,27 +76,18 @@ class WindowCursor:
         return segment.last_seq > self._saved["last_seq"] and bool(self._saved["digest"] == self._digest())
 
     def save(self) -> Json:
-        segment = self._segment
-        return {
-            "seq": self._seq,
-            "last_seq": segment.last_seq,
-            "stamp": segment.stamp,
-            "digest": self._digest(),
-        }
-
-    def where(self, record: Record) -> str:
-        return f"Event {record.line} of {self.name}"
+        last, stamp = self._segment.last_seq, self._segment.stamp
+        return {"seq": self._seq, "last_seq": last, "stamp": stamp, "digest": self._digest()}
 
     def records(self) -> Iterator[Record]:
         location, session_id = self._segment.location, self._segment.row
         for seq, stored in database.events_of(location, session_id, self._seq, self._segment.last_seq):
             try:
-                data = database.unpack_event(stored)
-                record = _parsed(data, seq, raw_ref(location, seq, data, f"window:{session_id}"))
+                value, damage = parse_object(data := database.unpack_event(stored))
             except Unreadable as error:
-                record = Record(
-                    {}, stored, seq, raw_ref(location, seq, b"", f"window:{session_id}"), str(error)
-                )
+                value, damage, data = {}, str(error), b""
+            raw = raw_ref(location, seq, data, f"window:{session_id}")
+            record = Record(value, data or stored, raw, damage, name=f"Event {seq} of {self.name}")
             self._seq = seq
             self.progress += len(record.data)
             yield record
@@ -127,21 +112,11 @@ def read_raw(ref: RawRef) -> bytes:
         return read_span(stream, ref.start, ref.length)
 
 
-@contextmanager
-def _open_lines(location: str, part: str) -> Iterator[IO[bytes]]:
+def _open_lines(location: str, part: str) -> AbstractContextManager[IO[bytes]]:
     storage, _, row = part.partition(":")
     if storage == "lost":
         raise Unreadable(f"its cold-storage file {row} is missing")
-    if storage.endswith("-blob"):
-        blob = database.read_blob(location, storage, row)
-        stored = BytesIO(blob)
-        yield open_zstd(stored, len(blob)) if blob.startswith(ZSTD_MAGIC) else BufferedReader(stored)
-        return
-    file = node_at(location)
-    with file.open() as stream:
-        yield open_zstd(stream, file.stat.size) if storage == "packed" else stream
-
-
-def _parsed(data: bytes, number: int, raw: RawRef) -> Record:
-    value, damage = parse_object(data)
-    return Record(value, data, number, raw, damage)
+    if not storage.endswith("-blob"):
+        return open_lines(node_at(location))
+    stored = BytesIO(blob := database.read_blob(location, storage, row))
+    return open_zstd(stored, len(blob)) if is_zstd(stored) else BufferedReader(stored)

@@ -1,36 +1,30 @@
-"""The five history tables of an agent's database. The same file holds credentials, which are never read."""
+"""Reads the five history tables of an OpenClaw database. The same file holds credentials, which are never read."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import asdict
+from contextlib import closing, suppress
+from dataclasses import replace
 from io import BytesIO
-from sqlite3 import Connection, Row
+from sqlite3 import Connection
 
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from reread.files.databases import column_names, query, table_names
 from reread.files.lines import CHECKPOINT_BYTES
 from reread.files.nodes import Unreadable
-from reread.files.spools import ZSTD_MAGIC, unpack_start
+from reread.files.spools import ZSTD_MAGIC, start_of
 from reread.model import limits
 from reread.model.entries import Json
-from reread.model.json_values import as_text, parse_object
+from reread.model.json_values import as_json, as_text, parse_object
 from reread.model.times import parse_time
-from reread.sources.openclaw.segments import (
-    Segment,
-    entry_fields,
-    opening_of,
-    opening_of_lines,
-    opening_of_packed,
-    parse_name,
-)
+from reread.sources.common.records import words
+from reread.sources.openclaw.segments import Segment, entry_fields, opening_of, opening_of_stored, parse_name
 
 EVENTS = "transcript_events"
 _NODES, _WINDOWS = "session_nodes", "session_windows"
 _ARCHIVES, _COLD = "session_transcript_archives", "session_transcript_cold_archives"
 TABLES = (_NODES, _WINDOWS, EVENTS, _ARCHIVES, _COLD)
 # Settings, credentials and memory; and queues, traces and indexes of what the transcripts hold.
-_UNREAD = """
+UNREAD_TABLES = words("""
     acp_parent_stream_events auth_profile_state auth_profile_store board_tabs board_widgets cache_entries
     context_engine_turn_outbox conversation_deliveries conversations heartbeat_outcomes
     memory_embedding_cache memory_entry_origins memory_index_chunk_provenance
@@ -42,8 +36,7 @@ _UNREAD = """
     session_transcript_active_events session_transcript_fts_rows session_transcript_index_state sessions
     standing_intents state_leases trajectory_runtime_events transcript_event_identities
     transcript_rewrite_watermarks
-"""
-UNREAD_TABLES = frozenset(_UNREAD.split())
+""")
 _BLOBS = {"archive-blob": _ARCHIVES, "cold-blob": _COLD}
 _SAMPLED_EVENTS = 16
 _BLOB_HEAD_BYTES = 1 << 18
@@ -59,18 +52,15 @@ _NODE_COLUMNS = {
 
 
 def events_of(location: str, session_id: str, after: int, last: int) -> Iterator[tuple[int, bytes]]:
-    """Stored events by `seq`, fetched in batches so that no transaction outlasts one."""
+    """Yields a session's stored events by `seq`, fetched in batches so that no transaction outlasts one."""
 
     def batch(connection: Connection) -> list[tuple[int, bytes]]:
         rows, size = [], 0
         select = f"{_select_events(connection)} AND seq > ? AND seq <= ? ORDER BY seq"
-        cursor = connection.execute(select, (session_id, after, last))
-        for seq, data in cursor:
-            rows.append((seq, data))
-            size += len(data)
-            if size >= CHECKPOINT_BYTES:
-                break
-        cursor.close()
+        with closing(connection.execute(select, (session_id, after, last))) as cursor:
+            while size < CHECKPOINT_BYTES and (row := cursor.fetchone()):
+                rows.append((row[0], row[1]))
+                size += len(row[1])
         return rows
 
     while after < last and (rows := query(location, TABLES, batch)):
@@ -79,7 +69,7 @@ def events_of(location: str, session_id: str, after: int, last: int) -> Iterator
 
 
 def unpack_event(stored: bytes) -> bytes:
-    data = unpack_start(BytesIO(stored), limits.RECORD_BYTES + 1) if stored.startswith(ZSTD_MAGIC) else stored
+    data = start_of(BytesIO(stored), limits.RECORD_BYTES + 1) if stored.startswith(ZSTD_MAGIC) else stored
     if len(data) > limits.RECORD_BYTES:
         raise Unreadable(limits.RECORD_TOO_LARGE)
     return data
@@ -105,21 +95,13 @@ def read_catalogue(connection: Connection, location: str) -> dict[str, list[Json
     if _WINDOWS not in tables:
         raise Unreadable("it is from an OpenClaw beta whose database layout is not supported")
     nodes = connection.execute(f"SELECT * FROM {_NODES}").fetchall() if _NODES in tables else []
-    cold = (
-        {row["session_id"]: row for row in _blob_rows(connection, _COLD, "storage")}
-        if _COLD in tables
-        else {}
-    )
-    select = _select_events(connection)
-    segments = [
-        _window(connection, select, location, dict(row), cold.get(row["session_id"]))
-        for row in connection.execute(f"SELECT * FROM {_WINDOWS} WHERE session_id IS NOT NULL").fetchall()
-    ]
-    if _ARCHIVES in tables:
-        segments += [
-            _archive(location, row) for row in _blob_rows(connection, _ARCHIVES, "session_key, reason")
-        ]
-    return {"entries": [_node(dict(row)) for row in nodes], "segments": [asdict(s) for s in segments]}
+    cold_rows = _blob_rows(connection, _COLD, "storage") if _COLD in tables else ()
+    cold, select = {row["session_id"]: row for row in cold_rows}, _select_events(connection)
+    windows = connection.execute(f"SELECT * FROM {_WINDOWS} WHERE session_id IS NOT NULL").fetchall()
+    archives = _blob_rows(connection, _ARCHIVES, "session_key, reason") if _ARCHIVES in tables else ()
+    stored = [_window(connection, select, location, dict(row), cold) for row in windows]
+    stored += [_archive(location, row) for row in archives]
+    return {"entries": [_node(dict(row)) for row in nodes], "segments": as_json(stored)}
 
 
 def _node(row: dict[str, Json]) -> dict[str, Json]:
@@ -128,13 +110,10 @@ def _node(row: dict[str, Json]) -> dict[str, Json]:
     return entry_fields(as_text(row.get("session_key")), entry)
 
 
-def _window(
-    connection: Connection, select: str, location: str, row: dict[str, Json], cold: dict[str, Json] | None
-) -> Segment:
-    session_id = str(row["session_id"])
-    (last,) = connection.execute(
-        f"SELECT max(seq) FROM {EVENTS} WHERE session_id = ?", (session_id,)
-    ).fetchone()
+def _window(connection: Connection, select: str, location: str, row: Json, cold_rows: Json) -> Segment:
+    """Describes a window, which is a session's events in the database, or in cold storage if they have gone there."""
+    session_id, cold = str(row["session_id"]), cold_rows.get(row["session_id"])
+    ((last,),) = connection.execute(f"SELECT max(seq) FROM {EVENTS} WHERE session_id = ?", (session_id,))
     updated = row.get("transcript_updated_at")
     fields: dict[str, Json] = {
         "location": location,
@@ -151,8 +130,7 @@ def _window(
         fields |= opening_of(_object_in(data) for _, data in first_rows) or {}
         stamp = f"{updated}:{last}:{_digest(connection, select, session_id, last)}"
         fields |= {"storage": "window", "row": session_id, "last_seq": last, "stamp": stamp}
-    fields["header_id"] = session_id
-    return Segment(**fields)
+    return replace(Segment(**fields), header_id=session_id)
 
 
 def _archive(location: str, row: dict[str, Json]) -> Segment:
@@ -170,21 +148,14 @@ def _archive(location: str, row: dict[str, Json]) -> Segment:
 
 
 def _blob_rows(connection: Connection, table: str, columns: str) -> Iterator[dict[str, Json]]:
-    """Each row's columns, with the fields of a `Segment` that its blob gives."""
+    """Yields each row's columns, with the fields of a `Segment` that its blob gives."""
     head = f"substr(CAST(archive_blob AS BLOB), 1, {_BLOB_HEAD_BYTES}) AS head, length(archive_blob) AS size"
-    row: Row
     for row in connection.execute(f"SELECT session_id, archive_name, {columns}, {head} FROM {table}"):
         data, size, opening = row["head"] or b"", row["size"] or 0, None
         # Damage is reported when the blob is read.
         with suppress(Unreadable):
-            opening = (
-                opening_of_packed(BytesIO(data)) if data.startswith(ZSTD_MAGIC) else opening_of_lines(data)
-            )
-        fields = {
-            "row": str(row["archive_name"]),
-            "size": size,
-            "stamp": f"{size}:{xxh3_64(data).hexdigest()}",
-        }
+            opening = opening_of_stored(BytesIO(data))
+        fields = {"row": str(row["archive_name"]), "size": size, "stamp": f"{size}:{xxh3_64_hexdigest(data)}"}
         yield dict(row) | {"head": None, "fields": fields | (opening or {})}
 
 
@@ -194,7 +165,7 @@ def _select_events(connection: Connection) -> str:
 
 
 def _digest(connection: Connection, select: str, session_id: str, last: int) -> str:
-    """Covers the first event, the last and even steps between, so its cost does not follow the length."""
+    """Hashes the first event, the last and even steps between, so that the cost does not follow the length."""
     steps = ", ".join(str(last * step // (_SAMPLED_EVENTS - 1)) for step in range(_SAMPLED_EVENTS))
     digest = xxh3_64()
     for _, data in connection.execute(f"{select} AND seq IN ({steps}) ORDER BY seq", (session_id,)):

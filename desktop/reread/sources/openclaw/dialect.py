@@ -1,20 +1,21 @@
-"""What OpenClaw adds to Pi's messages: wrappers, machine turns, delivery mirrors and subagents."""
+"""Reads what OpenClaw adds to Pi's messages: wrappers, machine turns, delivery mirrors and subagents."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.entries import Json, Message, Notice, Role
+from reread.model.entries import Json
 from reread.model.events import Event, FormerKey
-from reread.model.json_values import as_list, as_object, as_text
+from reread.model.json_values import as_list, as_object, as_text, dig, objects_in
 from reread.model.times import parse_time
+from reread.sources.common.records import EntryMaker
 from reread.sources.openclaw.prompts import label_of, split_context, unwrap_prompt, unwrap_reply
-from reread.sources.pi_format.edits import changes_of_finished
+from reread.sources.pi_format.edits import recorded_changes
 from reread.sources.pi_format.entries import EntryReader, command_result, new_call, status_of
-from reread.sources.pi_format.records import Content, Item, blocks_of, content_of
+from reread.sources.pi_format.records import Content, PiRecord, blocks_of, content_of
 
 _SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
 _RELAYS = ("automation-result", "acp-runtime")
@@ -34,19 +35,18 @@ class OpenClawEntries(EntryReader):
 
     @property
     def opening(self) -> str | None:
-        """Where nobody typed anything, the first reply says more than a machine's prompt."""
+        """Returns the first reply if nobody typed anything, since it says more than a machine's prompt."""
         return None if self.has_typed_prompt else self.first_reply
 
     def end_turn(self) -> None:
         self.replied, self.has_shown_failure = [], False
 
-    def events(self, item: Item) -> Iterator[Event]:
-        value = item.record.value
-        if value.get("customType") == "openclaw:prompt-error":
-            return self._failure(item, as_text(as_object(value.get("data")).get("error")))
+    def events(self, item: PiRecord) -> Iterator[Event]:
+        if item.value.get("customType") == "openclaw:prompt-error" and not item.record.damage:
+            return self._failure(item, as_text(dig(item.value, "data", "error")))
         return super().events(item)
 
-    def extension_message(self, item: Item, fields: dict[str, Json]) -> Iterator[Event]:
+    def extension_message(self, item: PiRecord, fields: dict[str, Json]) -> Iterator[Event]:
         kind = fields.get("customType")
         if kind == "openclaw.nested-tool.v1":
             return self._nested_call(item, as_object(fields.get("details")))
@@ -56,23 +56,22 @@ class OpenClawEntries(EntryReader):
             return self._failure(item, "aborted")
         return super().extension_message(item, fields)
 
-    def prompt(self, item: Item, content: Content) -> Iterator[Event]:
+    def prompt(self, item: PiRecord, content: Content) -> Iterator[Event]:
         self.end_turn()
         context, text = split_context(unwrap_prompt(content.text))
         if context and not text and not content.images:
-            yield Message(**item.place(), role="system", label="Context", text=context)
+            yield item.system("Context", context)
         elif text or content.images:
-            label = label_of(item.message, text)
+            label = label_of(item.body, text)
             self.has_typed_prompt |= bool(text) and not label
-            role: Role = "system" if label else "user"
-            yield Message(**item.place(), role=role, label=label, text=text, images=content.images)
+            yield item.prompt(text, content.images, label)
             if context:
-                yield Message(**item.named_place("context"), role="system", label="Context", text=context)
-        if attachments := _attachments(item.message):
-            yield Notice(**item.place(content.block_count + 1), text=f"Attached: {', '.join(attachments)}")
+                yield item.named("context").system("Context", context)
+        if attachments := _attachments(item.body):
+            yield item.block(content.block_count + 1).notice(f"Attached: {', '.join(attachments)}")
 
-    def assistant(self, item: Item) -> Iterator[Event]:
-        message = item.message
+    def assistant(self, item: PiRecord) -> Iterator[Event]:
+        message = item.body
         blocks = [as_object(block) for block in blocks_of(message.get("content"))]
         cleaned = (unwrap_reply(as_text(block.get("text"))).strip() for block in blocks)
         texts = [text for text in cleaned if text]
@@ -80,7 +79,7 @@ class OpenClawEntries(EntryReader):
         writer = message.get("model") if message.get("provider") == "openclaw" else None
         if writer == "gateway-injected":
             if whole:
-                yield Notice(**item.place(), text=whole)
+                yield item.notice(whole)
         elif writer == "delivery-mirror":
             if _digest(whole) not in self.replied:
                 yield from self.reply(item, None)
@@ -91,38 +90,41 @@ class OpenClawEntries(EntryReader):
             # OpenClaw's other writers, such as `automation-result`, are not models.
             yield from self.reply(item, None) if writer in _RELAYS else super().assistant(item)
 
-    def reply_text(self, item: Item, index: int, text: str, model: str | None) -> Iterator[Event]:
+    def reply_text(self, make: EntryMaker, text: str) -> Iterator[Event]:
         text = unwrap_reply(text)
         if text.strip() in _SILENT_REPLIES:
-            yield Message(**item.place(index), role="system", label="Silent reply", text=text, model=model)
+            yield replace(make.system("Silent reply", text), model=make.model)
         else:
             self.first_reply = self.first_reply or text.strip()[:_OPENING_CHARACTERS] or None
-            yield from super().reply_text(item, index, text, model)
+            yield from super().reply_text(make, text)
 
     def child_of(self, details: dict[str, Json], output: str) -> str | None:
         spawned = _SPAWNED.match(output)
         return as_text(details.get("childSessionKey")) or (spawned[1] if spawned else None)
 
-    def _failure(self, item: Item, error: str) -> Iterator[Event]:
+    def _failure(self, item: PiRecord, error: str) -> Iterator[Event]:
         if self.has_shown_failure:
             yield FormerKey(item.key)
         elif _ABORTED.fullmatch(error):
-            yield Notice(**item.place(), text="The reply was interrupted.")
+            yield item.interruption()
         else:
-            yield Notice(**item.place(), tone="error", text=error or "The reply failed.")
+            yield item.error(error)
         self.has_shown_failure = True
 
-    def _nested_call(self, item: Item, made: dict[str, Json]) -> Iterator[Event]:
-        """A call that the model made through `tool_call` or a script, stored together with its result."""
+    def _nested_call(self, item: PiRecord, made: dict[str, Json]) -> Iterator[Event]:
+        """Shows a call that the model made through `tool_call` or a script, which is stored with its result."""
         result = as_object(made.get("result"))
         content, details = content_of(item, result.get("content")), as_object(result.get("details"))
-        name = as_text(made.get("toolName")) or "Tool"
-        call = new_call(item.place(), name, made.get("toolCallId"), made.get("input"), self.model)
+        name, item.model = as_text(made.get("toolName")) or "Tool", self.model
+        call = new_call(item, name, made.get("input"), made.get("toolCallId"))
         call.text, call.images = content.text, content.images
         call.status = status_of(made.get("isError"), details)
         call.view_result = command_result(details, content.text, call.status)
         call.at, call.ended_at = parse_time(made.get("startedAt")) or item.at, item.at
-        call.changes, call.child = changes_of_finished(call, details), self.child_of(details, content.text)
+        call.child = self.child_of(details, content.text)
+        if call.changes:
+            recorded = recorded_changes(name.lower(), call.changes[0].path, details)
+            call.changes = () if call.status != "done" else call.changes if recorded is None else recorded
         yield call
         yield from content.others
 
@@ -132,10 +134,10 @@ def _digest(text: str) -> str:
 
 
 def _attachments(message: dict[str, Json]) -> list[str]:
-    """Only their names: the files lie outside the transcript's folder, and are never opened."""
+    """Names a prompt's attachments. The files lie outside the transcript's folder, and are never opened."""
     paths = as_list(message.get("MediaPaths")) or [message.get("MediaPath")]
     types = as_list(message.get("MediaTypes")) or [message.get("MediaType")]
-    media = [as_object(entry) for entry in as_list(as_object(message.get("__openclaw")).get("media"))]
+    media = objects_in(dig(message, "__openclaw", "media"))
     pairs = [(entry.get("path") or entry.get("url"), entry.get("contentType")) for entry in media]
     return [
         f"{path} ({media_type})" if as_text(media_type) else str(path)

@@ -1,7 +1,7 @@
-"""Gathers the evidence in an agent's folder, from whichever part of it a scan has reached."""
+"""Gathers what an OpenClaw agent's folder holds, from whichever part of it a scan has reached."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 
 from reread.files.databases import SQLITE_MAGIC
 from reread.files.head import Head
@@ -11,68 +11,40 @@ from reread.model.entries import Json
 from reread.model.errors import reason_of
 from reread.model.json_values import as_text
 from reread.sources.base.sqlite import SqliteSource
-from reread.sources.openclaw.chains import Evidence
-from reread.sources.openclaw.segments import (
-    AGENT_FOLDER,
-    COLD_FOLDER,
-    DATABASE,
-    INDEX,
-    SESSIONS_FOLDER,
-    TRAJECTORY_SUFFIX,
-    IndexEntry,
-    Segment,
-    TranscriptName,
-    is_backup,
-    opening_of,
-    opening_of_packed,
-    parse_name,
-    read_index,
-)
+from reread.sources.openclaw import segments
+from reread.sources.openclaw.chains import Agent
+from reread.sources.openclaw.segments import IndexEntry, Segment, TranscriptName, is_backup, parse_name
 from reread.sources.source import Listing
 
 
-@dataclass(slots=True)
-class Agent:
-    evidence: Evidence
-    # By session id: files that belong to a segment without being its `location`.
-    other_files: dict[str, list[str]] = field(default_factory=dict)
-
-
 def describe(head: Head) -> dict[str, Json] | None:
-    """What kind of history the file holds, with a transcript's opening; None if it holds none."""
-    file = head.file
+    """Returns how a transcript is stored and what its first records say, or None if the file is no transcript."""
     if head.data.startswith(SQLITE_MAGIC):
         return None
-    is_archive = parse_name(file.name).ending is not None
-    is_packed = head.data.startswith(ZSTD_MAGIC)
-    opening = None
+    is_packed, opening = head.data.startswith(ZSTD_MAGIC), None
     if is_packed:
-        with file.open() as stream:
-            try:
-                opening = opening_of_packed(stream)
-            except Unreadable:
-                if is_archive:
-                    opening = {}
+        with head.file.open() as stream, suppress(Unreadable):
+            opening = segments.opening_of_stored(stream)
     else:
-        opening = opening_of(head.records())
+        opening = segments.opening_of(head.records())
     # Only OpenClaw gives an archive's name, so a damaged or empty one still takes its place.
-    if opening is None and not is_archive:
+    if opening is None and not parse_name(head.file.name).ending:
         return None
     return {"storage": "packed" if is_packed else "file", **(opening or {})}
 
 
 def agents_at(source: SqliteSource, listing: Listing, recognised: list[Node]) -> Iterator[Agent]:
-    """The agent that the folder is part of, and one for each database that was taken out of its place."""
+    """Yields the agent that the folder is part of, and one for each database that was taken out of its place."""
     folder = listing.folder
-    home = folder.parent.parent if folder.name == COLD_FOLDER else folder.parent
-    database = home.child(AGENT_FOLDER, DATABASE)
-    sessions = home.child(SESSIONS_FOLDER)
-    parts = (database.parent, sessions, sessions.child(COLD_FOLDER))
+    home = folder.parent.parent if folder.name == segments.COLD_FOLDER else folder.parent
+    database = home.child(segments.AGENT_FOLDER, segments.DATABASE)
+    sessions = home.child(segments.SESSIONS_FOLDER)
+    parts = (database.parent, sessions, sessions.child(segments.COLD_FOLDER))
     in_place = database.is_file and any(part.location == folder.location for part in parts)
     if in_place:
         yield _Gatherer(source, listing, home).gather(database, sessions)
-    if not in_place or folder.name == AGENT_FOLDER:
-        gatherer = _Gatherer(source, listing, home if folder.name == SESSIONS_FOLDER else folder)
+    if not in_place or folder.name == segments.AGENT_FOLDER:
+        gatherer = _Gatherer(source, listing, home if folder.name == segments.SESSIONS_FOLDER else folder)
         yield gatherer.gather(None, folder, {file.name for file in recognised})
     for file in recognised:
         is_stray = not in_place or not (file.location == database.location or is_backup(file.name))
@@ -84,13 +56,12 @@ def agents_at(source: SqliteSource, listing: Listing, recognised: list[Node]) ->
 class _Gatherer:
     def __init__(self, source: SqliteSource, listing: Listing, home: Node) -> None:
         self._source, self._listing = source, listing
-        self._evidence = Evidence(home.location)
-        self._agent = Agent(self._evidence)
+        self._agent = Agent(home.location)
 
     def gather(self, database: Node | None, sessions: Node | None, ours: set[str] | None = None) -> Agent:
-        """`ours` names the transcripts, for a folder that may also hold Pi's."""
+        """Reads a database and a folder. `ours` names the transcripts, for a folder that may also hold Pi's."""
         if database:
-            self._add_database(database, (sessions or database.parent).child(COLD_FOLDER))
+            self._add_database(database, (sessions or database.parent).child(segments.COLD_FOLDER))
         if sessions and sessions.is_folder:
             try:
                 self._add_folder(sessions, ours)
@@ -106,13 +77,13 @@ class _Gatherer:
 
     def _add_database(self, database: Node, cold_folder: Node) -> None:
         catalogue = self._source.sessions_in(database, self._listing) or {}
-        self._evidence.entries += [IndexEntry(**fields) for fields in catalogue.get("entries", ())]
+        self._agent.entries += [IndexEntry(**fields) for fields in catalogue.get("entries", ())]
         for fields in catalogue.get("segments", ()):
             segment = Segment(**fields)
             segment.unknown_tables = catalogue["unknown"].get(segment.id, {})
             if segment.storage == "packed":
                 segment = self._in_cold_file(segment, database, cold_folder)
-            self._evidence.segments.append(segment)
+            self._agent.segments.append(segment)
 
     def _in_cold_file(self, segment: Segment, database: Node, cold_folder: Node) -> Segment:
         try:
@@ -134,11 +105,11 @@ class _Gatherer:
         backups: list[tuple[Node, Segment]] = []
         unrecognised = []
         for file in (node for node in nodes if node.is_file):
-            if file.name == INDEX:
-                entries = self._learn(file, "index", read_index) or ()
-                self._evidence.entries += [IndexEntry(**fields) for fields in entries]
-            elif file.name.endswith(TRAJECTORY_SUFFIX):
-                self._evidence.trajectories |= self._learn(file, "trace", _traced_key) or {}
+            if file.name == segments.INDEX:
+                entries = self._learn(file, "index", segments.read_index) or ()
+                self._agent.entries += [IndexEntry(**fields) for fields in entries]
+            elif file.name.endswith(segments.TRAJECTORY_SUFFIX):
+                self._agent.trajectories |= self._learn(file, "trace", _traced_key) or {}
             elif opening := self.described(file):
                 if ours is not None and file.name in known and file.name not in ours:
                     continue
@@ -147,19 +118,19 @@ class _Gatherer:
             elif file.name.endswith(".jsonl"):
                 unrecognised.append(file)
         # A backup that was taken out of its folder is all that its reader has.
-        if not transcripts and folder.name != SESSIONS_FOLDER:
+        if not transcripts and folder.name != segments.SESSIONS_FOLDER:
             transcripts = backups
         # A live file just made by a reset is still empty, and is known by its name alone.
         stems = {segment.stem for _, segment in transcripts}
-        stems.update(name for entry in self._evidence.entries for name in (entry.stem, entry.session_id))
+        stems.update(name for entry in self._agent.entries for name in (entry.stem, entry.session_id))
         for file in unrecognised:
             if (name := parse_name(file.name)).stem in stems:
                 transcripts.append((file, _file_segment(file, name, {"storage": "file"})))
         self._add_files(transcripts)
 
     def _add_files(self, transcripts: list[tuple[Node, Segment]]) -> None:
-        """Where the database holds the same segment, its copy is the one that is read."""
-        stored = self._evidence.segments
+        """Adds the transcripts, except where the database holds the same segment."""
+        stored = self._agent.segments
         blobs = {s.row.removesuffix(".zst"): s for s in stored if s.storage == "archive-blob"}
         windows = {s.id: s for s in stored if not s.ending and (s.storage != "window" or s.last_seq >= 0)}
         for file, segment in transcripts:
@@ -176,17 +147,8 @@ class _Gatherer:
 
 
 def _file_segment(file: Node, name: TranscriptName, opening: dict[str, Json]) -> Segment:
-    stat = file.stat
-    return Segment(
-        **opening,
-        location=file.location,
-        stem=name.stem,
-        ending=name.ending,
-        ended_at=name.ended_at,
-        stamp=stat.stamp,
-        size=stat.size,
-        modified=stat.modified,
-    )
+    stat, fields = file.stat, opening | name._asdict()
+    return Segment(**fields, location=file.location, stamp=stat.stamp, size=stat.size, modified=stat.modified)
 
 
 def _traced_key(file: Node) -> dict[str, str]:

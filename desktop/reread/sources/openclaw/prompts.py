@@ -4,6 +4,7 @@ import re
 
 from reread.model.entries import COMMAND, SCHEDULED_TASK, SHELL_COMMAND, Json
 from reread.model.json_values import as_object, as_text
+from reread.sources.common.records import without_spans
 
 _CONTEXT_MARK = "⟦openclaw:ctx⟧"
 _TRAILER = re.compile(
@@ -63,7 +64,7 @@ _SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?:[\s:@]|$)")
 
 
 def unwrap_prompt(text: str) -> str:
-    text = _without_trailer(_without_internal_context(text))
+    text = _without_trailer(without_spans(text, _INTERNAL_BEGIN, _INTERNAL_END))
     text = _without_leading_blocks(text)
     brackets = _BRACKETS.match(text)
     if brackets and _ENVELOPE.search(brackets[1]):
@@ -78,20 +79,12 @@ def unwrap_reply(text: str) -> str:
 
 
 def split_context(prompt: str) -> tuple[str, str]:
-    """The events or other people's messages that were put before an unwrapped prompt, and the prompt itself."""
+    """Splits an unwrapped prompt into the events or others' messages that were put before it, and its own text."""
     if task := _SUBAGENT_TASK.fullmatch(prompt):
         return "", task[1]
     if context := _SYSTEM_EVENTS.match(prompt + "\n") or _CHAT_HISTORY.match(prompt):
         return context[0].strip(), unwrap_prompt(prompt[context.end() :])
     return "", prompt
-
-
-def _without_internal_context(text: str) -> str:
-    first, *rest = text.split(_INTERNAL_BEGIN)
-    for part in rest:
-        _, is_closed, after = part.partition(_INTERNAL_END)
-        first += after if is_closed else _INTERNAL_BEGIN + part
-    return first
 
 
 def _without_trailer(text: str) -> str:
@@ -121,7 +114,7 @@ def _without_leading_blocks(text: str) -> str:
 
 
 def label_of(message: dict[str, Json], prompt: str) -> str | None:
-    """None for a prompt that a person typed."""
+    """Returns the label for a prompt that OpenClaw sent or for a command, and None for one that a person typed."""
     provenance = as_object(message.get("provenance"))
     kind = provenance.get("kind")
     if kind == "internal_system" and as_text(provenance.get("sourceTool")) in ("cron", "heartbeat"):

@@ -1,4 +1,4 @@
-"""Reads a chain's segments as one conversation, with a divider at each reset."""
+"""Reads the segments of one OpenClaw conversation in order, with a divider at each reset."""
 
 from array import array
 from base64 import b64decode, b64encode
@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from reread.files.lines import CHECKPOINT_BYTES, Record
 from reread.files.nodes import READ_ERRORS
-from reread.model.conversation import Metadata, ParentLink
+from reread.model.conversation import Metadata
 from reread.model.entries import SESSION_RESET, Divider, Entry, Json, Notice
 from reread.model.errors import reason_of
 from reread.model.events import Checkpoint, Event, Link, Restart, Select
@@ -23,100 +23,101 @@ from reread.sources.openclaw.chains import Chain
 from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
 from reread.sources.openclaw.segments import Segment
-from reread.sources.pi_format.records import MESSAGE_ROLES, Item, damage_of, key_of
+from reread.sources.pi_format.records import PiRecord
 
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
 
-_EVIDENCE = {
-    "subagent": "OpenClaw's index names the session that spawned it.",
-    "fork": "Its header or OpenClaw's index names the session that it was forked from.",
-}
 _TIME_MASK = 0xFFFF
 # A prime, so that times a round number apart still differ.
 _TIME_MODULUS = 65521
 
 
-def read_chain(chain: Chain, checkpoint: Json) -> Iterator[Event]:
-    is_same_chain = checkpoint is not None and checkpoint["chain"] == _signature(chain)
-    cursor = cursor_for(chain.segments[-1], checkpoint["cursor"]) if is_same_chain else None
-    if cursor and cursor.holds():
-        yield Select(chain.native_id)
-        yield from _Reader(chain, checkpoint).read_live(cursor)
-        return
-    if checkpoint is not None:
-        yield Restart()
-    yield Select(chain.native_id)
-    yield from _Reader(chain).read_all()
-
-
 def _signature(chain: Chain) -> str:
-    """Covers all that was decided before the live segment's records were read."""
+    """Hashes all that was decided before the live segment's records were read."""
     *earlier, live = chain.segments
     opening = replace(live, stamp="", size=0, modified=0, last_seq=0)
     return xxh3_64_hexdigest(orjson.dumps([chain.native_id, earlier, opening]))
 
 
-@dataclass(slots=True)
-class _Progress:
-    """Checkpoint state."""
+def read_chain(chain: Chain, checkpoint: Json) -> Iterator[Event]:
+    """Reads on in the live segment if all else is as it was at the checkpoint, and otherwise reads everything."""
+    is_same_chain = checkpoint is not None and checkpoint["chain"] == _signature(chain)
+    cursor = cursor_for(chain.segments[-1], checkpoint["cursor"]) if is_same_chain else None
+    if cursor and cursor.holds():
+        yield Select(chain.native_id)
+        yield from _Reader(chain, restored(_State, checkpoint["state"])).read_live(cursor)
+    else:
+        yield from (Restart(), Select(chain.native_id))
+        yield from _Reader(chain, _State()).read_all()
 
+
+@dataclass(slots=True)
+class _State:
+    """Holds what a checkpoint saves of the reader."""
+
+    entries: OpenClawEntries = field(default_factory=OpenClawEntries)
     # Link ids start with this, since segments repeat ids and each has its own tree.
     segment: int = 0
     occurrences: dict[str, int] = field(default_factory=dict)
     # What stood for the reset that is the latest entry. A join and a reset entry side by side share a divider.
     ends_in_reset: Literal["join", "entry"] | None = None
+    # The marks of the records in finished segments, packed as base64. See `_mark`.
+    earlier: str = ""
 
 
 class _Reader:
-    def __init__(self, chain: Chain, saved: Json = None) -> None:
-        self._chain = chain
-        self._progress = restored(_Progress, saved["progress"] if saved else {})
-        self._entries = restored(OpenClawEntries, saved["entries"] if saved else {})
-        self._earlier = EarlierRecords(saved["earlier"] if saved else "")
-        self._can_resume = True
-
-    def read_all(self) -> Iterator[Event]:
-        segments = without_superseded(self._chain.segments)
-        live = segments[-1]
-        # The live segment could yet grow into a whole copy of an earlier one.
-        self._can_resume = not any(may_supersede(live, segment) for segment in segments[:-1])
-        identities: dict[str, int] = {}
-        for segment, following in zip(segments, [*segments[1:], None], strict=True):
-            self._entries.end_turn()
-            yield self._start_segment()
-            cursor = cursor_for(segment)
-            if following is None:
-                self._earlier.seal()
-            yield from self._segment(segment, cursor, is_last=following is None)
-            if segment.unknown_tables:
-                # Later records would come before these notices.
-                self._can_resume = False
-                yield from notices_of(segment.location, list(segment.unknown_tables), segment.id)
-            self._earlier.finish_segment()
-            identities[segment.identity] = count = identities.get(segment.identity, 0) + 1
-            if _is_reset_between(segment, following) and self._progress.ends_in_reset != "entry":
-                yield self._start_segment()
-                key = f"reset:{segment.identity}" + (f"-{count}" if count > 1 else "")
-                at = segment.ended_at or (following.started_at if following else None)
-                yield Divider(key=key, at=at, divider=SESSION_RESET)
-                self._progress.ends_in_reset = "join"
-            elif self._progress.ends_in_reset:
-                self._progress.ends_in_reset = "join"
-        yield from self._checkpoint(cursor)
+    def __init__(self, chain: Chain, state: _State) -> None:
+        self._chain, self._state, self._can_resume = chain, state, True
+        # The marks of the records in finished segments, by the part of each that stands for the id.
+        self._earlier = {mark & ~_TIME_MASK: mark for mark in array("Q", b64decode(state.earlier))}
+        self._unfinished = array("Q")
 
     def read_live(self, cursor: Cursor) -> Iterator[Event]:
         yield from self._segment(self._chain.segments[-1], cursor, is_last=True)
         yield from self._checkpoint(cursor)
 
+    def read_all(self) -> Iterator[Event]:
+        segments: list[Segment] = []
+        for later in self._chain.segments:
+            segments = [*(earlier for earlier in segments if not _supersedes(later, earlier)), later]
+        live = segments[-1]
+        # The live segment could yet grow into a whole copy of an earlier one.
+        self._can_resume = not any(_may_supersede(live, segment) for segment in segments[:-1])
+        identities: dict[str, int] = {}
+        for segment, following in zip(segments, [*segments[1:], None], strict=True):
+            self._state.entries.end_turn()
+            yield self._start_segment()
+            cursor = cursor_for(segment)
+            if following is None:
+                self._state.earlier = b64encode(array("Q", self._earlier.values())).decode()
+            yield from self._segment(segment, cursor, is_last=following is None)
+            if segment.unknown_tables:
+                # Later records would come before these notices.
+                self._can_resume = False
+                yield from notices_of(segment.location, list(segment.unknown_tables), segment.id)
+            for mark in self._unfinished:
+                self._earlier.setdefault(mark & ~_TIME_MASK, mark)
+            del self._unfinished[:]
+            identities[segment.identity] = count = identities.get(segment.identity, 0) + 1
+            if _is_reset_between(segment, following) and self._state.ends_in_reset != "entry":
+                yield self._start_segment()
+                key = f"reset:{segment.identity}" + (f"-{count}" if count > 1 else "")
+                at = segment.ended_at or (following.started_at if following else None)
+                yield Divider(key=key, at=at, divider=SESSION_RESET)
+                self._state.ends_in_reset = "join"
+            elif self._state.ends_in_reset:
+                self._state.ends_in_reset = "join"
+        yield from self._checkpoint(cursor)
+
     def _start_segment(self) -> Link:
-        self._progress.segment += 1
-        return Link(str(self._progress.segment), None, NodeRole.SEGMENT)
+        self._state.segment += 1
+        return Link(str(self._state.segment), None, NodeRole.SEGMENT)
 
     def _segment(self, segment: Segment, cursor: Cursor, *, is_last: bool) -> Iterator[Event]:
         checkpointed = before = cursor.progress
         try:
             for record in cursor.records():
-                yield from self._record(record, cursor.where(record), is_last=is_last)
+                yield from self._record(record, is_last=is_last)
                 if cursor.progress > before and cursor.progress - checkpointed >= CHECKPOINT_BYTES:
                     checkpointed = cursor.progress
                     yield from self._checkpoint(cursor if is_last else None)
@@ -125,49 +126,45 @@ class _Reader:
             if len(self._chain.segments) == 1:
                 yield from self._checkpoint(None)
                 raise
-            self._can_resume, self._progress.ends_in_reset = False, None
+            self._can_resume, self._state.ends_in_reset = False, None
             text = f"Part of the history, in {cursor.name}, could not be read: {reason_of(error)}."
             yield Notice(key=f"unreadable:{segment.identity}", tone="unreadable", text=text)
 
-    def _record(self, record: Record, where: str, *, is_last: bool) -> Iterator[Event]:
-        value, damage = record.value, damage_of(record)
-        if value.get("type") == "session" and not damage:
+    def _record(self, record: Record, *, is_last: bool) -> Iterator[Event]:
+        if record.value.get("type") == "session":
             return
-        record_id = as_text(value.get("id"))
-        item = Item(record, key_of(record, self._progress.occurrences, is_damaged=bool(damage)), where)
-        if record_id:
+        item = PiRecord(record, self._state.occurrences)
+        if record_id := as_text(item.value.get("id")):
             yield self._link(record_id, item)
             # A lone segment, the usual case, has nothing to repeat.
-            if len(self._chain.segments) > 1:
-                item, is_copy = self._among_earlier(item, is_last=is_last)
-                if is_copy:
-                    return
-        if value.get("type") == "reset" and not damage:
+            if len(self._chain.segments) > 1 and self._is_copy(item, is_last=is_last):
+                return
+        if item.value.get("type") == "reset" and not record.damage:
             yield from self._reset(item)
             return
-        for event in [item.unreadable(damage)] if damage else self._entries.events(item):
+        for event in self._state.entries.events(item):
             if isinstance(event, Entry):
-                self._progress.ends_in_reset = None
+                self._state.ends_in_reset = None
             yield event
 
-    def _among_earlier(self, item: Item, *, is_last: bool) -> tuple[Item, bool]:
-        """Says whether the record is a copy. One that merely shares an id gets a key of its own."""
-        at, record_id = item.at, item.key
-        is_copy = self._earlier.is_copy(record_id, at)
-        if is_copy is False:
-            key = f"{record_id}@{at}" if at else content_key(record_id.encode(), self._progress.occurrences)
-            item = replace(item, key=key)
-            is_copy = self._earlier.is_copy(key, at)
-        if not is_last:
-            self._earlier.note(item.key, at)
-        return item, bool(is_copy)
+    def _is_copy(self, item: PiRecord, *, is_last: bool) -> bool:
+        """Tells whether an earlier segment has a record with this id and time.
 
-    def _link(self, record_id: str, item: Item) -> Link:
-        value, segment = item.record.value, self._progress.segment
-        role = _ENTRY_ROLES.get(as_text(value.get("type")))
-        if role is None and value.get("appendMode") == "side":
-            role = NodeRole.SIDE
-        role = role or MESSAGE_ROLES.get(as_text(item.message.get("role")), NodeRole.OTHER)
+        Short ids make it likely that one has only the id, and then the record gets a key of its own.
+        """
+        at, mark = item.at, _mark(item)
+        known = self._earlier.get(mark & ~_TIME_MASK)
+        if known is not None and (known != mark or not at):
+            item.key = f"{item.key}@{at}" if at else content_key(item.key.encode(), self._state.occurrences)
+            known = self._earlier.get((mark := _mark(item)) & ~_TIME_MASK)
+        if not is_last:
+            self._unfinished.append(mark)
+        return known == mark and at is not None
+
+    def _link(self, record_id: str, item: PiRecord) -> Link:
+        value, segment = item.value, self._state.segment
+        role = NodeRole.SIDE if value.get("appendMode") == "side" else item.role_in_tree
+        role = _ENTRY_ROLES.get(as_text(value.get("type")), role)
         named = value.get("targetId" if role == NodeRole.LEAF else "parentId", "")
         # Null names the segment's start. With no parent at all, a record hangs from the tip.
         parent = f"{segment}:{named}" if as_text(named) else None
@@ -175,36 +172,26 @@ class _Reader:
             parent = str(segment)
         return Link(f"{segment}:{record_id}", parent, role)
 
-    def _reset(self, item: Item) -> Iterator[Divider]:
-        self._entries.end_turn()
-        if self._progress.ends_in_reset != "join":
-            place = replace(item, key=f"reset:{item.key}").place()
-            reason = as_text(item.record.value.get("reason")) or None
-            yield Divider(**place, divider=SESSION_RESET, reason=reason)
-        self._progress.ends_in_reset = "entry"
+    def _reset(self, item: PiRecord) -> Iterator[Divider]:
+        self._state.entries.end_turn()
+        if self._state.ends_in_reset != "join":
+            key, reason = f"reset:{item.key}", as_text(item.value.get("reason")) or None
+            yield Divider(key=key, at=item.at, raw=item.raw, divider=SESSION_RESET, reason=reason)
+        self._state.ends_in_reset = "entry"
 
     def _checkpoint(self, cursor: Cursor | None) -> Iterator[Event]:
-        chain = self._chain
+        chain, entries = self._chain, self._state.entries
         yield Metadata(
-            title=chain.title or self._entries.title,
-            opening=self._entries.opening,
+            title=chain.title or entries.title,
+            opening=entries.opening,
             project=next((segment.cwd for segment in reversed(chain.segments) if segment.cwd), None),
             aliases=tuple(chain.aliases),
-            parent_links=(ParentLink(chain.relation, chain.parent, _EVIDENCE[chain.relation]),)
-            if chain.parent
-            else (),
+            parent_links=(chain.link,) if chain.link else (),
             state=chain.state,
         )
         place = cursor.save() if cursor and self._can_resume else None
         yield Checkpoint(
-            place
-            and {
-                "chain": _signature(chain),
-                "cursor": place,
-                "progress": as_json(self._progress),
-                "entries": as_json(self._entries),
-                "earlier": self._earlier.saved,
-            }
+            place and {"chain": _signature(chain), "cursor": place, "state": as_json(self._state)}
         )
 
 
@@ -215,69 +202,26 @@ def _is_reset_between(segment: Segment, following: Segment | None) -> bool:
     return following is not None and following.parent_stem not in (segment.stem, segment.id)
 
 
-class EarlierRecords:
-    """The ids and times in finished segments, at eight bytes a record so that a checkpoint can hold them.
-
-    The same id with the same time is a copy. With another time it is a clash, which short ids make likely.
-    """
-
-    def __init__(self, saved: str = "") -> None:
-        self._marks = {mark & ~_TIME_MASK: mark for mark in array("Q", b64decode(saved))}
-        self._noted = array("Q")
-        self.saved = saved
-
-    def is_copy(self, record_id: str, at: int | None) -> bool | None:
-        """False for a clash, and None for an id not met before."""
-        if not self._marks:
-            return None
-        mark = _mark(record_id, at)
-        known = self._marks.get(mark & ~_TIME_MASK)
-        return None if known is None else known == mark and at is not None
-
-    def note(self, record_id: str, at: int | None) -> None:
-        self._noted.append(_mark(record_id, at))
-
-    def finish_segment(self) -> None:
-        for mark in self._noted:
-            self._marks.setdefault(mark & ~_TIME_MASK, mark)
-        self._noted = array("Q")
-
-    def seal(self) -> None:
-        self.saved = b64encode(array("Q", self._marks.values())).decode()
+def _mark(item: PiRecord) -> int:
+    """Packs a record's id and time into eight bytes, so that a checkpoint can hold those of all earlier segments."""
+    return hash_name(item.key) & ~_TIME_MASK | (item.at or 0) % _TIME_MODULUS
 
 
-def _mark(record_id: str, at: int | None) -> int:
-    return hash_name(record_id) & ~_TIME_MASK | (at or 0) % _TIME_MODULUS
+def _may_supersede(later: Segment, earlier: Segment) -> bool:
+    starts_alike = earlier.first_entry is not None and earlier.first_entry == later.first_entry
+    return starts_alike and earlier.ending != "reset"
 
 
-def without_superseded(segments: list[Segment]) -> list[Segment]:
-    """A rewind copies a whole window into a new one, which makes the old one redundant."""
-    return [
-        segment
-        for index, segment in enumerate(segments)
-        if not any(
-            _holds_all(later, segment) for later in segments[index + 1 :] if may_supersede(later, segment)
-        )
-    ]
-
-
-def may_supersede(later: Segment, earlier: Segment) -> bool:
-    return (
-        earlier.ending != "reset"
-        and earlier.first_entry is not None
-        and earlier.first_entry == later.first_entry
-    )
-
-
-def _holds_all(later: Segment, earlier: Segment) -> bool:
+def _supersedes(later: Segment, earlier: Segment) -> bool:
+    """Tells whether the later segment has all the earlier one's records, as after a rewind, which copies them."""
     try:
-        return _records_of(earlier) <= _records_of(later)
+        return _may_supersede(later, earlier) and _records_of(earlier) <= _records_of(later)
     except READ_ERRORS:
         return False
 
 
 def _records_of(segment: Segment) -> set[int]:
-    """A record without an id, damage included, counts by its bytes."""
+    """Returns a hash for each record. One without an id, damage included, counts by its bytes."""
     return {
         hash_name(f"{record_id}@{record.value.get('timestamp')}")
         if (record_id := as_text(record.value.get("id")))

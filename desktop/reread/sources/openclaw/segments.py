@@ -1,16 +1,16 @@
 """Describes a segment (a file, database window or archive blob of a conversation) from its name, start and index."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 from reread.files.lines import records_in
 from reread.files.nodes import Node, Unreadable
-from reread.files.spools import unpack_start
+from reread.files.spools import start_of
 from reread.model.entries import Json
-from reread.model.json_values import as_list, as_object, as_text, parse_json
+from reread.model.json_values import as_list, as_object, as_text, dig, parse_object, try_parse
 from reread.model.times import parse_time
 from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
 
@@ -41,7 +41,7 @@ _AROUND_ID = re.compile(r"^\d{4}-\d\d-\d\dT[\d.-]+Z_|-topic-.*")
 
 @dataclass(slots=True, kw_only=True)
 class Segment:
-    """Its fields are JSON, for a unit's plan."""
+    """Is the part of a conversation between two resets, wherever it is stored."""
 
     storage: Storage
     location: str
@@ -74,24 +74,23 @@ class Segment:
 
     @property
     def identity(self) -> str:
-        """Survives a rename. Archives can repeat one id, so the header's time is part of it."""
+        """Names it in a way that survives a rename. Archives can repeat an id, so the header's time is part of it."""
         name = self.header_id or self.first_entry or self.id
         return f"{name}@{self.started_at}" if self.started_at else name
 
 
 def cold_event(value: dict[str, Json]) -> bytes | None:
-    """The record inside a line of cold storage; empty for its other kinds of line, None for no such line."""
+    """Returns the record inside a line of cold storage: empty for its other kinds, and None for no such line."""
     if "type" in value or "kind" not in value:
         return None
-    return (
-        as_text(as_object(value.get("row")).get("event_json")).encode() if value["kind"] == "event" else b""
-    )
+    return as_text(dig(value, "row", "event_json")).encode() if value["kind"] == "event" else b""
 
 
 def opening_of(values: Iterable[dict[str, Json]]) -> dict[str, Json] | None:
-    """The fields of a `Segment` that its first records give, or None if they are not a transcript's."""
+    """Returns the fields of a `Segment` that its first records give, or None if they are not a transcript's."""
     # Lazily, since a growing file is asked again at each scan and its third record may be an image.
-    records = _without_cold_wrapping(islice(values, OPENING_RECORDS))
+    opening = ((value, cold_event(value)) for value in islice(values, OPENING_RECORDS))
+    records = (value if event is None else parse_object(event)[0] for value, event in opening)
     first = next((value for value in records if "type" in value), None)
     entries = filter(is_entry, records)
     if first and not is_entry(first):
@@ -110,46 +109,29 @@ def opening_of(values: Iterable[dict[str, Json]]) -> dict[str, Json] | None:
     }
 
 
-def opening_of_lines(data: bytes) -> dict[str, Json] | None:
-    return opening_of(record.value for record in records_in(data[:_OPENING_BYTES], is_entry))
+def opening_of_stored(stream: IO[bytes]) -> dict[str, Json] | None:
+    """Works like `opening_of`, on lines that may be compressed."""
+    return opening_of(record.value for record in records_in(start_of(stream, _OPENING_BYTES), is_entry))
 
 
-def opening_of_packed(packed: IO[bytes]) -> dict[str, Json] | None:
-    data = unpack_start(packed, _OPENING_BYTES)
-    return opening_of_lines(data.lstrip())
-
-
-def _without_cold_wrapping(values: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
-    for value in values:
-        data = cold_event(value)
-        try:
-            yield value if data is None else as_object(parse_json(data))
-        except ValueError:
-            continue
-
-
-@dataclass(frozen=True, slots=True)
-class TranscriptName:
+class TranscriptName(NamedTuple):
     stem: str
     ending: Ending | None = None
     ended_at: int | None = None
 
 
 def parse_name(name: str) -> TranscriptName:
-    """A name that OpenClaw would not give is a stem of its own."""
+    """Splits a transcript's name. One that OpenClaw would not give is a stem of its own."""
     match = _TRANSCRIPT.fullmatch(name)
-    if not match:
-        return TranscriptName(name)
-    if not match["ending"]:
-        return TranscriptName(match["stem"])
+    if not (match and match["ending"]):
+        return TranscriptName(match["stem"] if match else name)
+    ending: Ending = "reset" if match["ending"].lower() == "reset" else "deleted"
     ended_at = parse_time(f"{match['day']}T{match['time'].replace('-', ':')}")
-    return TranscriptName(
-        match["stem"], "reset" if match["ending"].lower() == "reset" else "deleted", ended_at
-    )
+    return TranscriptName(match["stem"], ending, ended_at)
 
 
 def stem_of_path(path: str) -> str:
-    """The path is from the writing machine, whose separator may not be ours."""
+    """Returns the stem in a path from the writing machine, whose separator may not be ours."""
     return parse_name(path.replace("\\", "/").rpartition("/")[2]).stem
 
 
@@ -163,6 +145,8 @@ def is_backup(name: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class IndexEntry:
+    """Holds what OpenClaw's index says of one session key."""
+
     key: str
     session_id: str
     stem: str
@@ -173,11 +157,8 @@ class IndexEntry:
 
 
 def entry_fields(key: str, entry: dict[str, Json]) -> dict[str, Json]:
-    """An `IndexEntry` as JSON, which a scan can remember."""
-    titles = (
-        *map(entry.get, ("label", "displayName", "subject")),
-        as_object(entry.get("origin")).get("label"),
-    )
+    """Returns an `IndexEntry` as JSON, which a scan can remember."""
+    titles = *map(entry.get, ("label", "displayName", "subject")), dig(entry, "origin", "label")
     return {
         "key": key,
         "session_id": as_text(entry.get("sessionId")),
@@ -190,8 +171,7 @@ def entry_fields(key: str, entry: dict[str, Json]) -> dict[str, Json]:
 
 
 def read_index(file: Node) -> list[dict[str, Json]]:
-    try:
-        entries = as_object(parse_json(file.read() or b"{}"))
-    except ValueError:
-        raise Unreadable("it is not valid JSON, so titles and links between resets may be missing") from None
-    return [entry_fields(key, entry) for key, entry in entries.items() if isinstance(entry, dict)]
+    entries, damage = try_parse(file.read() or b"{}")
+    if damage:
+        raise Unreadable("it is not valid JSON, so titles and links between resets may be missing")
+    return [entry_fields(key, entry) for key, entry in as_object(entries).items() if isinstance(entry, dict)]

@@ -1,7 +1,7 @@
-"""The OpenClaw source: one unit for each conversation, however many files and rows hold it."""
+"""Finds OpenClaw's conversations, and makes one unit of each, however many files and rows hold it."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -12,19 +12,18 @@ from reread.files.head import Head
 from reread.files.locations import node_at
 from reread.files.nodes import Node
 from reread.model.branch_rules import branches_by_leaf
-from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Json, RawRef, ToolCall
+from reread.model.entries import Json
 from reread.model.events import Event
-from reread.model.json_values import as_json, as_text, restored
+from reread.model.json_values import as_json, restored
 from reread.sources.base.sqlite import SqliteSource, UnknownRows
-from reread.sources.openclaw.chains import Chain, link_chains
+from reread.sources.openclaw.chains import Agent, Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
 from reread.sources.openclaw.database import EVENTS, TABLES, UNREAD_TABLES, read_catalogue
-from reread.sources.openclaw.discovery import Agent, agents_at, describe
+from reread.sources.openclaw.discovery import agents_at, describe
 from reread.sources.openclaw.segments import DATABASE, IMPORTED_FOLDER, INDEX, SESSIONS_FOLDER
 from reread.sources.pi_format.edits import exact_texts
-from reread.sources.pi_format.records import is_pi_folder
+from reread.sources.pi_format.records import is_pi_folder, session_opened_by
 from reread.sources.source import Listing, Resume, Unit
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
@@ -43,9 +42,12 @@ class OpenClaw(SqliteSource):
     tables = TABLES
     unread_tables = UNREAD_TABLES
     branch_rule = staticmethod(branches_by_leaf)
+    session_opened_by = staticmethod(session_opened_by)
+    exact_texts = staticmethod(exact_texts)
+    stored_row = staticmethod(read_raw)
 
     def usual_folders(self) -> Iterable[Path]:
-        """Only the parts with history: a state folder also holds workspaces, media and a browser."""
+        """Returns only the parts with history, since a state folder also holds workspaces and a browser."""
         home = Path(os.environ.get("OPENCLAW_HOME") or "~").expanduser()
         overrides = filter(None, map(os.environ.get, ("OPENCLAW_STATE_DIR", "CLAWDBOT_STATE_DIR")))
         states = [Path(path).expanduser() for path in overrides]
@@ -54,16 +56,15 @@ class OpenClaw(SqliteSource):
         return list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
 
     def recognises(self, head: Head) -> bool:
-        return not is_pi_folder(head.file.parent.name) and (
-            super().recognises(head) or describe(head) is not None
-        )
+        is_ours = super().recognises(head) or describe(head) is not None
+        return is_ours and not is_pi_folder(head.file.parent.name)
 
-    def list_sessions(self, connection: Connection, location: str, unknown: UnknownRows) -> tuple[Json, bool]:
+    def list_sessions(self, location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
         catalogue = read_catalogue(connection, location)
         return catalogue | {"unknown": unknown}, bool(catalogue["segments"])
 
     def units(self, listing: Listing) -> Iterable[Unit]:
-        """Every conversation with a file in this folder, together with its parts in the agent's others."""
+        """Lists every conversation with a file in this folder, together with its parts in the agent's others."""
         children = listing.children
         if imported := children.get(IMPORTED_FOLDER):
             listing.claim(imported)
@@ -71,11 +72,8 @@ class OpenClaw(SqliteSource):
         if not recognised:
             return []
         here = {node.location for node in children.values()}
-        units = [
-            self._unit(agent, chain)
-            for agent in agents_at(self, listing, recognised)
-            for chain in link_chains(agent.evidence, listing.links)
-        ]
+        agents = agents_at(self, listing, recognised)
+        units = [self._unit(agent, chain) for agent in agents for chain in link_chains(agent, listing.links)]
         units = [unit for unit in units if not here.isdisjoint(unit.files)]
         # Claimed, so that the scan does not list these conversations again from their other folder.
         for location in {location for unit in units for location in unit.files} - here:
@@ -91,18 +89,9 @@ class OpenClaw(SqliteSource):
 
         return read_chain(restored(Chain, unit.plan), checkpoint)
 
-    def session_opened_by(self, record: dict[str, Json]) -> str:
-        return as_text(record.get("id")) if record.get("type") == "session" else ""
-
     def resume(self, copy: Copy) -> Resume | None:
         key = next((name for name in copy.names if name.startswith("agent:")), None)
         return Resume("openclaw", ("tui", "--session"), key, "--message") if key else None
-
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        return exact_texts(call, change, records)
-
-    def stored_row(self, ref: RawRef) -> bytes:
-        return read_raw(ref)
 
     def _unit(self, agent: Agent, chain: Chain) -> Unit:
         plan = as_json(chain)
@@ -110,7 +99,7 @@ class OpenClaw(SqliteSource):
         files += [file for segment in chain.segments for file in agent.other_files.get(segment.id, ())]
         return Unit(
             source=self.name,
-            key=f"{agent.evidence.location}|{chain.name}",
+            key=f"{agent.location}|{chain.name}",
             files=tuple(dict.fromkeys(files)),
             fingerprint=xxh3_64_hexdigest(orjson.dumps([plan, files])),
             modified=max(segment.modified for segment in chain.segments),

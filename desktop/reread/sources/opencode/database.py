@@ -1,32 +1,91 @@
-"""Loads one session's rows from the database, in the layout of OpenCode 1, of OpenCode 2, or of both."""
+"""Lists and loads the sessions in OpenCode's database. Only tables with history are read, as others hold tokens."""
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from heapq import merge
 from sqlite3 import Connection
 from typing import TypeVar
 
 import orjson
+from xxhash import xxh3_64_hexdigest
 
-from reread.files.databases import column_names, query
+from reread.files.databases import column_names, query, table_names
 from reread.files.lines import raw_ref
 from reread.files.nodes import Unreadable
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
-from reread.model.json_values import as_text
+from reread.model.json_values import as_text, dig, json_in
 from reread.model.times import parse_time
 from reread.sources.base.sqlite import notices_of
-from reread.sources.opencode.catalogue import TABLES, session_rows, stamp_of
-from reread.sources.opencode.store import QUEUED, Row, Store, Stored
+from reread.sources.common.records import words
+from reread.sources.opencode.store import QUEUED, Row, Store, StoredMessage
 
+# For progress only. Measuring the rows would read them all.
+_ROW_BYTES = 2000
+NAME = "opencode.db"
+# OpenCode 1 writes the first two, and OpenCode 2 the rest.
+_MESSAGE_TABLES = ("message", "part", "session_message", "session_part", "session_inbox")
+TABLES = ("session", "session_v2", "blob", *_MESSAGE_TABLES)
+UNREAD_TABLES = words(
+    "account account_state control_account credential permission session_share kv migration data_migration",
+    "__drizzle_migrations project project_directory workspace worktree instruction_blob instruction_entry",
+    "instruction_state session_context_epoch",
+    # What these hold is in the messages too, or will be once it has run.
+    "event event_sequence todo job schedule blob_ref session_entry session_input session_pending",
+)
+_SESSION_COLUMNS = words(
+    "id parent_id fork_session_id directory title version time_created time_updated revert cost",
+    "tokens_input tokens_output tokens_reasoning tokens_cache_read tokens_cache_write",
+)
 T = TypeVar("T")
 
 _DATA = f"substr(CAST(coalesce(data, '') AS BLOB), 1, {limits.RECORD_BYTES + 1})"
 # OpenCode 2's parts have no id, so their address is their message's id and their ordinal.
 _ORDINAL = "#"
+_PART_ADDRESS = f"message_id || '{_ORDINAL}' || ordinal"
 # The migration moves a prompt's injected text to a row of its own, whose id starts like the prompt's.
 _SHARED_ID_CHARACTERS = 16
+
+
+def list_sessions(connection: Connection, unknown: dict[str, dict[str, str]]) -> dict[str, list[Json]]:
+    """Returns by session id: its fingerprint, its last change, its rough size, and the unknown tables that name it."""
+    sessions, present = _session_rows(connection), table_names(connection)
+    tallies: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    tallies.update((name, []) for name in unknown if name in sessions)
+    for table in (name for name in _MESSAGE_TABLES if name in present):
+        # The remainder keeps a sum of times exact.
+        total = f"total({_stamp_of(column_names(connection, table))} % 1000000007)"
+        select = f"SELECT session_id, count(*), {total} FROM {table} GROUP BY session_id"
+        for session_id, count, stamps in connection.execute(select):
+            tallies[session_id].append((count, stamps))
+    return {
+        str(name): [
+            xxh3_64_hexdigest(repr((sessions.get(name), tally, unknown.get(name))).encode()),
+            (parse_time(sessions.get(name, {}).get("time_updated")) or 0) / 1000,
+            sum(count for count, _ in tally) * _ROW_BYTES,
+            list(unknown.get(name, ())),
+        ]
+        for name, tally in tallies.items()
+    }
+
+
+def _session_rows(connection: Connection, only: str | None = None) -> dict[str, dict[str, Json]]:
+    """Returns sessions by id, each with its `table`. One that OpenCode 2 has migrated is taken from the newer."""
+    sessions: dict[str, dict[str, Json]] = {}
+    for table in ("session", "session_v2"):
+        if columns := [name for name in column_names(connection, table) if name in _SESSION_COLUMNS]:
+            select = f"SELECT {', '.join(columns)} FROM {table}{' WHERE id = ?' if only else ''}"
+            rows = connection.execute(select, [only] if only else [])
+            sessions |= {row["id"]: dict(row) | {"table": table} for row in rows}
+    return sessions
+
+
+def _stamp_of(columns: Collection[str]) -> str:
+    """Returns an SQL expression whose value changes when a row is updated in place."""
+    if "time_updated" in columns:
+        return "time_updated"
+    return "length(data)" if "data" in columns else "time_created"
 
 
 def read_raw(ref: RawRef) -> bytes:
@@ -37,23 +96,24 @@ def read_raw(ref: RawRef) -> bytes:
     return data
 
 
-class Database(Store):
+class DatabaseStore(Store):
+    """Loads one session's rows, in the layout of OpenCode 1, of OpenCode 2, or of both."""
+
     def __init__(self, location: str, session_id: str, unknown_tables: Sequence[str] = ()) -> None:
         self._location, self._id, self._unknown_tables = location, session_id, unknown_tables
 
     def session(self) -> Row | None:
-        columns = self._query(lambda connection: session_rows(connection, self._id)).get(self._id)
+        columns = self._query(lambda connection: _session_rows(connection, self._id)).get(self._id)
         if columns is None:
             return None
-        revert = as_text(columns.get("revert")).encode()
         value = columns | {
             "parentID": columns.get("parent_id"),
             "time": {"created": columns.get("time_created"), "updated": columns.get("time_updated")},
-            "revert": self._row("session", self._id, revert).value,
+            "revert": json_in(columns.get("revert")),
         }
-        return Row(self._id, value, b"", None, f"The session {self._id}")
+        return Row.unstored(self._id, value=value)
 
-    def messages(self) -> list[Stored]:
+    def messages(self) -> list[StoredMessage]:
         return self._query(self._messages)
 
     def parts(self, addresses: Sequence[str]) -> dict[str, Row]:
@@ -62,9 +122,7 @@ class Database(Store):
     def author_of(self, at: int) -> str | None:
         select = """SELECT session.id FROM message JOIN session ON session.id = session_id
             WHERE message.time_created = ?1 AND session.time_created <= ?1"""
-        rows = self._query(
-            lambda c: c.execute(select, (at,)).fetchall() if column_names(c, "message") else []
-        )
+        rows = self._query(lambda c: column_names(c, "message") and c.execute(select, (at,)).fetchall())
         return str(rows[0][0]) if len(rows) == 1 else None
 
     def media(self, digest: str) -> str | None:
@@ -77,58 +135,38 @@ class Database(Store):
     def _query(self, ask: Callable[[Connection], T]) -> T:
         return query(self._location, TABLES, ask)
 
-    def _messages(self, connection: Connection) -> list[Stored]:
-        old = self._old_messages(connection) if column_names(connection, "message") else []
-        # OpenCode 1 also has the newer table, where it only repeats itself.
-        is_old = old and session_rows(connection, self._id).get(self._id, {}).get("table") != "session_v2"
-        if is_old or not column_names(connection, "session_message"):
-            return old
-        return merged(old, self._typed_messages(connection)) + self._queued_prompts(connection)
+    def _messages(self, connection: Connection) -> list[StoredMessage]:
+        def load(table: str, columns: str, ending: str, parts: Json) -> list[StoredMessage]:
+            select = f"SELECT id, time_created, {columns} FROM {table} WHERE session_id = ? {ending}"
+            rows = connection.execute(select, (self._id,)) if column_names(connection, table) else ()
+            return [
+                StoredMessage(self._row(table, str(name), data), parse_time(at), parts.get(name, {}), kind)
+                for name, at, kind, data in rows
+            ]
 
-    def _old_messages(self, connection: Connection) -> list[Stored]:
         parts = self._part_stamps(connection, "part", "id", "id")
-        select = (
-            f"SELECT id, time_created, {_DATA} FROM message WHERE session_id = ? ORDER BY time_created, id"
-        )
-        return [
-            Stored(self._row("message", str(name), data), parse_time(at), parts[name])
-            for name, at, data in connection.execute(select, (self._id,))
-        ]
+        old = load("message", f"NULL, {_DATA}", "ORDER BY time_created, id", parts)
+        # OpenCode 1 also has the newer table, where it only repeats itself.
+        is_old = old and dig(_session_rows(connection, self._id), self._id, "table") != "session_v2"
+        if is_old or not (columns := column_names(connection, "session_message")):
+            return old
+        parts = self._part_stamps(connection, "session_part", _PART_ADDRESS, "ordinal")
+        order = "seq" if "seq" in columns else "time_created, id"
+        typed = load("session_message", f"CAST(type AS TEXT), {_DATA}", f"ORDER BY {order}", parts)
+        ending = "AND type = 'user' ORDER BY enqueued_seq"
+        return _merged(old, typed) + load("session_inbox", f"'{QUEUED}', CAST(payload AS BLOB)", ending, {})
 
-    def _typed_messages(self, connection: Connection) -> list[Stored]:
-        parts = self._part_stamps(
-            connection, "session_part", f"message_id || '{_ORDINAL}' || ordinal", "ordinal"
-        )
-        order = "seq" if "seq" in column_names(connection, "session_message") else "time_created, id"
-        select = f"SELECT id, time_created, type, {_DATA} FROM session_message WHERE session_id = ? ORDER BY {order}"
-        return [
-            Stored(self._row("session_message", str(name), data), parse_time(at), parts[name], str(kind))
-            for name, at, kind, data in connection.execute(select, (self._id,))
-        ]
-
-    def _queued_prompts(self, connection: Connection) -> list[Stored]:
-        if not column_names(connection, "session_inbox"):
-            return []
-        select = """SELECT id, time_created, CAST(payload AS BLOB) FROM session_inbox
-            WHERE session_id = ? AND type = 'user' ORDER BY enqueued_seq"""
-        return [
-            Stored(self._row("session_inbox", str(name), data), parse_time(at), {}, QUEUED)
-            for name, at, data in connection.execute(select, (self._id,))
-        ]
-
-    def _part_stamps(
-        self, connection: Connection, table: str, address: str, order: str
-    ) -> dict[str, dict[str, str]]:
+    def _part_stamps(self, connection: Connection, table: str, address: str, order: str) -> Json:
+        """Returns, by message, the address of each of its parts with a stamp."""
         parts: dict[str, dict[str, str]] = defaultdict(dict)
         if columns := column_names(connection, table):
-            fields = f"message_id, {address}, {stamp_of(columns)}"
-            select = f"SELECT {fields} FROM {table} WHERE session_id = ? ORDER BY {order}"
-            for message_id, name, stamp in connection.execute(select, (self._id,)):
+            select = f"SELECT message_id, {address}, {_stamp_of(columns)} FROM {table} WHERE session_id = ?"
+            for message_id, name, stamp in connection.execute(f"{select} ORDER BY {order}", (self._id,)):
                 parts[message_id][str(name)] = str(stamp)
         return parts
 
     def _parts(self, connection: Connection, addresses: Sequence[str]) -> dict[str, Row]:
-        found = {
+        parts = {
             address: self._row("session_part", address, data)
             for address in addresses
             if _ORDINAL in address and (data := _data(connection, "session_part", address)) is not None
@@ -136,14 +174,14 @@ class Database(Store):
         if ids := [address for address in addresses if _ORDINAL not in address]:
             select = f"SELECT id, {_DATA} FROM part WHERE id IN (SELECT value FROM json_each(?))"
             rows = connection.execute(select, (orjson.dumps(ids).decode(),))
-            found |= {str(name): self._row("part", str(name), data) for name, data in rows}
-        return found
+            parts |= {str(name): self._row("part", str(name), data) for name, data in rows}
+        return parts
 
     def _row(self, table: str, row_id: str, data: bytes) -> Row:
         data, where = data or b"", f"The {table.removeprefix('session_')} {row_id}"
         if len(data) > limits.RECORD_BYTES:
-            return Row(row_id, {}, b"", None, where, limits.RECORD_TOO_LARGE)
-        return Row.parsed(row_id, data, raw_ref(self._location, 0, data, f"{table}:{row_id}"), where)
+            return Row.unstored(row_id, where, damage=limits.RECORD_TOO_LARGE)
+        return Row.parsed(row_id, where, data, raw_ref(self._location, 0, data, f"{table}:{row_id}"))
 
 
 def _data(connection: Connection, table: str, address: str) -> bytes | None:
@@ -159,7 +197,7 @@ def _data(connection: Connection, table: str, address: str) -> bytes | None:
     return None if row is None else bytes(row[0] or b"")
 
 
-def merged(old: list[Stored], typed: list[Stored]) -> list[Stored]:
+def _merged(old: list[StoredMessage], typed: list[StoredMessage]) -> list[StoredMessage]:
     """Joins the rows of a session that OpenCode 2 has migrated, and marks old ones that it went on without.
 
     The old rows are read in place of their copies: the migration drops part ids, which are the entries' keys,

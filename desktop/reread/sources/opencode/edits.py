@@ -2,43 +2,52 @@
 
 import ntpath
 import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from reread.model.changes import ChangeKind, ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
-from reread.model.entries import Json
-from reread.model.json_values import as_list, as_object, as_text
+from reread.model.entries import Json, ToolCall
+from reread.model.json_values import as_list, as_object, as_text, dig, objects_in
 from reread.sources.common.patches import envelope_changes, texts_of_diff, unified_hunks, with_requested_swaps
 
 _KINDS: dict[str, ChangeKind] = {"add": "create", "delete": "delete"}
 _PATCH_TOOLS = ("apply_patch", "patch")
 
 
+def state_of(part: dict[str, Json]) -> dict[str, Json]:
+    """Returns a call's state, with OpenCode 2's `content` as the `output` and `attachments` of OpenCode 1."""
+    state = as_object(part.get("state"))
+    if "content" not in state:
+        return state
+    blocks = objects_in(state["content"])
+    output = "\n".join(filter(None, (as_text(block.get("text")) for block in blocks)))
+    return state | {"output": output, "attachments": [{"url": block.get("uri")} for block in blocks]}
+
+
 def changes_of(tool: str, state: dict[str, Json], directory: str) -> tuple[FileChange, ...]:
-    """Relative paths are joined to `directory`, if there is one."""
+    """Returns what a call changed. Relative paths are joined to `directory`, if there is one."""
     changes = _changes(tool, state)
     if not directory:
         return changes
-    join = posixpath.join if directory.startswith("/") else ntpath.join
+    join = partial(posixpath.join if directory.startswith("/") else ntpath.join, directory)
     return tuple(
-        replace(
-            each,
-            path=join(directory, each.path),
-            previous_path=each.previous_path and join(directory, each.previous_path),
-        )
+        replace(each, path=join(each.path), previous_path=each.previous_path and join(each.previous_path))
         for each in changes
     )
 
 
-def exact_texts(tool: str, index: int, change: FileChange, state: dict[str, Json]) -> ExactTexts:
-    """For the change at `index` among the call's."""
-    arguments = as_object(state.get("input"))
+def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
+    part = as_object(records[0]) if records else {}
+    # In OpenCode 2 the record may be a whole message, and the key then numbers the call's block.
+    if blocks := objects_in(part.get("content")):
+        part = blocks[int(call.key.partition("#")[2] or 0)]
+    state, arguments = state_of(part) | {"input": call.input}, as_object(call.input)
     if snapshot := _snapshots(state).get(change.path):
-        return ExactTexts(
-            before=None if change.kind == "create" else snapshot["before"],
-            after=None if change.kind == "delete" else snapshot["after"],
-        )
-    if tool in _PATCH_TOOLS:
-        return patched_files(state)[index][1]
+        before = None if change.kind == "create" else snapshot["before"]
+        return ExactTexts(before, None if change.kind == "delete" else snapshot["after"])
+    if call.name in _PATCH_TOOLS:
+        return _patched_files(state)[call.changes.index(change)][1]
     if change.kind == "create" and "content" in arguments:
         return ExactTexts(after=as_text(arguments["content"]))
     if diff := _exact_diff(state):
@@ -52,7 +61,7 @@ def _changes(tool: str, state: dict[str, Json]) -> tuple[FileChange, ...]:
     arguments, details = as_object(state.get("input")), as_object(state.get("metadata"))
     path = as_text(arguments.get("filePath") or arguments.get("path"))
     if tool in _PATCH_TOOLS:
-        return _snapshot_changes(state) or tuple(change for change, _ in patched_files(state))
+        return _snapshot_changes(state) or tuple(change for change, _ in _patched_files(state))
     if tool == "write" and path:
         is_new = details.get("exists") is False or as_text(state.get("output")).startswith("Created file ")
         hunks = diff_hunks("", as_text(arguments.get("content")), numbered=is_new)
@@ -65,13 +74,13 @@ def _changes(tool: str, state: dict[str, Json]) -> tuple[FileChange, ...]:
 
 
 def _exact_diff(state: dict[str, Json]) -> str:
-    """OpenCode 2 records an edit's diff with its indentation, unlike OpenCode 1."""
-    file = as_object(next(iter(as_list(as_object(state.get("metadata")).get("files"))), None))
+    """Returns an edit's diff if it has its indentation, as in OpenCode 2 but not in OpenCode 1."""
+    file = as_object(next(iter(as_list(dig(state, "metadata", "files"))), None))
     return "" if file.get("more") else as_text(file.get("patch"))
 
 
 def _snapshots(state: dict[str, Json]) -> dict[str, dict[str, Json]]:
-    """By the path that each file had afterwards."""
+    """Returns the records that hold a whole file before and after, by the path that it had afterwards."""
     details = as_object(state.get("metadata"))
     files = map(as_object, [details.get("filediff"), *as_list(details.get("files"))])
     return {
@@ -101,18 +110,14 @@ def _replacement(path: str, arguments: dict[str, Json], diff: str) -> FileChange
     asked = [line.strip() for old, _ in swaps for line in old.split("\n") if line.strip()]
     # The tool also accepts a near match, which only the recorded diff gives away.
     was_as_asked = all(any(part in line for part in asked) for line in removed if line.strip())
-    is_reversible = (
-        bool(swaps)
-        and all(old and new for old, new in swaps)
-        and not any(edit.get("replaceAll") for edit in _edits(arguments))
-        and was_as_asked
-    )
+    is_findable = bool(swaps) and all(old and new for old, new in swaps)
+    is_reversible = is_findable and was_as_asked and not any(e.get("replaceAll") for e in _edits(arguments))
     hunks = recorded or tuple(hunk for swap in swaps for hunk in diff_hunks(*swap, numbered=False))
     return FileChange(path, "edit", hunks, is_reversible=is_reversible)
 
 
 def _edits(arguments: dict[str, Json]) -> list[dict[str, Json]]:
-    return [as_object(edit) for edit in as_list(arguments.get("edits"))] or [arguments]
+    return objects_in(arguments.get("edits")) or [arguments]
 
 
 def _swaps(arguments: dict[str, Json]) -> tuple[tuple[str, str], ...]:
@@ -120,10 +125,10 @@ def _swaps(arguments: dict[str, Json]) -> tuple[tuple[str, str], ...]:
     return tuple(swap for swap in swaps if any(swap))
 
 
-def patched_files(state: dict[str, Json]) -> list[tuple[FileChange, ExactTexts]]:
-    """Matching is lenient, so without a recorded diff nothing says exactly what was replaced."""
-    requested = envelope_changes(as_text(as_object(state.get("input")).get("patchText")))
-    files = [as_object(file) for file in as_list(as_object(state.get("metadata")).get("files"))]
+def _patched_files(state: dict[str, Json]) -> list[tuple[FileChange, ExactTexts]]:
+    """Returns a patch's changes. Matching is lenient, so only a recorded diff says exactly what was replaced."""
+    requested = envelope_changes(as_text(dig(state, "input", "patchText")))
+    files = objects_in(dig(state, "metadata", "files"))
     if len(files) != len(requested) or not all(type(file.get("patch")) is str for file in files):
         return [(replace(change, is_reversible=False), ExactTexts()) for change in requested]
     return [_recorded(change, file) for change, file in zip(requested, files, strict=True)]
@@ -134,19 +139,17 @@ def _recorded(requested: FileChange, file: dict[str, Json]) -> tuple[FileChange,
     indent = _removed_indent(requested.hunks, hunks)
     path = as_text(file.get("movePath") or file.get("filePath")) or requested.path.strip()
     previous = requested.previous_path and (as_text(file.get("filePath")) or requested.previous_path)
-    shown = tuple(
-        replace(
-            hunk, lines=tuple(line[0] + (indent or "") * bool(line[1:]) + line[1:] for line in hunk.lines)
-        )
-        for hunk in hunks
-    )
+    shown = []
+    for hunk in hunks:
+        lines = (line[0] + (indent or "") + line[1:] if line[1:] else line for line in hunk.lines)
+        shown.append(replace(hunk, lines=tuple(lines)))
     is_reversible = indent is not None and not file.get("more")
-    change = FileChange(path, requested.kind, shown, previous, is_reversible)
+    change = FileChange(path, requested.kind, tuple(shown), previous, is_reversible)
     return change, texts_of_diff(file["patch"], change.kind, indent or "")
 
 
 def _removed_indent(requested: tuple[Hunk, ...], recorded: tuple[Hunk, ...]) -> str | None:
-    """OpenCode takes the lines' common indentation off a diff. The request still has it. None if unclear."""
+    """Finds, from the request, the common indentation that OpenCode took off a diff. None if it is unclear."""
     asked, kept = (
         [line for hunk in hunks for line in hunk.lines if line[1:].strip()] for hunks in (requested, recorded)
     )

@@ -1,4 +1,4 @@
-"""The older store: a file for each session, message and part, under `storage/`."""
+"""Loads a session from OpenCode's older store, which has a file for each session, message and part."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.errors import reason_of
 from reread.model.json_values import as_text, parse_object
-from reread.sources.opencode.store import Row, Store, Stored
+from reread.sources.opencode.store import Row, Store, StoredMessage
 
 SESSIONS, MESSAGES, PARTS = "session", "message", "part"
 _SUFFIX = ".json"
@@ -17,7 +17,7 @@ _LARGEST_SNIFFED = 16 << 20
 
 
 def owner_of(head: Head) -> tuple[str, bool] | None:
-    """The session that a file belongs to, and whether it is the session's own file."""
+    """Returns the session that a file belongs to, and whether it is the session's own file."""
     is_likely = b'"sessionID"' in head.data or b'"projectID"' in head.data
     if not is_likely or not head.is_json or head.file.stat.size > _LARGEST_SNIFFED:
         return None
@@ -29,7 +29,7 @@ def owner_of(head: Head) -> tuple[str, bool] | None:
 
 
 def children_of(folder: Node, *names: str) -> list[Node]:
-    """None for a folder that is not there, or for a name that could lead elsewhere."""
+    """Lists a folder. It gives nothing for one that is not there, or for a name that could lead elsewhere."""
     with suppress(Unreadable):
         if (inner := folder.child(*names)).is_folder:
             return inner.children()
@@ -37,38 +37,35 @@ def children_of(folder: Node, *names: str) -> list[Node]:
 
 
 def session_files(storage: Node) -> list[Node]:
-    return [
-        file for project in children_of(storage, SESSIONS) for file in children_of(project) if file.is_file
-    ]
+    projects = children_of(storage, SESSIONS)
+    return [file for project in projects for file in children_of(project) if file.is_file]
 
 
 def records_of(storage: Node, session_id: str) -> list[tuple[Node, list[Node]]]:
-    """Each message's file, with those of its parts."""
-    return [
-        (message, _records_in(storage, PARTS, id_of(message)))
-        for message in _records_in(storage, MESSAGES, session_id)
-    ]
+    """Returns each message's file, with those of its parts."""
+    messages = _records_in(storage, MESSAGES, session_id)
+    return [(message, _records_in(storage, PARTS, id_of(message))) for message in messages]
 
 
 def id_of(file: Node) -> str:
     return file.name.removesuffix(_SUFFIX)
 
 
-class Files(Store):
+class FileStore(Store):
     def __init__(self, storage: Node, session_id: str, session_file: str | None) -> None:
         self._storage, self._id, self._file = storage, session_id, session_file
 
     def session(self) -> Row | None:
         return _row(node_at(self._file)) if self._file else None
 
-    def messages(self) -> list[Stored]:
-        found, at = [], None
+    def messages(self) -> list[StoredMessage]:
+        messages, at = [], None
         for file, parts in records_of(self._storage, self._id):
             row = _row(file)
             # Ids rise with time, so a damaged message keeps its place.
             at = row.time("created") or at
-            found.append(Stored(row, at, {part.location: part.stat.stamp for part in parts}))
-        return sorted(found, key=lambda stored: (stored.at or 0, stored.row.id))
+            messages.append(StoredMessage(row, at, {part.location: part.stat.stamp for part in parts}))
+        return sorted(messages, key=lambda stored: (stored.at or 0, stored.row.id))
 
     def parts(self, addresses: Sequence[str]) -> dict[str, Row]:
         return {location: _row(node_at(location)) for location in addresses}
@@ -84,5 +81,5 @@ def _row(file: Node) -> Row:
     try:
         data = file.read()
     except READ_ERRORS as error:
-        return Row(id_of(file), {}, b"", None, where, reason_of(error))
-    return Row.parsed(id_of(file), data, raw_ref(file.location, 0, data), where)
+        return Row.unstored(id_of(file), where, damage=reason_of(error))
+    return Row.parsed(id_of(file), where, data, raw_ref(file.location, 0, data))

@@ -7,18 +7,19 @@ import orjson
 
 from reread.model.conversation import Copy
 from reread.model.entries import SHELL_COMMAND, Divider, Entry, Json, Message, Notice, Thinking, ToolCall
-from reread.model.json_values import as_object
+from reread.model.json_values import as_count, as_object
 from reread.model.usage import Usage, UsageCall
 from reread.sources.source import ImportFile
 
 # The provider is not kept, so OpenCode's window carries on with the default model.
 _PROVIDER = "restored"
 _AGENT = "build"
+_REPLIES = ("assistant", Thinking.kind, ToolCall.kind)
 
 
 @dataclass
 class _Group:
-    """The entries that become one message."""
+    """Holds the entries that become one message."""
 
     id: str
     at: int
@@ -29,7 +30,7 @@ class _Group:
 
 
 def import_file(copy: Copy, entries: Sequence[Entry], calls: Sequence[UsageCall]) -> ImportFile:
-    """For the version of OpenCode that last wrote the session. Entries keep their keys."""
+    """Writes the file for the version of OpenCode that last wrote the session. Entries keep their keys."""
     said = [entry for entry in entries if entry.active and not isinstance(entry, Notice)]
     groups = _grouped(said, copy.started_at or 0)
     _share_usage(groups, calls)
@@ -57,16 +58,10 @@ def _grouped(entries: Sequence[Entry], at: int) -> list[_Group]:
     for entry in entries:
         name, _, suffix = entry.key.partition("#")
         last, at = groups[-1] if groups else None, max(at, entry.at or 0)
-        is_reply = isinstance(entry, (Thinking, ToolCall)) or (
-            isinstance(entry, Message) and (entry.role == "assistant" or entry.label == "Summary")
-        )
+        is_reply = getattr(entry, "role", entry.kind) in _REPLIES or getattr(entry, "label", "") == "Summary"
         # OpenCode 1's keys do not name the message, which ends with its calls.
-        goes_on = (
-            last
-            and last.is_reply
-            and is_reply
-            and (type(entry) is ToolCall or type(last.entries[-1]) is not ToolCall)
-        )
+        has_ended = last and type(last.entries[-1]) is ToolCall and type(entry) is not ToolCall
+        goes_on = last and last.is_reply and is_reply and not has_ended
         if not (last and (last.id == name or (goes_on and not suffix and not name.startswith("msg_")))):
             groups.append(_Group(f"msg_{name.partition('_')[2]}", at, is_reply))
         groups[-1].entries.append(entry)
@@ -94,24 +89,14 @@ def _typed_message(group: _Group) -> dict[str, Json]:
         content: list[Json] = []
         for entry in group.entries:
             # Empty blocks were not kept, but they count in the keys.
-            index = entry.key.partition("#")[2]
-            content += [{"type": "reasoning", "text": ""}] * (
-                int(index) - len(content) if index.isdecimal() else 0
-            )
+            index = as_count(entry.key.partition("#")[2]) or 0
+            content += [{"type": "reasoning", "text": ""}] * (index - len(content))
             content.append(_typed_block(entry, group.at))
-        model = {"id": group.model, "providerID": _PROVIDER}
-        return (
-            message
-            | _spent(group.usage)
-            | {"type": "assistant", "agent": _AGENT, "model": model, "content": content}
-        )
+        message |= _spent(group.usage) | {"type": "assistant", "agent": _AGENT}
+        return message | {"model": {"id": group.model, "providerID": _PROVIDER}, "content": content}
     if isinstance(first, Divider):
-        return message | {
-            "type": "compaction",
-            "status": "completed",
-            "reason": "manual",
-            "summary": first.text,
-        }
+        message |= {"type": "compaction", "status": "completed"}
+        return message | {"reason": "manual", "summary": first.text}
     if isinstance(last, ToolCall):
         output = {"output": last.text, "cursor": len(last.text), "size": len(last.text), "truncated": False}
         ending = {"status": "exited", "exit": int(last.status != "done"), "output": output}
@@ -120,11 +105,8 @@ def _typed_message(group: _Group) -> dict[str, Json]:
         return message | {"type": "skill", "skill": first.text[1:], "name": first.text[1:], "text": last.text}
     if not (isinstance(first, Message) and first.starts_turn):
         return message | {"type": "synthetic", "text": first.text}
-    files = [
-        {"data": each.data, "mime": each.media_type, "source": {"type": "inline"}}
-        for each in first.images
-        if each.data
-    ]
+    images = (image for image in first.images if image.data)
+    files = [{"data": image.data, "mime": image.media_type, "source": {"type": "inline"}} for image in images]
     return message | {"type": "user", "text": first.text, "files": files}
 
 
@@ -137,13 +119,8 @@ def _typed_block(entry: Entry, at: int) -> dict[str, Json]:
         state |= {"status": "completed", "content": [{"type": "text", "text": entry.text}, *files]}
     else:
         state |= {"status": "error", "error": {"type": "tool.execution", "message": entry.text}}
-    return {
-        "type": "tool",
-        "id": entry.call_id or entry.key,
-        "name": entry.name,
-        "state": state,
-        "time": {"created": entry.at or at},
-    }
+    call_id, time = entry.call_id or entry.key, {"created": entry.at or at}
+    return {"type": "tool", "id": call_id, "name": entry.name, "state": state, "time": time}
 
 
 def _old_messages(copy: Copy, groups: list[_Group]) -> list[Json]:
@@ -153,14 +130,9 @@ def _old_messages(copy: Copy, groups: list[_Group]) -> list[Json]:
         model, first = {"providerID": _PROVIDER, "modelID": group.model}, group.entries[0]
         if group.is_reply:
             info |= model | _spent(group.usage) | {"role": "assistant", "parentID": prompt, "mode": _AGENT}
-            info |= {
-                "time": {"created": group.at, "completed": group.at},
-                "path": {"cwd": folder, "root": folder},
-            }
-            info |= {
-                "finish": "stop",
-                "summary": any(getattr(e, "label", None) == "Summary" for e in group.entries),
-            }
+            info["time"] = {"created": group.at, "completed": group.at}
+            info |= {"path": {"cwd": folder, "root": folder}, "finish": "stop"}
+            info["summary"] = any(getattr(entry, "label", None) == "Summary" for entry in group.entries)
         else:
             info |= {"role": "user", "model": model, "time": {"created": group.at}}
             prompt = group.id
@@ -183,11 +155,7 @@ def _old_part(entry: Entry, group: _Group) -> dict[str, Json]:
     if not isinstance(entry, ToolCall):
         is_injected = isinstance(entry, Message) and entry.label in ("Context", SHELL_COMMAND)
         return {"type": "text", "text": entry.text, "synthetic": is_injected}
-    state: dict[str, Json] = {
-        "input": as_object(entry.input),
-        "time": time,
-        "metadata": {"sessionId": entry.child},
-    }
+    state: Json = {"input": as_object(entry.input), "time": time, "metadata": {"sessionId": entry.child}}
     if entry.status == "done":
         state |= {"status": "completed", "output": entry.text, "title": entry.subject}
     else:
@@ -196,7 +164,6 @@ def _old_part(entry: Entry, group: _Group) -> dict[str, Json]:
 
 
 def _pictures(entry: Entry) -> list[tuple[str, str]]:
-    """Each one's data URL and media type."""
-    return [
-        (f"data:{each.media_type};base64,{each.data}", each.media_type) for each in entry.images if each.data
-    ]
+    """Returns the data URL and media type of each of an entry's images."""
+    images = (image for image in entry.images if image.data)
+    return [(f"data:{image.media_type};base64,{image.data}", image.media_type) for image in images]

@@ -1,19 +1,19 @@
 """Reads one session. Records change in place, so it resumes only if those already read are unchanged."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import orjson
-from xxhash import xxh3_64, xxh3_64_intdigest
+from xxhash import xxh3_64
 
 from reread.model.conversation import Metadata, ParentLink
 from reread.model.entries import COMMAND, Entry, Json, Message, Notice
 from reread.model.events import Checkpoint, Event, Restart, Select
-from reread.model.json_values import as_json, as_object, as_text, restored
+from reread.model.json_values import as_json, as_text, dig, restored
 from reread.model.usage import UsageCall
 from reread.sources.opencode.messages import announces_shell_command, events_of, shell_command_in
-from reread.sources.opencode.store import Row, Store, Stored, model_of, usage_of, usage_outside_messages
+from reread.sources.opencode.store import Row, Store, StoredMessage, usage_of, usage_outside_messages
 from reread.sources.opencode.typed_messages import TypedMessages, first_directory
 
 _BATCH = 50
@@ -28,6 +28,9 @@ _TEMPLATES = {
 
 @dataclass(slots=True)
 class _State:
+    """Holds what a checkpoint saves of the reader."""
+
+    # The number of messages that have been read, and their digest.
     count: int = 0
     digest: str = ""
     is_undone: bool = False
@@ -47,133 +50,111 @@ class _State:
             self.has_only_unknown_records = True
 
 
-def read_session(store: Store, session_id: str, checkpoint: Json) -> Iterator[Event]:
-    session = store.session() or Row(session_id, {}, b"", None, "")
-    messages = store.messages()
-    directory = first_directory(messages) or as_text(session.value.get("directory"))
-    digests = _running_digests(session, directory, messages)
-    state = restored(_State, checkpoint) if checkpoint else _State()
-    if not state.can_resume or digests[state.count : state.count + 1] != [state.digest]:
-        state = _State(typed=TypedMessages(directory))
-        yield Restart()
-    yield Select(session_id)
-    while True:
-        batch = messages[state.count : state.count + _BATCH]
-        parts = store.parts([address for message in batch for address in message.parts])
-        for following, message in enumerate(batch, state.count + 1):
-            rows = [parts[address] for address in message.parts if address in parts]
-            events = _contents(store, message, rows, messages[following : following + 1], state)
-            yield from _placed(session, session_id, message, rows, events, state)
-        state.count += len(batch)
-        state.digest = digests[state.count]
-        is_done = state.count == len(messages)
-        if is_done:
-            yield from _outside_messages(store, session, session_id, messages, state)
-        yield _metadata(store, session, directory, messages, state)
-        yield Checkpoint(as_json(state))
-        if is_done:
-            return
+class SessionReader:
+    def __init__(self, store: Store, session_id: str) -> None:
+        self._store, self._id, self._state = store, session_id, _State()
+        self._session, self._messages = store.session() or Row.unstored(session_id), store.messages()
+        self._created_at, revert = self._session.time("created"), self._session.value.get("revert")
+        self._directory = first_directory(self._messages) or as_text(self._session.value.get("directory"))
+        # The message and the part from which on the user has undone the session.
+        self._undone_from = as_text(dig(revert, "messageID")), as_text(dig(revert, "partID"))
 
+    def read(self, checkpoint: Json) -> Iterator[Event]:
+        digests, messages = self._running_digests(), self._messages
+        state = restored(_State, checkpoint or {})
+        if not state.can_resume or digests[state.count : state.count + 1] != [state.digest]:
+            state = _State(typed=TypedMessages(self._directory))
+            yield Restart()
+        self._state, is_done = state, False
+        yield Select(self._id)
+        while not is_done:
+            batch = messages[state.count : state.count + _BATCH]
+            parts = self._store.parts([address for message in batch for address in message.parts])
+            for message in batch:
+                state.count += 1
+                yield from self._message(message, [parts[each] for each in message.parts if each in parts])
+            state.digest = digests[state.count]
+            if is_done := state.count == len(messages):
+                yield from self._outside_messages()
+            yield from (self._metadata(), Checkpoint(as_json(state)))
 
-def _running_digests(session: Row, directory: str, messages: Sequence[Stored]) -> list[str]:
-    """Of all that entries are made from: before the first message, and after each."""
-    digest = xxh3_64(repr((_undone_from(session), session.time("created"), directory)).encode())
-    digests = [digest.hexdigest()]
-    for each in messages:
-        digest.update(
-            orjson.dumps([each.row.id, xxh3_64_intdigest(each.row.data), each.parts, each.is_left_behind])
+    def _running_digests(self) -> list[str]:
+        """Hashes all that entries are made from: before the first message, and after each."""
+        digest = xxh3_64(orjson.dumps([self._undone_from, self._created_at, self._directory]))
+        digests = [digest.hexdigest()]
+        for each in self._messages:
+            digest.update(orjson.dumps([each.row.id, each.row.raw.digest, each.parts, each.is_left_behind]))
+            digests.append(digest.hexdigest())
+        return digests
+
+    def _message(self, message: StoredMessage, parts: list[Row]) -> Iterator[Event]:
+        """Yields a message's entries, marking those that were undone or copied, and then its usage."""
+        state, (first_message, first_part) = self._state, self._undone_from
+        kept = {part.id for part in parts if part.id < first_part} if message.row.id == first_message else ()
+        state.is_undone |= message.row.id == first_message
+        is_copy = self._is_copy(message)
+        for event in self._contents(message, parts):
+            if type(event) is Message and event.role == "user":
+                _mark_command(event)
+            if isinstance(event, Entry):
+                state.note(event)
+                event.active = not message.is_left_behind and (not state.is_undone or event.key in kept)
+                if is_copy:
+                    state.copied_through, state.copied_at = event.key, message.at
+            yield event
+        if not is_copy and (usage := usage_of(message)):
+            yield UsageCall(f"{self._id}:{message.row.id}", message.model, message.at, usage)
+
+    def _contents(self, message: StoredMessage, parts: list[Row]) -> Iterator[Event]:
+        state, command = self._state, ""
+        if message.type:
+            return state.typed.events(self._store, message, parts)
+        if announces_shell_command(parts):
+            following = list(self._messages[state.count].parts) if state.count < len(self._messages) else []
+            command = shell_command_in(self._store.parts(following).values())
+            state.can_resume &= bool(command)
+        return events_of(message, parts, command)
+
+    def _is_copy(self, message: StoredMessage) -> bool:
+        """Tells a fork's copy, which has a new id and its old time. An import has the same, but is no fork."""
+        may_be_fork = not message.type or self._session.value.get("fork_session_id")
+        return bool(may_be_fork and message.at and message.at < (self._created_at or 0))
+
+    def _outside_messages(self) -> Iterator[Event]:
+        own = [message for message in self._messages if not self._is_copy(message)]
+        if usage := usage_outside_messages(self._session, own):
+            yield UsageCall(self._id, None, self._created_at, usage)
+        for notice in self._store.notices():
+            self._state.can_resume = False
+            self._state.note(notice)
+            yield notice
+
+    def _metadata(self) -> Metadata:
+        session, state = self._session.value, self._state
+        title, link = as_text(session.get("title")).strip(), None
+        if parent := as_text(session.get("parentID")):
+            link = ParentLink("subagent", parent, "Its session record names the session that started it.")
+        elif parent := as_text(session.get("fork_session_id")):
+            evidence = "Its session record names the session that it was forked from."
+            link = ParentLink("fork", parent, evidence, copied_through=state.copied_through)
+        elif state.copied_at:
+            evidence = "Its first messages are older than the session itself, as a fork's copies are."
+            author = self._store.author_of(state.copied_at)
+            link = ParentLink("fork", author, evidence, copied_through=state.copied_through)
+        folders = (as_text(dig(message.row.value, "path", "cwd")) for message in self._messages)
+        return Metadata(
+            title=None if _UNTITLED.fullmatch(title) else title or None,
+            project=self._directory or next(filter(None, folders), None),
+            parent_links=(link,) if link else (),
+            # A start time has it listed, which notices alone would not.
+            started_at=self._created_at if state.has_only_unknown_records else None,
+            source_version=as_text(session.get("version")) or None,
+            problems=(self._session.unreadable().text,) if self._session.damage else (),
         )
-        digests.append(digest.hexdigest())
-    return digests
 
 
-def _undone_from(session: Row) -> tuple[str, str]:
-    revert = as_object(session.value.get("revert"))
-    return as_text(revert.get("messageID")), as_text(revert.get("partID"))
-
-
-def _contents(
-    store: Store, message: Stored, parts: list[Row], following: Sequence[Stored], state: _State
-) -> Iterator[Event]:
-    if message.type:
-        return state.typed.events(store, message, parts)
-    if not announces_shell_command(parts):
-        return events_of(message, parts)
-    command = shell_command_in(
-        list(store.parts([address for each in following for address in each.parts]).values())
-    )
-    state.can_resume &= bool(command)
-    return events_of(message, parts, command)
-
-
-def _placed(
-    session: Row, session_id: str, message: Stored, parts: list[Row], events: Iterator[Event], state: _State
-) -> Iterator[Event]:
-    """Marks the entries that were undone or copied, and adds the message's usage."""
-    first_message, first_part = _undone_from(session)
-    is_first_undone = message.row.id == first_message
-    kept = {part.id for part in parts if part.id < first_part} if is_first_undone else set()
-    state.is_undone |= is_first_undone
-    is_copy = _is_copy(session, message)
-    for event in events:
-        if type(event) is Message and event.role == "user":
-            mark_command(event)
-        if isinstance(event, Entry):
-            state.note(event)
-            event.active = not message.is_left_behind and (not state.is_undone or event.key in kept)
-            if is_copy:
-                state.copied_through, state.copied_at = event.key, message.at
-        yield event
-    if not is_copy and (usage := usage_of(message)):
-        yield UsageCall(f"{session_id}:{message.row.id}", model_of(message), message.at, usage)
-
-
-def _is_copy(session: Row, message: Stored) -> bool:
-    """A fork copies messages under new ids, but with their old times. So does an import, which is no fork."""
-    if message.type and not session.value.get("fork_session_id"):
-        return False
-    return bool(message.at and message.at < (session.time("created") or 0))
-
-
-def _outside_messages(
-    store: Store, session: Row, session_id: str, messages: Sequence[Stored], state: _State
-) -> Iterator[Event]:
-    own = [message for message in messages if not _is_copy(session, message)]
-    if usage := usage_outside_messages(session, own):
-        yield UsageCall(session_id, None, session.time("created"), usage)
-    for notice in store.notices():
-        state.can_resume = False
-        state.note(notice)
-        yield notice
-
-
-def _metadata(
-    store: Store, session: Row, directory: str, messages: Sequence[Stored], state: _State
-) -> Metadata:
-    title, link = as_text(session.value.get("title")).strip(), None
-    if parent := as_text(session.value.get("parentID")):
-        link = ParentLink("subagent", parent, "Its session record names the session that started it.")
-    elif parent := as_text(session.value.get("fork_session_id")):
-        evidence = "Its session record names the session that it was forked from."
-        link = ParentLink("fork", parent, evidence, copied_through=state.copied_through)
-    elif state.copied_at:
-        evidence = "Its first messages are older than the session itself, as a fork's copies are."
-        link = ParentLink("fork", store.author_of(state.copied_at), evidence, None, state.copied_through)
-    folders = (as_text(as_object(message.row.value.get("path")).get("cwd")) for message in messages)
-    return Metadata(
-        title=None if _UNTITLED.fullmatch(title) else title or None,
-        project=directory or next(filter(None, folders), None),
-        parent_links=(link,) if link else (),
-        # A start time has it listed, which notices alone would not.
-        started_at=session.time("created") if state.has_only_unknown_records else None,
-        source_version=as_text(session.value.get("version")) or None,
-        problems=(session.unreadable(session.damage).text,) if session.damage else (),
-    )
-
-
-def mark_command(prompt: Message) -> None:
+def _mark_command(prompt: Message) -> None:
     """Turns the prompt into the command that the user typed, if it came from one."""
     for name, template in _TEMPLATES.items():
-        if found := template.match(prompt.text):
-            prompt.role, prompt.label = "system", COMMAND
-            prompt.text = f"{name} {found[1].strip()}".strip()
+        if match := template.match(prompt.text):
+            prompt.role, prompt.label, prompt.text = "system", COMMAND, f"{name} {match[1].strip()}".strip()

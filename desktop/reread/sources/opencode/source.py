@@ -6,25 +6,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 
-from xxhash import xxh3_64_hexdigest
-
 from reread.files.head import Head
 from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node
-from reread.model.changes import ExactTexts, FileChange
 from reread.model.conversation import Copy
-from reread.model.entries import Entry, Json, RawRef, ToolCall
+from reread.model.entries import Entry, Json
 from reread.model.errors import reason_of
 from reread.model.events import Event
-from reread.model.json_values import as_list, as_object
 from reread.model.usage import UsageCall
 from reread.sources.base.sqlite import SqliteSource, UnknownRows
 from reread.sources.opencode import files
-from reread.sources.opencode.catalogue import NAME, TABLES, UNREAD_TABLES, list_sessions
-from reread.sources.opencode.database import Database, read_raw
+from reread.sources.opencode.database import (
+    NAME,
+    TABLES,
+    UNREAD_TABLES,
+    DatabaseStore,
+    list_sessions,
+    read_raw,
+)
 from reread.sources.opencode.edits import exact_texts
-from reread.sources.opencode.files import Files
-from reread.sources.opencode.messages import state_of
+from reread.sources.opencode.files import FileStore
 from reread.sources.opencode.store import Store
 from reread.sources.source import ImportFile, Listing, Resume, Unit
 
@@ -47,9 +48,11 @@ class OpenCode(SqliteSource):
     )
     tables = TABLES
     unread_tables = UNREAD_TABLES
+    stored_row = staticmethod(read_raw)
+    exact_texts = staticmethod(exact_texts)
 
     def usual_folders(self) -> Iterable[Path]:
-        """Only the parts with history: the folder also holds credentials, snapshots and work trees."""
+        """Returns only the parts with history, since the folder also holds credentials and work trees."""
         root = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
         # Builds from other release channels have a database each.
         databases = [root / NAME, *sorted(root.glob("opencode-*.db"))]
@@ -58,18 +61,17 @@ class OpenCode(SqliteSource):
         return [*dict.fromkeys(databases), root / "storage"]
 
     def recognises(self, head: Head) -> bool:
-        """The log counts too, so that a write to it alone leads straight to its sessions."""
+        """Recognises the write-ahead log too, so that a write to it alone leads straight to its sessions."""
         file = head.file
         if file.name.endswith(_LOG):
             main = _database_of(file)
             return main.is_file and not _FORK_NAME.match(main.name) and super().recognises(Head(main))
         if super().recognises(head):
             return not _FORK_NAME.match(file.name)
-        return files.owner_of(head) is not None and not _FORK_NAME.fullmatch(
-            file.parent.parent.parent.parent.name
-        )
+        is_record = files.owner_of(head) is not None
+        return is_record and not _FORK_NAME.fullmatch(file.parent.parent.parent.parent.name)
 
-    def list_sessions(self, connection: Connection, location: str, unknown: UnknownRows) -> tuple[Json, bool]:
+    def list_sessions(self, location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
         sessions = list_sessions(connection, unknown)
         return sessions, any(size for _, _, size, _ in sessions.values())
 
@@ -91,9 +93,8 @@ class OpenCode(SqliteSource):
         if sessions:
             storage = listing.folder.parent.parent
             if not storage.child(files.MESSAGES).is_folder:
-                listing.report(
-                    recognised[0], "it is only one record of a session; add OpenCode's whole folder"
-                )
+                reason = "it is only one record of a session; add OpenCode's whole folder"
+                listing.report(recognised[0], reason)
                 return
             if not all(sessions.values()):
                 known = {files.id_of(file): file for file in files.session_files(storage)}
@@ -101,7 +102,7 @@ class OpenCode(SqliteSource):
             yield from self._tree_units(listing, storage, sessions)
 
     def resume(self, copy: Copy) -> Resume:
-        """OpenCode 1 drops `--prompt` when it is given a session."""
+        """Passes the draft only to OpenCode 2, since OpenCode 1 drops `--prompt` when it is given a session."""
         takes_prompt = (copy.metadata.source_version or "").startswith("2.")
         return Resume("opencode", ("--session",), copy.native_id, "--prompt" if takes_prompt else None)
 
@@ -111,26 +112,15 @@ class OpenCode(SqliteSource):
         return import_file(copy, entries, calls)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        from reread.sources.opencode.reader import read_session
+        from reread.sources.opencode.reader import SessionReader
 
         plan = unit.plan
         store: Store
         if "storage" in plan:
-            store = Files(node_at(plan["storage"]), plan["id"], plan["file"])
+            store = FileStore(node_at(plan["storage"]), plan["id"], plan["file"])
         else:
-            store = Database(unit.files[0], plan["id"], plan["unknown"])
-        return read_session(store, plan["id"], checkpoint)
-
-    def stored_row(self, ref: RawRef) -> bytes:
-        return read_raw(ref)
-
-    def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-        part = as_object(records[0]) if records else {}
-        # In OpenCode 2 the record may be a whole message, and the key then numbers the call's block.
-        if blocks := as_list(part.get("content")):
-            part = as_object(blocks[int(call.key.partition("#")[2] or 0)])
-        state = state_of(part) | {"input": call.input}
-        return exact_texts(call.name, call.changes.index(change), change, state)
+            store = DatabaseStore(unit.files[0], plan["id"], plan["unknown"])
+        return SessionReader(store, plan["id"]).read(checkpoint)
 
     def _whole_storage(self, listing: Listing) -> Iterator[Unit]:
         """Claims the many small files, so that the scan does not open each."""
@@ -150,7 +140,7 @@ class OpenCode(SqliteSource):
     def _tree_units(
         self, listing: Listing, storage: Node, sessions: dict[str, Node | None]
     ) -> Iterator[Unit]:
-        """For a session that was migrated, the database wins."""
+        """Makes the units of sessions in files. For one that was migrated, the database wins."""
         main = storage.parent.child(NAME)
         migrated = self._database_units(listing, main) if main.is_file else {}
         for name, file in sessions.items():
@@ -163,45 +153,26 @@ class OpenCode(SqliteSource):
     def _tree_unit(self, storage: Node, name: str, file: Node | None) -> Unit | None:
         nodes = [file] if file else []
         nodes += [node for message, parts in files.records_of(storage, name) for node in (message, *parts)]
-        if not nodes:
-            return None
-        return Unit(
-            source=self.name,
-            key=f"{storage.location}|{name}",
-            files=tuple(node.location for node in nodes),
-            fingerprint=xxh3_64_hexdigest(
-                "\n".join(f"{node.name}:{node.stat.stamp}" for node in nodes).encode()
-            ),
-            modified=max(node.stat.modified for node in nodes),
-            size=sum(node.stat.size for node in nodes),
-            plan={"id": name, "storage": storage.location, "file": file and file.location},
-        )
+        plan = {"id": name, "storage": storage.location, "file": file and file.location}
+        return self.unit_of_files(f"{storage.location}|{name}", nodes, plan) if nodes else None
 
     def _database_units(self, listing: Listing, main: Node) -> dict[str, Unit]:
-        log = main.parent.child(main.name + _LOG)
+        log, units = main.parent.child(main.name + _LOG), {}
         paths = (main.location, log.location) if log.is_file else (main.location,)
-        return {
-            name: Unit(
-                self.name, f"{main.location}|{name}", paths, stamp, at, size, {"id": name, "unknown": unknown}
-            )
-            for name, (stamp, at, size, unknown) in (self.sessions_in(main, listing) or {}).items()
-        }
+        for name, (stamp, at, size, unknown) in (self.sessions_in(main, listing) or {}).items():
+            plan = {"id": name, "unknown": unknown}
+            units[name] = Unit(self.name, f"{main.location}|{name}", paths, stamp, at, size, plan)
+        return units
 
 
 def _is_storage(listing: Listing) -> bool:
-    children = listing.children
-    return (
-        files.SESSIONS in children
-        and files.MESSAGES in children
-        and any(node.name.startswith("ses_") for node in files.children_of(children[files.MESSAGES]))
-    )
+    has_folders = {files.SESSIONS, files.MESSAGES} <= listing.children.keys()
+    sessions = files.children_of(listing.folder, files.MESSAGES) if has_folders else ()
+    return any(node.name.startswith("ses_") for node in sessions)
 
 
-def _owner(listing: Listing, file: Node) -> tuple[str, bool] | None:
-    owner: tuple[str, bool] | None = listing.remember(
-        file, "opencode-owner", lambda file: files.owner_of(Head(file))
-    )
-    return owner
+def _owner(listing: Listing, file: Node) -> Json:
+    return listing.remember(file, "opencode-owner", lambda file: files.owner_of(Head(file)))
 
 
 def _database_of(file: Node) -> Node:

@@ -3,55 +3,50 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from reread.files.lines import unreadable_notice
+from reread.files.lines import Record, raw_ref
 from reread.model.entries import Json, Notice, RawRef
-from reread.model.events import Event
-from reread.model.json_values import as_cost, as_count, as_object, as_text, parse_object
+from reread.model.json_values import as_cost, as_count, as_text, dig, parse_object
 from reread.model.times import parse_time
 from reread.model.usage import Usage
-from reread.sources.common.records import unknown_record
+from reread.sources.common.records import EntryMaker
 
 # The type given to a prompt that waits in OpenCode 2's inbox.
 QUEUED = "queued prompt"
 # They have no free models, so a cost of zero means a subscription, or a price that OpenCode lacks.
 _PAID_PROVIDERS = ("anthropic", "openai", "google", "azure", "amazon-bedrock", "github-copilot", "xai")
-_COUNTS = ("input", "output", "cache_read", "cache_write")
+_COUNTS = ("input", "output", "cache_read", "cache_write", "reasoning")
 
 
-@dataclass(slots=True)
-class Row:
+@dataclass(slots=True, kw_only=True)
+class Row(Record):
+    """Holds a session, a message or a part, from a file or a table."""
+
     id: str
-    value: dict[str, Json]
-    data: bytes
-    raw: RawRef | None
-    # Such as "The file msg_1.json".
-    where: str
-    damage: str | None = None
 
     @staticmethod
-    def parsed(row_id: str, data: bytes, raw: RawRef, where: str) -> "Row":
+    def parsed(row_id: str, name: str, data: bytes, raw: RawRef) -> "Row":
         value, damage = parse_object(data)
-        return Row(row_id, value, data, raw, where, damage)
+        return Row(value, data, raw, damage, name=name, id=row_id)
+
+    @staticmethod
+    def unstored(row_id: str, name: str = "", value: Json = None, damage: str | None = None) -> "Row":
+        """Makes a row that has no raw record, because it is made up of columns or could not be loaded."""
+        return Row(value or {}, b"", raw_ref("", 0, b""), damage, name=name, id=row_id)
 
     def time(self, name: str) -> int | None:
-        return parse_time(as_object(self.value.get("time")).get(name))
+        return parse_time(dig(self.value, "time", name))
 
-    def place(self, at: int | None) -> dict[str, Any]:
-        """The fields that every entry has."""
-        return {"key": self.id, "at": at, "raw": (self.raw,) if self.raw else ()}
+    def make(self, at: int | None, model: str | None = None) -> EntryMaker:
+        return EntryMaker(self.id, at, (self.raw,), model)
 
-    def unknown(self, name: Json, at: int | None, *, is_block: bool = False) -> Iterable[Event]:
-        return unknown_record(name, self.value, **self.place(at), is_block=is_block)
-
-    def unreadable(self, reason: str) -> Notice:
-        return unreadable_notice(self.id, self.where, reason, self.data, self.raw)
+    def unreadable(self, reason: str = "") -> Notice:
+        return self.notice(self.id, reason)
 
 
 @dataclass(slots=True)
-class Stored:
-    """A message, before its parts are loaded."""
+class StoredMessage:
+    """Holds a message before its parts are loaded."""
 
     row: Row
     at: int | None
@@ -61,73 +56,64 @@ class Stored:
     type: str | None = None
     is_left_behind: bool = False
 
+    @property
+    def model(self) -> str | None:
+        return as_text(dig(self.row.value, *("model", "id") if self.type else ("modelID",))) or None
+
 
 class Store(ABC):
-    @abstractmethod
-    def session(self) -> Row | None:
-        """In the shape that the files have."""
+    """Loads the records of one session."""
 
     @abstractmethod
-    def messages(self) -> list[Stored]:
-        """In order."""
+    def session(self) -> Row | None:
+        """Returns the session's own record, in the shape that the files have."""
+
+    @abstractmethod
+    def messages(self) -> list[StoredMessage]:
+        """Returns the messages in order."""
 
     @abstractmethod
     def parts(self, addresses: Sequence[str]) -> dict[str, Row]: ...
 
     def author_of(self, at: int) -> str | None:
-        """The session in which the message of that moment was first written, if that can be told."""
+        """Returns the session in which the message of that moment was first written, if that can be told."""
         return None
 
     def media(self, digest: str) -> str | None:
-        """An attachment that is stored apart from its message, in base64."""
+        """Returns, in base64, an attachment that is stored apart from its message."""
         return None
 
     def notices(self) -> Iterable[Notice]:
-        """What unknown tables hold about the session."""
+        """Returns what unknown tables hold about the session."""
         return ()
 
 
-def model_of(message: Stored) -> str | None:
+def usage_of(message: StoredMessage) -> Usage | None:
+    """Returns a message's tokens and cost, which its `step-finish` parts only repeat."""
     value = message.row.value
-    return as_text(as_object(value.get("model")).get("id") if message.type else value.get("modelID")) or None
-
-
-def usage_of(message: Stored) -> Usage | None:
-    """`step-finish` parts only repeat this."""
-    value = message.row.value
-    tokens = as_object(value.get("tokens"))
-    if not tokens:
-        return None
-    cache = as_object(tokens.get("cache"))
-    usage = Usage(
-        *map(as_count, (tokens.get("input"), tokens.get("output"), cache.get("read"), cache.get("write")))
-    )
+    *counts, reasoning = _counts_of(value)
+    usage = Usage(*counts)
     # Some releases of OpenCode 1 count reasoning within the output, and the total tells which.
-    reasoning = as_count(tokens.get("reasoning"))
-    if reasoning and (message.type or tokens.get("total") == (usage.total_tokens or 0) + reasoning):
+    if reasoning and (message.type or dig(value, "tokens", "total") == (usage.total_tokens or 0) + reasoning):
         usage.output_tokens = (usage.output_tokens or 0) + reasoning
-    if not usage.total_tokens:
-        return None
-    provider = as_text((as_object(value.get("model")) if message.type else value).get("providerID"))
+    provider = as_text(dig(value.get("model") if message.type else value, "providerID"))
     cost = as_cost(value.get("cost"))
     usage.cost_usd = None if not cost and (not provider or provider.startswith(_PAID_PROVIDERS)) else cost
-    return usage
+    return usage if usage.total_tokens else None
 
 
-def usage_outside_messages(session: Row, own: Sequence[Stored]) -> Usage | None:
-    """OpenCode 2 counts some requests, such as for a title, only in the session's totals."""
+def usage_outside_messages(session: Row, own: Sequence[StoredMessage]) -> Usage | None:
+    """Returns the usage of requests, such as for a title, that OpenCode 2 counts only in the session's totals."""
     if session.value.get("table") != "session_v2":
         return None
-    left = {name: as_count(session.value.get(f"tokens_{name}")) or 0 for name in (*_COUNTS, "reasoning")}
+    left = [as_count(session.value.get(f"tokens_{name}")) or 0 for name in _COUNTS]
     cost = as_cost(session.value.get("cost")) or 0.0
-    for message in own:
-        tokens = as_object(message.row.value.get("tokens"))
-        counts: dict[str, Json] = tokens | {
-            f"cache_{name}": n for name, n in as_object(tokens.get("cache")).items()
-        }
-        left = {name: max(0, count - (as_count(counts.get(name)) or 0)) for name, count in left.items()}
-        cost -= as_cost(message.row.value.get("cost")) or 0.0
-    left["output"] += left["reasoning"]
-    usage = Usage(*(left[name] for name in _COUNTS))
-    usage.cost_usd = max(0.0, round(cost, 12))
+    for value in (message.row.value for message in own):
+        left = [max(0, total - (count or 0)) for total, count in zip(left, _counts_of(value), strict=True)]
+        cost -= as_cost(value.get("cost")) or 0.0
+    usage = Usage(left[0], left[1] + left[4], left[2], left[3], max(0.0, round(cost, 12)))
     return usage if usage.total_tokens else None
+
+
+def _counts_of(message: dict[str, Json]) -> list[int | None]:
+    return [as_count(dig(message, "tokens", *name.split("_"))) for name in _COUNTS]

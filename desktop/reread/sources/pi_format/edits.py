@@ -1,4 +1,4 @@
-"""The file changes of the edit, write and apply_patch tools."""
+"""Reads the file changes of the edit, write and apply_patch tools in Pi's format."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, texts_of_hunks
 from reread.model.entries import Json, Status, ToolCall
-from reread.model.json_values import as_list, as_object, as_text, first_text, json_in
+from reread.model.json_values import as_list, as_object, as_text, dig, first_text, json_in
 from reread.sources.common.patches import envelope_changes, texts_of_diff, unified_hunks, with_requested_swaps
 
 _NUMBERED_LINE = re.compile(r"([-+ ]) *(\d{1,9})(?: (.*))?")
@@ -17,7 +17,7 @@ _PATH_NAMES = ("path", "file_path", "filePath")
 
 @dataclass(slots=True)
 class EditTracker:
-    """Follows calls until their results say what they changed. Its fields are checkpoint state."""
+    """Follows calls until their results say what they changed."""
 
     # The tool and the path of each call that awaits its result, by entry key.
     waiting: dict[str, list[str]] = field(default_factory=dict)
@@ -31,26 +31,24 @@ class EditTracker:
             call.changes = tuple(replace(each, kind="create", is_reversible=True) for each in call.changes)
         elif tool in ("read", "edit", "write") and path:
             self.waiting[call.key] = [tool, path]
-        if call.category not in ("read", "search") and not (
-            call.changes and call.changes[0].kind == "create"
-        ):
+        is_creation = call.changes and call.changes[0].kind == "create"
+        if call.category not in ("read", "search") and not is_creation:
             self.forget_missing()
 
     def forget_missing(self) -> None:
-        """Called when something happens that may create files."""
+        """Forgets which files were missing, after something that may have created them."""
         self.missing.clear()
-        for key in [key for key, (tool, _) in self.waiting.items() if tool == "read"]:
-            del self.waiting[key]
+        self.waiting = {key: call for key, call in self.waiting.items() if call[0] != "read"}
 
     def changes_made(
         self, key: str, status: Status, details: dict[str, Json], output: str
     ) -> tuple[FileChange, ...] | None:
-        """None if the result adds nothing to what the call asked for."""
+        """Returns what a call changed, or None if its result adds nothing to what it asked for."""
         tool, path = self.waiting.pop(key, ("", ""))
         is_alone = all(other == "read" for other, _ in self.waiting.values())
         if tool == "read" and status == "error" and output.startswith("ENOENT") and is_alone:
             self.missing.append(path)
-        return _recorded_changes(tool, path, details) if status == "done" else ()
+        return recorded_changes(tool, path, details) if status == "done" else ()
 
 
 def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
@@ -71,16 +69,8 @@ def requested_changes(tool: str, arguments: Json) -> tuple[FileChange, ...]:
     return ()
 
 
-def changes_of_finished(call: ToolCall, details: dict[str, Json]) -> tuple[FileChange, ...]:
-    """For a call that is stored together with its result."""
-    if call.status != "done" or not call.changes:
-        return ()
-    recorded = _recorded_changes(call.name.lower(), call.changes[0].path, details)
-    return call.changes if recorded is None else recorded
-
-
-def _recorded_changes(tool: str, path: str, details: dict[str, Json]) -> tuple[FileChange, ...] | None:
-    """What the result of an edit or a write says that it did, if it says."""
+def recorded_changes(tool: str, path: str, details: dict[str, Json]) -> tuple[FileChange, ...] | None:
+    """Returns what the result of an edit or a write says that it did, or None if it does not say."""
     if tool not in ("edit", "write"):
         return None
     if details.get("changed") is False:
@@ -93,15 +83,15 @@ def _recorded_changes(tool: str, path: str, details: dict[str, Json]) -> tuple[F
 
 
 def exact_texts(call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:
-    """A result's `details.diff` is only for show, so its `patch` is used, or else the call's arguments."""
+    """Takes the texts for an undo from the result's `patch`, or else the arguments. Its `diff` is only for show."""
     tool, arguments = call.name.lower(), as_object(call.input)
     if tool not in ("edit", "write"):
         return texts_of_hunks(change)
     if change.kind == "create":
         return ExactTexts(after=first_text(arguments, "content"))
-    details = as_object(as_object(as_object(records[-1] if records else None).get("message")).get("details"))
+    details = as_object(dig(records[-1] if records else None, "message", "details"))
     # OpenClaw wraps the result of a call that a script made.
-    details = as_object(as_object(details.get("result")).get("details")) or details
+    details = as_object(dig(details, "result", "details")) or details
     if patch := _exact_patch(details):
         return with_requested_swaps(texts_of_diff(patch, change.kind), _swaps(arguments))
     return ExactTexts(swaps=_swaps(arguments))
@@ -131,11 +121,8 @@ def _exact_patch(details: dict[str, Json]) -> str:
 
 
 def _swaps(arguments: dict[str, Json]) -> tuple[tuple[str, str], ...]:
-    """Pi also takes `edits` as one object, or as JSON in a string."""
+    """Lists an edit's old and new texts. Pi also takes `edits` as one object, or as JSON in a string."""
     listed = json_in(arguments.get("edits"), arguments.get("edits"))
     edits = map(as_object, [arguments, *(as_list(listed) or [listed])])
-    swaps = (
-        (first_text(edit, "oldText", "old_string"), first_text(edit, "newText", "new_string"))
-        for edit in edits
-    )
+    swaps = ((first_text(e, "oldText", "old_string"), first_text(e, "newText", "new_string")) for e in edits)
     return tuple(swap for swap in swaps if any(swap))

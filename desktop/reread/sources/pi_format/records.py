@@ -2,31 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import orjson
 
 from reread.files.head import Head
-from reread.files.lines import Record, unreadable_notice
-from reread.files.nodes import Node
+from reread.files.lines import Record
 from reread.model import limits
-from reread.model.entries import Image, Json, Message, Notice, block_key
+from reread.model.entries import Image, Json, Notice, block_key
 from reread.model.events import Event
-from reread.model.json_values import as_list, as_object, as_text
+from reread.model.json_values import as_list, as_object, as_text, is_text_nested_too_deeply
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
-from reread.sources.common.records import content_key, unknown_record
+from reread.sources.common.records import EntryMaker, content_key
 
 OPENING_RECORDS = 5
 BOOKKEEPING = frozenset({"session", "custom", "model_change", "thinking_level_change", "label", "leaf"})
-MESSAGE_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolResult": NodeRole.ANSWER}
+_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolResult": NodeRole.ANSWER}
 _ENTRY_TYPES = BOOKKEEPING | {"message", "compaction", "reset", "custom_message", "session_info"}
 _TEXT_FIELDS = {"text": "text", "thinking": "thinking", "image": "data", "toolCall": "name"}
 # OpenClaw's blocks for files that lie outside the transcript.
 _ATTACHMENTS = ("image", "audio", "video", "file", "document", "attachment", "attachment_error", "canvas")
 _NAME_FIELDS = ("label", "fileName", "alt", "title", "url", "mimeType")
-_STATE_FOLDER = r"[/\\]\.(?:openclaw|clawdbot|moltbot|moldbot)(?:-[^/\\]*)?[/\\]"
+_STATE_FOLDER = re.compile(
+    r"[/\\]\.(?:openclaw|clawdbot|moltbot|moldbot)(?:-[^/\\]*)?[/\\](?:agents|sessions)"
+)
 # Pi puts the time before the id. Only OpenClaw adds a topic, or anything after the extension.
 _NAME = re.compile(
     r"^[0-9a-f]{8}-[0-9a-f-]{27}\.|-topic-|\.jsonl\.(?:reset|deleted|corrupt|migrated)|\.checkpoint\."
@@ -45,57 +45,40 @@ _CONTENT = re.compile(
 def is_entry(value: dict[str, Json]) -> bool:
     kind = as_text(value.get("type"))
     if kind == "session":
-        return bool(as_text(value.get("id"))) and (
-            "version" in value or "cwd" in value or "timestamp" in value
-        )
+        return bool(as_text(value.get("id")) and value.keys() & {"version", "cwd", "timestamp"})
     return kind in _ENTRY_TYPES and ("parentId" in value or "role" in as_object(value.get("message")))
 
 
-def damage_of(record: Record) -> str | None:
-    data = record.data
-    could_be = len(data) > 2 * limits.NESTING and data.count(b"{") + data.count(b"[") > limits.NESTING
-    is_too_deep = could_be and limits.is_nested_too_deeply(record.value)
-    return limits.NESTED_TOO_DEEPLY if is_too_deep else record.damage
+def session_opened_by(record: dict[str, Json]) -> str:
+    return as_text(record.get("id")) if record.get("type") == "session" else ""
 
 
-def key_of(record: Record, occurrences: dict[str, int], *, is_damaged: bool) -> str:
-    """The oldest files have no ids."""
-    return as_text(record.value.get("id")) or content_key(
-        record.data if is_damaged else orjson.dumps(record.value, option=orjson.OPT_SORT_KEYS), occurrences
-    )
+class PiRecord(EntryMaker):
+    """Holds one record of Pi's format, and makes its entries. The oldest files have no ids to key them by."""
 
+    def __init__(self, record: Record, occurrences: dict[str, int]) -> None:
+        self.record, self.value = record, record.value
+        # The message that the record holds, if it is one.
+        self.body = as_object(record.value.get("message"))
+        if not record.damage and is_text_nested_too_deeply(record.data, record.value):
+            record.damage = limits.NESTED_TOO_DEEPLY
+        if not (key := as_text(self.value.get("id"))):
+            data = record.data if record.damage else orjson.dumps(self.value, option=orjson.OPT_SORT_KEYS)
+            key = content_key(data, occurrences)
+        at = parse_time(self.value.get("timestamp")) or parse_time(self.body.get("timestamp"))
+        super().__init__(key, at, (record.raw,))
 
-@dataclass(slots=True)
-class Item:
-    """A record, with the key that its entries build on."""
+    @property
+    def role_in_tree(self) -> NodeRole:
+        return _ROLES.get(as_text(self.body.get("role")), NodeRole.OTHER)
 
-    record: Record
-    key: str
-    # Such as "Line 4 of chat.jsonl".
-    where: str
-    message: dict[str, Json] = field(init=False)
-    at: int | None = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.message = as_object(self.record.value.get("message"))
-        self.at = parse_time(self.record.value.get("timestamp")) or parse_time(self.message.get("timestamp"))
-
-    def place(self, index: int = 0) -> dict[str, Any]:
-        """The fields that every entry has."""
-        return {"key": block_key(self.key, index), "at": self.at, "raw": (self.record.raw,)}
-
-    def named_place(self, name: str) -> dict[str, Any]:
-        """For an entry that stands for none of the record's blocks."""
-        return self.place() | {"key": f"{self.key}#{name}"}
-
-    def unreadable(self, reason: str, index: int = 0) -> Notice:
-        key = block_key(self.key, index)
-        return unreadable_notice(key, self.where, reason, self.record.data, self.record.raw)
+    def unreadable(self, reason: str = "", index: int = 0) -> Notice:
+        return self.record.notice(block_key(self.key, index), reason)
 
 
 @dataclass(slots=True)
 class Content:
-    """A message's blocks as one text. Block 0 is the entry's own key, so the others count from 1."""
+    """Holds a message's blocks as one text. Block 0 is the entry's own key, so the others count from 1."""
 
     text: str
     images: tuple[Image, ...]
@@ -108,7 +91,7 @@ def blocks_of(content: Json) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else as_list(content)
 
 
-def content_of(item: Item, body: Json) -> Content:
+def content_of(item: PiRecord, body: Json) -> Content:
     texts, images = [], []
     others: list[Event] = []
     blocks = blocks_of(body)
@@ -125,12 +108,12 @@ def content_of(item: Item, body: Json) -> Content:
 
 
 def is_standard(block: Json) -> bool:
-    """Whether it is well-formed text, thinking, an inline image or a call."""
+    """Tells whether a block is well-formed text, thinking, an inline image or a call."""
     name = _TEXT_FIELDS.get(as_text(as_object(block).get("type")))
     return name is not None and type(block.get(name)) is str
 
 
-def other_block(item: Item, index: int, block: Json) -> Iterator[Event]:
+def other_block(item: PiRecord, index: int, block: Json) -> Iterator[Event]:
     fields = as_object(block)
     kind = as_text(fields.get("type"))
     described = fields | as_object(fields.get("attachment") or fields.get("preview"))
@@ -138,11 +121,11 @@ def other_block(item: Item, index: int, block: Json) -> Iterator[Event]:
     name = next((name for name in names if name and not name.startswith("data:")), None)
     if kind in _ATTACHMENTS and (kind != "image" or "url" in fields or "omitted" in fields):
         verb = "Not attached" if kind == "attachment_error" else "Attached"
-        yield Notice(**item.place(index), text=f"{verb}: {name or kind}")
+        yield item.block(index).notice(f"{verb}: {name or kind}")
     elif kind in _TEXT_FIELDS:
         yield item.unreadable(f"its {kind} block has no {_TEXT_FIELDS[kind]}", index)
     elif kind:
-        yield from unknown_record(kind, block, **item.place(index), is_block=True)
+        yield from item.block(index).unknown(kind, block, is_block=True)
     else:
         yield item.unreadable("one of its blocks has no type", index)
 
@@ -151,35 +134,25 @@ def image_of(block: dict[str, Json]) -> Image:
     return Image(as_text(block.get("mimeType")), block["data"])
 
 
-def system_message(item: Item, label: str, body: Json) -> Iterator[Event]:
+def system_message(item: PiRecord, label: str, body: Json) -> Iterator[Event]:
     content = content_of(item, body)
     if content.text.strip() or content.images:
-        yield Message(**item.place(), role="system", label=label, text=content.text, images=content.images)
+        yield item.system(label, content.text, content.images)
     yield from content.others
 
 
 def is_pi_folder(name: str) -> bool:
-    """Pi names a session's folder after the working directory."""
+    """Tells whether a folder is named as Pi names them, after the working directory."""
     return len(name) >= 4 and name.startswith("--") and name.endswith("--")
 
 
 def is_openclaws(head: Head, session_id: str) -> bool:
-    """For a file that is known to be in this format."""
-    file = head.file
-    if is_pi_folder(file.parent.name):
+    """Tells whether a file in this format is OpenClaw's, by its name, its place or its content."""
+    file, folder, agent = head.file, head.file.parent, head.file.parent.parent
+    if is_pi_folder(folder.name):
         return False
     is_named_so = file.name == f"{session_id}.jsonl" or _NAME.search(file.name)
-    return bool(is_named_so or _is_in_state_folder(file) or _CONTENT.search(head.data))
-
-
-def _is_in_state_folder(file: Node) -> bool:
-    folder = file.parent
-    if (
-        re.search(_STATE_FOLDER + "(?:agents|sessions)", file.location)
-        or folder.child("sessions.json").is_file
-    ):
-        return True
-    agent = folder.parent
-    return folder.name == "sessions" and (
-        agent.parent.name == "agents" or agent.child("agent", "openclaw-agent.sqlite").is_file
-    )
+    is_in_state = _STATE_FOLDER.search(file.location) or folder.child("sessions.json").is_file
+    is_agents = agent.parent.name == "agents" or agent.child("agent", "openclaw-agent.sqlite").is_file
+    is_placed_so = is_in_state or (folder.name == "sessions" and is_agents)
+    return bool(is_named_so or is_placed_so or _CONTENT.search(head.data))

@@ -1,4 +1,4 @@
-"""The reasons not to write now. NeverWrite takes no lock and honours none."""
+"""Refuses to write when that could do harm. NeverWrite takes no lock and honours none."""
 
 import os
 import re
@@ -18,6 +18,7 @@ from reread.sources.neverwrite.places import SESSIONS, app_data_folders, is_in_s
 
 # The app, its helpers and its backend. Linux cuts a process's name at 15 characters.
 _PROGRAM = re.compile(r"neverwrite( dev| helper.*|-nati.*|.*\.appimage)?(\.exe)?", re.IGNORECASE)
+Stamps = dict[str, tuple[int, int, int]]
 
 
 class Changed(RereadError):
@@ -52,7 +53,7 @@ def check_room(job: Job, staged_bytes: int, backup_bytes: int = 0) -> None:
 
 
 def staging_parent(job: Job) -> Path:
-    """Outside the storage root, where a rename can reach the session. The workspace, if it will do."""
+    """Returns a folder outside NeverWrite's history from which a rename can reach the session."""
     place = job.place.resolve()
     if _volume(_nearest_existing(job.backup)) == _volume(place):
         return job.backup
@@ -67,10 +68,19 @@ def staging_parent(job: Job) -> Path:
     return outside
 
 
-def stamps(folder: Path) -> dict[str, tuple[int, int, int]]:
-    """Differs after any save."""
+def stamps(folder: Path) -> Stamps:
+    """Describes a folder's files in a way that differs after any save."""
     stats = {file.name: file.lstat() for file in folder.iterdir() if file.name != ".DS_Store"}
     return {name: (stat.st_ino, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
+
+
+def begin_swapping(job: Job, seen: Stamps) -> None:
+    """Makes the last checks, and notes in the journal that the session's files are about to change."""
+    check_writable(job)
+    if stamps(job.place) != seen:
+        raise Changed
+    job.notes["is_swapping"] = True
+    job.save()
 
 
 def _running_neverwrite() -> int | None:
@@ -88,7 +98,7 @@ def _running_neverwrite() -> int | None:
 
 
 def _is_read_only(path: Path) -> bool:
-    """The mode counts too, because `access` lets the superuser write anywhere."""
+    """Tells whether a path is read-only. Its mode counts too, because `access` lets the superuser write anywhere."""
     return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222
 
 
@@ -97,7 +107,7 @@ def _nearest_existing(path: Path) -> Path:
 
 
 def _volume(path: Path) -> tuple[int, str]:
-    """A rename cannot cross between two mounts, even of one device."""
+    """Identifies the mount that a path is on. A rename cannot cross between two, even of one device."""
     real = path.resolve()
     mounts = {each.mountpoint for each in psutil.disk_partitions(all=True)}
     return real.stat().st_dev, next((str(each) for each in (real, *real.parents) if str(each) in mounts), "")

@@ -8,19 +8,11 @@ from pathlib import Path
 from reread.files.durable import replace_durably, sync_folder
 from reread.model.errors import RereadError
 from reread.sources.compactor import Job, Operation
-from reread.sources.neverwrite.compacting.guards import Changed, check_room, check_writable, stamps
-from reread.sources.neverwrite.compacting.session import LIVE_NAMES, Session, backups_to_restore, leftovers
-from reread.sources.neverwrite.compacting.staging import (
-    BadBackup,
-    Meter,
-    Staging,
-    back_up,
-    backed_up,
-    chunks_of,
-    clear_staging,
-    digest_of,
-)
-from reread.sources.neverwrite.folder import TRANSCRIPT
+from reread.sources.neverwrite.compacting import backups
+from reread.sources.neverwrite.compacting.backups import Meter, Staging, chunks_of, clear_staging, digest_of
+from reread.sources.neverwrite.compacting.guards import begin_swapping, check_room, check_writable, stamps
+from reread.sources.neverwrite.compacting.session import Session, backups_to_restore, leftovers
+from reread.sources.neverwrite.folder import LIVE_NAMES, TRANSCRIPT
 
 
 class Rollback(Operation):
@@ -32,20 +24,18 @@ class Rollback(Operation):
         check_writable(job)
         restored, before = backups_to_restore(job.place), _digests(job.place)
         # The marker is last, as in `leftovers`.
-        lost = [
-            name for name in (*restored, *leftovers(job.place)) if name in before.keys() - restored.values()
-        ]
-        meter = Meter(job, "Rolling back", session.sizes.live + 2 * sum(seen[name][1] for name in lost))
+        doomed = before.keys() - restored.values()
+        lost = [name for name in (*restored, *leftovers(job.place)) if name in doomed]
+        size = sum(seen[name][1] for name in lost)
+        meter = Meter(job, "Rolling back", session.sizes.live + 2 * size)
         # What is about to be removed may be the only good copy.
-        for _row in meter.through(session.rows()):
-            pass
+        session.verify(meter.through)
         job.backup.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in lost:
-            back_up(job, name, meter)
+            backups.back_up(job, name, meter)
         after = {name: before[restored.get(name, name)] for name in LIVE_NAMES.values()}
-        size = sum(seen[name][1] for name in lost)
         job.notes.update(before=before, after=after, restored=restored, lost=lost, size=size)
-        _begin(job, seen)
+        begin_swapping(job, seen)
         _roll_back(job)
 
     def preview_undo(self, job: Job) -> str:
@@ -64,10 +54,10 @@ class Rollback(Operation):
         self.preview_undo(job)
         staging, restored = Staging(job, Meter(job, "Restoring", job.notes["size"])), job.notes["restored"]
         for name in job.notes["lost"]:
-            staging.put(name, backed_up(job, name), job.place / TRANSCRIPT)
+            staging.put(name, backups.backed_up(job, name), job.place / TRANSCRIPT)
         if not staging.digests.items() <= job.notes["before"].items():
-            raise BadBackup
-        _begin(job, seen)
+            raise backups.BadBackup
+        begin_swapping(job, seen)
         # The marker comes first, so that whoever recovers from here on knows which files count.
         for name in reversed(job.notes["lost"]):
             if name not in restored:
@@ -91,16 +81,8 @@ class Rollback(Operation):
         return True
 
 
-def _begin(job: Job, seen: dict[str, tuple[int, int, int]]) -> None:
-    check_writable(job)
-    if stamps(job.place) != seen:
-        raise Changed
-    job.notes["is_swapping"] = True
-    job.save()
-
-
 def _roll_back(job: Job) -> None:
-    """Safe to repeat from any point, because the marker goes last."""
+    """Puts the backups in place. It is safe to repeat from any point, because the marker goes last."""
     for name, backup in backups_to_restore(job.place).items():
         replace_durably(job.place / backup, job.place / name)
     for name in leftovers(job.place):

@@ -1,8 +1,8 @@
-"""A session folder, held to NeverWrite's start-up check. Nothing here writes."""
+"""Holds a session's folder to the checks that NeverWrite makes when it starts. Nothing here writes."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -15,12 +15,18 @@ from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.json_values import as_object, as_text
 from reread.sources.compactor import Sizes
-from reread.sources.neverwrite.folder import FORMAT_VERSION, INDEX, MARKER, META, TRANSCRIPT, is_row
+from reread.sources.neverwrite.folder import (
+    FORMAT_VERSION,
+    INDEX,
+    LIVE_NAMES,
+    MARKER,
+    META,
+    TRANSCRIPT,
+    is_row,
+)
 from reread.sources.neverwrite.index import Slot, read_index
 from reread.sources.neverwrite.places import Vault
 
-# By the names in the marker's keys, in the order in which NeverWrite rolls back.
-LIVE_NAMES = {"metadata": META, "index": INDEX, "transcript": TRANSCRIPT}
 _ALLOWED = {*LIVE_NAMES.values(), "conversation-bindings.json", ".DS_Store"}
 _LEFTOVER = re.compile(
     r"(session-meta\.json|index\.json|transcript\.jsonl)\.compact-(tmp|bak)\.\d+\.\d+|compact-state\.(json|\d+\.tmp)"
@@ -39,13 +45,13 @@ class Damaged(RereadError):
 
 
 def leftovers(folder: Path) -> list[str]:
-    """What NeverWrite's own compaction left when it was cut short, the marker last."""
+    """Lists what NeverWrite's own compaction left when it was cut short, the marker last."""
     names = [file.name for file in folder.iterdir() if _LEFTOVER.fullmatch(file.name)]
     return sorted(names, key=lambda name: (name == MARKER, name))
 
 
 def backups_to_restore(folder: Path) -> dict[str, str]:
-    """By the name that each had, those that the marker names and that exist."""
+    """Returns the backups that the marker names and that exist, by the name that each had before."""
     if not (folder / MARKER).exists():
         return {}
     marker, backups = _read_object(folder / MARKER), {}
@@ -64,7 +70,7 @@ def vault_of(folder: Path) -> Vault:
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    """As it stands, or as it will once an interrupted compaction is rolled back."""
+    """Is a session as it stands, or as it will once an interrupted compaction is rolled back."""
 
     folder: Path
     transcript: Path
@@ -73,15 +79,14 @@ class Session:
 
     @classmethod
     def checked(cls, folder: Path) -> "Session":
-        """Checks all but the rows."""
+        """Opens a session, and refuses it if anything but its rows is damaged."""
         if not folder.is_dir():
             raise RereadError(f"{folder} is no longer there.")
         for file in (folder, *folder.iterdir()):
             if file.is_symlink():
                 raise Damaged(f"{file.name} is a link, which NeverWrite does not accept")
-            if file != folder and not (
-                file.is_file() and (file.name in _ALLOWED or _LEFTOVER.fullmatch(file.name))
-            ):
+            is_allowed = file.name in _ALLOWED or _LEFTOVER.fullmatch(file.name)
+            if file != folder and not (file.is_file() and is_allowed):
                 raise Damaged(f"its folder holds {file.name}, which NeverWrite does not accept")
         backups = backups_to_restore(folder)
         files = {name: folder / backups.get(name, name) for name in LIVE_NAMES.values()}
@@ -108,7 +113,7 @@ class Session:
         return cls(folder, files[TRANSCRIPT], index.slots, sizes)
 
     def rows(self) -> Iterator[bytes]:
-        """The live rows in order, each checked and with its line end."""
+        """Yields the live rows in order, each checked and with its line end."""
         vault = vault_of(self.folder)
         with self.transcript.open("rb") as stream:
             for number, slot in enumerate(self.slots, 1):
@@ -119,6 +124,11 @@ class Session:
                 if fault := _fault_in(line, slot.sha256, vault):
                     raise Damaged(f"message {number} {fault}")
                 yield line + b"\n"
+
+    def verify(self, through: Callable[[Iterator[bytes]], Iterator[bytes]] = iter) -> None:
+        """Checks every row, passing them `through` a meter if one is given."""
+        for _row in through(self.rows()):
+            pass
 
 
 def _read_object(file: Path) -> dict[str, Json]:
@@ -147,7 +157,7 @@ def _fault_in(line: bytes, digest: str, vault: Vault) -> str | None:
 
 
 def _canonical_digests(row: dict[str, Json]) -> list[str]:
-    """NeverWrite hashes a row as it would write it. Two writers are tried, as they spell floats differently."""
+    """Hashes a row as NeverWrite would write it. Two writers are tried, as they spell floats differently."""
     known = {name: row[name] for name in _ROW_FIELDS if row.get(name) is not None}
     if given := as_object(known.get("turn_provenance")):
         given = given | {"options": dict(sorted(as_object(given.get("options")).items()))}

@@ -1,4 +1,4 @@
-"""Compaction and its undoing, as five renames after each of which the session is valid.
+"""Compacts a session, or undoes that, in five renames after each of which the session is valid.
 
 Every file is prepared first, so that a full disk or Cancel strikes before anything has changed, and so that
 the renames, during which a save would do harm, follow each other at once.
@@ -12,24 +12,22 @@ import orjson
 from reread.files.durable import replace_durably
 from reread.model.errors import RereadError
 from reread.sources.compactor import Job, Operation
-from reread.sources.neverwrite.compacting.guards import Changed, check_room, check_writable, stamps
-from reread.sources.neverwrite.compacting.session import Session, leftovers
-from reread.sources.neverwrite.compacting.staging import (
-    BadBackup,
-    Meter,
-    Staging,
-    back_up,
-    backed_up,
-    chunks_of,
-    clear_staging,
-    digest_of,
-    newlines,
+from reread.sources.neverwrite.compacting import backups
+from reread.sources.neverwrite.compacting.backups import Meter, Staging, chunks_of, clear_staging, digest_of
+from reread.sources.neverwrite.compacting.guards import (
+    Changed,
+    Stamps,
+    begin_swapping,
+    check_room,
+    check_writable,
+    stamps,
 )
+from reread.sources.neverwrite.compacting.session import Session, leftovers
 from reread.sources.neverwrite.folder import INDEX, TRANSCRIPT
 
 _FILES = (TRANSCRIPT, INDEX)
-# With T the old transcript and L its live rows. Compacting climbs these, and undoing descends them.
-_RUNGS = (
+# With T the old transcript and L its live rows. Compacting goes through these states, and undoing goes back.
+_STEPS = (
     ("original", "original-index"),  # T
     ("doubled", "original-index"),  # T L
     ("doubled", "trailing-index"),
@@ -37,7 +35,7 @@ _RUNGS = (
     ("padded", "leading-index"),
     ("live", "leading-index"),  # L
 )
-_TOP = len(_RUNGS) - 1
+_LAST = len(_STEPS) - 1
 # A guess. If the backup is larger and fills the disk, that too is a refusal that changes nothing.
 _BACKUP_SHARE = 4
 
@@ -59,124 +57,118 @@ class Compaction(Operation):
         meter = Meter(job, "Compacting", 4 * total + 3 * live)
         staging = Staging(job, meter)
         live = staging.put("live", session.rows(), transcript).stat().st_size
-        originals = {kept: back_up(job, name, meter) for kept, name in zip(_RUNGS[0], _FILES, strict=True)}
+        originals = {
+            kept: backups.back_up(job, name, meter) for kept, name in zip(_STEPS[0], _FILES, strict=True)
+        }
         # The trailing rows must start a line of their own, clear of the leading ones, which added line ends lengthen.
         base = max(live, total + (next(chunks_of(transcript, total - 1), b"") != b"\n"))
         job.notes.update(total=total, live=live, base=base, messages=session.sizes.messages)
         _stage_doubled(job, staging, chunks_of(transcript))
-        _stage_upper_rungs(job, staging)
+        _stage_later_steps(job, staging)
         job.notes["digests"] = originals | staging.digests
-        _swap(job, staging, range(_TOP + 1), seen)
-        _finish(job, _TOP)
+        _swap(job, staging, range(_LAST + 1), seen)
+        _finish(job, _LAST)
 
     def preview_undo(self, job: Job) -> str:
-        if _rung(job) != _TOP:
+        if _step_reached(job) != _LAST:
             raise RereadError("The session has changed since it was compacted, and undoing would lose that.")
         check_writable(job)
         check_room(job, 3 * job.notes["total"] + 3 * job.notes["live"])
-        return "\n".join(
-            ["These files get their original bytes back:", *(str(job.place / n) for n in _FILES)]
-        )
+        files = (str(job.place / name) for name in _FILES)
+        return "\n".join(["These files get their original bytes back:", *files])
 
     def undo(self, job: Job) -> None:
         seen = stamps(job.place)
         self.preview_undo(job)
         transcript = job.place / TRANSCRIPT
         staging = Staging(job, Meter(job, "Restoring", 3 * job.notes["total"] + 3 * job.notes["live"]))
-        for kept, name in zip(_RUNGS[0], _FILES, strict=True):
-            staging.put(kept, backed_up(job, name), job.place / name)
+        for kept, name in zip(_STEPS[0], _FILES, strict=True):
+            staging.put(kept, backups.backed_up(job, name), job.place / name)
             if staging.digests[kept] != job.notes["digests"][kept]:
-                raise BadBackup
+                raise backups.BadBackup
         staging.put("live", chunks_of(transcript), transcript)
         _stage_doubled(job, staging, chunks_of(staging.folder / "original"))
-        _stage_upper_rungs(job, staging)
-        _swap(job, staging, range(_TOP, -1, -1), seen)
+        _stage_later_steps(job, staging)
+        _swap(job, staging, range(_LAST, -1, -1), seen)
         _finish(job, 0)
 
     def recover(self, job: Job) -> bool:
-        """From between the ends it goes up, which needs no backup and the least room."""
+        """Finishes a compaction that stopped between the ends, since that needs no backup and the least room."""
         clear_staging(job)
         if not job.notes.get("is_swapping"):
             return bool(job.notes.get("is_applied"))
-        seen, rung = stamps(job.place), _rung(job)
-        if rung is None:
-            # NeverWrite went on from a rung. If all is sound there is nothing to put right.
-            _verify(job)
+        seen, step = stamps(job.place), _step_reached(job)
+        if step is None:
+            # NeverWrite went on from a step. If all is sound there is nothing to put right.
+            Session.checked(job.place).verify()
             job.notes["is_swapping"] = False
             return bool(job.notes.get("is_applied"))
-        if rung not in (0, _TOP):
+        if step not in (0, _LAST):
             check_writable(job)
             transcript, staging = job.place / TRANSCRIPT, Staging(job, Meter(job, "Recovering", 0))
             staging.put("live", chunks_of(transcript, job.notes["base"]), transcript)
-            _stage_upper_rungs(job, staging)
-            _swap(job, staging, range(rung, _TOP + 1), seen)
-        _finish(job, _TOP if rung else 0)
-        return bool(rung)
+            _stage_later_steps(job, staging)
+            _swap(job, staging, range(step, _LAST + 1), seen)
+        _finish(job, _LAST if step else 0)
+        return bool(step)
 
 
 def _stage_doubled(job: Job, staging: Staging, original: Iterable[bytes]) -> None:
-    line_end = newlines(job.notes["base"] - job.notes["total"])
-    staging.put(
-        "doubled", chain(original, line_end, chunks_of(staging.folder / "live")), job.place / TRANSCRIPT
-    )
+    line_end = _newlines(job.notes["base"] - job.notes["total"])
+    doubled = chain(original, line_end, chunks_of(staging.folder / "live"))
+    staging.put("doubled", doubled, job.place / TRANSCRIPT)
 
 
-def _stage_upper_rungs(job: Job, staging: Staging) -> None:
-    """They follow from the staged live rows, and from the hashes that every rung's index holds."""
+def _stage_later_steps(job: Job, staging: Staging) -> None:
+    """Prepares the files that follow from the staged live rows, and from the hashes that every index holds."""
     live, base = staging.folder / "live", job.notes["base"]
-    padded = chain(chunks_of(live), newlines(base - job.notes["live"]), chunks_of(live))
+    padded = chain(chunks_of(live), _newlines(base - job.notes["live"]), chunks_of(live))
     staging.put("padded", padded, job.place / TRANSCRIPT)
     with live.open("rb") as stream:
         lengths = [len(line) for line in stream]
     fields = orjson.loads((job.place / INDEX).read_bytes())
     for name, start in (("trailing-index", base), ("leading-index", 0)):
-        fields |= {
-            "message_offsets": list(accumulate(lengths, initial=start))[:-1],
-            "message_lengths": lengths,
-        }
+        fields |= {"message_offsets": [*accumulate(lengths, initial=start)][:-1], "message_lengths": lengths}
         staging.put(name, [orjson.dumps(fields, option=orjson.OPT_INDENT_2)], job.place / INDEX)
 
 
-def _swap(job: Job, staging: Staging, rungs: range, seen: dict[str, tuple[int, int, int]]) -> None:
-    check_writable(job)
-    if stamps(job.place) != seen or not staging.digests.items() <= job.notes["digests"].items():
+def _swap(job: Job, staging: Staging, steps: range, seen: Stamps) -> None:
+    if not staging.digests.items() <= job.notes["digests"].items():
         raise Changed
-    job.notes["is_swapping"] = True
-    job.save()
+    begin_swapping(job, seen)
     staged_stamps = stamps(staging.folder)
-    for staged, name in _renames(rungs):
+    for staged, name in _renames(steps):
         if stamps(job.place) != seen:
             raise Changed
         replace_durably(staging.folder / staged, job.place / name)
         seen = seen | {name: staged_stamps[staged]}
 
 
-def _renames(rungs: range) -> Iterator[tuple[str, str]]:
-    for left, reached in pairwise(rungs):
-        for old, new, name in zip(_RUNGS[left], _RUNGS[reached], _FILES, strict=True):
+def _renames(steps: range) -> Iterator[tuple[str, str]]:
+    for left, reached in pairwise(steps):
+        for old, new, name in zip(_STEPS[left], _STEPS[reached], _FILES, strict=True):
             if old != new:
                 yield new, name
 
 
-def _finish(job: Job, rung: int) -> None:
+def _finish(job: Job, step: int) -> None:
     clear_staging(job)
-    if _rung(job) != rung:
+    if _step_reached(job) != step:
         raise Changed
-    if rung == _TOP:
-        _verify(job)
-    job.notes.update(is_swapping=False, is_applied=rung == _TOP)
+    if step == _LAST:
+        Session.checked(job.place).verify()
+    job.notes.update(is_swapping=False, is_applied=step == _LAST)
 
 
-def _verify(job: Job) -> None:
-    for _row in Session.checked(job.place).rows():
-        pass
+def _newlines(count: int) -> Iterator[bytes]:
+    return (b"\n" * min(1 << 20, count - start) for start in range(0, count, 1 << 20))
 
 
-def _rung(job: Job) -> int | None:
-    """None if the files are on none of them. Of two rungs with the same bytes, the one nearer an end."""
+def _step_reached(job: Job) -> int | None:
+    """Tells which step the files are at, if any. Of two with the same bytes, it is the one nearer an end."""
     if not all((job.place / name).is_file() for name in _FILES) or leftovers(job.place):
         return None
-    found = [digest_of(chunks_of(job.place / name)) for name in _FILES]
+    present = [digest_of(chunks_of(job.place / name)) for name in _FILES]
     digests = job.notes["digests"]
-    candidates = (0, *range(_TOP, 0, -1))
-    return next((rung for rung in candidates if [digests[name] for name in _RUNGS[rung]] == found), None)
+    candidates = (0, *range(_LAST, 0, -1))
+    return next((step for step in candidates if [digests[name] for name in _STEPS[step]] == present), None)

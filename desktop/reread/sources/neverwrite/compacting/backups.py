@@ -1,4 +1,4 @@
-"""Files prepared outside the storage root, and backups. All of them stream."""
+"""Backs a session's files up, and prepares new ones outside NeverWrite's history. Nothing is held in memory whole."""
 
 import os
 import secrets
@@ -44,7 +44,7 @@ class Meter:
 
 
 class Staging:
-    """A folder that the journal knows of before it exists, so that recovery can always remove it."""
+    """Is a folder for new files. The journal knows of it before it exists, so that recovery can always remove it."""
 
     def __init__(self, job: Job, meter: Meter) -> None:
         self._meter = meter
@@ -56,7 +56,7 @@ class Staging:
         self.digests: dict[str, str] = {}
 
     def put(self, name: str, chunks: Iterable[bytes], like: Path) -> Path:
-        """With the mode and owner of `like`."""
+        """Writes a file with the mode and owner of `like`, and notes its digest."""
         digest, cached = xxh3_128(), 0
         with written_durably(self.folder / name, like.stat()) as out:
             for chunk in self._meter.through(chunks):
@@ -83,11 +83,6 @@ def chunks_of(file: Path, start: int = 0) -> Iterator[bytes]:
             yield chunk
 
 
-def newlines(count: int) -> Iterator[bytes]:
-    for start in range(0, count, _CHUNK_BYTES):
-        yield b"\n" * min(_CHUNK_BYTES, count - start)
-
-
 def digest_of(chunks: Iterable[bytes]) -> str:
     digest = xxh3_128()
     for chunk in chunks:
@@ -111,7 +106,7 @@ def back_up(job: Job, name: str, meter: Meter) -> str:
 
 
 def backed_up(job: Job, name: str) -> Iterator[bytes]:
-    """A backup that is cut short ends without an error, so the caller compares digests."""
+    """Streams a backup. One that is cut short ends without an error, so the caller compares digests."""
     try:
         with (job.backup / f"{name}.zst").open("rb") as stream:
             yield from zstandard.ZstdDecompressor().read_to_iter(stream, write_size=_CHUNK_BYTES)
