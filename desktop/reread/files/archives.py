@@ -20,10 +20,11 @@ _MAGICS = {
     "bzip2": rb"BZh\d1AY",
     "xz": rb"\xfd7zXZ\x00",
     "zstd": re.escape(ZSTD_MAGIC),
-    "tar": rb"(?s).{257}ustar[\x00 ]",
+    "tar": rb".{257}ustar[\x00 ]",
     "7z": rb"7z\xbc\xaf\x27\x1c",
     "RAR": rb"Rar!\x1a\x07",
 }
+_ANY_MAGIC = re.compile(b"|".join(b"(%b)" % magic for magic in _MAGICS.values()), re.DOTALL)
 _MAGIC_BYTES = 512
 _MOST_OPEN = 8
 _open: OrderedDict[tuple[str, str, Spans], Archive] = OrderedDict()
@@ -32,7 +33,7 @@ _lock = threading.RLock()
 
 def format_of(start: bytes) -> str | None:
     """Names the kind of archive or compression that a file starts like, if any."""
-    return next((name for name, magic in _MAGICS.items() if re.match(magic, start)), None)
+    return list(_MAGICS)[(match.lastindex or 0) - 1] if (match := _ANY_MAGIC.match(start)) else None
 
 
 def open_archive(file: Node, spans: Spans = ()) -> MemberNode:

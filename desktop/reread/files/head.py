@@ -2,8 +2,8 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
+from copy import copy
+from itertools import islice, tee
 
 from reread.files.lines import records_in
 from reread.files.nodes import Node
@@ -20,28 +20,28 @@ class Head:
     def __init__(self, file: Node) -> None:
         self.file = file
         with file.open() as stream:
-            self.data = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
-
-    @cached_property
-    def is_json(self) -> bool:
-        return self.data.lstrip(b"\0 \t\r\n")[:1] in (b"{", b"[") or ".jsonl" in self.file.name.lower()
+            self.data = data = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
+        self.is_json = data.lstrip(b"\0 \t\r\n")[:1] in (b"{", b"[") or ".jsonl" in file.name.lower()
+        (self._records,) = tee(_first_records(file, data) if self.is_json else (), 1)
 
     def records(self) -> Iterator[dict[str, Json]]:
-        """Yields the first JSON Lines records, which are parsed only as far as they are asked for."""
-        if not self.is_json:
-            return
-        count = 0
-        for value in self._records_of(self.data):
-            count += 1
-            yield value
-        if (
-            count < _HEAD_RECORDS
-            and self.file.stat.size > _HEAD_BYTES
-            and self.data.count(b"\n") <= _HEAD_RECORDS
-        ):
-            with self.file.open() as stream:
-                yield from list(self._records_of(stream.read(_LONG_HEAD_BYTES)))[count:]
+        """Yields the first JSON Lines records. Each is parsed when the first source asks for it, and only then."""
+        return copy(self._records)
 
-    def _records_of(self, data: bytes) -> Iterator[dict[str, Json]]:
-        records = islice(records_in(data, lambda value: "type" in value), _HEAD_RECORDS)
-        return (record.value for record in records if not record.damage)
+
+def _first_records(file: Node, data: bytes) -> Iterator[dict[str, Json]]:
+    count = 0
+    for value in _records_of(data):
+        count += 1
+        yield value
+    # One long record, such as a prompt with an image, may fill the head. A document on one line holds none.
+    may_hold_more = data.count(b"\n") <= _HEAD_RECORDS and (b"\n" in data or not data.startswith(b"["))
+    if count < _HEAD_RECORDS and file.stat.size > _HEAD_BYTES and may_hold_more:
+        with file.open() as stream:
+            data = stream.read(_LONG_HEAD_BYTES)
+        yield from islice(_records_of(data), count, None)
+
+
+def _records_of(data: bytes) -> Iterator[dict[str, Json]]:
+    records = islice(records_in(data, lambda value: "type" in value), _HEAD_RECORDS)
+    return (record.value for record in records if not record.damage)

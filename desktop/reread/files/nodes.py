@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from io import BufferedIOBase
@@ -28,7 +28,7 @@ except ImportError:
     LZMAError = zlib.error  # type: ignore[misc, assignment]
 
 IN_ARCHIVE = "!/"
-_BUFFER_BYTES = 1 << 18
+_BUFFER_BYTES = 1 << 16
 
 
 class Unreadable(RereadError):
@@ -145,17 +145,18 @@ class DiskNode(Node):
 
     @property
     def parent(self) -> Node:
-        return DiskNode(str(Path(self.location).parent))
+        return DiskNode(os.path.dirname(self.location.rstrip(os.sep) or os.sep) or ".")  # noqa: PTH120
 
     @cached_property
     def _status(self) -> os.stat_result:
         return os.stat(self.location)  # noqa: PTH116
 
-    @cached_property
+    @property
     def _mode(self) -> int:
-        with suppress(OSError):
+        try:
             return self._status.st_mode
-        return 0
+        except OSError:
+            return 0
 
     @property
     def is_folder(self) -> bool:
@@ -172,7 +173,7 @@ class DiskNode(Node):
         # Opening a named pipe would wait for a writer for ever.
         if not stat.S_ISREG(self._status.st_mode):
             raise Unreadable("it is not a regular file")
-        return Path(self.location).open("rb", _BUFFER_BYTES)
+        return open(self.location, "rb", _BUFFER_BYTES)  # noqa: PTH123
 
     @cached_property
     def stat(self) -> Stat:

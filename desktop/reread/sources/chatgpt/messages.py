@@ -168,7 +168,8 @@ def _without_marks(text: str, metadata: dict[str, Json]) -> str:
         words = "" if kind in _WORDLESS else _words_in(kind, fields) or alternatives.get(match[2] or "-")
         return f"{match[1]}{words}" if words else ""
 
-    return _MARK.sub(replacement, text)
+    # Looking for the marks alone is many times quicker than trying the pattern at every character.
+    return _MARK.sub(replacement, text) if any(mark in text for mark in "\ue200\ue203\ue204\ue206") else text
 
 
 def _words_in(kind: str, fields: list[str]) -> str:

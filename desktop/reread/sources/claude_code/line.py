@@ -8,11 +8,11 @@ from reread.model.json_values import as_list, as_object, as_text, dig
 from reread.model.terminal_codes import without_terminal_codes
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole
-from reread.model.usage import UsageCall
-from reread.sources.claude_code import prompts, tokens, tools
+from reread.sources.claude_code import prompts, tools
 from reread.sources.claude_code.layout import persisted_output
 from reread.sources.claude_code.record_types import QUIET_ATTACHMENTS, QUIET_LINES, QUIET_SYSTEM_LINES
 from reread.sources.claude_code.thread import Thread
+from reread.sources.claude_code.tokens import RunningTotals
 from reread.sources.common.records import EntryEvent, EntryMaker
 from reread.sources.common.tools import COMMON_TOOLS
 
@@ -32,15 +32,16 @@ _HOOK_ERRORS = ("hook_non_blocking_error", "hook_blocking_error", "hook_error_du
 class MessageLine:
     """Turns one line that has a place in the conversation's tree into `events`, and tells its `role` there."""
 
-    __slots__ = ("_file", "_make", "_record", "_thread", "events", "role", "spawns", "usage")
+    __slots__ = ("_file", "_make", "_record", "_thread", "_totals", "events", "role", "spawns")
 
-    def __init__(self, record: Record, line_id: str, thread: Thread, file: Node) -> None:
-        self._record, self._thread, self._file = record, thread, file
+    def __init__(
+        self, record: Record, line_id: str, thread: Thread, totals: RunningTotals, file: Node
+    ) -> None:
+        self._record, self._thread, self._totals, self._file = record, thread, totals, file
         self.events: list[Event] = []
         self.role = NodeRole.OTHER
         # Its calls that start a subagent.
         self.spawns: tuple[ToolCall, ...] = ()
-        self.usage: list[UsageCall] | None = None
         value = record.value
         kind = as_text(value.get("type"))
         if kind in QUIET_LINES:
@@ -77,8 +78,7 @@ class MessageLine:
         if model != _LOCAL_MODEL:
             self._thread.opening = self._thread.opening or self._thread.unanswered
             if usage := as_object(message.get("usage")):
-                self.usage = tokens.calls_of(as_text(message.get("id")) or make.key, model, make.at, usage)
-                self.events += self.usage
+                self.events += self._totals.calls_of(as_text(message.get("id")) or make.key, make, usage)
         if "supersedesUuids" in line:
             self._leave_behind(line)
         for index, block in enumerate(blocks):

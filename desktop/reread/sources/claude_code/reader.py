@@ -120,9 +120,7 @@ class SessionReader(LineReader):
             events += self._select(name)
         thread = self.threads[name]
         thread.note_setting(name, value)
-        line = MessageLine(record, line_id, thread, self.file)
-        if line.usage:
-            self.totals.add_reply(line.usage)
+        line = MessageLine(record, line_id, thread, self.totals, self.file)
         if name == self.session_id:
             self._follow_session(value, line, events)
         events.append(Link(line_id, parent, line.role))
@@ -158,7 +156,7 @@ class SessionReader(LineReader):
         if line_id in self.chains:
             return self.chains[line_id]
         is_user = record.value.get("type") == "user"
-        said = MessageLine(record, line_id, Thread(), self.file).events if is_user else []
+        said = MessageLine(record, line_id, Thread(), self.totals, self.file).events if is_user else []
         prompt = next((event.text for event in said if isinstance(event, Message)), None)
         spawn = self.spawns.pop(_prompt_digest(prompt), None) if prompt else None
         if spawn is None and parent in self.chains:

@@ -1,23 +1,22 @@
 """Counts Claude Code's tokens: those of its replies, and those of requests that it logs only in a total."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from reread.model.entries import Json
-from reread.model.json_values import as_count, as_list, as_object, as_text
+from reread.model.json_values import as_count, as_list, as_object, as_text, dig
 from reread.model.usage import Usage, UsageCall
+from reread.sources.common.records import EntryMaker
 
 _TOTAL_FIELDS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 # A reply's own figures leave out the steps of these types.
 _SEPARATE_STEPS = ("advisor_message", "compaction")
+_counts_of = attrgetter("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
-def calls_of(reply_id: str, model: str | None, at: int | None, usage: dict[str, Json]) -> list[UsageCall]:
-    calls = [_call(reply_id, model, at, usage)]
-    for index, step in enumerate(as_list(usage.get("iterations"))):
-        if as_object(step).get("type") in _SEPARATE_STEPS:
-            calls.append(_call(f"{reply_id}#{index}", as_text(step.get("model")) or model, at, step))
-    return calls
+def _add(totals: dict[str, list[int]], model: str, figures: Iterable[int | None]) -> None:
+    totals[model] = [old + (new or 0) for old, new in zip(totals.get(model, [0] * 4), figures, strict=True)]
 
 
 def _call(call_id: str, model: str | None, at: int | None, figures: dict[str, Json]) -> UsageCall:
@@ -43,19 +42,24 @@ class RunningTotals:
     # The last `cost-state` line: the start that it counts from, and its figures by model.
     started: int | None = None
     stated: dict[str, list[int]] = field(default_factory=dict)
-    # The figures of the replies since, by model; and those of the latest reply, which its next line replaces.
+    # The figures of the replies since, by model; and the latest reply's requests, which its next line replaces.
     logged: dict[str, list[int]] = field(default_factory=dict)
-    reply_id: str = ""
-    reply: list[tuple[str, list[int]]] = field(default_factory=list)
+    reply: list[UsageCall] = field(default_factory=list)
     # Set when the next total also covers replies in another file: a subagent's, or the original's of a fork.
     covers_other_files: bool = False
     last_at: int | None = None
 
-    def add_reply(self, calls: list[UsageCall]) -> None:
-        if calls[0].id != self.reply_id:
+    def calls_of(self, reply_id: str, make: EntryMaker, usage: dict[str, Json]) -> list[UsageCall]:
+        """Returns the requests behind a reply. Each of its blocks has a line that states them again."""
+        self.last_at = make.at
+        if self.reply and self.reply[0].id != reply_id:
             self._settle_reply()
-        self.reply_id, self.last_at = calls[0].id, calls[0].at
-        self.reply = [(call.model or "", _figures(call.usage)) for call in calls]
+        self.reply = [_call(reply_id, make.model, make.at, usage)]
+        for index, step in enumerate(as_list(usage.get("iterations"))):
+            if dig(step, "type") in _SEPARATE_STEPS:
+                model = as_text(step.get("model")) or make.model
+                self.reply.append(_call(f"{reply_id}#{index}", model, make.at, step))
+        return self.reply
 
     def unlogged(self, line: dict[str, Json]) -> Iterator[UsageCall]:
         """Gives what the total has grown by, less the replies that account for it."""
@@ -66,7 +70,7 @@ class RunningTotals:
         for model, figures in as_object(line.get("modelUsage")).items():
             # A context size in brackets is no part of the name that replies give.
             name = model.partition("[")[0]
-            _add(self.stated, name, [as_count(as_object(figures).get(each)) or 0 for each in _TOTAL_FIELDS])
+            _add(self.stated, name, [as_count(dig(figures, each)) for each in _TOTAL_FIELDS])
         # A gateway may answer under another name than the one that the total uses.
         is_comparable = not self.covers_other_files and logged.keys() <= self.stated.keys()
         self.covers_other_files = False
@@ -78,15 +82,6 @@ class RunningTotals:
                 yield UsageCall(f"total-{started}-{model}-{sum(total)}", model, self.last_at, usage)
 
     def _settle_reply(self) -> None:
-        for model, figures in self.reply:
-            _add(self.logged, model, figures)
+        for call in self.reply:
+            _add(self.logged, call.model or "", _counts_of(call.usage))
         self.reply = []
-
-
-def _figures(usage: Usage) -> list[int]:
-    counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
-    return [count or 0 for count in counts]
-
-
-def _add(totals: dict[str, list[int]], model: str, figures: list[int]) -> None:
-    totals[model] = [*map(int.__add__, totals[model], figures)] if model in totals else figures
