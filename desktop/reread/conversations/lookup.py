@@ -12,10 +12,9 @@ from reread.library.changes import Revision, changes_since, current_revision
 from reread.library.database import Database
 from reread.library.overlaps import stored_overlaps
 from reread.model.conversation import Conversation, ConversationRef
-from reread.model.families import with_families
 from reread.model.lineage import with_lineage
 from reread.model.merging import merge_copies
-from reread.model.projects import is_project, project_spellings
+from reread.model.projects import is_project, project_spellings, with_families
 from reread.workspace.annotation_store import AnnotationStore
 from reread.workspace.settings import Settings
 

@@ -12,11 +12,10 @@ from typing import IO, Self
 
 from xxhash import xxh3_64
 
-from reread.files.lines import Record, raw_ref
+from reread.files.lines import Record
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
 from reread.model.entries import Json
-from reread.model.json_values import try_parse
 
 CHUNK_BYTES = 1 << 18
 _QUOTE, _BACKSLASH = b'"\\'
@@ -38,7 +37,7 @@ class JsonStream:
     """Is a cursor that stands before a value. Its methods raise `CutShort` where the file ends inside one."""
 
     def __init__(self, file: Node) -> None:
-        self._file = file
+        self._file, self._location = file, file.location
         self._resources = ExitStack()
         self._stream: IO[bytes] = self._resources.enter_context(file.open())
         # The buffer's offset in the file, and the cursor's in the buffer.
@@ -104,11 +103,13 @@ class JsonStream:
             depth = self.skip()
             data = self._buffer[max(start - self._base, 0) : self._at]
             if self.offset - start > limits.RECORD_BYTES:
-                return self._part(start, self._taken[0] if self._taken else data, limits.RECORD_TOO_LARGE)
+                data, damage = self._taken[0] if self._taken else data, limits.RECORD_TOO_LARGE
+                return Record.parsed(self._location, start, data, damage)
             data = b"".join([*self._taken, data])
         finally:
             self._taken_from, self._taken = None, []
-        return self._part(start, data, limits.NESTED_TOO_DEEPLY if depth > limits.NESTING else None)
+        is_too_deep = depth > limits.NESTING
+        return Record.parsed(self._location, start, data, limits.NESTED_TOO_DEEPLY if is_too_deep else None)
 
     def skip(self) -> int:
         """Passes a value without keeping it, and says how deeply it was nested."""
@@ -221,7 +222,7 @@ class JsonStream:
         data = self._buffer[self._at : max(end, 0)].rstrip(b",\r")
         if not data or data.count(b"{") + data.count(b"[") > limits.NESTING:
             return None
-        part = self._part(self.offset, data, None)
+        part = Record.parsed(self._location, self.offset, data)
         if part.damage:
             return None
         self._at += len(data)
@@ -233,10 +234,6 @@ class JsonStream:
                 yield name, self.take()
         elif (part := self.take()).data != b"null":
             yield name, Record(None, part.data, part.raw, part.damage or f'"{name}" is not a list')
-
-    def _part(self, start: int, data: bytes, damage: str | None) -> Record:
-        value, damage = (None, damage) if damage else try_parse(data)
-        return Record(value, data, raw_ref(self._file.location, start, data), damage)
 
     def _refill(self) -> None:
         chunk = self._stream.read(CHUNK_BYTES)

@@ -15,7 +15,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from reread.files.nodes import Node
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
-from reread.model.json_values import NOT_JSON, is_text_nested_too_deeply, parse_json, parse_object
+from reread.model.json_values import NOT_JSON, is_text_nested_too_deeply, parse_json, parse_object, try_parse
 
 # A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
 CHECKPOINT_BYTES = 4 << 20
@@ -44,6 +44,12 @@ class Record:
     line: int = 0
     # What a notice calls it, such as "Message 4 of chat.json", if not by its line.
     name: str = ""
+
+    @staticmethod
+    def parsed(location: str, start: int, data: bytes, damage: str | None = None) -> "Record":
+        """Parses the bytes from that place in a file, unless they are already known to be damaged."""
+        value, damage = (None, damage) if damage else try_parse(data)
+        return Record(value, data, raw_ref(location, start, data), damage)
 
     @property
     def where(self) -> str:

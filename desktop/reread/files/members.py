@@ -3,17 +3,15 @@
 import errno
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import PurePath
-from typing import IO
+from typing import IO, NamedTuple
 
 from reread.files.nodes import IN_ARCHIVE, Node, Stat
 from reread.files.spools import Spool, open_part, read_span
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(NamedTuple):
     stat: Stat
     open: Callable[[], IO[bytes]]
 

@@ -10,11 +10,10 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, ClassVar, cast
+from typing import IO, ClassVar, NamedTuple, cast
 
 from reread.model import limits
 from reread.model.entries import Json
@@ -60,8 +59,7 @@ def is_unicode(name: str) -> bool:
     return name.encode(errors="replace").decode() == name
 
 
-@dataclass(frozen=True, slots=True)
-class Stat:
+class Stat(NamedTuple):
     size: int
     modified: float
     # Changes whenever the content may have.
@@ -145,7 +143,7 @@ class DiskNode(Node):
 
     @property
     def parent(self) -> Node:
-        return DiskNode(os.path.dirname(self.location.rstrip(os.sep) or os.sep) or ".")  # noqa: PTH120
+        return DiskNode(os.path.dirname(self.location) or ".")  # noqa: PTH120
 
     @cached_property
     def _status(self) -> os.stat_result:

@@ -7,12 +7,12 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import zstandard
 
-from reread.files.nodes import Unreadable
+from reread.files.nodes import Node, Unreadable
 from reread.model import limits
 
 _CHUNK_BYTES = 1 << 18
@@ -144,6 +144,13 @@ def is_zstd(stream: IO[bytes]) -> bool:
     magic = stream.read(len(ZSTD_MAGIC))
     stream.seek(0)
     return magic == ZSTD_MAGIC
+
+
+@contextmanager
+def open_unpacked(file: Node) -> Iterator[IO[bytes]]:
+    """Opens a file, and unpacks it if it is zstd. Only a plain file can seek."""
+    with file.open() as stream:
+        yield open_zstd(stream, file.stat.size) if is_zstd(stream) else stream
 
 
 def read_span(stream: IO[bytes], start: int, length: int) -> bytes:

@@ -1,10 +1,11 @@
-"""Compares the paths of projects from any system, and gives a worktree its repository's."""
+"""Decides which project each conversation belongs to, and adds up its subagents, which share that project."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from reread.model.conversation import Conversation
+from reread.model.conversation import Conversation, SubagentTotals
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 # Agents make their worktrees inside the repository, all but Codex, which names its own after it.
@@ -33,9 +34,8 @@ def is_project(folder: str, wanted: str) -> bool:
 def is_in_project(conversation: Conversation, wanted: str) -> bool:
     """Tells whether `wanted` is the path of the conversation's project or worktree, or its project's name."""
     project, folder = conversation.project, conversation.copy.metadata.project
-    return project is not None and (
-        is_project(project, wanted) or comparable(folder or project) == comparable(wanted)
-    )
+    is_worktree = folder and comparable(folder) == comparable(wanted)
+    return project is not None and bool(is_worktree or is_project(project, wanted))
 
 
 def project_spellings(folders: Iterable[str]) -> dict[str, str]:
@@ -57,3 +57,34 @@ def _usual_spellings(folders: set[str]) -> dict[str, str]:
         if len(namesakes := by_name[project_name(folder)]) == 1:
             spellings[folder] = namesakes[0]
     return spellings
+
+
+def with_families(conversations: Sequence[Conversation], spellings: Mapping[str, str]) -> list[Conversation]:
+    """Completes conversations that have their lineage. `spellings` is the result of `project_spellings`."""
+    by_id = {conversation.id: conversation for conversation in conversations}
+    projects: dict[str, str | None] = {}
+    totals: dict[str, SubagentTotals] = {}
+    for conversation in conversations:
+        folder, caller = _folder_of(conversation), conversation
+        while caller.is_subagent and caller.parent_id in by_id:
+            caller = by_id[caller.parent_id]
+            # A subagent's project is its caller's.
+            folder = _folder_of(caller) or folder
+            total = totals.setdefault(caller.id, SubagentTotals())
+            total.count += 1
+            total.lacks_cost |= any(
+                usage.total_tokens and usage.cost_usd is None for usage in (conversation.usage, caller.usage)
+            )
+            total.usage = total.usage.plus(conversation.usage)
+            total.failure_count += conversation.failure_count
+        projects[conversation.id] = spellings[folder] or None if folder else None
+    return [
+        replace(conversation, belongs_to=projects[conversation.id], subagents=totals.get(conversation.id))
+        if conversation.id in totals or projects[conversation.id] != conversation.project
+        else conversation
+        for conversation in conversations
+    ]
+
+
+def _folder_of(conversation: Conversation) -> str | None:
+    return conversation.copy.metadata.repository or conversation.copy.metadata.project

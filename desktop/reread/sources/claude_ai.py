@@ -11,7 +11,7 @@ from reread.model.times import parse_time
 from reread.sources.base.site_export import Chat, SiteExport
 from reread.sources.common.branching import Step
 from reread.sources.common.records import EntryEvent, EntryMaker, content_key
-from reread.sources.common.tools import EDIT, RUN, SEARCH, Tool, ToolTable, subject_of
+from reread.sources.common.tools import Tool, ToolTable, subject_of
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
@@ -19,9 +19,9 @@ _BOOKKEEPING = ("token_budget", "flag")
 _TOOLS = ToolTable(
     {
         "artifacts": Tool("edit"),
-        "create_file str_replace": EDIT,
-        "repl bash_tool": RUN,
-        "conversation_search project_knowledge_search": SEARCH,
+        "create_file str_replace": "edit",
+        "repl bash_tool": "bash",
+        "conversation_search project_knowledge_search": "search",
     }
 )
 

@@ -21,11 +21,9 @@ from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
 from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.pi_format.edits import exact_texts
-from reread.sources.pi_format.entries import EntryReader
-from reread.sources.pi_format.records import (
+from reread.sources.pi_format.entries import Content, EntryReader, PiRecord
+from reread.sources.pi_format.recognition import (
     OPENING_RECORDS,
-    Content,
-    PiRecord,
     is_entry,
     is_openclaws,
     is_pi_folder,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from reread.files.head import Head
 from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node, why_unread
-from reread.files.spools import read_span
+from reread.files.spools import open_unpacked, read_span
 from reread.model.changes import ExactTexts, FileChange, texts_of_hunks
 from reread.model.conversation import Copy
 from reread.model.entries import Entry, Json, RawRef, ToolCall
@@ -65,8 +65,7 @@ class Resume:
         return [*command, *([f"{self.prompt_option}={prompt}"] if self.prompt_option else ["--", prompt])]
 
 
-@dataclass(frozen=True, slots=True)
-class ImportFile:
+class ImportFile(NamedTuple):
     """Holds a session as JSON that its agent can import."""
 
     data: bytes
@@ -229,7 +228,7 @@ class Source(ABC):
 
     def raw_record(self, ref: RawRef) -> bytes:
         """Returns the bytes that are now at that place. The caller compares them with the digest."""
-        with node_at(ref.location).open() as stream:
+        with open_unpacked(node_at(ref.location)) as stream:
             return read_span(stream, ref.start, ref.length)
 
     def exact_texts(self, call: ToolCall, change: FileChange, records: Sequence[Json]) -> ExactTexts:

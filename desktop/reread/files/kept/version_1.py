@@ -17,6 +17,7 @@ from reread.files.kept.format import (
     compressor,
     read_frame,
 )
+from reread.model.json_values import as_json
 
 MANIFEST = "manifest.kept"
 DICTIONARY_FOLDER = "primer"
@@ -28,14 +29,11 @@ class CopyFolder(StoredCopy):
         try:
             form = orjson.loads(path.read_bytes())
             for file in form["files"]:
-                file["frames"] = [
-                    {"offset": int(a), "length": int(b), "size": int(c)} for a, b, c in file["frames"]
-                ]
+                file["frames"] = [as_json(Frame(*map(int, frame))) for frame in file["frames"]]
             main = form["files"][0]["path"]
             self._pack = path.with_name(form["pack"])
-            self.manifest = Manifest.from_json(
-                form | {"version": VERSION, "original": form["folder"] if main == JSON_FILE else main}
-            )
+            original = form["folder"] if main == JSON_FILE else main
+            self.manifest = Manifest.from_json(form | {"version": VERSION, "original": original})
         except (FileNotFoundError, ValueError, TypeError, LookupError) as error:
             raise Damaged("its kept copy's manifest is missing or damaged") from error
 

@@ -2,16 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
-from typing import IO
 
 from reread.files.head import Head
 from reread.files.lines import CHECKPOINT_BYTES, Position, Record, read_records
 from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node
-from reread.files.spools import is_zstd, open_zstd, read_span
-from reread.model.entries import Json, RawRef
+from reread.files.spools import open_unpacked
+from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.json_values import as_json, restored
 from reread.sources.common.records import content_key
@@ -98,10 +96,6 @@ class JsonlSource(Source):
         except StartOver as again:
             yield from self._read_from(Position(), again.reader, file, unit.plan)
 
-    def raw_record(self, ref: RawRef) -> bytes:
-        with open_lines(node_at(ref.location)) as stream:
-            return read_span(stream, ref.start, ref.length)
-
     def _read_from(self, position: Position, reader: LineReader, file: Node, plan: Json) -> Iterator[Event]:
         def pause() -> Iterator[Event]:
             yield from reader.summary()
@@ -119,7 +113,7 @@ class JsonlSource(Source):
             yield from reader.begin()
         due = position.offset + CHECKPOINT_BYTES
         try:
-            with open_lines(file) as stream:
+            with open_unpacked(file) as stream:
                 if may_grow := file.can_grow and stream.seekable():
                     stream.seek(position.offset)
                 records = read_records(stream, file.location, position, self.is_record, may_grow=may_grow)
@@ -134,10 +128,3 @@ class JsonlSource(Source):
             raise
         yield from reader.finish()
         yield from pause()
-
-
-@contextmanager
-def open_lines(file: Node) -> Iterator[IO[bytes]]:
-    """Opens a file, and unpacks it if it is zstd. Only a plain file can seek."""
-    with file.open() as stream:
-        yield open_zstd(stream, file.stat.size) if is_zstd(stream) else stream

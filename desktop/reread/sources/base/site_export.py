@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
@@ -30,8 +30,7 @@ _USUAL_NAME = re.compile(r"conversations(-\d+)?\.json")
 _OPENING_BYTES = 256
 
 
-@dataclass(frozen=True, slots=True)
-class Chat:
+class Chat(NamedTuple):
     native_id: str
     metadata: Metadata
     steps: list[Step]
@@ -69,13 +68,6 @@ class _Known:
         return has_same_images and xxh3_64_intdigest(stream.ahead(self.length)) == self.digest
 
 
-@dataclass(slots=True)
-class _Progress:
-    fingerprint: str
-    # By the hash of each one's first bytes.
-    known: dict[str, _Known]
-
-
 class SiteExport(JsonDocumentSource):
     """Reads each conversation whole. When the export is downloaded again, it reads only those that changed."""
 
@@ -111,9 +103,10 @@ class SiteExport(JsonDocumentSource):
         # A reading that ended after its batch's deadline is asked once more, from its checkpoint.
         if (checkpoint and checkpoint["fingerprint"] == unit.fingerprint) or not file.stat.size:
             return
-        earlier = restored(_Progress, checkpoint).known if checkpoint else None
+        # By the hash of each one's first bytes.
+        earlier = checkpoint and {key: restored(_Known, each) for key, each in checkpoint["known"].items()}
         # This raises if the file is half written, and then what was read before stays.
-        known, skipped = ({}, {}) if earlier is None else _find_unchanged(file, earlier, unit.plan or {})
+        known, skipped = ({}, {}) if checkpoint is None else _find_unchanged(file, earlier, unit.plan or {})
         met = Counter(each.native_id for each in known.values())
         yield Restart(tuple(met))
         yield from (unknown for each in known.values() for unknown in each.unknown)
@@ -134,7 +127,7 @@ class SiteExport(JsonDocumentSource):
                 yield from new.watch(told_apart(self.events(stored), met), unit.plan or {})
                 if new.native_id and new.length <= limits.RECORD_BYTES:
                     known[opening] = new
-        yield Checkpoint(as_json(_Progress(unit.fingerprint, known)))
+        yield Checkpoint({"fingerprint": unit.fingerprint, "known": as_json(known)})
 
     def raw_record(self, ref: RawRef) -> bytes:
         """Looks for the record elsewhere in the file if it has moved, as those of an unchanged conversation do."""

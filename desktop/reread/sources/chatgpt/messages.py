@@ -17,7 +17,7 @@ from reread.model.json_values import (
 )
 from reread.model.times import parse_time
 from reread.sources.common.records import EntryEvent, EntryMaker, Images, unknown_type
-from reread.sources.common.tools import OTHER, RUN, SEARCH, WEB, Tool, ToolTable, subject_of
+from reread.sources.common.tools import OTHER, Tool, ToolTable, subject_of
 
 _CONTENT_TYPES = (
     *("text", "multimodal_text", "code", "execution_output", "citable_code_output", "computer_output"),
@@ -35,9 +35,9 @@ _FAILURES = ("system_error", "failed_with_in_kernel_exception", "failed")
 # By the part of a tool's name before the dot.
 _TOOLS = ToolTable(
     {
-        "python python_user_visible container": RUN,
-        "browser web": WEB,
-        "file_search myfiles_browser": SEARCH,
+        "python python_user_visible container": "bash",
+        "browser web": "web_search",
+        "file_search myfiles_browser": "search",
         "canmore": Tool("edit"),
     }
 )
@@ -129,7 +129,7 @@ def _report(metadata: dict[str, Json], make: EntryMaker) -> list[EntryEvent]:
     return [make.message("assistant", _without_marks(text, as_object(report.get("metadata"))))]
 
 
-def _text_and_images(content: dict[str, Json]) -> tuple[str | None, tuple[Image, ...]]:
+def _text_and_images(content: dict[str, Json]) -> tuple[str | None, Images]:
     """Reads a message's content. The text is None if it has no field that is known to hold any."""
     if isinstance(thoughts := content.get("thoughts"), list):
         pairs = [(as_text(each.get("summary")), each.get("content")) for each in map(as_object, thoughts)]

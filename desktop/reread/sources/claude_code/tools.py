@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_of
 from reread.model.entries import Image, Json, Status, ToolCall
 from reread.model.json_values import as_count, as_list, as_object, as_text, dig, objects_in, pretty
+from reread.sources.common.records import Images
 from reread.sources.common.tools import view_result
 
 _EXIT_CODE = re.compile(r"Exit code (\d{1,9})\b")
@@ -36,7 +37,7 @@ def document_text(block: dict[str, Json]) -> str:
     return f"[Document: {as_text(block.get('title')) or 'untitled'}]\n{text}".strip()
 
 
-def result_content(content: Json) -> tuple[str, tuple[Image, ...]]:
+def result_content(content: Json) -> tuple[str, Images]:
     if type(content) is str:
         return content, ()
     texts, images = [], []

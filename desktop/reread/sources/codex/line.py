@@ -8,7 +8,7 @@ from reread.files.lines import Record
 from reread.model.entries import Image, Json, Message, Notice
 from reread.model.events import Event, FormerKey
 from reread.model.json_values import as_object, as_text
-from reread.sources.common.records import EntryEvent, EntryMaker, content_key, image_at
+from reread.sources.common.records import EntryEvent, EntryMaker, Images, content_key, image_at
 
 _TEXT_BLOCKS = ("input_text", "output_text", "text", "Text", "summary_text", "reasoning_text", "inputText")
 _IMAGE_BLOCKS = ("input_image", "image", "inputImage")
@@ -54,7 +54,7 @@ class RolloutLine:
 @dataclass(slots=True)
 class Content:
     texts: list[str] = field(default_factory=list)
-    images: tuple[Image, ...] = ()
+    images: Images = ()
     # Blocks of a type that is not known.
     unknown: tuple[dict[str, Json], ...] = ()
     # True if a block has no type, or a known one and the wrong shape.

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from xxhash import xxh3_64_hexdigest
 
-from reread.model.entries import COMMAND, Image, Json, block_key
+from reread.model.entries import COMMAND, Json, block_key
 from reread.model.events import Event, FormerKey, Patch
 from reread.model.json_values import as_list, as_object, as_text, dig
 from reread.sources.codex import authors
 from reread.sources.codex.authors import Passage, Voice
 from reread.sources.codex.line import Content, RolloutLine, content_of
-from reread.sources.common.records import EntryMaker, image_at
+from reread.sources.common.records import EntryMaker, Images, image_at
 
 # By voice and text: the entries' keys, and how often each kind of record has said it.
 Tally = dict[str, tuple[list[str], dict[str, int]]]
@@ -47,11 +47,9 @@ class Messages:
         content = content_of(payload.get("content"))
         text = "\n".join(content.texts)
         if payload["type"] == "agent_message":
-            yield from self._whole_message(line, "item", "system", content, authors.agent_parts(text))
+            yield from self._show(line, "item", "system", content, authors.agent_parts(text))
         elif role in ("developer", "system"):
-            yield from self._whole_message(
-                line, "item", "system", content, [Passage("system", text, "Instructions")]
-            )
+            yield from self._show(line, "item", "system", content, [Passage("system", text, "Instructions")])
         elif role == "user":
             yield from self._user(line, "item", content, _marked_as_injected(payload))
         elif role == "assistant":
@@ -92,26 +90,22 @@ class Messages:
     def of_passage(self, line: RolloutLine, origin: str, part: Passage) -> Iterator[Event]:
         """Shows a record that holds one part of a message, such as a plan or a spoken sentence."""
         if name := _digest(part.voice, part.text):
-            yield from self._passage(line, origin, name, part, line.keys.next(origin, name), ())
+            yield from self._show_part(line, origin, name, part, line.keys.next(origin, name), ())
 
     def _thoughts(self, line: RolloutLine, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
         texts = content_of(summary).texts
         for text in (*texts, *(text for text in content_of(whole or []).texts if text not in texts)):
-            yield from self._whole_message(
-                line, origin, "thinking", Content([text]), [Passage("thinking", text)]
-            )
+            yield from self._show(line, origin, "thinking", Content([text]), [Passage("thinking", text)])
 
     def _assistant(self, line: RolloutLine, origin: str, content: Content) -> Iterator[Event]:
         parts = authors.assistant_parts("\n".join(content.texts))
-        return self._whole_message(line, origin, "assistant", content, parts)
+        return self._show(line, origin, "assistant", content, parts)
 
     def _user(self, line: RolloutLine, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
         rest = []
         for text in content.texts:
             if text.startswith(authors.STANDALONE_STARTS):
-                yield from self._whole_message(
-                    line, origin, "system", Content([text]), authors.standalone_parts(text)
-                )
+                yield from self._show(line, origin, "system", Content([text]), authors.standalone_parts(text))
             else:
                 rest.append(text)
         parts = authors.user_parts(rest, injected)
@@ -120,9 +114,9 @@ class Messages:
             sent = "" if self.review == f"/review {parts[0].text}" else parts[0].text
             parts[:1] = Passage("system", self.review, COMMAND), Passage("system", sent, "As sent")
             self.review = None
-        yield from self._whole_message(line, origin, "user", Content(rest, content.images), parts)
+        yield from self._show(line, origin, "user", Content(rest, content.images), parts)
 
-    def _whole_message(
+    def _show(
         self, line: RolloutLine, origin: str, voice: Voice, content: Content, parts: list[Passage]
     ) -> Iterator[Event]:
         """Shows a message's parts, unless a kind of record other than `origin` has told of it already."""
@@ -148,13 +142,13 @@ class Messages:
         for part in parts:
             is_whole = part[:2] == (voice, text)
             if part_name := name if is_whole else _digest(*part[:2], has_images=bool(images)):
-                yield from self._passage(line, origin, part_name, part, block_key(key, count), images)
+                yield from self._show_part(line, origin, part_name, part, block_key(key, count), images)
                 count, images = count + 1, ()
         if not count:
             yield FormerKey(key)
 
-    def _passage(
-        self, line: RolloutLine, origin: str, name: str, part: Passage, key: str, images: tuple[Image, ...]
+    def _show_part(
+        self, line: RolloutLine, origin: str, name: str, part: Passage, key: str, images: Images
     ) -> Iterator[Event]:
         if earlier := _earlier_key(self.shown, name, origin):
             # A whole message that is written again finds its entry through `said`.

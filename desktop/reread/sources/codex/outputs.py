@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reread.model.entries import Image, Json, Status
 from reread.model.json_values import as_cost, as_count, as_list, as_object, as_text, dig, json_in, pretty
 from reread.sources.codex.line import content_of
-from reread.sources.common.records import by_word
+from reread.sources.common.records import Images, by_word
 
 _PREAMBLE = re.compile(
     r"(?:(?:Chunk ID|Wall time|Exit code|Original token count|Total output lines|Process "
@@ -50,7 +50,7 @@ class Output:
     """Says how a call ended."""
 
     text: str
-    images: tuple[Image, ...]
+    images: Images
     failure: Status | None = None
     # True if the failure is a command's exit code.
     has_exited: bool = False

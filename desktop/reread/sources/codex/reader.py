@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from reread.files.lines import Position, Record, read_records
 from reread.files.locations import node_at
 from reread.files.nodes import Node
+from reread.files.spools import open_unpacked
 from reread.model.conversation import Metadata
 from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, Divider, Entry, Json, Message, Notice
 from reread.model.events import Event, FormerKey, Link, Patch, Select
@@ -13,7 +14,7 @@ from reread.model.json_values import as_count, as_object, as_text, dig, restored
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.model.usage import UsageCall
-from reread.sources.base.jsonl import LineReader, open_lines
+from reread.sources.base.jsonl import LineReader
 from reread.sources.codex import bookkeeping, tools
 from reread.sources.codex.authors import FROM_AGENT, Passage
 from reread.sources.codex.layout import is_bare_header, is_wrapped, time_of
@@ -274,7 +275,7 @@ class RolloutReader(LineReader):
 
 def _read_finished(file: Node, thread: Thread, start: int, end: int | None) -> Iterator[Event]:
     """Reads the records of an earlier rollout that start between two offsets."""
-    with open_lines(file) as stream:
+    with open_unpacked(file) as stream:
         for record in read_records(stream, file.location, Position(), is_wrapped, may_grow=False):
             if end is not None and record.raw.start >= end:
                 break

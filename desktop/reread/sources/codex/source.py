@@ -44,8 +44,7 @@ class Codex(JsonlSource):
             titles = listing.remember_or_report(index, "codex-titles", layout.read_titles) or {}
         for file in files:
             if file.name not in twins and (opening := _opening(listing, file)):
-                title = titles.get(opening["id"]) or None
-                yield self._unit(listing, file, opening, title, index if title else None)
+                yield self._unit(listing, file, titles.get(opening["id"]) or None, index)
 
     def session_opened_by(self, record: dict[str, Json]) -> str:
         return as_text(dig(record, "payload", "id")) if record.get("type") == "session_meta" else ""
@@ -61,9 +60,8 @@ class Codex(JsonlSource):
     def basis_of(self, plan: Json) -> Json:
         return plan | {"title": None}
 
-    def _unit(
-        self, listing: Listing, file: Node, opening: dict[str, Json], title: str | None, index: Node | None
-    ) -> Unit:
+    def _unit(self, listing: Listing, file: Node, title: str | None, index: Node | None) -> Unit:
+        opening = _opening(listing, file)
         # `bases` are the other rollouts that it builds on, in the order in which they are read: for each its
         # location, where the shared part ends, and whether it is of the same thread.
         plan: dict[str, Json] = {"id": opening["id"], "title": title, "bases": [], "missing": None}
@@ -77,7 +75,7 @@ class Codex(JsonlSource):
             plan["bases"].insert(0, [base.location, end, opening.get("id") == plan["id"]])
             files.append(base.location)
             size += end or 0
-        others = [*files[1:], *([index.location] if index else [])]
+        others = [*files[1:], *([index.location] if index and title else [])]
         return replace(self.unit_of(file, plan, others), size=size)
 
 

@@ -11,17 +11,7 @@ from reread.sources.codex.edits import FileTracker, requested_changes
 from reread.sources.codex.line import RolloutLine
 from reread.sources.codex.outputs import Output, command_of, output_of, report_of, reported_call
 from reread.sources.common.pairing import Pairing
-from reread.sources.common.tools import (
-    READ,
-    RUN,
-    SEARCH,
-    SUBAGENT,
-    Tool,
-    ToolTable,
-    mcp_request,
-    subject_of,
-    view_result,
-)
+from reread.sources.common.tools import Tool, ToolTable, mcp_request, subject_of, view_result
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
@@ -29,13 +19,13 @@ OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_
 HOSTED = ("web_search_call", "image_generation_call")
 _TOOLS = ToolTable(
     {
-        "exec_command shell_command local_shell container.exec": RUN,
+        "exec_command shell_command local_shell container.exec": "bash",
         "write_stdin": Tool("run"),
-        "spawn_agent": SUBAGENT,
+        "spawn_agent": "task",
         "send_input wait_agent close_agent resume_agent send_message followup_task": Tool("agent"),
         "interrupt_agent stop_agent list_agents": Tool("agent"),
-        "tool_search grep_files": SEARCH,
-        "view_image list_dir": READ,
+        "tool_search grep_files": "search",
+        "view_image list_dir": "read",
         "read_mcp_resource": Tool("read", "read", {"path": ("uri",)}),
         "create_goal update_goal get_goal": Tool("plan"),
     }

@@ -49,10 +49,8 @@ class Tool:
         return view
 
 
-RUN = Tool("run", "command", {"command": ("command", "cmd", "code")})
 READ = Tool("read", "read", {"path": _PATH})
 EDIT = Tool("edit", "edit", {"path": _PATH})
-SEARCH = Tool("search", "search", {"query": ("pattern", "query"), "path": _PATH})
 WEB = Tool("web", "web", {"query": ("query",), "url": ("url",)})
 CHECKLIST = Tool("plan", "checklist")
 PLAN = Tool("plan", "plan", {"text": ("plan",)})
@@ -67,17 +65,16 @@ SUBAGENT = Tool(
     },
 )
 OTHER = Tool("other")
-
-
+_SEARCH = Tool("search", "search", {"query": ("pattern", "query"), "path": _PATH})
 # Names that mean the same in every agent, in lower case.
 _COMMON = by_word(
     {
-        "bash exec execute shell powershell": RUN,
+        "bash exec execute shell powershell": Tool("run", "command", {"command": ("command", "cmd", "code")}),
         "process bashoutput killshell killbash": Tool("run"),
         "read read_file readfile notebookread view ls list list_directory": READ,
         "edit multiedit write write_file notebookedit replace delete move": EDIT,
         "apply_patch": Tool("edit", "edit"),
-        "grep glob search find toolsearch memory_search": SEARCH,
+        "grep glob search find toolsearch memory_search": _SEARCH,
         "webfetch websearch web_fetch web_search fetch browser": WEB,
         "task agent sessions_spawn workflow": SUBAGENT,
         "todowrite plan update_plan taskcreate taskupdate": CHECKLIST,
@@ -91,9 +88,9 @@ _COMMON = by_word(
 class ToolTable:
     """Holds one source's tools. Names that it lacks are looked up among those that all agents share."""
 
-    def __init__(self, own: dict[str, Tool] | None = None) -> None:
-        """A key may hold several names, with blanks between them."""
-        self.own = by_word(own or {})
+    def __init__(self, own: dict[str, Tool | str]) -> None:
+        """A key may hold several names, with blanks between them. A value may name a shared tool that they are like."""
+        self.own = {name: _COMMON[to] if isinstance(to, str) else to for name, to in by_word(own).items()}
 
     def __getitem__(self, name: str) -> Tool:
         return self.own.get(name) or _COMMON.get(name.lower(), OTHER)
@@ -118,7 +115,7 @@ class ToolTable:
         )
 
 
-COMMON_TOOLS = ToolTable()
+COMMON_TOOLS = ToolTable({})
 
 
 def subject_of(arguments: Json) -> str:

@@ -5,20 +5,7 @@ from typing import get_args
 from reread.model import limits
 from reread.model.changes import FileChange
 from reread.model.conversation import Metadata, Note, ParentLink
-from reread.model.entries import (
-    ENTRY_TYPES,
-    Category,
-    Divider,
-    Entry,
-    Image,
-    Json,
-    Message,
-    Notice,
-    RawRef,
-    Status,
-    Thinking,
-    ToolCall,
-)
+from reread.model.entries import ENTRY_TYPES, Category, Entry, Image, Json, RawRef, Status
 from reread.model.json_values import as_list, as_object, as_text, first_text, from_untrusted, pretty
 from reread.model.tool_views import VIEW_KEYS
 from reread.model.usage import Usage, UsageCall
@@ -29,20 +16,19 @@ Form = dict[str, Json]
 _METADATA_FIELDS = """title started_at updated_at source_version source_session_id git_branch state warmup
     redacted problems"""
 _ENTRY_FIELDS = {
-    Message.kind: "role model label",
-    Thinking.kind: "model",
-    ToolCall.kind: "name input ended_at child caveat model",
-    Divider.kind: "divider reason",
-    Notice.kind: "tone record",
+    "message": "role model label",
+    "thinking": "model",
+    "tool_call": "name input ended_at child caveat model",
+    "divider": "divider reason",
+    "notice": "tone record",
 }
 
 
 def metadata(form: Form) -> Metadata:
     source = as_text(form.get("source")) or as_text(form.get("id")).partition(":")[0] or None
     prefix = f"{source}:"
-    links = (
-        _link(each, prefix) for each in _objects(form, "lineage") or [as_object(form.get("relationship"))]
-    )
+    lineage = _objects(form, "lineage") or [as_object(form.get("relationship"))]
+    links = (_link(each, prefix) for each in lineage)
     aliases = (alias for alias in as_list(form.get("aliases")) if type(alias) is str)
     return from_untrusted(
         Metadata,
@@ -70,7 +56,7 @@ def entry(form: Form, raw: RawRef) -> Entry | None:
     kind, has_sound_text = as_text(form.get("kind")), isinstance(form.get("text"), str | None)
     if kind not in ENTRY_TYPES or not has_sound_text or not as_text(form.get("key")):
         return None
-    if kind == Divider.kind and not as_text(form.get("divider")):
+    if kind == "divider" and not as_text(form.get("divider")):
         return None
     return from_untrusted(
         ENTRY_TYPES[kind],
@@ -79,7 +65,7 @@ def entry(form: Form, raw: RawRef) -> Entry | None:
         active=form.get("active") is not False,
         images=tuple(from_untrusted(Image, image, digest=None) for image in _objects(form, "images")),
         raw=(raw,),
-        **_call_fields(form) if kind == ToolCall.kind else {},
+        **_call_fields(form) if kind == "tool_call" else {},
     )
 
 

@@ -9,33 +9,21 @@ from reread.model.entries import Category, Json, Status, ToolCall
 from reread.model.json_values import as_object, as_text, dig, first_text, json_in, objects_in, pretty
 from reread.model.times import parse_time
 from reread.sources.common.records import EntryMaker
-from reread.sources.common.tools import (
-    CHECKLIST,
-    READ,
-    RUN,
-    SEARCH,
-    SUBAGENT,
-    WEB,
-    Tool,
-    ToolTable,
-    mcp_request,
-    subject_of,
-    view_result,
-)
+from reread.sources.common.tools import COMMON_TOOLS, Tool, ToolTable, mcp_request, subject_of, view_result
 from reread.sources.gemini.parts import calls_in, images_in, parts_of, text_in
 
 _TOOLS = ToolTable(
     {
-        "run_shell_command": RUN,
-        "read_file read_many_files get_internal_docs": replace(READ, first_offset=0),
+        "run_shell_command": "bash",
+        "read_file read_many_files get_internal_docs": replace(COMMON_TOOLS["read"], first_offset=0),
         "read_mcp_resource list_mcp_resources": Tool("read", "read", {"path": ("uri",)}),
-        "search_file_content grep_search": SEARCH,
-        "google_web_search": WEB,
+        "search_file_content grep_search": "search",
+        "google_web_search": "web_search",
         "web_fetch": Tool("web", "web", {"url": ("url",), "query": ("prompt",)}),
-        "write_todos tracker_create_task tracker_update_task": CHECKLIST,
+        "write_todos tracker_create_task tracker_update_task": "todowrite",
         "tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize": Tool("plan"),
         "enter_plan_mode": Tool("plan"),
-        "invoke_agent delegate_to_agent codebase_investigator": SUBAGENT,
+        "invoke_agent delegate_to_agent codebase_investigator": "task",
     }
 )
 # A message's calls count from here in their keys.
@@ -68,7 +56,7 @@ def call_of(stored: dict[str, Json], make: EntryMaker) -> ToolCall:
     name, arguments = as_text(stored.get("name")) or "Unnamed tool", as_object(stored.get("args"))
     parts, display = _result_parts(stored), as_text(stored.get("resultDisplay"))
     (output, has_failed), child = _output(parts), as_text(stored.get("agentId")) or None
-    tool, path = SUBAGENT if child else _TOOLS[name], first_text(arguments, *_PATH_ARGUMENTS)
+    tool, path = _TOOLS["task" if child else name], first_text(arguments, *_PATH_ARGUMENTS)
     call = _TOOLS.call(make, name, stored.get("args"), stored.get("id"), tool)
     call.subject = subject_of(path if path and tool.category in ("read", "edit") else arguments)
     mcp = _MCP_NAME.fullmatch(as_text(stored.get("displayName")))

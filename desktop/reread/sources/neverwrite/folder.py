@@ -38,7 +38,6 @@ class SessionFolder:
     transcript: Node | None
     # Every file of the session, leftovers included, with those that count first.
     files: tuple[Node, ...]
-    interrupted: bool = False
 
 
 def folder_name(session_id: str) -> str:
@@ -89,7 +88,7 @@ def open_folder(children: list[Node]) -> SessionFolder:
         chosen = [file or _renamed(others, kind) for kind, file in zip(LIVE_NAMES, chosen, strict=True)]
     meta, index, transcript = chosen
     files = dict.fromkeys(file for file in (transcript, index, meta, *own) if file)
-    return SessionFolder(meta, index, transcript, tuple(files), interrupted=marker is not None)
+    return SessionFolder(meta, index, transcript, tuple(files))
 
 
 def read_object(file: Node) -> dict[str, Json]:

@@ -10,10 +10,10 @@ from typing import IO, NamedTuple
 import orjson
 from xxhash import xxh3_64_hexdigest
 
-from reread.files.lines import KEPT_RECORD_BYTES, Record, raw_ref, records_in
+from reread.files.lines import KEPT_RECORD_BYTES, Record, records_in
 from reread.files.nodes import Node, Unreadable
 from reread.model import limits
-from reread.model.json_values import as_text, try_parse
+from reread.model.json_values import as_text
 from reread.sources.neverwrite.folder import is_row, read_object
 
 
@@ -126,8 +126,5 @@ class RowLoader:
         return self._stream.readline(length) if one_line else self._stream.read(length)
 
     def _parse(self, start: int, data: bytes, damage: str | None = None) -> Record:
-        data = data if damage else data.rstrip()
-        value, damage = (None, damage) if damage else try_parse(data)
-        return Record(
-            value, data, raw_ref(self._file.location, min(start, self._file.stat.size), data), damage
-        )
+        start = min(start, self._file.stat.size)
+        return Record.parsed(self._file.location, start, data if damage else data.rstrip(), damage)

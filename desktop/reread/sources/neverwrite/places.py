@@ -5,8 +5,8 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
@@ -49,8 +49,7 @@ def is_in_storage_root(folder: Path) -> bool:
     )
 
 
-@dataclass(frozen=True, slots=True)
-class Vault:
+class Vault(NamedTuple):
     """Is the notes folder that a session belongs to. Both fields are None for a session that was taken out of it."""
 
     # The folder above the storage root, which holds the pasted images.
@@ -86,9 +85,8 @@ class Vault:
         return any(vault and "\0" not in vault and os.path.realpath(vault) == own for vault in vaults)
 
     def lacks_blob(self, blob_id: str) -> bool:
-        return self.owner is not None and not (
-            _BLOB_ID.fullmatch(blob_id) and self.owner.child(*_BLOBS, blob_id, "blob").is_file
-        )
+        blob = self.owner and _BLOB_ID.fullmatch(blob_id) and self.owner.child(*_BLOBS, blob_id, "blob")
+        return self.owner is not None and not (blob and blob.is_file)
 
     def blobs_named_in(self, file: Node) -> Iterator[Node]:
         if self.owner and self.owner.child(*_BLOBS).is_folder:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from reread.files.head import Head
 from reread.files.json_stream import JsonStream
@@ -23,8 +24,7 @@ _CURRENT_FOLDER, _OLDER_FOLDER, _LEGACY_FILE = range(3)
 _PARTS = ("meta", "index", "transcript", "legacy")
 
 
-@dataclass(frozen=True, slots=True)
-class _Session:
+class _Session(NamedTuple):
     key: str
     rank: int
     # A few fields of the meta file.

@@ -8,13 +8,12 @@ from typing import IO
 from reread.files.lines import Position, Record, raw_ref, read_records
 from reread.files.locations import node_at
 from reread.files.nodes import Unreadable
-from reread.files.spools import is_zstd, open_zstd, read_span
+from reread.files.spools import is_zstd, open_unpacked, open_zstd, read_span
 from reread.model.entries import Json, RawRef
 from reread.model.json_values import as_json, parse_object
-from reread.sources.base.jsonl import open_lines
 from reread.sources.openclaw import database
 from reread.sources.openclaw.segments import Segment, cold_event
-from reread.sources.pi_format.records import is_entry
+from reread.sources.pi_format.recognition import is_entry
 
 
 class LineCursor:
@@ -117,6 +116,6 @@ def _open_lines(location: str, part: str) -> AbstractContextManager[IO[bytes]]:
     if storage == "lost":
         raise Unreadable(f"its cold-storage file {row} is missing")
     if not storage.endswith("-blob"):
-        return open_lines(node_at(location))
+        return open_unpacked(node_at(location))
     stored = BytesIO(blob := database.read_blob(location, storage, row))
     return open_zstd(stored, len(blob)) if is_zstd(stored) else BufferedReader(stored)

@@ -16,6 +16,7 @@ from reread.model import limits
 from reread.model.entries import Json
 from reread.model.json_values import as_json, as_text, parse_object
 from reread.model.times import parse_time
+from reread.sources.base.sqlite import UnknownRows
 from reread.sources.common.records import words
 from reread.sources.openclaw.segments import Segment, entry_fields, opening_of, opening_of_stored, parse_name
 
@@ -87,11 +88,11 @@ def read_blob(location: str, storage: str, archive_name: str) -> bytes:
     return bytes(row[0])
 
 
-def read_catalogue(connection: Connection, location: str) -> dict[str, list[Json]]:
+def list_sessions(location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
     """Returns the index entries and segments, as JSON. A segment in a cold file has its name as `row`."""
     tables = table_names(connection)
     if EVENTS not in tables:
-        return {"entries": [], "segments": []}
+        return {}, False
     if _WINDOWS not in tables:
         raise Unreadable("it is from an OpenClaw beta whose database layout is not supported")
     nodes = connection.execute(f"SELECT * FROM {_NODES}").fetchall() if _NODES in tables else []
@@ -101,7 +102,9 @@ def read_catalogue(connection: Connection, location: str) -> dict[str, list[Json
     archives = _blob_rows(connection, _ARCHIVES, "session_key, reason") if _ARCHIVES in tables else ()
     stored = [_window(connection, select, location, dict(row), cold) for row in windows]
     stored += [_archive(location, row) for row in archives]
-    return {"entries": [_node(dict(row)) for row in nodes], "segments": as_json(stored)}
+    for segment in stored:
+        segment.unknown_tables = unknown.get(segment.id, {})
+    return {"entries": [_node(dict(row)) for row in nodes], "segments": as_json(stored)}, bool(stored)
 
 
 def _node(row: dict[str, Json]) -> dict[str, Json]:

@@ -14,8 +14,16 @@ from reread.model.times import parse_time
 from reread.sources.common.records import EntryMaker
 from reread.sources.openclaw.prompts import label_of, split_context, unwrap_prompt, unwrap_reply
 from reread.sources.pi_format.edits import recorded_changes
-from reread.sources.pi_format.entries import EntryReader, command_result, new_call, status_of
-from reread.sources.pi_format.records import Content, PiRecord, blocks_of, content_of
+from reread.sources.pi_format.entries import (
+    Content,
+    EntryReader,
+    PiRecord,
+    blocks_of,
+    command_result,
+    content_of,
+    new_call,
+    status_of,
+)
 
 _SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP")
 _RELAYS = ("automation-result", "acp-runtime")

@@ -78,9 +78,7 @@ class _Gatherer:
     def _add_database(self, database: Node, cold_folder: Node) -> None:
         catalogue = self._source.sessions_in(database, self._listing) or {}
         self._agent.entries += [IndexEntry(**fields) for fields in catalogue.get("entries", ())]
-        for fields in catalogue.get("segments", ()):
-            segment = Segment(**fields)
-            segment.unknown_tables = catalogue["unknown"].get(segment.id, {})
+        for segment in (Segment(**fields) for fields in catalogue.get("segments", ())):
             if segment.storage == "packed":
                 segment = self._in_cold_file(segment, database, cold_folder)
             self._agent.segments.append(segment)

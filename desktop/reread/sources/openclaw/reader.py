@@ -23,7 +23,7 @@ from reread.sources.openclaw.chains import Chain
 from reread.sources.openclaw.cursors import Cursor, cursor_for
 from reread.sources.openclaw.dialect import OpenClawEntries
 from reread.sources.openclaw.segments import Segment
-from reread.sources.pi_format.records import PiRecord
+from reread.sources.pi_format.entries import PiRecord
 
 _ENTRY_ROLES = {"reset": NodeRole.RESET, "compaction": NodeRole.COMPACTION, "leaf": NodeRole.LEAF}
 

@@ -12,7 +12,7 @@ from reread.files.spools import start_of
 from reread.model.entries import Json
 from reread.model.json_values import as_list, as_object, as_text, dig, parse_object, try_parse
 from reread.model.times import parse_time
-from reread.sources.pi_format.records import OPENING_RECORDS, is_entry
+from reread.sources.pi_format.recognition import OPENING_RECORDS, is_entry
 
 # `lost` is a window in cold storage whose file has gone.
 Storage = Literal["file", "packed", "window", "archive-blob", "cold-blob", "lost"]
@@ -143,8 +143,7 @@ def is_backup(name: str) -> bool:
     return _BACKUP.search(name) is not None
 
 
-@dataclass(frozen=True, slots=True)
-class IndexEntry:
+class IndexEntry(NamedTuple):
     """Holds what OpenClaw's index says of one session key."""
 
     key: str

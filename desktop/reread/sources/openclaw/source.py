@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from sqlite3 import Connection
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -16,14 +15,14 @@ from reread.model.conversation import Copy
 from reread.model.entries import Json
 from reread.model.events import Event
 from reread.model.json_values import as_json, restored
-from reread.sources.base.sqlite import SqliteSource, UnknownRows
+from reread.sources.base.sqlite import SqliteSource
 from reread.sources.openclaw.chains import Agent, Chain, link_chains
 from reread.sources.openclaw.cursors import read_raw
-from reread.sources.openclaw.database import EVENTS, TABLES, UNREAD_TABLES, read_catalogue
+from reread.sources.openclaw.database import EVENTS, TABLES, UNREAD_TABLES, list_sessions
 from reread.sources.openclaw.discovery import agents_at, describe
 from reread.sources.openclaw.segments import DATABASE, IMPORTED_FOLDER, INDEX, SESSIONS_FOLDER
 from reread.sources.pi_format.edits import exact_texts
-from reread.sources.pi_format.records import is_pi_folder, session_opened_by
+from reread.sources.pi_format.recognition import is_pi_folder, session_opened_by
 from reread.sources.source import Listing, Resume, Unit
 
 _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
@@ -42,6 +41,7 @@ class OpenClaw(SqliteSource):
     tables = TABLES
     unread_tables = UNREAD_TABLES
     branch_rule = staticmethod(branches_by_leaf)
+    list_sessions = staticmethod(list_sessions)
     session_opened_by = staticmethod(session_opened_by)
     exact_texts = staticmethod(exact_texts)
     stored_row = staticmethod(read_raw)
@@ -58,10 +58,6 @@ class OpenClaw(SqliteSource):
     def recognises(self, head: Head) -> bool:
         is_ours = super().recognises(head) or describe(head) is not None
         return is_ours and not is_pi_folder(head.file.parent.name)
-
-    def list_sessions(self, location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
-        catalogue = read_catalogue(connection, location)
-        return catalogue | {"unknown": unknown}, bool(catalogue["segments"])
 
     def units(self, listing: Listing) -> Iterable[Unit]:
         """Lists every conversation with a file in this folder, together with its parts in the agent's others."""

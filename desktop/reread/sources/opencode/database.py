@@ -17,7 +17,7 @@ from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.json_values import as_text, dig, json_in
 from reread.model.times import parse_time
-from reread.sources.base.sqlite import notices_of
+from reread.sources.base.sqlite import UnknownRows, notices_of
 from reread.sources.common.records import words
 from reread.sources.opencode.store import QUEUED, Row, Store, StoredMessage
 
@@ -48,8 +48,8 @@ _PART_ADDRESS = f"message_id || '{_ORDINAL}' || ordinal"
 _SHARED_ID_CHARACTERS = 16
 
 
-def list_sessions(connection: Connection, unknown: dict[str, dict[str, str]]) -> dict[str, list[Json]]:
-    """Returns by session id: its fingerprint, its last change, its rough size, and the unknown tables that name it."""
+def list_sessions(location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
+    """Gives by session id: its fingerprint, its last change, its rough size, and the unknown tables that name it."""
     sessions, present = _session_rows(connection), table_names(connection)
     tallies: dict[str, list[tuple[int, float]]] = defaultdict(list)
     tallies.update((name, []) for name in unknown if name in sessions)
@@ -59,7 +59,7 @@ def list_sessions(connection: Connection, unknown: dict[str, dict[str, str]]) ->
         select = f"SELECT session_id, count(*), {total} FROM {table} GROUP BY session_id"
         for session_id, count, stamps in connection.execute(select):
             tallies[session_id].append((count, stamps))
-    return {
+    listed = {
         str(name): [
             xxh3_64_hexdigest(repr((sessions.get(name), tally, unknown.get(name))).encode()),
             (parse_time(sessions.get(name, {}).get("time_updated")) or 0) / 1000,
@@ -68,6 +68,7 @@ def list_sessions(connection: Connection, unknown: dict[str, dict[str, str]]) ->
         ]
         for name, tally in tallies.items()
     }
+    return listed, any(tallies.values())
 
 
 def _session_rows(connection: Connection, only: str | None = None) -> dict[str, dict[str, Json]]:
@@ -181,7 +182,7 @@ class DatabaseStore(Store):
         data, where = data or b"", f"The {table.removeprefix('session_')} {row_id}"
         if len(data) > limits.RECORD_BYTES:
             return Row.unstored(row_id, where, damage=limits.RECORD_TOO_LARGE)
-        return Row.parsed(row_id, where, data, raw_ref(self._location, 0, data, f"{table}:{row_id}"))
+        return Row.stored(row_id, where, data, raw_ref(self._location, 0, data, f"{table}:{row_id}"))
 
 
 def _data(connection: Connection, table: str, address: str) -> bytes | None:

@@ -82,4 +82,4 @@ def _row(file: Node) -> Row:
         data = file.read()
     except READ_ERRORS as error:
         return Row.unstored(id_of(file), where, damage=reason_of(error))
-    return Row.parsed(id_of(file), where, data, raw_ref(file.location, 0, data))
+    return Row.stored(id_of(file), where, data, raw_ref(file.location, 0, data))

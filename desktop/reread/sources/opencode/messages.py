@@ -8,7 +8,7 @@ from reread.model.events import Event
 from reread.model.json_values import as_object, as_text, dig, objects_in
 from reread.model.times import parse_time
 from reread.sources.common.records import EntryMaker, Images, by_word, image_at
-from reread.sources.common.tools import EDIT, SUBAGENT, WEB, Tool, ToolTable, subject_of, view_result
+from reread.sources.common.tools import EDIT, Tool, ToolTable, subject_of, view_result
 from reread.sources.opencode.edits import changes_of, state_of
 from reread.sources.opencode.store import Row, StoredMessage
 
@@ -21,7 +21,7 @@ _REFUSALS = (
     "user declined this tool call",
 )
 _TOOLS = ToolTable(
-    {"subagent": SUBAGENT, "patch": EDIT, "codesearch": WEB, "plan_enter plan_exit": Tool("plan")}
+    {"subagent": "task", "patch": "edit", "codesearch": "web_search", "plan_enter plan_exit": Tool("plan")}
 )
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from sqlite3 import Connection
 
 from reread.files.head import Head
 from reread.files.locations import node_at
@@ -14,16 +13,8 @@ from reread.model.entries import Entry, Json
 from reread.model.errors import reason_of
 from reread.model.events import Event
 from reread.model.usage import UsageCall
-from reread.sources.base.sqlite import SqliteSource, UnknownRows
-from reread.sources.opencode import files
-from reread.sources.opencode.database import (
-    NAME,
-    TABLES,
-    UNREAD_TABLES,
-    DatabaseStore,
-    list_sessions,
-    read_raw,
-)
+from reread.sources.base.sqlite import SqliteSource
+from reread.sources.opencode import database, files
 from reread.sources.opencode.edits import exact_texts
 from reread.sources.opencode.files import FileStore
 from reread.sources.opencode.store import Store
@@ -40,22 +31,23 @@ class OpenCode(SqliteSource):
     folder_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
     colour = "#b08a2e"
     can_import = True
-    database_name = NAME
+    database_name = database.NAME
     layouts = (
         ("part", "message", "session"),
         ("session_message", "session_v2"),
         ("session_message", "session"),
     )
-    tables = TABLES
-    unread_tables = UNREAD_TABLES
-    stored_row = staticmethod(read_raw)
+    tables = database.TABLES
+    unread_tables = database.UNREAD_TABLES
+    list_sessions = staticmethod(database.list_sessions)
+    stored_row = staticmethod(database.read_raw)
     exact_texts = staticmethod(exact_texts)
 
     def usual_folders(self) -> Iterable[Path]:
         """Returns only the parts with history, since the folder also holds credentials and work trees."""
         root = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode"
         # Builds from other release channels have a database each.
-        databases = [root / NAME, *sorted(root.glob("opencode-*.db"))]
+        databases = [root / database.NAME, *sorted(root.glob("opencode-*.db"))]
         if (chosen := os.environ.get("OPENCODE_DB")) and chosen != ":memory:":
             databases.append(root / chosen)
         return [*dict.fromkeys(databases), root / "storage"]
@@ -70,10 +62,6 @@ class OpenCode(SqliteSource):
             return not _FORK_NAME.match(file.name)
         is_record = files.owner_of(head) is not None
         return is_record and not _FORK_NAME.fullmatch(file.parent.parent.parent.parent.name)
-
-    def list_sessions(self, location: str, unknown: UnknownRows, connection: Connection) -> tuple[Json, bool]:
-        sessions = list_sessions(connection, unknown)
-        return sessions, any(size for _, _, size, _ in sessions.values())
 
     def units(self, listing: Listing) -> Iterator[Unit]:
         recognised = listing.files_of(self.name)
@@ -119,7 +107,7 @@ class OpenCode(SqliteSource):
         if "storage" in plan:
             store = FileStore(node_at(plan["storage"]), plan["id"], plan["file"])
         else:
-            store = DatabaseStore(unit.files[0], plan["id"], plan["unknown"])
+            store = database.DatabaseStore(unit.files[0], plan["id"], plan["unknown"])
         return SessionReader(store, plan["id"]).read(checkpoint)
 
     def _whole_storage(self, listing: Listing) -> Iterator[Unit]:
@@ -141,7 +129,7 @@ class OpenCode(SqliteSource):
         self, listing: Listing, storage: Node, sessions: dict[str, Node | None]
     ) -> Iterator[Unit]:
         """Makes the units of sessions in files. For one that was migrated, the database wins."""
-        main = storage.parent.child(NAME)
+        main = storage.parent.child(database.NAME)
         migrated = self._database_units(listing, main) if main.is_file else {}
         for name, file in sessions.items():
             try:

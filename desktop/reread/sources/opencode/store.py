@@ -25,7 +25,7 @@ class Row(Record):
     id: str
 
     @staticmethod
-    def parsed(row_id: str, name: str, data: bytes, raw: RawRef) -> "Row":
+    def stored(row_id: str, name: str, data: bytes, raw: RawRef) -> "Row":
         value, damage = parse_object(data)
         return Row(value, data, raw, damage, name=name, id=row_id)
 

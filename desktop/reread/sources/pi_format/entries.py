@@ -4,30 +4,35 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reread.model.entries import SHELL_COMMAND, Json, Status, ToolCall
+import orjson
+
+from reread.files.lines import Record
+from reread.model import limits
+from reread.model.entries import SHELL_COMMAND, Image, Json, Notice, Status, ToolCall, block_key
 from reread.model.events import Event, FormerKey
-from reread.model.json_values import as_cost, as_count, as_object, as_text, dig, objects_in
+from reread.model.json_values import (
+    as_cost,
+    as_count,
+    as_list,
+    as_object,
+    as_text,
+    dig,
+    is_text_nested_too_deeply,
+    objects_in,
+)
+from reread.model.times import parse_time
+from reread.model.tree import NodeRole
 from reread.model.usage import Usage, UsageCall
 from reread.sources.common.pairing import Pairing
-from reread.sources.common.records import EntryMaker, words
-from reread.sources.common.tools import CHECKLIST, SUBAGENT, ToolTable, view_result
+from reread.sources.common.records import EntryMaker, Images, content_key, words
+from reread.sources.common.tools import ToolTable, view_result
 from reread.sources.pi_format.edits import EditTracker, requested_changes
-from reread.sources.pi_format.records import (
-    BOOKKEEPING,
-    Content,
-    PiRecord,
-    blocks_of,
-    content_of,
-    image_of,
-    is_standard,
-    other_block,
-    system_message,
-)
+from reread.sources.pi_format.recognition import BOOKKEEPING
 
 # Records and roles that an earlier release showed as unreadable, so that a note may hang on them.
 _NEWER_BOOKKEEPING = ("usage", "context_edit")
 _EXTENSION_ROLES = ("custom", "hookMessage")
-_TOOLS = ToolTable({"subagent": SUBAGENT, "progress_card": CHECKLIST})
+_TOOLS = ToolTable({"subagent": "task", "progress_card": "todowrite"})
 _EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,9})\)?\s*\Z")
 # OpenClaw's tools report these in `details.status`, often without `isError`.
 _STATUSES: dict[str, Status] = {
@@ -37,6 +42,45 @@ _STATUSES: dict[str, Status] = {
     "skipped": "skipped",
 }
 _NESTED_STATUSES: dict[str, Status] = {"ok": "done", "error": "error"}
+_ROLES = {"user": NodeRole.PROMPT, "assistant": NodeRole.ANSWER, "toolResult": NodeRole.ANSWER}
+_TEXT_FIELDS = {"text": "text", "thinking": "thinking", "image": "data", "toolCall": "name"}
+# OpenClaw's blocks for files that lie outside the transcript.
+_ATTACHMENTS = ("image", "audio", "video", "file", "document", "attachment", "attachment_error", "canvas")
+_NAME_FIELDS = ("label", "fileName", "alt", "title", "url", "mimeType")
+
+
+class PiRecord(EntryMaker):
+    """Holds one record of Pi's format, and makes its entries. The oldest files have no ids to key them by."""
+
+    def __init__(self, record: Record, occurrences: dict[str, int]) -> None:
+        self.record, self.value = record, record.value
+        # The message that the record holds, if it is one.
+        self.body = as_object(record.value.get("message"))
+        if not record.damage and is_text_nested_too_deeply(record.data, record.value):
+            record.damage = limits.NESTED_TOO_DEEPLY
+        if not (key := as_text(self.value.get("id"))):
+            data = record.data if record.damage else orjson.dumps(self.value, option=orjson.OPT_SORT_KEYS)
+            key = content_key(data, occurrences)
+        at = parse_time(self.value.get("timestamp")) or parse_time(self.body.get("timestamp"))
+        super().__init__(key, at, (record.raw,))
+
+    @property
+    def role_in_tree(self) -> NodeRole:
+        return _ROLES.get(as_text(self.body.get("role")), NodeRole.OTHER)
+
+    def unreadable(self, reason: str = "", index: int = 0) -> Notice:
+        return self.record.notice(block_key(self.key, index), reason)
+
+
+@dataclass(slots=True)
+class Content:
+    """Holds a message's blocks as one text. Block 0 is the entry's own key, so the others count from 1."""
+
+    text: str
+    images: Images
+    # What the blocks that are neither text nor images gave.
+    others: list[Event]
+    block_count: int
 
 
 @dataclass
@@ -58,7 +102,7 @@ class EntryReader:
         if kind == "compaction":
             yield item.compaction(as_text(value.get("summary")))
         elif kind == "branch_summary":
-            yield from system_message(item, "Branch summary", value.get("summary"))
+            yield from _system_message(item, "Branch summary", value.get("summary"))
         elif kind == "custom_message":
             yield from self.extension_message(item, value)
         elif kind == "session_info":
@@ -79,7 +123,7 @@ class EntryReader:
         """Shows an extension's message, unless it is only that extension's note to the model."""
         if fields.get("display") is True:
             label = as_text(fields.get("customType")) or "Extension"
-            yield from system_message(item, label, fields.get("content"))
+            yield from _system_message(item, label, fields.get("content"))
 
     def reply(self, item: PiRecord, model: str | None) -> Iterator[Event]:
         blocks, item.model = blocks_of(item.body.get("content")), model
@@ -88,14 +132,14 @@ class EntryReader:
         for block in blocks:
             self.pairing.waiting.pop(as_text(as_object(block).get("id")), None)
         for index, block in enumerate(blocks):
-            if not is_standard(block):
-                yield from other_block(item, index, block)
+            if not _is_standard(block):
+                yield from _other_block(item, index, block)
             elif block["type"] == "toolCall":
                 call = new_call(item.block(index), block["name"], block.get("arguments"), block.get("id"))
                 self.edits.note_call(call)
                 yield self.pairing.call(call)
             elif block["type"] == "image":
-                yield item.block(index).message("assistant", "", (image_of(block),))
+                yield item.block(index).message("assistant", "", (_image_of(block),))
             elif block["type"] == "text":
                 yield from self.reply_text(item.block(index), block["text"])
             elif block["thinking"].strip():
@@ -131,7 +175,7 @@ class EntryReader:
         elif role in _EXTENSION_ROLES:
             yield from list(self.extension_message(item, message)) or [FormerKey(item.key)]
         elif role == "branchSummary":
-            yield from system_message(item, "Branch summary", message.get("summary"))
+            yield from _system_message(item, "Branch summary", message.get("summary"))
         elif role == "compactionSummary":
             yield item.compaction(as_text(message.get("summary")))
         elif not role:
@@ -143,7 +187,7 @@ class EntryReader:
         elif role == "assistant":
             yield from self.assistant(item)
         elif role == "system":
-            yield from system_message(item, "System", body)
+            yield from _system_message(item, "System", body)
         else:
             content = content_of(item, body)
             yield from self.prompt(item, content) if role == "user" else self._result(item, content)
@@ -218,3 +262,57 @@ def status_of(is_error: Json, details: dict[str, Json]) -> Status:
     code = details.get("exitCode")
     has_failed = is_error is True or details.get("timedOut") is True or details.get("ok") is False
     return "error" if has_failed or (type(code) is int and code != 0) else "done"
+
+
+def blocks_of(content: Json) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else as_list(content)
+
+
+def content_of(item: PiRecord, body: Json) -> Content:
+    texts, images = [], []
+    others: list[Event] = []
+    blocks = blocks_of(body)
+    for number, block in enumerate(blocks, 1):
+        if not _is_standard(block):
+            others += _other_block(item, number, block)
+        elif block["type"] == "text":
+            texts.append(block["text"])
+        elif block["type"] == "image":
+            images.append(_image_of(block))
+        else:
+            others.append(item.unreadable(f"a {block['type']} block does not belong in it", number))
+    return Content("\n".join(texts), tuple(images), others, len(blocks))
+
+
+def _is_standard(block: Json) -> bool:
+    """Tells whether a block is well-formed text, thinking, an inline image or a call."""
+    name = _TEXT_FIELDS.get(as_text(as_object(block).get("type")))
+    return name is not None and type(block.get(name)) is str
+
+
+def _other_block(item: PiRecord, index: int, block: Json) -> Iterator[Event]:
+    fields = as_object(block)
+    kind = as_text(fields.get("type"))
+    described = fields | as_object(fields.get("attachment") or fields.get("preview"))
+    names = (as_text(described.get(name)) for name in _NAME_FIELDS)
+    name = next((name for name in names if name and not name.startswith("data:")), None)
+    if kind in _ATTACHMENTS and (kind != "image" or "url" in fields or "omitted" in fields):
+        verb = "Not attached" if kind == "attachment_error" else "Attached"
+        yield item.block(index).notice(f"{verb}: {name or kind}")
+    elif kind in _TEXT_FIELDS:
+        yield item.unreadable(f"its {kind} block has no {_TEXT_FIELDS[kind]}", index)
+    elif kind:
+        yield from item.block(index).unknown(kind, block, is_block=True)
+    else:
+        yield item.unreadable("one of its blocks has no type", index)
+
+
+def _image_of(block: dict[str, Json]) -> Image:
+    return Image(as_text(block.get("mimeType")), block["data"])
+
+
+def _system_message(item: PiRecord, label: str, body: Json) -> Iterator[Event]:
+    content = content_of(item, body)
+    if content.text.strip() or content.images:
+        yield item.system(label, content.text, content.images)
+    yield from content.others

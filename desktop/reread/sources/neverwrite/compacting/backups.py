@@ -14,7 +14,7 @@ from reread.files.durable import sync_folder, written_durably
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.sources.compactor import Job
-from reread.sources.neverwrite.compacting.guards import staging_parent
+from reread.sources.neverwrite.compacting.checks import staging_parent
 
 _CHUNK_BYTES = 1 << 20
 _CACHED_BYTES = 32 << 20

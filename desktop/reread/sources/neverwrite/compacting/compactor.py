@@ -6,8 +6,8 @@ from pathlib import Path
 from reread.sources.compactor import Compactor, Job, Sizes
 from reread.sources.neverwrite.compacting import swap_steps
 from reread.sources.neverwrite.compacting.backups import Meter
+from reread.sources.neverwrite.compacting.checks import Session, leftovers
 from reread.sources.neverwrite.compacting.rollback import Rollback
-from reread.sources.neverwrite.compacting.session import Session, leftovers
 from reread.sources.neverwrite.places import SESSIONS
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 from reread.files.durable import replace_durably, sync_folder
 from reread.model.errors import RereadError
 from reread.sources.compactor import Job, Operation
-from reread.sources.neverwrite.compacting import backups
+from reread.sources.neverwrite.compacting import backups, checks
 from reread.sources.neverwrite.compacting.backups import Meter, Staging, chunks_of, clear_staging, digest_of
-from reread.sources.neverwrite.compacting.guards import begin_swapping, check_room, check_writable, stamps
-from reread.sources.neverwrite.compacting.session import Session, backups_to_restore, leftovers
+from reread.sources.neverwrite.compacting.checks import Session, leftovers, stamps
 from reread.sources.neverwrite.folder import LIVE_NAMES, TRANSCRIPT
 
 
@@ -21,8 +20,8 @@ class Rollback(Operation):
         session = Session.checked(job.place)
         if not session.sizes.is_interrupted:
             raise RereadError("That compaction has been rolled back already.")
-        check_writable(job)
-        restored, before = backups_to_restore(job.place), _digests(job.place)
+        checks.check_writable(job)
+        restored, before = checks.backups_to_restore(job.place), _digests(job.place)
         # The marker is last, as in `leftovers`.
         doomed = before.keys() - restored.values()
         lost = [name for name in (*restored, *leftovers(job.place)) if name in doomed]
@@ -35,7 +34,7 @@ class Rollback(Operation):
             backups.back_up(job, name, meter)
         after = {name: before[restored.get(name, name)] for name in LIVE_NAMES.values()}
         job.notes.update(before=before, after=after, restored=restored, lost=lost, size=size)
-        begin_swapping(job, seen)
+        checks.begin_swapping(job, seen)
         _roll_back(job)
 
     def preview_undo(self, job: Job) -> str:
@@ -43,8 +42,8 @@ class Rollback(Operation):
             raise RereadError(
                 "The session has changed since it was rolled back, and undoing would lose that."
             )
-        check_writable(job)
-        check_room(job, job.notes["size"])
+        checks.check_writable(job)
+        checks.check_room(job, job.notes["size"])
         names = sorted({*job.notes["lost"], *job.notes["restored"].values()})
         warning = "NeverWrite will again refuse this vault's history. These files come back:"
         return "\n".join([warning, *(str(job.place / name) for name in names)])
@@ -57,7 +56,7 @@ class Rollback(Operation):
             staging.put(name, backups.backed_up(job, name), job.place / TRANSCRIPT)
         if not staging.digests.items() <= job.notes["before"].items():
             raise backups.BadBackup
-        begin_swapping(job, seen)
+        checks.begin_swapping(job, seen)
         # The marker comes first, so that whoever recovers from here on knows which files count.
         for name in reversed(job.notes["lost"]):
             if name not in restored:
@@ -76,14 +75,14 @@ class Rollback(Operation):
         if leftovers(job.place):
             if not set(_digests(job.place).values()) <= set(job.notes["before"].values()):
                 raise RereadError("The session has changed since.")
-            check_writable(job)
+            checks.check_writable(job)
         _roll_back(job)
         return True
 
 
 def _roll_back(job: Job) -> None:
     """Puts the backups in place. It is safe to repeat from any point, because the marker goes last."""
-    for name, backup in backups_to_restore(job.place).items():
+    for name, backup in checks.backups_to_restore(job.place).items():
         replace_durably(job.place / backup, job.place / name)
     for name in leftovers(job.place):
         (job.place / name).unlink()

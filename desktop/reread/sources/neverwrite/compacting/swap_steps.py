@@ -12,17 +12,9 @@ import orjson
 from reread.files.durable import replace_durably
 from reread.model.errors import RereadError
 from reread.sources.compactor import Job, Operation
-from reread.sources.neverwrite.compacting import backups
+from reread.sources.neverwrite.compacting import backups, checks
 from reread.sources.neverwrite.compacting.backups import Meter, Staging, chunks_of, clear_staging, digest_of
-from reread.sources.neverwrite.compacting.guards import (
-    Changed,
-    Stamps,
-    begin_swapping,
-    check_room,
-    check_writable,
-    stamps,
-)
-from reread.sources.neverwrite.compacting.session import Session, leftovers
+from reread.sources.neverwrite.compacting.checks import Changed, Session, leftovers, stamps
 from reread.sources.neverwrite.folder import INDEX, TRANSCRIPT
 
 _FILES = (TRANSCRIPT, INDEX)
@@ -41,8 +33,8 @@ _BACKUP_SHARE = 4
 
 
 def check_ready(job: Job, total: int, live: int) -> None:
-    check_writable(job)
-    check_room(job, 2 * total + 3 * live, total // _BACKUP_SHARE)
+    checks.check_writable(job)
+    checks.check_room(job, 2 * total + 3 * live, total // _BACKUP_SHARE)
 
 
 class Compaction(Operation):
@@ -72,8 +64,8 @@ class Compaction(Operation):
     def preview_undo(self, job: Job) -> str:
         if _step_reached(job) != _LAST:
             raise RereadError("The session has changed since it was compacted, and undoing would lose that.")
-        check_writable(job)
-        check_room(job, 3 * job.notes["total"] + 3 * job.notes["live"])
+        checks.check_writable(job)
+        checks.check_room(job, 3 * job.notes["total"] + 3 * job.notes["live"])
         files = (str(job.place / name) for name in _FILES)
         return "\n".join(["These files get their original bytes back:", *files])
 
@@ -104,7 +96,7 @@ class Compaction(Operation):
             job.notes["is_swapping"] = False
             return bool(job.notes.get("is_applied"))
         if step not in (0, _LAST):
-            check_writable(job)
+            checks.check_writable(job)
             transcript, staging = job.place / TRANSCRIPT, Staging(job, Meter(job, "Recovering", 0))
             staging.put("live", chunks_of(transcript, job.notes["base"]), transcript)
             _stage_later_steps(job, staging)
@@ -132,10 +124,10 @@ def _stage_later_steps(job: Job, staging: Staging) -> None:
         staging.put(name, [orjson.dumps(fields, option=orjson.OPT_INDENT_2)], job.place / INDEX)
 
 
-def _swap(job: Job, staging: Staging, steps: range, seen: Stamps) -> None:
+def _swap(job: Job, staging: Staging, steps: range, seen: checks.Stamps) -> None:
     if not staging.digests.items() <= job.notes["digests"].items():
         raise Changed
-    begin_swapping(job, seen)
+    checks.begin_swapping(job, seen)
     staged_stamps = stamps(staging.folder)
     for staged, name in _renames(steps):
         if stamps(job.place) != seen:

@@ -1,20 +1,26 @@
-"""Holds a session's folder to the checks that NeverWrite makes when it starts. Nothing here writes."""
+"""Refuses to compact a session that NeverWrite would not accept, or at a time when writing could do harm."""
 
 import json
+import os
 import re
+import shutil
+import socket
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 import orjson
+import psutil
 
 from reread.files.nodes import DiskNode, Unreadable
 from reread.model import limits
 from reread.model.entries import Json
 from reread.model.errors import RereadError
 from reread.model.json_values import as_object, as_text
-from reread.sources.compactor import Sizes
+from reread.model.sizes import size_text
+from reread.sources.compactor import Job, Sizes
 from reread.sources.neverwrite.folder import (
     FORMAT_VERSION,
     INDEX,
@@ -25,7 +31,7 @@ from reread.sources.neverwrite.folder import (
     is_row,
 )
 from reread.sources.neverwrite.index import Slot, read_index
-from reread.sources.neverwrite.places import Vault
+from reread.sources.neverwrite.places import SESSIONS, Vault, app_data_folders, is_in_storage_root
 
 _ALLOWED = {*LIVE_NAMES.values(), "conversation-bindings.json", ".DS_Store"}
 _LEFTOVER = re.compile(
@@ -37,6 +43,9 @@ _ROW_FIELDS = """id role kind content timestamp attachments title meta permissio
     url_elicitation_url plan_entries plan_detail tool_action turn_provenance""".split()  # noqa: SIM905
 _PROVENANCE_FIELDS = """binding_id runtime_id runtime_session_id model_id mode_id options start_reason
     handoff_truncated handoff_omitted_turn_count""".split()  # noqa: SIM905
+# The app, its helpers and its backend. Linux cuts a process's name at 15 characters.
+_PROGRAM = re.compile(r"neverwrite( dev| helper.*|-nati.*|.*\.appimage)?(\.exe)?", re.IGNORECASE)
+Stamps = dict[str, tuple[int, int, int]]
 
 
 class Damaged(RereadError):
@@ -64,7 +73,7 @@ def backups_to_restore(folder: Path) -> dict[str, str]:
     return backups
 
 
-def vault_of(folder: Path) -> Vault:
+def _vault_of(folder: Path) -> Vault:
     return Vault.around(DiskNode(str(folder.parent)))
 
 
@@ -114,7 +123,7 @@ class Session:
 
     def rows(self) -> Iterator[bytes]:
         """Yields the live rows in order, each checked and with its line end."""
-        vault = vault_of(self.folder)
+        vault = _vault_of(self.folder)
         with self.transcript.open("rb") as stream:
             for number, slot in enumerate(self.slots, 1):
                 if slot.length > limits.RECORD_BYTES + 1:
@@ -170,3 +179,96 @@ def _canonical_digests(row: dict[str, Json]) -> list[str]:
         return []
     spellings = (orjson.dumps(known), json.dumps(known, ensure_ascii=False, separators=(",", ":")).encode())
     return [sha256(spelling).hexdigest() for spelling in spellings]
+
+
+class Changed(RereadError):
+    def __init__(self) -> None:
+        super().__init__("Another program changed the session meanwhile, so it is left as it is.")
+
+
+def check_writable(job: Job) -> None:
+    """Refuses if NeverWrite could save meanwhile, since it takes no lock and honours none."""
+    if not job.is_private and (process := _running_neverwrite()):
+        raise RereadError(
+            f"NeverWrite is running (process {process}) and could save meanwhile; quit it first."
+        )
+    if _vault_of(job.place).is_moving:
+        raise RereadError("NeverWrite has not finished moving this vault's history; let it finish first.")
+    for path in (job.place, job.place / TRANSCRIPT, job.place / INDEX):
+        if path.exists() and _is_read_only(path):
+            raise RereadError(f"{path} is read-only.")
+
+
+def check_room(job: Job, staged_bytes: int, backup_bytes: int = 0) -> None:
+    workspace = _nearest_existing(job.backup)
+    if _volume(workspace) == _volume(job.place):
+        needs = {job.place: staged_bytes + backup_bytes}
+    else:
+        needs = {staging_parent(job): staged_bytes, workspace: backup_bytes}
+    for folder, needed in needs.items():
+        if (free := shutil.disk_usage(folder).free) < needed:
+            raise RereadError(
+                f"There is too little disk space: {size_text(needed)} is needed for a while "
+                f"on the disk of {folder}, and {size_text(free)} is free."
+            )
+
+
+def staging_parent(job: Job) -> Path:
+    """Returns a folder outside NeverWrite's history from which a rename can reach the session."""
+    place = job.place.resolve()
+    if _volume(_nearest_existing(job.backup)) == _volume(place):
+        return job.backup
+    outside = place.parent.parent.parent if place.parent.name == SESSIONS else place.parent
+    while is_in_storage_root(outside):
+        outside = outside.parent
+    if _volume(outside) != _volume(place) or _is_read_only(outside):
+        raise RereadError(
+            f"The new files must be prepared outside NeverWrite's history on the same disk, "
+            f"and {outside} is read-only or on another one."
+        )
+    return outside
+
+
+def stamps(folder: Path) -> Stamps:
+    """Describes a folder's files in a way that differs after any save."""
+    stats = {file.name: file.lstat() for file in folder.iterdir() if file.name != ".DS_Store"}
+    return {name: (stat.st_ino, stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
+
+
+def begin_swapping(job: Job, seen: Stamps) -> None:
+    """Makes the last checks, and notes in the journal that the session's files are about to change."""
+    check_writable(job)
+    if stamps(job.place) != seen:
+        raise Changed
+    job.notes["is_swapping"] = True
+    job.save()
+
+
+def _running_neverwrite() -> int | None:
+    for process in psutil.process_iter(["name"]):
+        with suppress(psutil.Error):
+            if _PROGRAM.fullmatch(process.info["name"] or "") and process.status() != psutil.STATUS_ZOMBIE:
+                return process.pid
+    # A development build goes by Electron's name, but leaves a link to "<host>-<process>".
+    for folder in app_data_folders():
+        with suppress(OSError, ValueError, OverflowError):
+            host, _, number = str((folder / "SingletonLock").readlink()).rpartition("-")
+            if host == socket.gethostname() and psutil.pid_exists(int(number)):
+                return int(number)
+    return None
+
+
+def _is_read_only(path: Path) -> bool:
+    """Tells whether a path is read-only. Its mode counts too, because `access` lets the superuser write anywhere."""
+    return not os.access(path, os.W_OK) or not path.stat().st_mode & 0o222
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(each for each in (path, *path.parents) if each.exists())
+
+
+def _volume(path: Path) -> tuple[int, str]:
+    """Identifies the mount that a path is on. A rename cannot cross between two, even of one device."""
+    real = path.resolve()
+    mounts = {each.mountpoint for each in psutil.disk_partitions(all=True)}
+    return real.stat().st_dev, next((str(each) for each in (real, *real.parents) if str(each) in mounts), "")
