@@ -119,7 +119,7 @@ def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, cli, s
     for conversation in conversations:
         assert_well_formed(conversation)
     one_of_each = {conversation["source"]: conversation["id"] for conversation in conversations}
-    assert one_of_each.keys() == WRITERS.keys() - {"export"}
+    assert one_of_each.keys() == WRITERS.keys() & {folder.name for folder in samples.iterdir()}
     for name in one_of_each.values():
         assert cli("show", name, "--include-archived", "--json")["entries"]
     snapshot = history.conversations.all()

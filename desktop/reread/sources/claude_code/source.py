@@ -33,6 +33,8 @@ _TREE_LINES = ("user", "assistant", "system", "attachment", "progress")
 
 
 class ClaudeCode(JsonlSource):
+    """Reads Claude Code. The id is the file's own name, or else the one in its lines; a key is a line's `uuid`."""
+
     name = "claude-code"
     label = "Claude Code"
     folder_variables = ("CLAUDE_CONFIG_DIR",)

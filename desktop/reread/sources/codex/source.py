@@ -18,6 +18,8 @@ from reread.sources.source import Listing, Resume, Unit
 
 
 class Codex(JsonlSource):
+    """Reads Codex. The id is the thread's, from the first header, and `line.Keys` makes the keys."""
+
     name = "codex"
     label = "Codex"
     folder_variables = ("CODEX_HOME",)

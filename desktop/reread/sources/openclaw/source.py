@@ -29,6 +29,8 @@ _STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot", ".moldbot")
 
 
 class OpenClaw(SqliteSource):
+    """Reads OpenClaw. The id is the current session's, with earlier ids and the session key as aliases."""
+
     name = "openclaw"
     label = "OpenClaw"
     folder_variables = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "CLAWDBOT_STATE_DIR")

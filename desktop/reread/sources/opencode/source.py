@@ -26,6 +26,8 @@ _FORK_NAME = re.compile(r"(?:kilo(?:code)?|mimocode)(?:$|[-. ])", re.IGNORECASE)
 
 
 class OpenCode(SqliteSource):
+    """Reads OpenCode. A key is a message's id in version 2, and a part's in version 1 or after a migration."""
+
     name = "opencode"
     label = "OpenCode"
     folder_variables = ("XDG_DATA_HOME", "OPENCODE_DB")
