@@ -34,7 +34,7 @@ class CutShort(Unreadable):
 
 
 class JsonStream:
-    """Is a cursor that stands before a value. Its methods raise `CutShort` where the file ends inside one."""
+    """Stands before a value in a document. Its methods raise `CutShort` where the file ends inside one."""
 
     def __init__(self, file: Node) -> None:
         self._file, self._location = file, file.location

@@ -73,10 +73,10 @@ class Spool:
 
 def open_part(read_at: Callable[[int, int], bytes], size: int) -> IO[bytes]:
     """Opens a stream of `size` bytes, which `read_at(start, length)` supplies."""
-    return io.BufferedReader(_Part(read_at, size), _CHUNK_BYTES)
+    return io.BufferedReader(_PositionedStream(read_at, size), _CHUNK_BYTES)
 
 
-class _Part(io.RawIOBase):
+class _PositionedStream(io.RawIOBase):
     def __init__(self, read_at: Callable[[int, int], bytes], size: int) -> None:
         self._read_at, self._size, self._position = read_at, size, 0
 

@@ -1,1 +1,1 @@
-"""Pure data and rules. Nothing here touches a file."""
+"""Holds data and rules. Nothing here touches a file."""

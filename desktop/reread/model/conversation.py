@@ -14,7 +14,7 @@ NoteKind = Literal["note", "revert"]
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """Is a note that the user, or an undo, left between two entries."""
+    """Holds a note that the user, or an undo, left between two entries."""
 
     # None puts it before the first entry.
     after_key: str | None
@@ -148,7 +148,7 @@ class SubagentTotals:
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    """Is what the user sees as one conversation, however many copies of it there are."""
+    """Stands for what the user sees as one conversation, however many copies of it there are."""
 
     id: str
     title: str

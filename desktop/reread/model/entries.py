@@ -128,7 +128,7 @@ class Divider(_EntryBase):
 
 @dataclass(slots=True, unsafe_hash=True, kw_only=True)
 class Notice(_EntryBase):
-    """Is shown as a centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
+    """Shows as a centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
 
     kind: ClassVar[str] = "notice"
     tone: Tone = "info"

@@ -11,7 +11,7 @@ from reread.model.tree import hash_name
 
 
 class Mark(IntEnum):
-    """Is the kind of an entry, which fills the low bits of its byte."""
+    """Names the kind of an entry, which fills the low bits of its byte."""
 
     PROMPT = 0
     REPLY = 1

@@ -24,11 +24,11 @@ class Sizes:
 class Job:
     """Holds what an operation on one transcript works with."""
 
-    # As `Compactor.place_of` gave it.
+    # The file or folder that is compacted, as `Compactor.place_of` gave it.
     place: Path
     # A folder in the workspace, which need not exist.
     backup: Path
-    # True for a copy that the agent cannot know of, so that it may go on running.
+    # True for a copy that the agent cannot know of, so that the agent need not be closed first.
     is_private: bool = False
     report: Report = ignore
     # The compactor's own record, which `save` puts in the journal.
@@ -57,7 +57,7 @@ class Operation(ABC):
 class Compactor(ABC):
     # Once applied, its job's notes hold `total`, `live` and `messages`, as in `Sizes`.
     compaction: Operation
-    # Of a compaction that the agent itself left unfinished.
+    # Rolls back a compaction that the agent itself left unfinished.
     rollback: Operation
 
     @abstractmethod

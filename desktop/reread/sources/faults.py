@@ -85,7 +85,7 @@ def unread_history(
 
 
 def _has_a_whole_record(file: Node) -> bool:
-    """A file whose first line is still being written is not yet a problem."""
+    """Tells whether a file has got past its first line, before which it is not yet a problem."""
     try:
         head = Head(file)
         return not head.is_json or b"\n" in head.data.lstrip() or any(head.records())

@@ -37,7 +37,7 @@ _FILE = re.compile(r'<file name="[^"\n]+">(?:\n.*?\n|[^\n]*?(?:\n\[[^\n]*?)*)</f
 _START = "<start>"
 
 
-class _Resume(Resume):
+class _PiResume(Resume):
     def arguments(self, prompt: str = "") -> list[str]:
         # Pi would take it for an option or a file to attach, and not every version knows `--`.
         return super().arguments(f" {prompt}" if prompt.startswith(("-", "@")) else prompt)
@@ -75,13 +75,13 @@ class Pi(JsonlSource):
     def resume(self, copy: Copy) -> Resume | None:
         """Resumes only a session's own file, since Pi appends to the one that it is given."""
         is_own = copy.rank == ORIGINAL and isinstance(node_at(copy.files[0]), DiskNode)
-        return _Resume("pi", ("--session",), copy.files[0]) if is_own else None
+        return _PiResume("pi", ("--session",), copy.files[0]) if is_own else None
 
     def new_reader(self, file: Node, plan: Json) -> LineReader:
         opening = islice(Head(file).records(), OPENING_RECORDS)
         header = next((value for value in opening if value.get("type") == "session"), {})
         parent = _id_in(first_text(header, "parentSession", "branchedFrom")) or None
-        return _SessionReader(
+        return _PiReader(
             as_text(header.get("id")) or _id_in(file.name),
             project=as_text(header.get("cwd")) or None,
             parent=parent,
@@ -110,7 +110,7 @@ class PiEntries(EntryReader):
 
 
 @dataclass(kw_only=True)
-class _SessionReader(LineReader):
+class _PiReader(LineReader):
     project: str | None
     parent: str | None
     # Set while a fork's entries are older than the fork itself, and so are copies.

@@ -1,4 +1,4 @@
-"""Every source. A file goes to the first that recognises it, so those that claim by layout come early."""
+"""Lists every source. A file goes to the first that recognises it, so those that go by its folder come early."""
 
 from reread.sources.chatgpt.source import ChatGpt
 from reread.sources.claude_ai import ClaudeAi
@@ -31,5 +31,5 @@ _BY_NAME = {source.name: source for source in SOURCES}
 
 
 def source_named(name: str) -> Source | None:
-    """None for a source that only a later version knows, met in an export."""
+    """Returns the source, or None for one that only a later version knows and that an export names."""
     return _BY_NAME.get(name)

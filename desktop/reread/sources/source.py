@@ -30,7 +30,7 @@ ORIGINAL, KEPT_COPY, EXPORT = range(3)
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """Is what a source reads in one go: often one file, which may hold any number of conversations."""
+    """Describes what a source reads in one go: often one file, which may hold any number of conversations."""
 
     source: str
     # Unique among this source's units, and the same from scan to scan.

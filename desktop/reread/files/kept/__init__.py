@@ -1,1 +1,1 @@
-"""The on-disk format of kept copies, and reading them."""
+"""Reads and writes the on-disk format of kept copies."""

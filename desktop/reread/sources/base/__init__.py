@@ -1,1 +1,1 @@
-"""Base classes that do the reading for each kind of storage, so that a source only turns records into events."""
+"""Does the reading for each kind of storage, so that a source only turns records into events."""

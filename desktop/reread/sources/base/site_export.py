@@ -38,7 +38,7 @@ class Chat(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Known:
+class _KnownChat:
     """Describes a conversation in the library, so that a later download can be searched for it without parsing."""
 
     length: int
@@ -104,7 +104,9 @@ class SiteExport(JsonDocumentSource):
         if (checkpoint and checkpoint["fingerprint"] == unit.fingerprint) or not file.stat.size:
             return
         # By the hash of each one's first bytes.
-        earlier = checkpoint and {key: restored(_Known, each) for key, each in checkpoint["known"].items()}
+        earlier = checkpoint and {
+            key: restored(_KnownChat, each) for key, each in checkpoint["known"].items()
+        }
         # This raises if the file is half written, and then what was read before stays.
         known, skipped = ({}, {}) if checkpoint is None else _find_unchanged(file, earlier, unit.plan or {})
         met = Counter(each.native_id for each in known.values())
@@ -123,7 +125,7 @@ class SiteExport(JsonDocumentSource):
                 except CutShort:
                     yield from told_apart(self.events(stored), met)
                     raise
-                new = _Known(stream.offset - start, stream.end_digest())
+                new = _KnownChat(stream.offset - start, stream.end_digest())
                 yield from new.watch(told_apart(self.events(stored), met), unit.plan or {})
                 if new.native_id and new.length <= limits.RECORD_BYTES:
                     known[opening] = new
@@ -151,8 +153,8 @@ class SiteExport(JsonDocumentSource):
 
 
 def _find_unchanged(
-    file: Node, earlier: dict[str, _Known], attachments: dict[str, Json]
-) -> tuple[dict[str, _Known], dict[int, int]]:
+    file: Node, earlier: dict[str, _KnownChat], attachments: dict[str, Json]
+) -> tuple[dict[str, _KnownChat], dict[int, int]]:
     """Returns the earlier conversations that the file still has byte for byte, and the end of each by its start."""
     known, spans = {}, {}
     with JsonStream(file) as stream:

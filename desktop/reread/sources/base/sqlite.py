@@ -9,15 +9,8 @@ from typing import ClassVar
 
 import orjson
 
-from reread.files.databases import (
-    SQLITE_MAGIC,
-    column_names,
-    database_stamp,
-    query,
-    quoted,
-    table_names,
-    tables_in,
-)
+from reread.files import databases
+from reread.files.databases import column_names, query, quoted
 from reread.files.head import Head
 from reread.files.nodes import READ_ERRORS, Node, why_unread
 from reread.model.entries import Json, Notice, RawRef
@@ -53,9 +46,9 @@ class SqliteSource(Source):
         """Returns the record that `ref.part` addresses."""
 
     def recognises(self, head: Head) -> bool:
-        if not head.data.startswith(SQLITE_MAGIC):
+        if not head.data.startswith(databases.SQLITE_MAGIC):
             return False
-        has_tables = set(tables_in(head.file)).issuperset
+        has_tables = set(databases.tables_in(head.file)).issuperset
         return head.file.name == self.database_name or any(map(has_tables, self.layouts))
 
     def raw_record(self, ref: RawRef) -> bytes:
@@ -64,7 +57,7 @@ class SqliteSource(Source):
     def sessions_in(self, database: Node, listing: Listing) -> Json:
         """Returns what `list_sessions` gave, or None for an unreadable database. It reports unknown tables."""
         try:
-            stamp = database_stamp(database.location)
+            stamp = databases.database_stamp(database.location)
         except READ_ERRORS as error:
             listing.report(database, why_unread(error))
             return None
@@ -90,7 +83,7 @@ def _survey(source: SqliteSource, location: str, _stamp: str) -> dict[str, Json]
     def count(connection: Connection) -> list[tuple[str, int, list[str]]]:
         return [
             (name, rows, _shown_columns(connection, name))
-            for name in table_names(connection)
+            for name in databases.table_names(connection)
             if name not in source.tables and name not in source.unread_tables
             if (rows := connection.execute(f"SELECT count(*) FROM {quoted(name)}").fetchone()[0])
         ]

@@ -1,1 +1,1 @@
-"""The data export of ChatGPT."""
+"""Reads ChatGPT's data export."""

@@ -1,1 +1,1 @@
-"""Claude Code: one JSON Lines file for each session and subagent."""
+"""Reads Claude Code, which writes one JSON Lines file for each session and subagent."""

@@ -11,7 +11,7 @@ from reread.model.tree import NodeRole
 from reread.sources.claude_code import prompts, tools
 from reread.sources.claude_code.layout import persisted_output
 from reread.sources.claude_code.record_types import QUIET_ATTACHMENTS, QUIET_LINES, QUIET_SYSTEM_LINES
-from reread.sources.claude_code.thread import Thread
+from reread.sources.claude_code.thread import ConversationState
 from reread.sources.claude_code.tokens import RunningTotals
 from reread.sources.common.records import EntryEvent, EntryMaker
 from reread.sources.common.tools import COMMON_TOOLS
@@ -35,7 +35,7 @@ class MessageLine:
     __slots__ = ("_file", "_make", "_record", "_thread", "_totals", "events", "role", "spawns")
 
     def __init__(
-        self, record: Record, line_id: str, thread: Thread, totals: RunningTotals, file: Node
+        self, record: Record, line_id: str, thread: ConversationState, totals: RunningTotals, file: Node
     ) -> None:
         self._record, self._thread, self._totals, self._file = record, thread, totals, file
         self.events: list[Event] = []

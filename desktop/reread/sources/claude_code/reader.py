@@ -16,7 +16,7 @@ from reread.sources.claude_code.layout import launch_folder, subagent_descriptio
 from reread.sources.claude_code.line import MessageLine
 from reread.sources.claude_code.prompts import BACKGROUND_TASK
 from reread.sources.claude_code.record_types import QUIET_LINES
-from reread.sources.claude_code.thread import PromptQueue, Thread
+from reread.sources.claude_code.thread import ConversationState, PromptQueue
 from reread.sources.claude_code.tokens import RunningTotals
 from reread.sources.common.records import EntryMaker, content_key
 
@@ -30,8 +30,8 @@ _DELEGATING_TOOLS = ("Agent", "Task", "Workflow", "Skill", "SendMessage")
 
 
 @dataclass
-class SessionReader(LineReader):
-    threads: dict[str, Thread] = field(default_factory=dict)
+class ClaudeReader(LineReader):
+    threads: dict[str, ConversationState] = field(default_factory=dict)
     # Whether the file is a subagent's own. Unknown until its first message.
     all_sidechain: bool | None = None
     custom_title: str | None = None
@@ -50,7 +50,7 @@ class SessionReader(LineReader):
 
     def __post_init__(self) -> None:
         self.selected = self.session_id
-        self.threads.setdefault(self.session_id, Thread())
+        self.threads.setdefault(self.session_id, ConversationState())
 
     def events(self, record: Record) -> Iterable[Event]:
         value = record.value
@@ -63,7 +63,7 @@ class SessionReader(LineReader):
                 self.all_sidechain = is_sidechain
             elif self.all_sidechain and not is_sidechain:
                 # The file was taken for a subagent's own, but has a main conversation.
-                raise StartOver(SessionReader(self.session_id, all_sidechain=False))
+                raise StartOver(ClaudeReader(self.session_id, all_sidechain=False))
         elif not as_text(value.get("uuid")) and value.get("type") not in ("system", "attachment"):
             return self._other_line(record)
         return self._tree_line(record)
@@ -156,16 +156,20 @@ class SessionReader(LineReader):
         if line_id in self.chains:
             return self.chains[line_id]
         is_user = record.value.get("type") == "user"
-        said = MessageLine(record, line_id, Thread(), self.totals, self.file).events if is_user else []
+        said = (
+            MessageLine(record, line_id, ConversationState(), self.totals, self.file).events
+            if is_user
+            else []
+        )
         prompt = next((event.text for event in said if isinstance(event, Message)), None)
         spawn = self.spawns.pop(_prompt_digest(prompt), None) if prompt else None
         if spawn is None and parent in self.chains:
             return self.chains[parent]
         name = f"agent-{line_id}"
-        self.threads[name] = Thread(parent=self.session_id)
+        self.threads[name] = ConversationState(parent=self.session_id)
         if spawn:
             caller, key, description = spawn
-            self.threads[name] = Thread(parent=caller, description=description or None)
+            self.threads[name] = ConversationState(parent=caller, description=description or None)
             events += [*self._select(caller), Patch(key, {"child": name})]
         return name
 
@@ -175,7 +179,7 @@ class SessionReader(LineReader):
         self.selected = name
         return [Select(name)]
 
-    def _metadata(self, name: str, thread: Thread) -> Metadata:
+    def _metadata(self, name: str, thread: ConversationState) -> Metadata:
         title, parent = thread.description, thread.parent
         foreign_id = thread.session_id if thread.session_id != name else None
         is_subagent, evidence = parent is not None, "It is a side chain in its parent's file."

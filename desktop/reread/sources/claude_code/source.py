@@ -83,9 +83,9 @@ class ClaudeCode(JsonlSource):
         return belongings_of(files[0])
 
     def new_reader(self, file: Node, plan: Json) -> LineReader:
-        from reread.sources.claude_code.reader import SessionReader
+        from reread.sources.claude_code.reader import ClaudeReader
 
-        return SessionReader(plan)
+        return ClaudeReader(plan)
 
 
 def _is_ours(record: dict[str, Json]) -> bool:

@@ -22,7 +22,7 @@ _EARLY_ATTACHMENTS = ("hook_additional_context", "deferred_tools_delta")
 
 
 @dataclass(slots=True)
-class Origins:
+class ParentClues:
     """Gathers what a conversation's lines say of the session that it came from."""
 
     has_first_parent: bool = False
@@ -53,7 +53,7 @@ class Origins:
 
 
 @dataclass(slots=True)
-class Thread:
+class ConversationState:
     """Holds what is known so far of one conversation in the file: the main one, or an inline subagent."""
 
     parent: str | None = None
@@ -72,7 +72,7 @@ class Thread:
     writes: dict[str, Json] = field(default_factory=dict)
     # The key of each call that went on in the background, by call id and by task id.
     background: dict[str, str] = field(default_factory=dict)
-    origins: Origins = field(default_factory=Origins)
+    origins: ParentClues = field(default_factory=ParentClues)
 
     def note_setting(self, name: str, line: dict[str, Json]) -> None:
         """Notes the settings that every line repeats. The first of each counts, but the last git branch."""

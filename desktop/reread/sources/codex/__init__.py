@@ -1,1 +1,1 @@
-"""Codex's rollouts."""
+"""Reads Codex, which calls the JSON Lines file of a session its rollout."""

@@ -11,7 +11,7 @@ FROM_AGENT, REVIEW = "From another agent", "Review"
 
 
 class Passage(NamedTuple):
-    """Is the part of a message that has one author."""
+    """Holds the part of a message that has one author."""
 
     voice: Voice
     text: str

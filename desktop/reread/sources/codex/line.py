@@ -52,7 +52,7 @@ class RolloutLine:
 
 
 @dataclass(slots=True)
-class Content:
+class Blocks:
     texts: list[str] = field(default_factory=list)
     images: Images = ()
     # Blocks of a type that is not known.
@@ -61,9 +61,9 @@ class Content:
     is_faulty: bool = False
 
 
-def content_of(body: Json) -> Content:
+def content_of(body: Json) -> Blocks:
     """Reads text, one block or a list of blocks."""
-    content = Content()
+    content = Blocks()
     for block in body if type(body) is list else [body]:
         fields = {"type": "text", "text": block} if type(block) is str else as_object(block)
         kind = fields.get("type")

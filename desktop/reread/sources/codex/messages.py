@@ -10,7 +10,7 @@ from reread.model.events import Event, FormerKey, Patch
 from reread.model.json_values import as_list, as_object, as_text, dig
 from reread.sources.codex import authors
 from reread.sources.codex.authors import Passage, Voice
-from reread.sources.codex.line import Content, RolloutLine, content_of
+from reread.sources.codex.line import Blocks, RolloutLine, content_of
 from reread.sources.common.records import EntryMaker, Images, image_at
 
 # By voice and text: the entries' keys, and how often each kind of record has said it.
@@ -73,9 +73,9 @@ class Messages:
             yield from self._thoughts(line, payload["type"], text, None)
         elif payload["type"] == "user_message":
             images = tuple(image_at(url) for url in as_list(payload.get("images")) if as_text(url))
-            yield from self._user(line, "event", Content([text], images), set())
+            yield from self._user(line, "event", Blocks([text], images), set())
         else:
-            yield from self._assistant(line, "event", Content([text]))
+            yield from self._assistant(line, "event", Blocks([text]))
 
     def of_completed(self, line: RolloutLine, item: dict[str, Json]) -> Iterator[Event]:
         if item["type"] == "UserMessage":
@@ -95,17 +95,17 @@ class Messages:
     def _thoughts(self, line: RolloutLine, origin: str, summary: Json, whole: Json) -> Iterator[Event]:
         texts = content_of(summary).texts
         for text in (*texts, *(text for text in content_of(whole or []).texts if text not in texts)):
-            yield from self._show(line, origin, "thinking", Content([text]), [Passage("thinking", text)])
+            yield from self._show(line, origin, "thinking", Blocks([text]), [Passage("thinking", text)])
 
-    def _assistant(self, line: RolloutLine, origin: str, content: Content) -> Iterator[Event]:
+    def _assistant(self, line: RolloutLine, origin: str, content: Blocks) -> Iterator[Event]:
         parts = authors.assistant_parts("\n".join(content.texts))
         return self._show(line, origin, "assistant", content, parts)
 
-    def _user(self, line: RolloutLine, origin: str, content: Content, injected: set[str]) -> Iterator[Event]:
+    def _user(self, line: RolloutLine, origin: str, content: Blocks, injected: set[str]) -> Iterator[Event]:
         rest = []
         for text in content.texts:
             if text.startswith(authors.STANDALONE_STARTS):
-                yield from self._show(line, origin, "system", Content([text]), authors.standalone_parts(text))
+                yield from self._show(line, origin, "system", Blocks([text]), authors.standalone_parts(text))
             else:
                 rest.append(text)
         parts = authors.user_parts(rest, injected)
@@ -114,10 +114,10 @@ class Messages:
             sent = "" if self.review == f"/review {parts[0].text}" else parts[0].text
             parts[:1] = Passage("system", self.review, COMMAND), Passage("system", sent, "As sent")
             self.review = None
-        yield from self._show(line, origin, "user", Content(rest, content.images), parts)
+        yield from self._show(line, origin, "user", Blocks(rest, content.images), parts)
 
     def _show(
-        self, line: RolloutLine, origin: str, voice: Voice, content: Content, parts: list[Passage]
+        self, line: RolloutLine, origin: str, voice: Voice, content: Blocks, parts: list[Passage]
     ) -> Iterator[Event]:
         """Shows a message's parts, unless a kind of record other than `origin` has told of it already."""
         text, images = "\n".join(content.texts), content.images

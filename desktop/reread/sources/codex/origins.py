@@ -9,7 +9,7 @@ from reread.sources.codex.layout import time_of
 
 
 @dataclass(slots=True)
-class Origins:
+class ThreadHeaders:
     """Holds the first value that the thread's own headers give for each of these."""
 
     thread_id: str

@@ -20,7 +20,7 @@ from reread.sources.codex.authors import FROM_AGENT, Passage
 from reread.sources.codex.layout import is_bare_header, is_wrapped, time_of
 from reread.sources.codex.line import Compactions, Keys, RolloutLine
 from reread.sources.codex.messages import Messages
-from reread.sources.codex.origins import Origins
+from reread.sources.codex.origins import ThreadHeaders
 from reread.sources.codex.outputs import TOOLS
 from reread.sources.codex.tokens import TokenCounter
 from reread.sources.codex.tools import CallTracker
@@ -34,10 +34,10 @@ _TASK_CHARACTERS = 300
 
 
 @dataclass(slots=True)
-class Thread:
+class ThreadReader:
     """Sorts a thread's lines by their type, and holds all that is remembered from one to the next."""
 
-    origins: Origins
+    origins: ThreadHeaders
     keys: Keys = field(default_factory=Keys)
     messages: Messages = field(default_factory=Messages)
     tools: CallTracker = field(default_factory=CallTracker)
@@ -233,7 +233,7 @@ class Thread:
 
 @dataclass(kw_only=True)
 class RolloutReader(LineReader):
-    thread: Thread
+    thread: ThreadReader
     ended_with_held_reply: bool = False
 
     def begin(self) -> Iterator[Event]:
@@ -273,7 +273,7 @@ class RolloutReader(LineReader):
         )
 
 
-def _read_finished(file: Node, thread: Thread, start: int, end: int | None) -> Iterator[Event]:
+def _read_finished(file: Node, thread: ThreadReader, start: int, end: int | None) -> Iterator[Event]:
     """Reads the records of an earlier rollout that start between two offsets."""
     with open_unpacked(file) as stream:
         for record in read_records(stream, file.location, Position(), is_wrapped, may_grow=False):
@@ -284,7 +284,7 @@ def _read_finished(file: Node, thread: Thread, start: int, end: int | None) -> I
     yield from thread.compactions.release()
 
 
-def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
+def _read_rewound(file: Node, thread: ThreadReader, start: int) -> Iterator[Event]:
     """Reads the turns after the point that a rewind went back to, as a branch left behind.
 
     Their keys gain a suffix, since a prompt that is sent again gets the key that it had before.
@@ -292,7 +292,7 @@ def _read_rewound(file: Node, thread: Thread, start: int) -> Iterator[Event]:
     suffix, moved = f"~{hash_name(file.name.partition('.')[0]):x}", dict[str, str]()
     tip = "rewound" + suffix
     yield Link(tip, thread.tip, NodeRole.OTHER)
-    for event in _read_finished(file, restored(Thread, thread), start, None):
+    for event in _read_finished(file, restored(ThreadReader, thread), start, None):
         if isinstance(event, Entry):
             moved[event.key] = event.key + suffix
             yield from (replace(event, key=moved[event.key]), FormerKey(event.key))

@@ -1,1 +1,1 @@
-"""Reread's own JSON exports, read back."""
+"""Writes Reread's own JSON exports, and reads them back."""

@@ -19,7 +19,7 @@ _MANIFEST = "manifest.json"
 _MISMATCH = "its checksum does not match the bundle's manifest, so it was changed or damaged"
 
 
-class _Summing:
+class _HashingWriter:
     """Passes bytes on to a stream, and hashes them."""
 
     def __init__(self, out: IO[bytes]) -> None:
@@ -41,7 +41,7 @@ def write_bundle(out: IO[bytes], writers: dict[str, Callable[[Json], None]]) -> 
         bundle.comment = FORMAT.encode()
         for name, write in writers.items():
             with bundle.open(_member(name), "w", force_zip64=True) as member:
-                write(summing := _Summing(member))
+                write(summing := _HashingWriter(member))
             size = bundle.getinfo(name).file_size
             files.append({"name": name, "bytes": size, "sha256": summing.digest.hexdigest()})
         manifest = {"format": FORMAT, "version": 1, "files": files}

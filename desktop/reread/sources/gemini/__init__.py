@@ -1,1 +1,1 @@
-"""Gemini CLI sessions."""
+"""Reads Gemini CLI's sessions."""

@@ -15,12 +15,19 @@ from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text, 
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.common.records import EntryEvent, EntryMaker
-from reread.sources.gemini.parts import calls_in, images_in, is_unknown, parts_of, text_in
+from reread.sources.gemini.parts import (
+    ACKNOWLEDGEMENT,
+    REFERENCED_FILES,
+    calls_in,
+    images_in,
+    is_unknown,
+    parts_of,
+    text_in,
+)
 from reread.sources.gemini.tools import FIRST_CALL, call_of
 
 _KINDS = ("user", "gemini", "info", "warning", "error")
 _FIGURES = ("input", "cached", "tool", "output", "thoughts")
-ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 # Written by Gemini CLI in the model's name.
 _STOCK_REPLIES = (
     ACKNOWLEDGEMENT,
@@ -28,7 +35,6 @@ _STOCK_REPLIES = (
     "Binary content received. Proceeding with analysis.",
 )
 _INTERRUPTED = "[The previous response was interrupted before it completed.]"
-REFERENCED_FILES = "--- Content from referenced files ---"
 _SUMMARY = re.compile(r"(?:```\w*\s*|<scratchpad>.*?</scratchpad>\s*)?<state_snapshot>", re.DOTALL)
 # By how they begin.
 _INJECTED = {

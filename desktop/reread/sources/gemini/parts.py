@@ -4,6 +4,9 @@ from reread.model.entries import Image, Json
 from reread.model.json_values import as_list, as_object, as_text, pretty
 from reread.sources.common.records import Images
 
+# Gemini CLI writes the first in the model's name after a compression's summary, and the second before attached files.
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+REFERENCED_FILES = "--- Content from referenced files ---"
 # Shown as cards or images, or of no use to a reader.
 _NOT_TEXT = frozenset({"functionCall", "functionResponse", "inlineData", "thoughtSignature"})
 # Any of these makes a part one that is known. The last four are shown as they are stored.

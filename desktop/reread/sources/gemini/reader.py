@@ -1,4 +1,4 @@
-"""Reads a session from one document, or from a log of changes that it can follow as the log grows."""
+"""Reads a Gemini CLI session from one document, or from a log of changes that it can follow as the log grows."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
@@ -31,7 +31,7 @@ def read_document(file: Node, project: str | None, *, was_read: bool) -> Generat
         header = stream.skim(("messages", "projectHash"))
     if "messages" not in header:
         return False
-    replay.note(header)
+    replay.note_header(header)
     with JsonStream(file) as stream:
         try:
             for number, (name, part) in enumerate(stream.read_object(header, lists=("messages",)), 1):
@@ -44,11 +44,11 @@ def read_document(file: Node, project: str | None, *, was_read: bool) -> Generat
                 return False
         except CutShort as error:
             cut = error
-    replay.note(header)
+    replay.note_header(header)
     # If it was caught half written, what was read before stays, since that is more.
     if not (cut and was_read):
         yield from (Restart(), Select(_session_id(file, facts)), _metadata(file, project, facts))
-        yield from _whole(replay, *replay.steps())
+        yield from _all_events(replay, *replay.steps())
     if cut:
         raise cut
     return True
@@ -77,6 +77,7 @@ class LogReader(LineReader):
     ends_in_change: bool = False
     # Set only while the log is read from its start.
     replay: Replay | None = field(init=False, default=None)
+    # The records that are still to be applied.
     waiting: list[Record] = field(init=False, default_factory=list)
 
     def begin(self) -> Iterable[Event]:
@@ -117,12 +118,13 @@ class LogReader(LineReader):
         steps, others = replay.steps()
         self.session_id = _session_id(self.file, self.facts)
         self.can_append = _is_in_order(steps, replay.last)
-        self._remember(replay, steps)
+        self._note_live_messages(replay, steps)
         self.gone = [name for name in replay.messages if name not in self.live]
         yield Select(self.session_id)
-        yield from _whole(replay, steps, others)
+        yield from _all_events(replay, steps, others)
 
     def _from_growth(self) -> Iterator[Event]:
+        """Gives the events for records that were appended since the checkpoint, in runs between rewinds."""
         _require(self.can_append and not (self.ends_in_change and only_renews_time(self.waiting[0].value)))
         run: list[Record] = []
         for record, following in zip(self.waiting, [*self.waiting[1:], None], strict=True):
@@ -140,7 +142,7 @@ class LogReader(LineReader):
 
     def _apply(self, records: list[Record]) -> Iterator[Event]:
         """Replays the records on just the messages that they name and the last, and gives the differences."""
-        named, last = {name for record in records for name in _names_in(record.value)}, self._last_id()
+        named, last = {name for record in records for name in _ids_named_by(record.value)}, self._last_id()
         _require(named.isdisjoint(self.gone))
         earlier = {name: self._load(name) for name in named if name in self.live and name != last}
         replay = Replay(self.facts, earlier | ({last: self.last} if last else {}))
@@ -163,7 +165,7 @@ class LogReader(LineReader):
             yield from () if step.id in before else others.get(step.id, ())
         yield from replay.usage
         was_closed = self.open_message != last and replay.last == last
-        self._remember(replay, steps)
+        self._note_live_messages(replay, steps)
         self.open_message = "" if was_closed else self.open_message
 
     def _rewind(self, target: str, record: Record) -> Link:
@@ -172,7 +174,7 @@ class LogReader(LineReader):
         self.last, self.open_message = self._load(last) if (last := self._last_id()) else None, ""
         return Link(f"\0rewind {record.raw.start}", self._tip(), NodeRole.LEAF)
 
-    def _remember(self, replay: Replay, steps: list[Step]) -> None:
+    def _note_live_messages(self, replay: Replay, steps: list[Step]) -> None:
         counts = {step.id: len(step.entries) for step in steps}
         for name in replay.timeline.live:
             stored = replay.messages[name]
@@ -207,7 +209,7 @@ def _require(is_possible: bool) -> None:
         raise StartOver(LogReader(""))
 
 
-def _names_in(record: dict[str, Json]) -> Iterator[str]:
+def _ids_named_by(record: dict[str, Json]) -> Iterator[str]:
     patch = as_object(record.get("$patch"))
     return (as_text(as_object(each).get("id")) for each in (record, patch, *as_list(patch.get("updates"))))
 
@@ -233,7 +235,7 @@ def _is_in_order(steps: Sequence[Step], tip: str | None) -> bool:
     return (tip or START) in path
 
 
-def _whole(replay: Replay, steps: list[Step], others: dict[str, list[EntryEvent]]) -> Iterator[Event]:
+def _all_events(replay: Replay, steps: list[Step], others: dict[str, list[EntryEvent]]) -> Iterator[Event]:
     return chain(in_display_order(steps, replay.last or START), *others.values(), replay.usage)
 
 

@@ -14,14 +14,8 @@ from reread.model.usage import UsageCall
 from reread.sources.common.branching import Step
 from reread.sources.common.records import EntryEvent, EntryMaker, content_key
 from reread.sources.gemini.layout import project_among
-from reread.sources.gemini.messages import (
-    ACKNOWLEDGEMENT,
-    REFERENCED_FILES,
-    StoredMessage,
-    events_of,
-    usage_of,
-)
-from reread.sources.gemini.parts import parts_of, text_in
+from reread.sources.gemini.messages import StoredMessage, events_of, usage_of
+from reread.sources.gemini.parts import ACKNOWLEDGEMENT, REFERENCED_FILES, parts_of, text_in
 from reread.sources.gemini.timeline import Timeline, amended, answered, is_generated, restated
 from reread.sources.gemini.tools import paths_in
 
@@ -97,7 +91,7 @@ class Replay:
         elif as_text(value.get("id")):
             self.put(value, record)
         elif isinstance(fields := value.get("$set", value if "sessionId" in value else None), dict):
-            self.note(fields)
+            self.note_header(fields)
             if isinstance(messages := fields.get("messages"), list):
                 self.has_reordered = True
                 names = [self.put(message, record, is_restated=True) for message in messages]
@@ -109,7 +103,7 @@ class Replay:
         else:
             self.damage(record, "it is neither a message nor a change to one")
 
-    def note(self, header: dict[str, Json]) -> None:
+    def note_header(self, header: dict[str, Json]) -> None:
         facts = self.facts
         facts.session_id = facts.session_id or as_text(header.get("sessionId"))
         facts.project_hash = facts.project_hash or as_text(header.get("projectHash"))

@@ -21,7 +21,7 @@ from reread.sources.source import Listing, Resume, Unit
 
 _HEADER = ("sessionId", "projectHash")
 # Whatever the order of keys, one of these comes early.
-_TELLTALES = (b'"projectHash"', b'"lastUpdated"', b'"gemini"')
+_EARLY_WORDS = (b'"projectHash"', b'"lastUpdated"', b'"gemini"')
 _REPLY_TYPE = re.compile(rb'"type"\s*:\s*"(gemini|qwen)"')
 _QWEN_FOLDER = re.compile(r"[/\\]\.qwen[/\\]")
 
@@ -46,7 +46,7 @@ class Gemini(JsonlSource):
         # By its place too, since a session that is being rewritten may have no content yet.
         if is_named_as_session(head.file):
             return True
-        if not head.is_json or not any(word in head.data for word in _TELLTALES):
+        if not head.is_json or not any(word in head.data for word in _EARLY_WORDS):
             return False
         with JsonStream(head.file) as stream:
             if len(stream.skim(_HEADER)) == len(_HEADER):

@@ -1,1 +1,1 @@
-"""NeverWrite's chat history: session folders with an index, and the single files that came before them."""
+"""Reads NeverWrite's chats: session folders with an index, and the single files that came before them."""

@@ -50,7 +50,7 @@ def is_in_storage_root(folder: Path) -> bool:
 
 
 class Vault(NamedTuple):
-    """Is the notes folder that a session belongs to. Both fields are None for a session that was taken out of it."""
+    """Locates the notes folder that a session belongs to. Both fields are None if the session was taken out of it."""
 
     # The folder above the storage root, which holds the pasted images.
     owner: Node | None = None

@@ -24,7 +24,7 @@ _CURRENT_FOLDER, _OLDER_FOLDER, _LEGACY_FILE = range(3)
 _PARTS = ("meta", "index", "transcript", "legacy")
 
 
-class _Session(NamedTuple):
+class _Candidate(NamedTuple):
     key: str
     rank: int
     # A few fields of the meta file.
@@ -76,7 +76,7 @@ class NeverWrite(Source):
         if listing.folder.name == places.SESSIONS:
             sessions += [_session_folder(listing, child) for child in children if child.is_folder]
         sessions += [_single_file(listing, file) for file in listing.files_of(self.name)]
-        rivals: dict[str, list[_Session]] = {}
+        rivals: dict[str, list[_Candidate]] = {}
         for session in filter(None, sessions):
             rivals.setdefault(session.id or session.key, []).append(session)
         for group in rivals.values():
@@ -88,7 +88,7 @@ class NeverWrite(Source):
 
         return read_legacy(unit.plan) if unit.plan["legacy"] else read_folder(unit.plan, checkpoint)
 
-    def _unit(self, listing: Listing, rivals: list[_Session]) -> Unit:
+    def _unit(self, listing: Listing, rivals: list[_Candidate]) -> Unit:
         """Makes the unit of the first session. The others' files are its too, so that naming one opens it."""
         session = rivals[0]
         # NeverWrite drops `forked_from` at the fork's next save.
@@ -104,7 +104,7 @@ class NeverWrite(Source):
         return replace(unit, files=files, fingerprint=fingerprint)
 
 
-def _session_folder(listing: Listing, folder: Node, children: list[Node] | None = None) -> _Session | None:
+def _session_folder(listing: Listing, folder: Node, children: list[Node] | None = None) -> _Candidate | None:
     own: list[Node] = []
     try:
         children = folder.children() if children is None else children
@@ -128,10 +128,12 @@ def _session_folder(listing: Listing, folder: Node, children: list[Node] | None 
         listing.claim(file)
     is_current = folder.name == folder_name(as_text(summary.get("session_id")))
     rank = _CURRENT_FOLDER if is_current else _OLDER_FOLDER
-    return _Session(folder.location, rank, summary, parts, session.files, places.Vault.around(folder.parent))
+    return _Candidate(
+        folder.location, rank, summary, parts, session.files, places.Vault.around(folder.parent)
+    )
 
 
-def _single_file(listing: Listing, file: Node) -> _Session | None:
+def _single_file(listing: Listing, file: Node) -> _Candidate | None:
     listing.claim(file)
     kind = _kind(listing, file)
     if kind not in ("legacy", "transcript"):
@@ -139,7 +141,7 @@ def _single_file(listing: Listing, file: Node) -> _Session | None:
         return None
     summary = listing.remember(file, "neverwrite-summary", _summary_of) if kind == "legacy" else {}
     vault = places.Vault.around(file.parent)
-    return _Session(file.location, _LEGACY_FILE, summary, {kind: file}, (file,), vault)
+    return _Candidate(file.location, _LEGACY_FILE, summary, {kind: file}, (file,), vault)
 
 
 def _kind(listing: Listing, file: Node) -> Json:

@@ -1,1 +1,1 @@
-"""OpenClaw: transcripts in JSON Lines files or in SQLite, chained across resets."""
+"""Reads OpenClaw's transcripts, in JSON Lines files or in SQLite, and chains them across resets."""

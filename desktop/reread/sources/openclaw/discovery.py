@@ -42,18 +42,18 @@ def agents_at(source: SqliteSource, listing: Listing, recognised: list[Node]) ->
     parts = (database.parent, sessions, sessions.child(segments.COLD_FOLDER))
     in_place = database.is_file and any(part.location == folder.location for part in parts)
     if in_place:
-        yield _Gatherer(source, listing, home).gather(database, sessions)
+        yield _AgentScanner(source, listing, home).gather(database, sessions)
     if not in_place or folder.name == segments.AGENT_FOLDER:
-        gatherer = _Gatherer(source, listing, home if folder.name == segments.SESSIONS_FOLDER else folder)
+        gatherer = _AgentScanner(source, listing, home if folder.name == segments.SESSIONS_FOLDER else folder)
         yield gatherer.gather(None, folder, {file.name for file in recognised})
     for file in recognised:
         is_stray = not in_place or not (file.location == database.location or is_backup(file.name))
         # What was recognised and is no transcript is a database.
-        if is_stray and (gatherer := _Gatherer(source, listing, file)).described(file) is None:
+        if is_stray and (gatherer := _AgentScanner(source, listing, file)).described(file) is None:
             yield gatherer.gather(file, None)
 
 
-class _Gatherer:
+class _AgentScanner:
     def __init__(self, source: SqliteSource, listing: Listing, home: Node) -> None:
         self._source, self._listing = source, listing
         self._agent = Agent(home.location)

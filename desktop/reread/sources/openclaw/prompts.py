@@ -1,4 +1,4 @@
-"""Takes off what the gateway puts round a prompt, and tells typed prompts from those that OpenClaw sends."""
+"""Takes off what OpenClaw puts round a prompt, and tells typed prompts from those that it sends itself."""
 
 import re
 
@@ -64,6 +64,7 @@ _SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?:[\s:@]|$)")
 
 
 def unwrap_prompt(text: str) -> str:
+    """Removes the sender, time, channel and other context that OpenClaw adds before and after what was typed."""
     text = _without_trailer(without_spans(text, _INTERNAL_BEGIN, _INTERNAL_END))
     text = _without_leading_blocks(text)
     brackets = _BRACKETS.match(text)

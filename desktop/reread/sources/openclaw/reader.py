@@ -45,14 +45,14 @@ def read_chain(chain: Chain, checkpoint: Json) -> Iterator[Event]:
     cursor = cursor_for(chain.segments[-1], checkpoint["cursor"]) if is_same_chain else None
     if cursor and cursor.holds():
         yield Select(chain.native_id)
-        yield from _Reader(chain, restored(_State, checkpoint["state"])).read_live(cursor)
+        yield from _Reader(chain, restored(_ChainState, checkpoint["state"])).read_live(cursor)
     else:
         yield from (Restart(), Select(chain.native_id))
-        yield from _Reader(chain, _State()).read_all()
+        yield from _Reader(chain, _ChainState()).read_all()
 
 
 @dataclass(slots=True)
-class _State:
+class _ChainState:
     """Holds what a checkpoint saves of the reader."""
 
     entries: OpenClawEntries = field(default_factory=OpenClawEntries)
@@ -66,7 +66,7 @@ class _State:
 
 
 class _Reader:
-    def __init__(self, chain: Chain, state: _State) -> None:
+    def __init__(self, chain: Chain, state: _ChainState) -> None:
         self._chain, self._state, self._can_resume = chain, state, True
         # The marks of the records in finished segments, by the part of each that stands for the id.
         self._earlier = {mark & ~_TIME_MASK: mark for mark in array("Q", b64decode(state.earlier))}

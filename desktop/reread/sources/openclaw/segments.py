@@ -1,4 +1,7 @@
-"""Describes a segment (a file, database window or archive blob of a conversation) from its name, start and index."""
+"""Describes the segments of OpenClaw's conversations, from their file names, their first records and the index.
+
+A segment is a file, a "window" of rows in the database, or an archive. OpenClaw packs old windows into "cold storage".
+"""
 
 import re
 from collections.abc import Iterable
@@ -41,12 +44,13 @@ _AROUND_ID = re.compile(r"^\d{4}-\d\d-\d\dT[\d.-]+Z_|-topic-.*")
 
 @dataclass(slots=True, kw_only=True)
 class Segment:
-    """Is the part of a conversation between two resets, wherever it is stored."""
+    """Describes the part of a conversation between two resets, wherever it is stored."""
 
     storage: Storage
     location: str
     # Finds it inside a database: a session id or an archive's name.
     row: str = ""
+    # Its file's name, up to `.jsonl`.
     stem: str
     ending: Ending | None = None
     ended_at: int | None = None

@@ -1,1 +1,1 @@
-"""OpenCode's sessions, in JSON files or SQLite."""
+"""Reads OpenCode's sessions, in JSON files or in SQLite."""

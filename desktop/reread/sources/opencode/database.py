@@ -19,7 +19,7 @@ from reread.model.json_values import as_text, dig, json_in
 from reread.model.times import parse_time
 from reread.sources.base.sqlite import UnknownRows, notices_of
 from reread.sources.common.records import words
-from reread.sources.opencode.store import QUEUED, Row, Store, StoredMessage
+from reread.sources.opencode.store import QUEUED, MessageRow, Row, Store
 
 # For progress only. Measuring the rows would read them all.
 _ROW_BYTES = 2000
@@ -114,7 +114,7 @@ class DatabaseStore(Store):
         }
         return Row.unstored(self._id, value=value)
 
-    def messages(self) -> list[StoredMessage]:
+    def messages(self) -> list[MessageRow]:
         return self._query(self._messages)
 
     def parts(self, addresses: Sequence[str]) -> dict[str, Row]:
@@ -136,12 +136,12 @@ class DatabaseStore(Store):
     def _query(self, ask: Callable[[Connection], T]) -> T:
         return query(self._location, TABLES, ask)
 
-    def _messages(self, connection: Connection) -> list[StoredMessage]:
-        def load(table: str, columns: str, ending: str, parts: Json) -> list[StoredMessage]:
+    def _messages(self, connection: Connection) -> list[MessageRow]:
+        def load(table: str, columns: str, ending: str, parts: Json) -> list[MessageRow]:
             select = f"SELECT id, time_created, {columns} FROM {table} WHERE session_id = ? {ending}"
             rows = connection.execute(select, (self._id,)) if column_names(connection, table) else ()
             return [
-                StoredMessage(self._row(table, str(name), data), parse_time(at), parts.get(name, {}), kind)
+                MessageRow(self._row(table, str(name), data), parse_time(at), parts.get(name, {}), kind)
                 for name, at, kind, data in rows
             ]
 
@@ -198,7 +198,7 @@ def _data(connection: Connection, table: str, address: str) -> bytes | None:
     return None if row is None else bytes(row[0] or b"")
 
 
-def _merged(old: list[StoredMessage], typed: list[StoredMessage]) -> list[StoredMessage]:
+def _merged(old: list[MessageRow], typed: list[MessageRow]) -> list[MessageRow]:
     """Joins the rows of a session that OpenCode 2 has migrated, and marks old ones that it went on without.
 
     The old rows are read in place of their copies: the migration drops part ids, which are the entries' keys,

@@ -9,7 +9,7 @@ from reread.files.locations import node_at
 from reread.files.nodes import READ_ERRORS, Node, Unreadable
 from reread.model.errors import reason_of
 from reread.model.json_values import as_text, parse_object
-from reread.sources.opencode.store import Row, Store, StoredMessage
+from reread.sources.opencode.store import MessageRow, Row, Store
 
 SESSIONS, MESSAGES, PARTS = "session", "message", "part"
 _SUFFIX = ".json"
@@ -58,13 +58,13 @@ class FileStore(Store):
     def session(self) -> Row | None:
         return _row(node_at(self._file)) if self._file else None
 
-    def messages(self) -> list[StoredMessage]:
+    def messages(self) -> list[MessageRow]:
         messages, at = [], None
         for file, parts in records_of(self._storage, self._id):
             row = _row(file)
             # Ids rise with time, so a damaged message keeps its place.
             at = row.time("created") or at
-            messages.append(StoredMessage(row, at, {part.location: part.stat.stamp for part in parts}))
+            messages.append(MessageRow(row, at, {part.location: part.stat.stamp for part in parts}))
         return sorted(messages, key=lambda stored: (stored.at or 0, stored.row.id))
 
     def parts(self, addresses: Sequence[str]) -> dict[str, Row]:

@@ -10,7 +10,7 @@ from reread.model.times import parse_time
 from reread.sources.common.records import EntryMaker, Images, by_word, image_at
 from reread.sources.common.tools import EDIT, Tool, ToolTable, subject_of, view_result
 from reread.sources.opencode.edits import changes_of, state_of
-from reread.sources.opencode.store import Row, StoredMessage
+from reread.sources.opencode.store import MessageRow, Row
 
 _BOOKKEEPING = ("step-start", "step-finish", "snapshot", "patch", "agent")
 _RAN_BY_USER = "The following tool was executed by the user"
@@ -25,7 +25,7 @@ _TOOLS = ToolTable(
 )
 
 
-def events_of(message: StoredMessage, parts: list[Row], shell_command: str = "") -> Iterator[Event]:
+def events_of(message: MessageRow, parts: list[Row], shell_command: str = "") -> Iterator[Event]:
     """Turns a message into entries. `shell_command` is what the user ran with `!`, which the next one records."""
     row, role = message.row, message.row.value.get("role")
     if row.damage or not as_text(role):
@@ -36,10 +36,11 @@ def events_of(message: StoredMessage, parts: list[Row], shell_command: str = "")
     yield from _with_images_joined(events)
     if error := as_object(row.value.get("error")):
         make, is_aborted = row.make(row.time("completed") or message.at), error.get("name") == _ABORTED
-        yield make.interruption() if is_aborted else make.error(_complaint(error))
+        yield make.interruption() if is_aborted else make.error(_error_text(error))
 
 
 def announces_shell_command(parts: list[Row]) -> bool:
+    """Tells whether a message only stands for a `!` command, which the next message holds."""
     return len(parts) == 1 and parts[0].value.get("text") == _RAN_BY_USER and "synthetic" in parts[0].value
 
 
@@ -47,7 +48,7 @@ def shell_command_in(parts: Iterable[Row]) -> str:
     return next(filter(None, (as_text(dig(part.value, "state", "input", "command")) for part in parts)), "")
 
 
-def _of_part(message: StoredMessage, part: Row, shell_command: str) -> Iterator[Event]:
+def _of_part(message: MessageRow, part: Row, shell_command: str) -> Iterator[Event]:
     value, make = part.value, part.make(part.time("start") or message.at, message.model)
     kind, text = value.get("type"), value.get("text")
     role: Role = "user" if message.row.value.get("role") == "user" else "assistant"
@@ -78,7 +79,7 @@ def _of_part(message: StoredMessage, part: Row, shell_command: str) -> Iterator[
         name = f"/{as_text(value.get('command'))} " if value.get("command") else ""
         yield make.system(COMMAND, name + as_text(value.get("prompt")))
     elif kind == "retry":
-        yield make.error(_complaint(value.get("error")))
+        yield make.error(_error_text(value.get("error")))
     elif kind in ("text", "reasoning", "tool") or not as_text(kind):
         yield part.unreadable("it does not have the shape of its type")
     elif kind not in _BOOKKEEPING:
@@ -90,19 +91,19 @@ def _with_images_joined(events: list[Event]) -> list[Event]:
     prompts = [event for event in events if type(event) is Message and event.role == "user"]
     if len(prompts) < 2:
         return events
-    host = next((prompt for prompt in prompts if prompt.text), prompts[0])
-    guests = {prompt.key: prompt for prompt in prompts if prompt is not host and not prompt.text}
-    for guest in guests.values():
-        host.images += guest.images
-        host.raw += guest.raw
-    return [event for event in events if not (type(event) is Message and event.key in guests)]
+    main = next((prompt for prompt in prompts if prompt.text), prompts[0])
+    pictures = {prompt.key: prompt for prompt in prompts if prompt is not main and not prompt.text}
+    for picture in pictures.values():
+        main.images += picture.images
+        main.raw += picture.raw
+    return [event for event in events if not (type(event) is Message and event.key in pictures)]
 
 
-def _complaint(error: Json) -> str:
+def _error_text(error: Json) -> str:
     return as_text(dig(error, "data", "message")) or as_text(dig(error, "name"))
 
 
-def call_of(part: dict[str, Json], message: StoredMessage, make: EntryMaker, directory: str = "") -> ToolCall:
+def call_of(part: dict[str, Json], message: MessageRow, make: EntryMaker, directory: str = "") -> ToolCall:
     """Turns a part into a call with its result. `directory` is where OpenCode 2's relative paths start."""
     state, name = state_of(part), as_text(part.get("tool") or part.get("name")) or "Tool"
     details, times = as_object(state.get("metadata")), as_object(state.get("time") or part.get("time"))

@@ -13,7 +13,7 @@ from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.json_values import as_json, as_text, dig, restored
 from reread.model.usage import UsageCall
 from reread.sources.opencode.messages import announces_shell_command, events_of, shell_command_in
-from reread.sources.opencode.store import Row, Store, StoredMessage, usage_of, usage_outside_messages
+from reread.sources.opencode.store import MessageRow, Row, Store, usage_of, usage_outside_messages
 from reread.sources.opencode.typed_messages import TypedMessages, first_directory
 
 _BATCH = 50
@@ -27,7 +27,7 @@ _TEMPLATES = {
 
 
 @dataclass(slots=True)
-class _State:
+class _SessionState:
     """Holds what a checkpoint saves of the reader."""
 
     # The number of messages that have been read, and their digest.
@@ -50,9 +50,9 @@ class _State:
             self.has_only_unknown_records = True
 
 
-class SessionReader:
+class OpenCodeReader:
     def __init__(self, store: Store, session_id: str) -> None:
-        self._store, self._id, self._state = store, session_id, _State()
+        self._store, self._id, self._state = store, session_id, _SessionState()
         self._session, self._messages = store.session() or Row.unstored(session_id), store.messages()
         self._created_at, revert = self._session.time("created"), self._session.value.get("revert")
         self._directory = first_directory(self._messages) or as_text(self._session.value.get("directory"))
@@ -61,9 +61,9 @@ class SessionReader:
 
     def read(self, checkpoint: Json) -> Iterator[Event]:
         digests, messages = self._running_digests(), self._messages
-        state = restored(_State, checkpoint or {})
+        state = restored(_SessionState, checkpoint or {})
         if not state.can_resume or digests[state.count : state.count + 1] != [state.digest]:
-            state = _State(typed=TypedMessages(self._directory))
+            state = _SessionState(typed=TypedMessages(self._directory))
             yield Restart()
         self._state, is_done = state, False
         yield Select(self._id)
@@ -87,7 +87,7 @@ class SessionReader:
             digests.append(digest.hexdigest())
         return digests
 
-    def _message(self, message: StoredMessage, parts: list[Row]) -> Iterator[Event]:
+    def _message(self, message: MessageRow, parts: list[Row]) -> Iterator[Event]:
         """Yields a message's entries, marking those that were undone or copied, and then its usage."""
         state, (first_message, first_part) = self._state, self._undone_from
         kept = {part.id for part in parts if part.id < first_part} if message.row.id == first_message else ()
@@ -105,7 +105,7 @@ class SessionReader:
         if not is_copy and (usage := usage_of(message)):
             yield UsageCall(f"{self._id}:{message.row.id}", message.model, message.at, usage)
 
-    def _contents(self, message: StoredMessage, parts: list[Row]) -> Iterator[Event]:
+    def _contents(self, message: MessageRow, parts: list[Row]) -> Iterator[Event]:
         state, command = self._state, ""
         if message.type:
             return state.typed.events(self._store, message, parts)
@@ -115,7 +115,7 @@ class SessionReader:
             state.can_resume &= bool(command)
         return events_of(message, parts, command)
 
-    def _is_copy(self, message: StoredMessage) -> bool:
+    def _is_copy(self, message: MessageRow) -> bool:
         """Tells a fork's copy, which has a new id and its old time. An import has the same, but is no fork."""
         may_be_fork = not message.type or self._session.value.get("fork_session_id")
         return bool(may_be_fork and message.at and message.at < (self._created_at or 0))

@@ -102,7 +102,7 @@ class OpenCode(SqliteSource):
         return import_file(copy, entries, calls)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        from reread.sources.opencode.reader import SessionReader
+        from reread.sources.opencode.reader import OpenCodeReader
 
         plan = unit.plan
         store: Store
@@ -110,7 +110,7 @@ class OpenCode(SqliteSource):
             store = FileStore(node_at(plan["storage"]), plan["id"], plan["file"])
         else:
             store = database.DatabaseStore(unit.files[0], plan["id"], plan["unknown"])
-        return SessionReader(store, plan["id"]).read(checkpoint)
+        return OpenCodeReader(store, plan["id"]).read(checkpoint)
 
     def _whole_storage(self, listing: Listing) -> Iterator[Unit]:
         """Claims the many small files, so that the scan does not open each."""

@@ -45,7 +45,7 @@ class Row(Record):
 
 
 @dataclass(slots=True)
-class StoredMessage:
+class MessageRow:
     """Holds a message before its parts are loaded."""
 
     row: Row
@@ -69,7 +69,7 @@ class Store(ABC):
         """Returns the session's own record, in the shape that the files have."""
 
     @abstractmethod
-    def messages(self) -> list[StoredMessage]:
+    def messages(self) -> list[MessageRow]:
         """Returns the messages in order."""
 
     @abstractmethod
@@ -88,7 +88,7 @@ class Store(ABC):
         return ()
 
 
-def usage_of(message: StoredMessage) -> Usage | None:
+def usage_of(message: MessageRow) -> Usage | None:
     """Returns a message's tokens and cost, which its `step-finish` parts only repeat."""
     value = message.row.value
     *counts, reasoning = _counts_of(value)
@@ -102,7 +102,7 @@ def usage_of(message: StoredMessage) -> Usage | None:
     return usage if usage.total_tokens else None
 
 
-def usage_outside_messages(session: Row, own: Sequence[StoredMessage]) -> Usage | None:
+def usage_outside_messages(session: Row, own: Sequence[MessageRow]) -> Usage | None:
     """Returns the usage of requests, such as for a title, that OpenCode 2 counts only in the session's totals."""
     if session.value.get("table") != "session_v2":
         return None

@@ -9,7 +9,7 @@ from reread.model.json_values import as_object, as_text, dig, objects_in
 from reread.sources.common.records import EntryMaker, image_at
 from reread.sources.common.tools import COMMON_TOOLS, view_result
 from reread.sources.opencode.messages import call_of
-from reread.sources.opencode.store import QUEUED, Row, Store, StoredMessage
+from reread.sources.opencode.store import QUEUED, MessageRow, Row, Store
 
 _BOOKKEEPING = ("agent-switched", "model-switched")
 _TEXT_FIELDS = {"user": "text", "synthetic": "text", "system": "text", "skill": "text", "shell": "command"}
@@ -28,7 +28,7 @@ class TypedMessages:
     # The `idle` row that ends a turn repeats the error or interruption of the message before it.
     has_shown_ending: bool = False
 
-    def events(self, store: Store, message: StoredMessage, parts: list[Row]) -> Iterator[Event]:
+    def events(self, store: Store, message: MessageRow, parts: list[Row]) -> Iterator[Event]:
         row, kind = message.row, message.type or ""
         value, make = row.value, row.make(message.at)
         if row.damage or (kind in _TEXT_FIELDS and type(value.get(_TEXT_FIELDS[kind])) is not str):
@@ -64,7 +64,7 @@ class TypedMessages:
         elif kind not in _BOOKKEEPING:
             yield from make.unknown(kind, value)
 
-    def _reply(self, store: Store, message: StoredMessage, parts: list[Row]) -> Iterator[Event]:
+    def _reply(self, store: Store, message: MessageRow, parts: list[Row]) -> Iterator[Event]:
         row = message.row
         if not parts and type(row.value.get("content", [])) is not list:
             yield row.unreadable("its content is not a list of blocks")
@@ -91,7 +91,7 @@ class TypedMessages:
             yield _ending(error, row.make(row.time("completed") or message.at).named("error"))
 
 
-def first_directory(messages: list[StoredMessage]) -> str:
+def first_directory(messages: list[MessageRow]) -> str:
     """Returns the folder in which a session that was moved had started, or nothing if it was never moved."""
     moves = (message.row.value for message in messages if message.type == "location-switched")
     return as_text(dig(next(moves, None), "previous", "location", "directory"))

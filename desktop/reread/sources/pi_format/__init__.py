@@ -1,1 +1,1 @@
-"""The line format that Pi defined, and that OpenClaw writes too."""
+"""Reads the line format that Pi defined, and that OpenClaw writes too."""

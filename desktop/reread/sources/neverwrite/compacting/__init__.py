@@ -1,1 +1,1 @@
-"""The only code that writes to NeverWrite's files."""
+"""Compacts NeverWrite's sessions. No other code writes to its files."""

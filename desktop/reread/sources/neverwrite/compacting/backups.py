@@ -44,7 +44,7 @@ class Meter:
 
 
 class Staging:
-    """Is a folder for new files. The journal knows of it before it exists, so that recovery can always remove it."""
+    """Holds new files in a folder that the journal knows of before it exists, so that recovery can always remove it."""
 
     def __init__(self, job: Job, meter: Meter) -> None:
         self._meter = meter

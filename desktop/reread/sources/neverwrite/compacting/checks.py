@@ -48,7 +48,7 @@ _PROGRAM = re.compile(r"neverwrite( dev| helper.*|-nati.*|.*\.appimage)?(\.exe)?
 Stamps = dict[str, tuple[int, int, int]]
 
 
-class Damaged(RereadError):
+class DamagedSession(RereadError):
     def __init__(self, reason: str) -> None:
         super().__init__(f"The session is damaged, so it is left as it is: {reason}.")
 
@@ -67,7 +67,7 @@ def backups_to_restore(folder: Path) -> dict[str, str]:
     for kind, name in LIVE_NAMES.items():
         for key, ending in ((f"{kind}_tmp", "tmp"), (f"{kind}_backup", "bak")):
             if not re.fullmatch(rf"{re.escape(name)}\.compact-{ending}\.\d+\.\d+", as_text(marker.get(key))):
-                raise Damaged(f"{MARKER} names a file that is no part of a compaction")
+                raise DamagedSession(f"{MARKER} names a file that is no part of a compaction")
         if (folder / marker[f"{kind}_backup"]).exists():
             backups[name] = marker[f"{kind}_backup"]
     return backups
@@ -79,7 +79,7 @@ def _vault_of(folder: Path) -> Vault:
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    """Is a session as it stands, or as it will once an interrupted compaction is rolled back."""
+    """Describes a session as it stands, or as it will once an interrupted compaction is rolled back."""
 
     folder: Path
     transcript: Path
@@ -93,29 +93,29 @@ class Session:
             raise RereadError(f"{folder} is no longer there.")
         for file in (folder, *folder.iterdir()):
             if file.is_symlink():
-                raise Damaged(f"{file.name} is a link, which NeverWrite does not accept")
+                raise DamagedSession(f"{file.name} is a link, which NeverWrite does not accept")
             is_allowed = file.name in _ALLOWED or _LEFTOVER.fullmatch(file.name)
             if file != folder and not (file.is_file() and is_allowed):
-                raise Damaged(f"its folder holds {file.name}, which NeverWrite does not accept")
+                raise DamagedSession(f"its folder holds {file.name}, which NeverWrite does not accept")
         backups = backups_to_restore(folder)
         files = {name: folder / backups.get(name, name) for name in LIVE_NAMES.values()}
         if missing := next((name for name, file in files.items() if not file.exists()), None):
-            raise Damaged(f"{missing} is missing")
+            raise DamagedSession(f"{missing} is missing")
         meta, total = _read_object(files[META]), files[TRANSCRIPT].stat().st_size
         try:
             index = read_index(DiskNode(str(files[INDEX])))
         except Unreadable as error:
-            raise Damaged(str(error).replace(" is damaged: it", "")) from error
+            raise DamagedSession(str(error).replace(" is damaged: it", "")) from error
         if meta.get("version") != FORMAT_VERSION or index.version != FORMAT_VERSION:
             raise RereadError(f"The session is not in version {FORMAT_VERSION} of NeverWrite's format.")
         for name, kind in _META_TYPES.items():
             if type(meta.get(name)) is not kind or (name == "session_id" and not meta[name].strip()):
-                raise Damaged(f"{META} has no valid {name}")
+                raise DamagedSession(f"{META} has no valid {name}")
         if not index.is_even or meta.get("message_count") != len(index.slots):
-            raise Damaged(f"the counts in {INDEX} and {META} disagree")
+            raise DamagedSession(f"the counts in {INDEX} and {META} disagree")
         for number, slot in enumerate(index.slots, 1):
             if slot.offset + slot.length > total:
-                raise Damaged(f"{TRANSCRIPT} ends before message {number}")
+                raise DamagedSession(f"{TRANSCRIPT} ends before message {number}")
         # The index's own parser is more forgiving than NeverWrite's.
         _read_object(files[INDEX])
         sizes = Sizes(total, index.live_bytes, len(index.slots), bool(leftovers(folder)))
@@ -131,7 +131,7 @@ class Session:
                 stream.seek(slot.offset)
                 line = stream.read(slot.length).removesuffix(b"\n")
                 if fault := _fault_in(line, slot.sha256, vault):
-                    raise Damaged(f"message {number} {fault}")
+                    raise DamagedSession(f"message {number} {fault}")
                 yield line + b"\n"
 
     def verify(self, through: Callable[[Iterator[bytes]], Iterator[bytes]] = iter) -> None:
@@ -144,7 +144,7 @@ def _read_object(file: Path) -> dict[str, Json]:
     try:
         return dict(orjson.loads(file.read_bytes()).items())
     except (ValueError, AttributeError):
-        raise Damaged(f"{file.name} is not a JSON object") from None
+        raise DamagedSession(f"{file.name} is not a JSON object") from None
 
 
 def _fault_in(line: bytes, digest: str, vault: Vault) -> str | None:
