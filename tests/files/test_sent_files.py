@@ -199,7 +199,7 @@ def test_a_member_that_understates_its_size_is_refused(read, tmp_path, method):
 )
 def test_the_size_limit_holds_for_every_compression(read, tmp_path, monkeypatch, pack):
     monkeypatch.setattr(limits, "EXPANSION_BYTES", 1 << 20)
-    (tmp_path / "bomb").write_bytes(pack(chat().data + b"\n" * (4 << 20)))
+    (tmp_path / "bomb").write_bytes(pack(chat().data + b" " * (4 << 20)))
     assert read(tmp_path) == []
     assert [problem.reason for problem in read.problems] == [limits.EXPANDS_TOO_FAR]
 

@@ -10,12 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reread.files.nodes import DiskNode
 from reread.history import History
 from reread.model import limits
 from reread.model.events import Checkpoint, Restart
 from reread.places import Places
-from reread.sources.neverwrite.folder import open_folder
+from reread.sources.neverwrite.compacting.checks import leftovers
 from reread.sources.neverwrite.source import NeverWrite
 from reread.sources.scanning import Scan
 from tests.builders.neverwrite import (
@@ -93,7 +92,7 @@ def test_every_sample_matches_its_expected_values(samples, history):
         assert form["project"] == ("/home/mara/Thesis" if "app-data" in path.parts else str(root / "vault"))
         if wanted["form"] == "folder":
             assert os.path.commonpath(copy.files) == str(path)
-            assert open_folder(DiskNode(str(path)).children()).interrupted != wanted["passes_startup_check"]
+            assert bool(leftovers(path)) != wanted["passes_startup_check"]
         else:
             assert copy.files == (str(path),)
 

@@ -1,6 +1,7 @@
 """A file that has changed a little is not read again from its start, and still reads as it does cold."""
 
 from base64 import b64decode
+from itertools import zip_longest
 
 import pytest
 from hypothesis import given, settings
@@ -92,15 +93,19 @@ def sessions(draw):
     return batches
 
 
-@settings(max_examples=80)
-@given(batches=sessions())
-def test_any_growth_of_a_gemini_log_reads_as_it_does_cold(history, read, tmp_path_factory, batches):
-    file = write_log(tmp_path_factory.mktemp("chats"), *LOG)
-    with history.of_paths([str(file)]) as warm:
-        for batch in [[], *batches]:
-            append(file, *batch)
+@settings(max_examples=20)
+@given(logs=st.tuples(*[sessions()] * 4))
+def test_any_growth_of_a_gemini_log_reads_as_it_does_cold(history, read, tmp_path_factory, logs):
+    # Several logs at a time, since making a library costs more than reading one.
+    folder = tmp_path_factory.mktemp("chats")
+    files = [write_log(folder, *LOG, name=f"session-{n}", session_id=f"s{n}") for n in range(len(logs))]
+    with history.of_paths([str(folder)]) as warm:
+        warm.sync.run()
+        for batches in zip_longest(*logs, fillvalue=[]):
+            for file, batch in zip(files, batches, strict=True):
+                append(file, *batch)
             warm.sync.run()
-        assert exported(warm) == read(file)
+        assert exported(warm) == read(folder)
 
 
 def chat(name, *more):

@@ -57,8 +57,8 @@ class Record:
 
     def notice(self, key: str, reason: str = "", where: str = "", at: int | None = None) -> Notice:
         """Makes the notice that the record could not be read, because of its damage or else for `reason`."""
-        is_too_deep = is_text_nested_too_deeply(self.data)
-        reason = limits.NESTED_TOO_DEEPLY if is_too_deep else self.damage or reason
+        reason = self.damage or reason or "it has the wrong shape"
+        reason = limits.NESTED_TOO_DEEPLY if is_text_nested_too_deeply(self.data) else reason
         text = f"{where or self.where} could not be read: {reason}."
         kept = self.data[:KEPT_RECORD_BYTES].decode(errors="replace").replace("\0", "")
         raw = (self.raw,) if self.raw.location else ()
@@ -172,7 +172,7 @@ def _indented_record(stream: IO[bytes], opening: bytes) -> tuple[bytes, bool]:
 
 def _parsed_strictly(data: bytes) -> Json:
     try:
-        return orjson.loads(data)
+        return data and orjson.loads(data)
     except orjson.JSONDecodeError:
         return None
 

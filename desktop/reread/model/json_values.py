@@ -17,7 +17,7 @@ from reread.model.entries import Json
 from reread.model.times import parse_time
 
 T = TypeVar("T")
-NOT_JSON, NOT_A_RECORD, WRONG_SHAPE = "it is not valid JSON", "it is not a record", "it has the wrong shape"
+NOT_JSON = "it is not valid JSON"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LARGEST_COUNT = 1 << 48
 
@@ -47,7 +47,7 @@ def try_parse(data: bytes) -> tuple[Json, str | None]:
 def parse_object(data: bytes) -> tuple[dict[str, Json], str | None]:
     """Returns the JSON object in the data, or an empty one together with the reason why there is none."""
     value, damage = try_parse(data)
-    return (value, None) if type(value) is dict else ({}, damage or NOT_A_RECORD)
+    return (value, None) if type(value) is dict else ({}, damage or "it is not a record")
 
 
 def json_in(value: Json, otherwise: Json = None, *, opening: str | tuple[str, ...] = "") -> Json:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from reread.files.lines import Record
 from reread.model.conversation import Copy, Metadata
 from reread.model.entries import Entry, Json, Role, ToolCall
-from reread.model.json_values import WRONG_SHAPE, as_object, as_text, objects_in, pretty
+from reread.model.json_values import as_object, as_text, objects_in, pretty
 from reread.model.times import parse_time
 from reread.sources.base.site_export import Chat, SiteExport
 from reread.sources.common.branching import Step
@@ -78,7 +78,7 @@ def _entries_of(key: str, at: int | None, part: Record, where: str) -> list[Entr
             call.text, call.ended_at = _output(block.get("content")), parse_time(block.get("stop_timestamp"))
             call.status = "error" if block.get("is_error") is True else "done"
         elif kind in ("text", "voice_note", "thinking", ""):
-            entries.append(part.notice(make.key, WRONG_SHAPE, f"A block in {where}", at))
+            entries.append(part.notice(make.key, where=f"A block in {where}", at=at))
         elif kind not in _BOOKKEEPING:
             entries += make.unknown(kind, block, is_block=True)
     return [*entries, *_attachments(message, EntryMaker(key, at, (part.raw,)))]

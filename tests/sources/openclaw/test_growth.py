@@ -125,7 +125,7 @@ def test_a_rescan_opens_nothing_that_is_unchanged(agent, monkeypatch):
     agent.window("other", eventful("stored", 2))
     first = Scan([OpenClaw()])
     units = list(first.units(str(agent.folder)))
-    monkeypatch.delattr("pathlib.Path.open")
+    monkeypatch.setattr("reread.files.nodes.DiskNode.open", None)
     monkeypatch.delattr("sqlite3.connect")
     again = list(Scan([OpenClaw()], first.links, first.learned).units(str(agent.folder)))
     monkeypatch.undo()

@@ -20,7 +20,7 @@ from reread.model.branch_rules import branches_by_leaf
 from reread.model.conversation import Metadata
 from reread.model.entries import Json, RawRef
 from reread.model.events import Checkpoint, Event, Restart, Select, UnknownType
-from reread.model.json_values import WRONG_SHAPE, as_json, restored
+from reread.model.json_values import as_json, restored
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation, told_apart
 from reread.sources.common.branching import Step, in_display_order
 from reread.sources.source import Listing, Unit
@@ -95,7 +95,7 @@ class SiteExport(JsonDocumentSource):
             yield Select(chat.native_id or f"unnamed-{stored.number}")
             yield chat.metadata if chat.native_id else replace(chat.metadata, problems=("It has no id.",))
             for name, part in damaged.items():
-                yield part.notice(f"field:{name}", WRONG_SHAPE, f'The "{name:.40}" of {stored.where}')
+                yield part.notice(f"field:{name}", where=f'The "{name:.40}" of {stored.where}')
             yield from in_display_order(chat.steps, chat.tip)
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:

@@ -5,16 +5,7 @@ from dataclasses import replace
 
 from reread.files.lines import Record
 from reread.model.entries import Image, Json, ToolCall
-from reread.model.json_values import (
-    WRONG_SHAPE,
-    as_list,
-    as_object,
-    as_text,
-    dig,
-    json_in,
-    objects_in,
-    pretty,
-)
+from reread.model.json_values import as_list, as_object, as_text, dig, json_in, objects_in, pretty
 from reread.model.times import parse_time
 from reread.sources.common.records import EntryEvent, EntryMaker, Images, unknown_type
 from reread.sources.common.tools import OTHER, Tool, ToolTable, subject_of
@@ -71,7 +62,7 @@ def entries_of(key: str, part: Record, where: str) -> list[EntryEvent]:
         text = _paragraphs([content.get(name) for name in names])
         return [make.system(label, text)] if text else []
     if text is None:
-        return [part.notice(key, WRONG_SHAPE, where, make.at)]
+        return [part.notice(key, where=where, at=make.at)]
     make.model = as_text(metadata.get("model_slug")) or None
     if role == "assistant" and recipient != "all":
         return [_call(make, recipient, text)]

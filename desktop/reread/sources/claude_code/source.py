@@ -95,14 +95,11 @@ def _is_ours(record: dict[str, Json]) -> bool:
     if "uuid" not in record:
         is_quiet = "-" in kind and kind in QUIET_LINES
         return _BOOKKEEPING.get(kind) in record or (is_quiet and "sessionId" in record)
-    if kind not in _TREE_LINES or _is_qwens(record):
+    # Qwen Code has the same envelope, round Gemini's `parts`.
+    is_qwens = "parts" in as_object(record.get("message")) or record.keys() & {"systemPayload", "provenance"}
+    if kind not in _TREE_LINES or is_qwens:
         return False
     return "parentUuid" in record or "sessionId" in record or (kind == "user" and "message" in record)
-
-
-def _is_qwens(record: dict[str, Json]) -> bool:
-    """Tells whether Qwen Code wrote the line. It has the same envelope, round Gemini's `parts`."""
-    return "parts" in as_object(record.get("message")) or "systemPayload" in record or "provenance" in record
 
 
 def _written_for(file: Node) -> Json:

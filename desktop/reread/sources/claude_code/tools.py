@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reread.model.changes import ExactTexts, FileChange, Hunk, diff_hunks, side_of
 from reread.model.entries import Image, Json, Status, ToolCall
 from reread.model.json_values import as_count, as_list, as_object, as_text, dig, objects_in, pretty
-from reread.sources.common.records import Images
+from reread.sources.common.records import Images, by_start
 from reread.sources.common.tools import view_result
 
 _EXIT_CODE = re.compile(r"Exit code (\d{1,9})\b")
@@ -56,8 +56,7 @@ def result_content(content: Json) -> tuple[str, Images]:
 
 def result_status(line: dict[str, Json], block: dict[str, Json], output: str) -> Status:
     if block.get("is_error"):
-        stated = (status for start, status in _STATUSES_BY_START.items() if output.startswith(start))
-        return next(stated, "denied" if line.get("toolDenialKind") else "error")
+        return by_start(_STATUSES_BY_START, output) or ("denied" if line.get("toolDenialKind") else "error")
     # A tool that runs on the server reports failure in its content.
     content, details = as_object(block.get("content")), as_object(line.get("toolUseResult"))
     has_failed = as_text(content.get("type")).endswith("_error") or content.get("return_code")

@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, SHELL_COMMAND
-from reread.sources.common.records import by_word
+from reread.sources.common.records import by_start, by_word
 
 Voice = Literal["user", "assistant", "system", "thinking"]
 FROM_AGENT, REVIEW = "From another agent", "Review"
@@ -28,7 +28,6 @@ _STANDALONE = {
     "<subagent_notification>": "From a subagent",
     "<skill>": "Skill",
 }
-STANDALONE_STARTS = tuple(_STANDALONE)
 # Blocks that are injected if the tag encloses all of them.
 _TAGS = by_word(
     {
@@ -68,12 +67,11 @@ _AGENT_ENVELOPE = re.compile(r'\{"author":\s*"/root[^"]*",\s*"recipient":')
 
 
 def standalone_parts(text: str) -> list[Passage]:
-    """Labels a block that begins with one of `STANDALONE_STARTS`."""
+    """Labels a block that begins like one of `_STANDALONE`, and gives nothing for any other."""
     if shell := _SHELL.match(text):
         command = Passage("system", f"!{shell[1].strip()}", SHELL_COMMAND)
         return [command, Passage("system", shell[2].strip(), "Shell output")]
-    label = next(label for start, label in _STANDALONE.items() if text.startswith(start))
-    return [Passage("system", text, label)]
+    return [Passage("system", text, label)] if (label := by_start(_STANDALONE, text)) else []
 
 
 def user_parts(blocks: list[str], injected: set[str]) -> list[Passage]:
@@ -106,8 +104,8 @@ def _block_parts(block: str, *, is_marked: bool) -> list[Passage]:
     text = block.strip()
     if not (is_marked or text.startswith(_SPECIAL_STARTS)):
         return [Passage("user", block)]
-    if text.startswith(STANDALONE_STARTS):
-        return standalone_parts(text)
+    if parts := standalone_parts(text):
+        return parts
     if goal := _GOAL.match(text):
         return [Passage("system", "/goal " + goal[1].replace("\\n", "\n").replace('\\"', '"'), COMMAND)]
     if text.startswith(_INIT):

@@ -104,8 +104,8 @@ class Messages:
     def _user(self, line: RolloutLine, origin: str, content: Blocks, injected: set[str]) -> Iterator[Event]:
         rest = []
         for text in content.texts:
-            if text.startswith(authors.STANDALONE_STARTS):
-                yield from self._show(line, origin, "system", Blocks([text]), authors.standalone_parts(text))
+            if standalone := authors.standalone_parts(text):
+                yield from self._show(line, origin, "system", Blocks([text]), standalone)
             else:
                 rest.append(text)
         parts = authors.user_parts(rest, injected)

@@ -48,6 +48,11 @@ def by_word(table: dict[str, T]) -> dict[str, T]:
     return {name: value for names, value in table.items() for name in names.split()}
 
 
+def by_start(table: dict[str, T], text: str) -> T | None:
+    """Returns the value of the first key that the text starts with."""
+    return next((value for start, value in table.items() if text.startswith(start)), None)
+
+
 def content_key(unchanging: bytes, occurrences: dict[str, int]) -> str:
     """Makes a key from a record's unchanging fields, and how often they came before. The spelling is fixed."""
     digest = xxh3_64_hexdigest(unchanging)

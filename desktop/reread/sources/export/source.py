@@ -12,7 +12,7 @@ from reread.model.conversation import Metadata
 from reread.model.entries import ENTRY_TYPES, Json
 from reread.model.events import Event, Select
 from reread.model.json_form import EXPORT_FORMAT, EXPORT_VERSION
-from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text
+from reread.model.json_values import as_count, as_object, as_text
 from reread.model.times import parse_time
 from reread.model.usage import UsageCall
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation
@@ -77,7 +77,7 @@ class Export(JsonDocumentSource):
                 yield from make.unknown(kind, form, is_block=True)
             else:
                 place = f"Entry {counts[name]}" if name == "entries" else f'Part of the "{name}"'
-                yield part.notice(key, WRONG_SHAPE, f"{place} of {stored.where}")
+                yield part.notice(key, where=f"{place} of {stored.where}")
         yield (final := metadata())
         usage = forms.usage(fields.get("usage"))
         if not counts["usage_calls"] and (usage.total_tokens is not None or usage.cost_usd is not None):

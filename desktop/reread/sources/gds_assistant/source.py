@@ -12,7 +12,7 @@ from reread.model import limits
 from reread.model.conversation import Metadata
 from reread.model.entries import Image, Json, Message, Notice, Role, ToolCall
 from reread.model.events import Event, Select
-from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text, dig, json_in, pretty
+from reread.model.json_values import as_count, as_object, as_text, dig, json_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
 from reread.sources.base.json_document import JsonDocumentSource, StoredConversation
@@ -27,7 +27,6 @@ _DENIAL = "User denied this action"
 _CONTROL_TEXTS = ("__tool_approved__:", "__tool_denied__:")
 _CALLS = ("tool_use", "server_tool_use", "advisor_tool_use")
 _RESULTS = ("tool_result", "advisor_tool_result", "web_search_tool_result")
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 # By the end of a tool's name.
 _TOOLS = {
     ("-read", "-get", "-list"): Tool("read"),
@@ -115,8 +114,8 @@ class _MessageReader:
     def message(self, part: Record) -> list[Event]:
         self._count += 1
         message = as_object(part.value)
-        role, content = _ROLES.get(as_text(message.get("role"))), message.get("content")
-        if role is None or not isinstance(content, (str, list)):
+        role, content = message.get("role"), message.get("content")
+        if role not in ("user", "assistant") or not isinstance(content, (str, list)):
             key = content_key(part.data, self._occurrences)
             return [part.notice(key, "it is not a message", f"Message {self._count} of {self._conversation}")]
         if role == "assistant":
@@ -161,7 +160,7 @@ class _MessageReader:
             yield replace(event, at=at) if isinstance(event, ToolCall) else event
         elif kind in ("text", "image", ""):
             where = f"A block in message {self._count} of {self._conversation}"
-            yield part.notice(self._key("block", block), WRONG_SHAPE, where, at)
+            yield part.notice(self._key("block", block), where=where, at=at)
         else:
             yield from make("block", block).unknown(kind, block, is_block=True)
 

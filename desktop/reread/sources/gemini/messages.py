@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from reread.files.lines import Record
 from reread.model.entries import COMMAND, SHELL_COMMAND, Entry, Json, RawRef, block_key
 from reread.model.events import FormerKey
-from reread.model.json_values import WRONG_SHAPE, as_count, as_object, as_text, objects_in, pretty
+from reread.model.json_values import as_count, as_object, as_text, objects_in, pretty
 from reread.model.times import parse_time
 from reread.model.usage import Usage, UsageCall
-from reread.sources.common.records import EntryEvent, EntryMaker
+from reread.sources.common.records import EntryEvent, EntryMaker, by_start
 from reread.sources.gemini.parts import (
     ACKNOWLEDGEMENT,
     REFERENCED_FILES,
@@ -50,7 +50,6 @@ _INJECTED = {
     "[System: You ": "System",
     "User has manually exited Plan Mode. Switching to": "System",
 }
-_INJECTED_STARTS = tuple(_INJECTED)
 _LAST_CHANCE = "You have one final chance to complete the task with a short grace period."
 _CONTEXT = re.compile(r"<(session_context|hook_context)>.*?</\1>", re.DOTALL)
 _SHELL = re.compile(
@@ -87,7 +86,7 @@ def events_of(key: str, stored: StoredMessage) -> list[EntryEvent]:
     kind, content = as_text(message.get("type")), message.get("content")
     if not kind or (kind in _KINDS and isinstance(content, (int, float))):
         record = Record(message, pretty(message).encode(), stored.raw[0])
-        return [record.notice(key, WRONG_SHAPE, stored.where)]
+        return [record.notice(key, where=stored.where)]
     make = EntryMaker(key, parse_time(message.get("timestamp")), stored.raw)
     if kind not in _KINDS:
         return make.unknown(kind, message)
@@ -172,10 +171,8 @@ def _split(sent: str, typed: str) -> tuple[str | None, str, str, str]:
     else:
         context = ""
     opening = own.lstrip()
-    if opening.startswith(_INJECTED_STARTS):
-        return next(label for start, label in _INJECTED.items() if opening.startswith(start)), sent, "", ""
-    if _LAST_CHANCE in opening[:300]:
-        return "System", sent, "", ""
+    if label := by_start(_INJECTED, opening) or ("System" if _LAST_CHANCE in opening[:300] else None):
+        return label, sent, "", ""
     if shell := _SHELL.fullmatch(opening):
         return SHELL_COMMAND, "!" + shell[1].replace("\\`", "`"), "Shell output", shell[2].replace("\\`", "`")
     if steering := _STEERING.match(opening):

@@ -26,7 +26,7 @@ _RESTATABLE = ("assistant", "thinking", "tool_call")
 
 def read_document(file: Node, project: str | None, *, was_read: bool) -> Generator[Event, None, bool]:
     """Reads a session that is one document. Returns False, having yielded nothing, if its content is a log."""
-    replay, cut = Replay(facts := SessionFacts()), None
+    replay, cut = Replay(facts := SessionFacts(), {}), None
     with JsonStream(file) as stream:
         header = stream.skim(("messages", "projectHash"))
     if "messages" not in header:
@@ -81,7 +81,7 @@ class LogReader(LineReader):
     waiting: list[Record] = field(init=False, default_factory=list)
 
     def begin(self) -> Iterable[Event]:
-        self.replay = Replay(self.facts)
+        self.replay = Replay(self.facts, {})
         return ()
 
     def events(self, record: Record) -> Iterable[Event]:
@@ -145,7 +145,7 @@ class LogReader(LineReader):
         named, last = {name for record in records for name in _ids_named_by(record.value)}, self._last_id()
         _require(named.isdisjoint(self.gone))
         earlier = {name: self._load(name) for name in named if name in self.live and name != last}
-        replay = Replay(self.facts, earlier | ({last: self.last} if last else {}))
+        replay = Replay(self.facts, earlier | ({last: self.last or []} if last else {}))
         steps, old_others = replay.steps()
         before, tip = {step.id: step.entries for step in steps}, self._tip()
         for record in records:

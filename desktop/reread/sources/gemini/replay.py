@@ -1,6 +1,6 @@
 """Replays a session's log of changes, keeping every message that it ever had."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from xxhash import xxh3_64_hexdigest
@@ -39,18 +39,14 @@ class SessionFacts:
 class Replay:
     """Applies a log's records to its messages, which stay in memory until all are read."""
 
-    def __init__(
-        self, facts: SessionFacts, earlier: Mapping[str, StoredMessage | None] | None = None
-    ) -> None:
-        """`earlier` are messages that are in the conversation already, in order. None is a line that is no message."""
+    def __init__(self, facts: SessionFacts, earlier: dict[str, Json]) -> None:
+        """`earlier` are messages that are in the conversation already, in order."""
         self.facts = facts
         self.usage: list[UsageCall] = []
         # True once a record has removed or moved messages, or listed them anew.
         self.has_reordered = False
         # A line that is no message has its events at once.
-        self.messages: dict[str, StoredMessage | list[EntryEvent]] = {
-            name: stored or [] for name, stored in (earlier or {}).items()
-        }
+        self.messages: dict[str, StoredMessage | list[EntryEvent]] = earlier
         self.timeline = Timeline(self.messages)
 
     @property
@@ -115,11 +111,10 @@ class Replay:
         if not (name := as_text(as_object(message).get("id"))):
             return self.damage(replace(record, data=pretty(message).encode()), "it is not a message")
         earlier, raw, where = self.messages.get(name), record.raw, record.where
+        is_verbatim = not is_restated
         if not isinstance(earlier, StoredMessage) or earlier.value != message:
             if not isinstance(earlier, StoredMessage):
-                stored = self.messages[name] = StoredMessage(
-                    message, (raw,), where, is_verbatim=not is_restated
-                )
+                self.messages[name] = stored = StoredMessage(message, (raw,), where, is_verbatim=is_verbatim)
                 if not is_generated(message):
                     self._relate_to_previous(stored)
             elif is_restated and earlier.value.get("toolCalls"):
@@ -129,7 +124,7 @@ class Replay:
                     earlier.raw = (raw, earlier.raw[-1])
             else:
                 earlier.value, earlier.raw, earlier.where = message, (raw,), where
-                earlier.is_verbatim = not is_restated
+                earlier.is_verbatim = is_verbatim
             self.usage += usage_of(name, message)
             if self.facts.project is None:
                 self.facts.project = project_among(paths_in(message), self.facts.project_hash)

@@ -15,7 +15,7 @@ from reread.model.errors import reason_of
 from reread.model.json_values import as_text, parse_object
 
 FileKind = Literal["metadata", "index", "transcript", "legacy"]
-FORMAT_VERSION = 1
+VERSION = 1
 META, INDEX, TRANSCRIPT, MARKER = "session-meta.json", "index.json", "transcript.jsonl", "compact-state.json"
 CURRENT_NAME = re.compile("session-[0-9a-f]{64}")
 # By their names in the marker's keys, and in the order in which NeverWrite rolls a compaction back.

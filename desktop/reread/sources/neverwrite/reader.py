@@ -15,8 +15,15 @@ from reread.model.entries import Json
 from reread.model.events import Checkpoint, Event, Restart, Select
 from reread.model.json_values import as_text
 from reread.model.times import parse_time
-from reread.sources.neverwrite import folder
-from reread.sources.neverwrite.folder import FORMAT_VERSION, INDEX, META, TRANSCRIPT, is_row, read_object
+from reread.sources.neverwrite.folder import (
+    CURRENT_NAME,
+    INDEX,
+    META,
+    TRANSCRIPT,
+    VERSION,
+    is_row,
+    read_object,
+)
 from reread.sources.neverwrite.index import Index, RowLoader, read_index
 from reread.sources.neverwrite.places import Vault
 from reread.sources.neverwrite.rows import RowReader
@@ -26,9 +33,7 @@ _SAVE_SECONDS = 0.05
 _WITHOUT_INDEX = "the last version of each row is shown, which may include rows that NeverWrite had removed"
 _UNEVEN = f"The counts in {INDEX} and {META} disagree; the rows that the index names are shown."
 _ROWS_FOUND_AGAIN = "The rows that could be found again are shown."
-_OTHER_VERSION = (
-    f"The session is not in version {FORMAT_VERSION} of NeverWrite's format; parts may be missing."
-)
+_OTHER_VERSION = f"The session is not in version {VERSION} of NeverWrite's format; parts may be missing."
 
 
 def read_legacy(plan: Plan) -> Iterator[Event]:
@@ -90,7 +95,7 @@ def _read_sidecars(plan: Plan) -> tuple[dict[str, Json], Index | None, tuple[str
         problems.append(f"Because {error}, {_WITHOUT_INDEX}.")
     if index and not (index.is_even and meta.get("message_count", len(index.slots)) == len(index.slots)):
         problems.append(_UNEVEN)
-    if (meta and meta.get("version") != FORMAT_VERSION) or (index and index.version != FORMAT_VERSION):
+    if (meta and meta.get("version") != VERSION) or (index and index.version != VERSION):
         problems.append(_OTHER_VERSION)
     return meta, index, tuple(problems)
 
@@ -102,7 +107,7 @@ def _sidecar(location: str | None, name: str) -> Node:
 
 
 def _stand_in_id(transcript: Node) -> str:
-    if folder.CURRENT_NAME.fullmatch(transcript.parent.name):
+    if CURRENT_NAME.fullmatch(transcript.parent.name):
         return transcript.parent.name
     first = next((each.value["id"] for each in records_in(transcript, is_row) if is_row(each.value)), "")
     return f"transcript-{xxh3_64_hexdigest(first.encode())}"

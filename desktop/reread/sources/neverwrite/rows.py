@@ -31,7 +31,6 @@ from reread.sources.neverwrite.places import Vault
 
 Row = dict[str, Json]
 _ENCODED_MENTION = re.compile(r"\[(@📁|@📄|@|📎)\|([^\[\]\n]*)\]")
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 # A call's arguments are not stored, so its title and target stand in for them.
 _TOOLS = {
     "read": Tool("read", "read", {"path": ("target",)}),
@@ -100,8 +99,8 @@ class RowReader:
         return self._message(row, make)
 
     def _message(self, row: Row, make: EntryMaker) -> Message | None:
-        role, text = _ROLES.get(row["role"], "system"), row["content"]
-        label = row["role"] if row["role"] != role else None
+        role: Role = row["role"] if row["role"] in ("user", "assistant") else "system"
+        text, label = row["content"], row["role"] if row["role"] != role else None
         if role == "user":
             text = _ENCODED_MENTION.sub(_decoded_mention, text)
             if "Saved transcript:" in text and "New user message:" in text:

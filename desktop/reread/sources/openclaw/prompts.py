@@ -4,7 +4,7 @@ import re
 
 from reread.model.entries import COMMAND, SCHEDULED_TASK, SHELL_COMMAND, Json
 from reread.model.json_values import as_object, as_text
-from reread.sources.common.records import without_spans
+from reread.sources.common.records import by_start, without_spans
 
 _CONTEXT_MARK = "⟦openclaw:ctx⟧"
 _TRAILER = re.compile(
@@ -59,7 +59,6 @@ _LABELS = {
     "An async command you ran earlier has completed": _SYSTEM,
     "An approved async exec completed;": _SYSTEM,
 }
-_STARTS = tuple(_LABELS)
 _SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?:[\s:@]|$)")
 
 
@@ -120,8 +119,8 @@ def label_of(message: dict[str, Json], prompt: str) -> str | None:
     kind = provenance.get("kind")
     if kind == "internal_system" and as_text(provenance.get("sourceTool")) in ("cron", "heartbeat"):
         return SCHEDULED_TASK
-    if prompt.startswith(_STARTS):
-        return next(label for start, label in _LABELS.items() if prompt.startswith(start))
+    if label := by_start(_LABELS, prompt):
+        return label
     if kind in ("inter_session", "internal_system"):
         return _OTHER_SESSION if kind == "inter_session" else _SYSTEM
     if _SLASH_COMMAND.match(prompt):

@@ -21,15 +21,7 @@ from reread.model.errors import RereadError
 from reread.model.json_values import as_object, as_text
 from reread.model.sizes import size_text
 from reread.sources.compactor import Job, Sizes
-from reread.sources.neverwrite.folder import (
-    FORMAT_VERSION,
-    INDEX,
-    LIVE_NAMES,
-    MARKER,
-    META,
-    TRANSCRIPT,
-    is_row,
-)
+from reread.sources.neverwrite.folder import INDEX, LIVE_NAMES, MARKER, META, TRANSCRIPT, VERSION, is_row
 from reread.sources.neverwrite.index import Slot, read_index
 from reread.sources.neverwrite.places import SESSIONS, Vault, app_data_folders, is_in_storage_root
 
@@ -106,8 +98,8 @@ class Session:
             index = read_index(DiskNode(str(files[INDEX])))
         except Unreadable as error:
             raise DamagedSession(str(error).replace(" is damaged: it", "")) from error
-        if meta.get("version") != FORMAT_VERSION or index.version != FORMAT_VERSION:
-            raise RereadError(f"The session is not in version {FORMAT_VERSION} of NeverWrite's format.")
+        if meta.get("version") != VERSION or index.version != VERSION:
+            raise RereadError(f"The session is not in version {VERSION} of NeverWrite's format.")
         for name, kind in _META_TYPES.items():
             if type(meta.get(name)) is not kind or (name == "session_id" and not meta[name].strip()):
                 raise DamagedSession(f"{META} has no valid {name}")
