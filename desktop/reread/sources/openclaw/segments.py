@@ -115,7 +115,9 @@ def opening_of(values: Iterable[dict[str, Json]]) -> dict[str, Json] | None:
 
 def opening_of_stored(stream: IO[bytes]) -> dict[str, Json] | None:
     """Works like `opening_of`, on lines that may be compressed."""
-    return opening_of(record.value for record in records_in(start_of(stream, _OPENING_BYTES), is_entry))
+    # A tiny archive can unpack to a megabyte of blank lines, which would each be parsed.
+    data = start_of(stream, _OPENING_BYTES).lstrip()
+    return opening_of(record.value for record in records_in(data, is_entry))
 
 
 class TranscriptName(NamedTuple):
