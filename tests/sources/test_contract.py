@@ -12,6 +12,7 @@ from reread.sources.registry import SOURCES
 from reread.sources.scanning import Scan
 from tests.builders.resaved import RESAVINGS
 from tests.builders.turns import TURNS, WRITERS
+from tests.cli.conftest import run  # noqa: F401 (a fixture)
 from tests.conftest import exported
 
 SCHEMA = json.loads(files("reread.resources").joinpath("conversation.schema.json").read_bytes())
@@ -103,7 +104,7 @@ def test_a_damaged_line_costs_one_notice(read, file):
     assert len(damaged["entries"]) == len(sound["entries"]) + 1
 
 
-def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, cli, samples, tmp_path):
+def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, run, samples, tmp_path):  # noqa: F811
     # Its own copy, in which no other test has opened a database.
     root = shutil.copytree(samples, tmp_path / "samples", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
 
@@ -113,15 +114,15 @@ def test_the_samples_are_well_formed_and_reading_changes_no_byte(history, cli, s
         }
 
     before = state()
-    cli("index", root)
-    cli("export", "--all", "-o", tmp_path / "all.json")
+    run("index", root)
+    run("export", "--all", "-o", tmp_path / "all.json")
     conversations = json.loads((tmp_path / "all.json").read_bytes())["conversations"]
     for conversation in conversations:
         assert_well_formed(conversation)
     one_of_each = {conversation["source"]: conversation["id"] for conversation in conversations}
     assert one_of_each.keys() == WRITERS.keys() & {folder.name for folder in samples.iterdir()}
     for name in one_of_each.values():
-        assert cli("show", name, "--include-archived", "--json")["entries"]
+        assert run("show", name, "--include-archived", "--json")["entries"]
     snapshot = history.conversations.all()
     for conversation in snapshot.conversations:
         transcript = history.annotations.open(snapshot, conversation)

@@ -22,13 +22,7 @@ from reread.model.usage import UsageCall
 from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.pi_format.edits import exact_texts
 from reread.sources.pi_format.entries import Content, EntryReader, PiRecord
-from reread.sources.pi_format.recognition import (
-    OPENING_RECORDS,
-    is_entry,
-    is_openclaws,
-    is_pi_folder,
-    session_opened_by,
-)
+from reread.sources.pi_format.recognition import OPENING_RECORDS, is_entry, is_pis, session_opened_by
 from reread.sources.source import ORIGINAL, Resume
 
 _SKILL = re.compile(r'<skill name="([^"]+)" location="[^"]+">\n(.*?)\n</skill>(?:\n\n(.*))?', re.DOTALL)
@@ -51,6 +45,7 @@ class Pi(JsonlSource):
     history_files = r"/(?:sessions|--[^/]*--)/[^/]+\.jsonl"
     former_name = "openclaw"
     branch_rule = staticmethod(branches_by_leaf)
+    recognises = staticmethod(is_pis)
     is_record = staticmethod(is_entry)
     session_opened_by = staticmethod(session_opened_by)
     exact_texts = staticmethod(exact_texts)
@@ -62,15 +57,6 @@ class Pi(JsonlSource):
         # A relative folder lies in each project, and so has no one place.
         folders = (folder for name in chosen if (folder := Path(os.path.expanduser(name))).is_absolute())  # noqa: PTH111
         return list(dict.fromkeys([home / "sessions", *folders]))
-
-    def recognises(self, head: Head) -> bool:
-        first = next(filter(is_entry, islice(head.records(), OPENING_RECORDS)), None)
-        if first is None:
-            return False
-        # Without its header, only the folder says that a file is Pi's.
-        if first["type"] != "session":
-            return is_pi_folder(head.file.parent.name)
-        return not is_openclaws(head, first["id"])
 
     def resume(self, copy: Copy) -> Resume | None:
         """Resumes only a session's own file, since Pi appends to the one that it is given."""

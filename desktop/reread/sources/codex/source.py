@@ -13,7 +13,6 @@ from reread.model.entries import Json
 from reread.model.json_values import as_text, dig
 from reread.sources.base.jsonl import JsonlSource, LineReader
 from reread.sources.codex import edits, layout
-from reread.sources.codex.origins import ThreadHeaders
 from reread.sources.source import Listing, Resume, Unit
 
 
@@ -55,6 +54,7 @@ class Codex(JsonlSource):
         return Resume("codex", ("resume",), copy.native_id)
 
     def new_reader(self, file: Node, plan: Json) -> LineReader:
+        from reread.sources.codex.origins import ThreadHeaders
         from reread.sources.codex.reader import RolloutReader, ThreadReader
 
         return RolloutReader(plan["id"], thread=ThreadReader(ThreadHeaders(plan["id"])))

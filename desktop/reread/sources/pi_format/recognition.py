@@ -1,6 +1,7 @@
 """Recognises the records of Pi's format, and tells OpenClaw's files from Pi's."""
 
 import re
+from itertools import islice
 
 from reread.files.head import Head
 from reread.model.entries import Json
@@ -43,13 +44,17 @@ def is_pi_folder(name: str) -> bool:
     return len(name) >= 4 and name.startswith("--") and name.endswith("--")
 
 
-def is_openclaws(head: Head, session_id: str) -> bool:
-    """Tells whether a file in this format is OpenClaw's, by its name, its place or its content."""
-    file, folder, agent = head.file, head.file.parent, head.file.parent.parent
-    if is_pi_folder(folder.name):
+def is_pis(head: Head) -> bool:
+    """Tells whether a file is in this format, and neither its name, its place nor its content is OpenClaw's."""
+    first = next(filter(is_entry, islice(head.records(), OPENING_RECORDS)), None)
+    if first is None:
         return False
-    is_named_so = file.name == f"{session_id}.jsonl" or _NAME.search(file.name)
+    file, folder, agent = head.file, head.file.parent, head.file.parent.parent
+    # Without its header, only the folder says that a file is Pi's.
+    if is_pi_folder(folder.name) or first["type"] != "session":
+        return is_pi_folder(folder.name)
+    is_named_so = file.name == f"{first['id']}.jsonl" or _NAME.search(file.name)
     is_in_state = _STATE_FOLDER.search(file.location) or folder.child("sessions.json").is_file
     is_agents = agent.parent.name == "agents" or agent.child("agent", "openclaw-agent.sqlite").is_file
     is_placed_so = is_in_state or (folder.name == "sessions" and is_agents)
-    return bool(is_named_so or is_placed_so or _CONTENT.search(head.data))
+    return not (is_named_so or is_placed_so or _CONTENT.search(head.data))
