@@ -77,6 +77,7 @@ async def save_drafts_before_quitting(app: AppState) -> bool:
     heading = f"{counted(len(unsaved), 'draft')} could not be saved"
     texts = text_editor("Drafts", paragraphs(*unsaved))
     texts.setReadOnly(True)
+    texts.setMaximumHeight(140)
     advice = "Reread tries again for as long as it is open. Copy the text somewhere before you quit."
     question = Question(app.window, heading, advice, ["Quit anyway"], texts, "Stay")
     question.make_default("Stay")

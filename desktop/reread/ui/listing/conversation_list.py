@@ -45,7 +45,7 @@ class ConversationList(QFrame):
         self.filter_bar = FilterBar()
         self.list_view = view = ListView[ListItem]("Conversations", ROW_HEIGHT, selects_many=True)
         view.placeholder.set_text("", "Looking for conversations…")
-        top = vbox(self.filter_bar, self._widen, margins=(8, 0, 8, 0), spacing=4)
+        top = vbox(self.filter_bar, self._widen, margins=(8, 0, 8, 6), spacing=4)
         vbox(top, view, on=self, grow=view)
         app.changed.connect(self._refresher.request)
         pages.changed.connect(self._follow_page)

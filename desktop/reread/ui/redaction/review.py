@@ -1,5 +1,6 @@
 """Lists what an export would redact, in its context, so that the user can untick what may stay."""
 
+import re
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt, Signal
@@ -41,9 +42,10 @@ class ReviewRow:
         area = area.adjusted(26, 0, 0, 0)
         name = [plain(finding.label, 13, 500, 8), muted(counted(finding.count, "time"))]
         draw_spans(painter, line_in(area, 5), name, [muted(self._outcome())])
-        texts = finding.before[-_LEAD_CHARACTERS:], shortened(finding.value, _SHOWN_CHARACTERS), finding.after
+        lead = finding.before[-_LEAD_CHARACTERS:].lstrip()
+        texts = lead, shortened(finding.value, _SHOWN_CHARACTERS), finding.after
         pieces = zip(texts, (palette.muted, palette.bad, palette.muted), strict=True)
-        spans = [Span(displayable(text).replace("\n", " "), mono(), colour) for text, colour in pieces]
+        spans = [Span(re.sub(r"\s+", " ", displayable(text)), mono(), colour) for text, colour in pieces]
         draw_spans(painter, line_in(area, 25), spans)
 
     def _outcome(self) -> str:

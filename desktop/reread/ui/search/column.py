@@ -114,8 +114,9 @@ class SearchColumn(QFrame):
 
     def _describe(self, results: "search.Results", *, is_complete: bool) -> None:
         hits = results.hits
-        count = f"{'The best ' if results.has_more else ''}{counted(len(hits), 'hit')}"
-        count += f" in {counted(len({hit.conversation.id for hit in hits}), 'conversation')}"
+        conversations = counted(len({hit.conversation.id for hit in hits}), "conversation")
+        count = counted(len(hits), "hit")
+        count = f"The best {count}" if results.has_more else f"{count} in {conversations}"
         caveat = "" if is_complete else "Still indexing, so some may be missing."
         self.summary.setText("\n".join(filter(None, (count if hits else "", caveat))))
         self._more.setVisible(results.has_more)

@@ -108,6 +108,8 @@ async def show_usage(app: AppState, narrow_list: Callable[[str, frozenset[str]],
     """Shows the dialog. A click on a bar closes it, and gives `narrow_list` the bar's name and conversations."""
     plots, history = _Plots(), app.history
     dialog = Question(app.window, "Usage", "Adding up…", body=plots, dismissal="Close")
+    # The summary, which comes later, takes two lines.
+    dialog.text.setMinimumHeight(2 * dialog.text.fontMetrics().lineSpacing())
 
     def narrow(bars: ListView[Bar], index: QModelIndex) -> None:
         if bar := bars.item_at(index):
