@@ -7,7 +7,7 @@ from tests.builders.openclaw import Agent, Session, call
 from tests.e2e.conftest import eventually
 
 FIRST_CARD = (900, 228)
-SECOND_IN_LIST = (340, 220)
+SECOND_IN_LIST = (340, 240)
 
 
 def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, history, cli, tmp_path):
@@ -46,7 +46,9 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     desktop.focus("Check the disk")
     desktop.do("key", "ctrl+d")
     desktop.do("type", ", please")
-    desktop.do("mousemove", *SECOND_IN_LIST, "keydown", "ctrl", "click", 1, "keyup", "ctrl")
+    # The list comes after the conversation. Clicking again with Shift changes nothing.
+    click = "mousemove", *SECOND_IN_LIST, "keydown", "shift", "click", 1, "keyup", "shift"
+    eventually(lambda: desktop.do(*click) or desktop.do("search", "--onlyvisible", "--name", "An older chat"))
     desktop.focus("An older chat")
     # X11 gives Ctrl+E a meaning in a text box too.
     desktop.do("key", "ctrl+l", "ctrl+e")

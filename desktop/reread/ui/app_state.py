@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from reread.background_sync import KeepUpdate, Request, SearchUpdate, Update
@@ -101,7 +101,9 @@ class AppState(QObject):
 
         self.reload()
         self._sync_process.listen(receive)
-        self.tasks.start(self._recover_actions())
+        # Its code takes a while to load, which would hold up the list.
+        once = Qt.ConnectionType.SingleShotConnection
+        self.changed.connect(lambda: self.tasks.start(self._recover_actions()), once)
 
     async def close(self) -> None:
         self._is_closed = True

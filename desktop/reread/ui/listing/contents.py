@@ -74,9 +74,11 @@ class ListContents:
         in_scope = [each for each in to_redo if query.scope in scopes.get(each.id, ())]
         if query.only is not None:
             in_scope = [each for each in in_scope if each.id in query.only]
-        for family in _families(select(query.selection, in_scope), snapshot, query):
+        redone = list(_families(select(query.selection, in_scope), snapshot, query))
+        # With nothing kept they are in order already.
+        for family in redone if families else ():
             insort(families, family, key=lambda each: newest_first(each.members[0]))
-        return ListContents(snapshot, query, scopes, +counts, families)
+        return ListContents(snapshot, query, scopes, +counts, families or redone)
 
     def conversations(self) -> list[Conversation]:
         """Gives every listed conversation, folded away or not, newest first."""
