@@ -84,9 +84,9 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
-def first_few(lines: Sequence[str], most: int) -> list[str]:
-    """Gives at most that many lines, and then one that counts the rest."""
-    return [*lines[:most], *[f"…and {number(len(lines) - most)} more"] * (len(lines) > most)]
+def first_few(lines: Sequence[str], most: int = 8, between: str = "\n") -> str:
+    """Joins at most that many lines, and then one that counts the rest."""
+    return between.join([*lines[:most], *[f"…and {number(len(lines) - most)} more"] * (len(lines) > most)])
 
 
 def isolated(text: str) -> str:

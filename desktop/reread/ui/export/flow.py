@@ -17,7 +17,7 @@ from reread.model.errors import RereadError
 from reread.model.progress import Progress
 from reread.ui.app_state import AppState
 from reread.ui.export.choices import EntryRange, ExportChoices
-from reread.ui.formatting import counted, first_few, paragraphs
+from reread.ui.formatting import counted, first_few
 from reread.ui.pages.page import InSight
 from reread.ui.redaction.review import Review
 from reread.ui.widgets.dialogs import ProgressDialog, Question, ask, choose_to_open, choose_to_save, tell
@@ -103,7 +103,7 @@ class ExportFlow:
             return
         if outcome.failures:
             heading = f"{counted(len(outcome.failures), 'conversation')} could not be exported"
-            await tell(self._window, heading, paragraphs(*first_few(outcome.failures, _MOST_NAMED)))
+            await tell(self._window, heading, first_few(outcome.failures, _MOST_NAMED, "\n\n"))
         else:
             self._app.announced.emit(f"Exported {self._what} to {out}")
         if secrets := outcome.likely_secrets:

@@ -18,7 +18,6 @@ from reread.ui.text.long_text import Content, diff_content
 from reread.ui.text.text_area import preview_area
 from reread.ui.widgets.dialogs import ask, choose_to_open, choose_to_save, confirm_risk
 
-_MOST_NAMED = 8
 _TOGETHER, _SAVE = "Undo them together…", "Save earlier version…"
 _COPY, _LOCATE = "Copy reverse patch", "Locate project…"
 _WHAT_HAPPENS = {"create": "Puts back", "edit": "Changes", "delete": "Removes"}
@@ -66,7 +65,7 @@ class _RevertFlow:
         """Says what is in the way and gives the user's answer, after carrying out one that needs no new plan."""
         earlier = await self._read(partial(self._reverts.earlier_version, self._snapshot, blocked))
         patch = await self._read(partial(self._reverts.reverse_patch, blocked))
-        later = _listed([*map(_edit_in_words, blocked.later)])
+        later = first_few([*map(_edit_in_words, blocked.later)])
         if blocked.together:
             subject = "This later edit is" if len(blocked.later) == 1 else "These later edits are"
             others = f"{subject} in the way:\n{later}"
@@ -94,13 +93,13 @@ class _RevertFlow:
     async def _confirm(self, plan: "reverts.Plan") -> None:
         def describe() -> tuple[str, Content | None]:
             changes = [rewrite.change for rewrite in plan.rewrites]
-            files = _listed([f"{_WHAT_HAPPENS[change.kind]} {change.path}" for change in changes])
+            files = first_few([f"{_WHAT_HAPPENS[change.kind]} {change.path}" for change in changes])
             content = diff_content(changes) if changes else None
             return files or "The edits cancel out, so no file changes.", content
 
         (files, content), edits = await self._read(describe), list(plan.edits)
         what = f"the {edits[0].description}" if len(edits) == 1 else counted(len(edits), "edit")
-        caveats = _listed(list(dict.fromkeys(filter(None, (*plan.edits.values(), *plan.caveats)))))
+        caveats = first_few(list(dict.fromkeys(filter(None, (*plan.edits.values(), *plan.caveats)))))
         body = preview_area(content, self._app.tasks) if content else None
         if not await ask(self._window, f"Undo {what}?", paragraphs(files, caveats), "Undo", body=body):
             return
@@ -115,10 +114,6 @@ class _RevertFlow:
 
 def _edit_in_words(edit: "reverts.Edit") -> str:
     return dotted(f"The {edit.description}", clock(edit.call.at), gist(edit.call.changes))
-
-
-def _listed(lines: list[str]) -> str:
-    return "\n".join(first_few(lines, _MOST_NAMED))
 
 
 def _write_new(file: Path, text: str) -> None:
