@@ -55,6 +55,7 @@ FORMS = {
     "fence": lambda data: b"```json\n" + data + b"\n```\n",
 }
 FORMS_OF_LINES = {
+    "quoted in a mail": lambda data: b"".join(b"> " + line for line in data.splitlines(keepends=True)),
     "array": lambda data: json.dumps(records(data)).encode(),
     "indented array in a fence, gzipped": lambda data: gzip.compress(
         b"```\n" + json.dumps(records(data), indent=2).encode() + b"\n```"
@@ -175,6 +176,13 @@ def test_no_received_file_is_passed_over_in_silence(history, cli, tmp_path):
         "logs.7z": "it is a 7z archive; unpack it first",
         "cut.zip": "the zip is incomplete: its end is missing",
     }
+
+
+def test_a_cut_archive_that_gave_a_conversation_is_a_problem_and_not_skipped(history, cli, tmp_path):
+    whole = tarred(chat().data + b" " * 20_000)
+    receive(history, tmp_path, **{"logs.tar": whole[: whole.index(b" " * 20_000) + 9000]})
+    result = cli("index", "--json")
+    assert (result["conversations"], result["skipped"], bool(result["problems"])) == (1, [], True)
 
 
 def test_a_document_that_quotes_a_record_is_no_conversation(read, tmp_path):

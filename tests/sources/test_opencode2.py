@@ -284,6 +284,18 @@ def test_a_deleted_session_is_restored_as_a_file_to_import(cli, root, connection
     assert not file.parent.exists()
 
 
+def test_a_deleted_database_counts_as_deleted_and_forget_erases_its_restore(cli, root, connection):
+    Session("a").user("Go").assistant("", "Done").store(connection)
+    cli("index", "--json")
+    connection.close()
+    for file in root.glob("*.db*"):
+        file.unlink()
+    assert [each["kept"] for each in cli("list", "--json")] == ["deleted"]
+    assert cli("restore", "ses_a").stderr == ""
+    cli("forget", "ses_a", "--yes")
+    assert cli("activity", "--json") == []
+
+
 def test_a_session_with_nothing_but_unknown_records_is_listed(read, root, connection):
     for session in (
         Session("a").user("Go"),

@@ -141,9 +141,7 @@ def warn_of(problems: Sequence[Problem]) -> None:
     for problem in problems[:_MOST_WARNINGS]:
         warn(f"Warning: {problem.location}: {problem.reason.removesuffix('.')}.")
     if len(problems) > _MOST_WARNINGS:
-        warn(
-            f"Warning: {len(problems) - _MOST_WARNINGS:,} more problems are listed in the window's Problems panel."
-        )
+        warn(f"Warning: {len(problems) - _MOST_WARNINGS:,} more problems are listed by `reread doctor`.")
 
 
 def confirm(question: str, flag: str, *, is_given: bool) -> None:

@@ -93,7 +93,7 @@ class KeptUnits:
             yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), ingest_options
 
     def _kept_reason(self, manifest: Manifest) -> Kept:
-        folder, main = Path(manifest.folder), Path(manifest.files[0].path)
+        folder, main = Path(manifest.folder), Path(manifest.original.partition(IN_ARCHIVE)[0])
         try:
             # A disk that is not mounted leaves an empty folder on another device.
             is_there = folder.stat().st_dev == manifest.device or not folder.is_dir() or any(folder.iterdir())

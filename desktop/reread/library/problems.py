@@ -55,6 +55,7 @@ def skipped(database: Database, received: Sequence[Path]) -> list[Problem]:
         for (files,) in connection.execute(query) if failed else ():
             for file in unpack(files):
                 failed.pop(file, None)
+                failed.pop(file.partition(IN_ARCHIVE)[0], None)
     return [Problem(*row) for row in sorted((reasons | failed).items())]
 
 

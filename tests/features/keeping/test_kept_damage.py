@@ -154,12 +154,13 @@ def test_silent_damage_is_found_within_a_week_a_share_at_a_time(history, origina
 
 def test_a_lost_copy_is_reported_for_a_month_and_an_erased_one_not_at_all(history, originals, monkeypatch):
     empty(originals)
-    next(file for file in copy_files(history) if "shop" in CopyFile(file).manifest.conversations).unlink()
+    lost = next(file for file in copy_files(history) if "shop" in CopyFile(file).manifest.conversations)
+    lost.unlink()
     verify(history, Verify.NONE)
     (problem,) = history.diagnostics.problems()
     assert (problem.location, problem.reason) == (
         str(originals / "projects/-shop/shop.jsonl"),
-        "its kept copy is missing (shop)",
+        f"its kept copy is missing: kept/{lost.stem}* (shop)",
     )
     later = times.now() + 31 * _DAY
     monkeypatch.setattr(times, "now", lambda: later)
@@ -222,8 +223,8 @@ def test_a_copy_that_has_lost_its_last_append_is_repaired_or_reported(history, l
         if not has_original:
             file.unlink()
         verify(history)
-        assert [each.reason for each in history.diagnostics.problems()] == [
-            "its kept copy has lost its end (chat)"
+        assert [each.reason.partition(":")[0] for each in history.diagnostics.problems()] == [
+            "its kept copy has lost its end"
         ] * (not has_original)
         assert not has_original or kept_bytes(history) == file.read_bytes()
     assert fates(history) == [("chat", "deleted", 4)]

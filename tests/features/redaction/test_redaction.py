@@ -285,6 +285,22 @@ def test_a_secret_goes_from_a_form_a_log_and_a_clients_arguments(text, secret):
     assert not is_left(secret, redacted(text.format(secret)))
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('connect("db", "shop", "Tr5ew4Qa3s")', 'connect("db", "shop", "[password-1]")'),
+        ("ADMIN_LOGIN=root:Gh5tY8uu2w", "ADMIN_LOGIN=root:[password-1]"),
+        ("Hi, I'm Temitope Okafor and login fails.", "Hi, I'm [name-1] and login fails."),
+        ("Thanks, Chidinma", "Thanks, [name-1]"),
+        ("Thanks, Gemini", "Thanks, Gemini"),
+        ("My address is 12 Elm St., Boston, MA 02110 and it fails", "My address is [address-1] and it fails"),
+        ("Ship to 9 Oak Road, York YO1 7HH. The app crashes.", "Ship to [address-1]. The app crashes."),
+    ],
+)
+def test_only_the_value_goes_from_what_a_customer_writes(text, expected):
+    assert redacted(text) == expected
+
+
 def test_a_home_folder_that_is_an_ordinary_word_leaves_the_word_alone():
     page = "GET /home/settings gives 404. Open settings."
     assert redacted(page) == page

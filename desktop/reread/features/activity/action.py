@@ -29,11 +29,12 @@ class ActionContext:
 
 @dataclass(frozen=True, slots=True)
 class ForgottenItems:
-    """The subjects, notes and files of conversations that are being forgotten. Actions see it oldest first."""
+    """What belongs to the conversations that are being forgotten. Actions see it oldest first."""
 
     subjects: set[int]
     notes: set[int | None]
     files: set[str]
+    native_ids: set[str]
 
 
 @dataclass(kw_only=True)

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from reread.features.activity.action import Action, ActionContext, ForgottenItems
 from reread.model import times
 from reread.model.actions import BACKUP_DAYS, ActionRecord, ActionState
+from reread.model.conversation import Copy
 from reread.model.errors import RereadError, file_errors_explained
 from reread.model.progress import Report, ignore
 from reread.workspace.annotation_store import AnnotationStore
@@ -91,13 +92,13 @@ class Activity:
         with self._locked():
             self._clear([record for record, _ in self.journal.backups()])
 
-    def erase(self, subjects: Sequence[int], files: Sequence[str]) -> None:
+    def erase(self, subjects: Sequence[int], copies: Sequence[Copy]) -> None:
         """Erases what the user left on some conversations, and every action on them with its backup."""
         with self._locked():
             self._recover_all()
-            forgotten = ForgottenItems(
-                set(subjects), {note.id for note in self._annotation_store.notes(subjects)}, set(files)
-            )
+            notes = {note.id for note in self._annotation_store.notes(subjects)}
+            files = {file for copy in copies for file in copy.files}
+            forgotten = ForgottenItems(set(subjects), notes, files, {copy.native_id for copy in copies})
             for record in self.journal.records()[::-1]:
                 if record.kind in self._kinds and self._action(record).concerns(forgotten):
                     self.journal.drop(record.id)

@@ -99,7 +99,7 @@ class ConversationEraser:
                     for conversation in erased
                     for subject in self._annotations.subjects(snapshot, conversation)
                 ]
-                self._activity.erase(subjects, [file for copy in copies for file in copy.files])
+                self._activity.erase(subjects, copies)
                 self._erase_leftovers()
                 with search_lock(self._database.cache):
                     self._database.erase_search_index()

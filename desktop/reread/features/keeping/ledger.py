@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from reread.files.kept.format import SUFFIX
 from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.model.errors import RereadError
@@ -41,7 +42,10 @@ class LedgerRow(NamedTuple):
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.original, f"{self.damage}{self.conversations and f' ({self.conversations})'}")
+        return Problem(
+            self.original,
+            f"{self.damage}: kept/{self.name}{SUFFIX}{self.conversations and f' ({self.conversations})'}",
+        )
 
 
 class Ledger:

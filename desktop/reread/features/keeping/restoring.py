@@ -13,6 +13,7 @@ from reread.features.activity import Action, ActionContext, Activity, ForgottenI
 from reread.features.keeping.importing import import_files
 from reread.files.durable import STAGED_SUFFIX, sync_folder, written_durably
 from reread.files.kept.folder import files_in, open_copy
+from reread.files.kept.format import Damaged
 from reread.files.members import MemberNode, parts_of
 from reread.files.nodes import IN_ARCHIVE, DiskNode, Node
 from reread.model.conversation import Conversation
@@ -23,7 +24,10 @@ from reread.sources.registry import SOURCES
 @file_errors_explained()
 def restore(activity: Activity, snapshot: Snapshot, conversation: Conversation) -> int:
     """Restores the conversation with the subagents that went with it, and gives the action's id."""
-    return activity.perform(_restoring(snapshot, conversation))
+    try:
+        return activity.perform(_restoring(snapshot, conversation))
+    except Damaged as error:
+        raise RereadError(f"“{conversation.title}” cannot be restored: {error}. Try exporting it.") from error
 
 
 def _restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
@@ -42,7 +46,8 @@ def _restoring(snapshot: Snapshot, conversation: Conversation) -> "Restore":
     if copy.reader != copy.source:
         files, last_step = import_files([member.copy for member in family])
         wanted |= files
-        return Restore(label=label, detail=f"a file for its agent to import. {last_step}", wanted=wanted)
+        detail = f"a file for its agent to import. {last_step}"
+        return Restore(label=label, detail=detail, wanted=wanted, imported_id=copy.native_id)
     for member in family:
         wanted |= _missing_files(member)
     return Restore(label=label, detail=next(iter(wanted)), wanted=wanted)
@@ -79,6 +84,8 @@ class Restore(Action):
     files: dict[str, str] = field(default_factory=dict)
     made_folders: list[str] = field(default_factory=list)
     staged: list[str] = field(default_factory=list)
+    # For files to be imported, whose paths do not tell which conversation they hold.
+    imported_id: str | None = None
 
     def __post_init__(self, wanted: dict[str, Node | bytes] | None) -> None:
         # The main file comes last, so that the agent never finds half a session.
@@ -118,7 +125,8 @@ class Restore(Action):
         return "\n".join(["This removes the restored files. Reread's copy stays.", *self.files])
 
     def concerns(self, forgotten: ForgottenItems) -> bool:
-        return any(file.endswith(path) for path in self.files for file in forgotten.files)
+        is_of_files = any(file.endswith(path) for path in self.files for file in forgotten.files)
+        return is_of_files or self.imported_id in forgotten.native_ids
 
     def undo(self, context: ActionContext) -> None:
         for path in filter(self._is_ours, reversed(self.files)):

@@ -154,7 +154,9 @@ _PERSONAL = (
         r"|(?:ship|deliver|bill) to|\blives? at|адрес|住所|地址",
         re.compile(
             r"(?=[^\n\0\"|]{0,60}\d)(?=[^\n\0\"|]{0,30}[^\W\d_]{3})(?=[\w.,'-]{1,30} \w|[^\0-\u2fff])(?![a-z]{3})"
-            r"(?:[\w'#/ -]|[,.](?! [a-z]|$)){8,100}(?![\w(=:_])"
+            # It ends with its clause or sentence. Only a short word or one before a number is an abbreviation.
+            r"(?:(?! (?:and|but|so|when|because|which|where|with|if|is|was|I|please)\b)[\w'#/ -]|,(?! [a-z]|$)"
+            r"|\.(?=\w| \d)|(?<!\w{5})(?<!\d)(?<!\d\w\w)\.(?! [a-z]|$)){8,100}(?![\w(=:_])"
         ),
     ),
     Field(

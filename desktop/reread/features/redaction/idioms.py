@@ -90,6 +90,8 @@ _PASSWORDS = {
 }
 # In these places only what looks like a password is one.
 _LIKELY_PASSWORDS = (
+    rf"(?i:connect\w*|login|auth\w*)\((?:(?:{_STRING}|[\w.]+), ?){{1,5}}{_QUOTED}",
+    r"""(?i:login|user|account|cred\w*)["']? ?[=:] ?["']?[\w.@-]+:([^\s\x00"'/]+)""",
     rf" (?:-[pP]|-pw|/r?p)[ :]{_VALUE}",
     rf"(?:wpa_passphrase {_WORD}|sudo -S[^\n\x00]*<<<|\bsend(?:line)?) {_VALUE}",
     rf"""{_LINE}[\w.-]+\.\w+:\d{{2,5}}:\w+:([^\s\x00]+){_END}""",

@@ -11,7 +11,7 @@ from reread.features.redaction.vocabulary import is_given_name, is_surname, is_w
 _PERSON = re.compile(PERSON)
 _TITLE = r"\b(?:Mr|Mrs|Ms|Miss|Dr|Prof|Herrn?|Frau|Mme|Sra?)\.? "
 _SIGN_OFF = r"(?i:regards|sincerely|cheers|thanks|best|grüße|cordialement|saludos),?\r?\n\s*"
-_INTRODUCTION = r"\b(?:Dear|Hi|Hello|Copyright(?: \(c\)| ©)? [\d-]+,?|I am|I'm|[Tt]his is) "
+_INTRODUCTION = r"\b(?:Dear|Hi|Hello|Thanks,|Copyright(?: \(c\)| ©)? [\d-]+,?|I am|I'm|[Tt]his is) "
 _GREETING = f"(?:{_SIGN_OFF}|{_INTRODUCTION})"
 _TWO_WORDS = r"[A-Z][a-z]+ (?:[A-Z]\.? )?[A-Z][a-z]+"
 _BEFORE_ADDRESS = r"""(?:^|[\n\x00:,"] ?)([^\n\x00:,"<>]{3,60})"? <[\w.+-]+@"""
@@ -31,9 +31,13 @@ def _after(pattern: str, *, is_sure: bool) -> Detector:
     return Detector(pattern, find)
 
 
-def _is_greeted(lead: str, word: str) -> bool:
-    is_name = _is_only_a_given_name(word) or not (is_word(word) or word == "Claude")
-    return lead.startswith(("Hi", "Hello", "Dear")) and word.istitle() and word.isalpha() and is_name
+def _is_greeted(lead: str, name: str) -> bool:
+    """Tells whether a greeting or an introduction makes a name of words that no list of names holds."""
+    *first, last = name.split()
+    is_name = last.istitle() and last.isalpha() and not (is_word(last) or last == "Claude")
+    if first:
+        return is_name and lead.startswith(("I am", "I'm", "Dear"))
+    return lead.startswith(("Hi", "Hello", "Dear", "Thanks")) and (is_name or _is_only_a_given_name(last))
 
 
 def _find_senders(text: str) -> Iterator[Hit]:
@@ -57,19 +61,9 @@ def _is_only_a_given_name(word: str) -> bool:
     return len(word) > 2 and is_given_name(word) and word not in _ALSO_OTHER_THINGS
 
 
-_ALSO_OTHER_THINGS = (
-    "Claude",
-    "Ruby",
-    "Max",
-    "Mark",
-    "Grant",
-    "Julia",
-    "Ada",
-    "Crystal",
-    "Cassandra",
-    "Aurora",
-    "Page",
-)
+_ALSO_OTHER_THINGS = {
+    *("Claude", "Ruby", "Max", "Mark", "Grant", "Julia", "Ada", "Crystal", "Cassandra", "Aurora", "Page")
+}
 DETECTORS = (
     _after(_TITLE, is_sure=True),
     _after(_GREETING, is_sure=False),
