@@ -37,10 +37,10 @@ _EMBED_SECONDS = 30
 class Request:
     """What the window asks of the process."""
 
-    kind: Literal["refresh", "rebuild", "hurry"]
+    kind: Literal["refresh", "rebuild", "prioritise"]
     # Counts up, so that the window can tell which of its requests an update has seen.
     serial: int = 0
-    # For `hurry`: a part of the path of the files to read first.
+    # For `prioritise`: a part of the path of the files to read first.
     name: str = ""
 
 
@@ -136,8 +136,8 @@ class _BackgroundSync:
                 self._scan_soon()
         elif not isinstance(message, Request):
             self._pipe.send(message)
-        elif message.kind == "hurry":
-            self._sync.indexer.hurry(message.name)
+        elif message.kind == "prioritise":
+            self._sync.indexer.prioritise(message.name)
         else:
             self._serial, self._scan_at = max(self._serial, message.serial), 0
             self._must_rebuild |= message.kind == "rebuild"

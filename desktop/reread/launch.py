@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from reread.handover import Inbox
 from reread.places import Places
+from reread.single_instance import Inbox
 
 
 @dataclass(frozen=True, slots=True)

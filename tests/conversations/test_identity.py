@@ -65,7 +65,7 @@ def test_a_shared_session_key_neither_merges_nor_hands_on_a_draft(history, shelf
     snapshot = shelf_of()
     assert snapshot.successor(laptop) is None
     assert history.annotations.draft(snapshot, snapshot.find("server")) == ""
-    assert [subject.draft for subject in snapshot.stray_drafts] == ["For the laptop"]
+    assert [subject.draft for subject in snapshot.orphaned_drafts] == ["For the laptop"]
 
 
 def test_a_subagent_belongs_to_the_nearest_holder_of_a_session_key(shelf_of, tmp_path):

@@ -85,7 +85,10 @@ def test_parts_and_updates_equal_a_fresh_load(history, tmp_path, seed):
             fresh = other.conversations.all()
         updated = conversations.all()
         assert described(updated, updated.conversations) == described(fresh, fresh.conversations)
-        assert (updated.stray_drafts, conversations.count()) == (fresh.stray_drafts, len(fresh.conversations))
+        assert (updated.orphaned_drafts, conversations.count()) == (
+            fresh.orphaned_drafts,
+            len(fresh.conversations),
+        )
     for each in fresh.conversations:
         part = conversations.named(each.id)
         assert described(part, [part.find(each.id)]) == described(fresh, [each])

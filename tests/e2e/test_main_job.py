@@ -20,7 +20,7 @@ def test_open_expand_draft_kill_relaunch_select_and_export(desktop, home, histor
     agent.live(older)
     agent.live(newer)
     # Its notice would push the card down.
-    history.keep_rules.note_told()
+    history.keep_rules.mark_notice_shown()
 
     def opened_cards():
         snapshot = history.conversations.all()

@@ -4,8 +4,8 @@ import stat
 import psutil
 import pytest
 
-from reread.handover import Inbox, Request
 from reread.places import Places
+from reread.single_instance import Inbox, Request
 from tests.builders.openclaw import Agent, Session
 from tests.e2e.conftest import eventually
 
@@ -68,7 +68,7 @@ def test_two_launches_at_once_make_one_window(desktop, chats):
 
 
 def test_a_request_that_is_not_answered_is_withdrawn(monkeypatch):
-    monkeypatch.setattr("reread.handover._TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr("reread.single_instance._TIMEOUT_SECONDS", 0.05)
     hung = Inbox(Places.of_user())
     assert hung.claim_or_hand_over(Request()) == "claimed"
     assert Inbox(Places.of_user()).claim_or_hand_over(Request(("a",))) == "unanswered"

@@ -30,6 +30,10 @@ def test_the_first_launch_tells_and_a_deleted_chat_is_restored_and_forgotten(hom
     assert "cannot be undone" in user.answer("Forget")
     user.until(lambda: user.titles() == [])
     assert (history.keeper.copies.size(), file.exists()) == (0, True)
+    geometry = history.settings.get("window")["geometry"]
+    user.window.resize(1010, 710)
+    user.until(lambda: history.settings.get("window")["geometry"] != geometry)
+    assert "conversation" not in history.settings.get("window")
 
     user.menu("File", "Preferences")
     titles = user.dialog().focusWidget()

@@ -121,7 +121,7 @@ def sync(history: History, stages: Stage, verify: Verify = Verify.NONE, *, waits
     rules = history.keep_rules
     if Stage.KEEP in stages and (notice := rules.notice()) and rules.kept_state().names():
         warn(f"{notice}. `reread keep --off` stops that; `reread keep --schedule` also does it daily.")
-        rules.note_told()
+        rules.mark_notice_shown()
 
 
 def named(history: History, target: str) -> tuple[Snapshot, Conversation]:

@@ -15,10 +15,10 @@ from reread.cli.library import print_conversations
 from reread.cli.output import warn
 from reread.conversations.folders import checked_path
 from reread.conversations.selection import Selection
-from reread.handover import Inbox, Request
 from reread.history import History
 from reread.launch import Launch
 from reread.places import Places
+from reread.single_instance import Inbox, Request
 from reread.sync import Stage
 
 _screenshot_option = click.option(

@@ -38,7 +38,7 @@ class Snapshot:
         labels: dict[str, dict[str, Json]] = defaultdict(dict)
         self.with_drafts: set[str] = set()
         # Drafts whose conversation has vanished.
-        self.stray_drafts: list[ConversationRef] = []
+        self.orphaned_drafts: list[ConversationRef] = []
         self._owners: dict[int, str] = {}
         seen: dict[str, int] = {}
         for ref in refs:
@@ -51,7 +51,7 @@ class Snapshot:
                 if ref.draft:
                     self.with_drafts.add(owner)
             elif ref.draft:
-                self.stray_drafts.append(ref)
+                self.orphaned_drafts.append(ref)
         if labels:
             self._index(
                 [labelled(each, labels[each.id]) if each.id in labels else each for each in conversations]
@@ -87,8 +87,8 @@ class Snapshot:
         result._owners = _merged(self._owners, subjects, part._owners)
         result.with_drafts = self.with_drafts.difference(outdated) | part.with_drafts
         result.unread = self.unread.difference(outdated) | part.unread
-        strays = [ref for ref in self.stray_drafts if ref.id not in subjects]
-        result.stray_drafts = sorted([*strays, *part.stray_drafts], key=lambda ref: ref.id)
+        orphans = [ref for ref in self.orphaned_drafts if ref.id not in subjects]
+        result.orphaned_drafts = sorted([*orphans, *part.orphaned_drafts], key=lambda ref: ref.id)
         result.conversations = [each for each in self.conversations if each.id not in outdated]
         for conversation in part.conversations:
             insort(result.conversations, conversation, key=newest_first)

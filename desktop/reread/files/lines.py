@@ -203,9 +203,8 @@ def _salvage(line: bytes, is_whole: IsWhole) -> Iterator[tuple[int, bytes, Json,
             break
         value, damage = parse_object(line[suffix:end])
         if not damage and is_whole(value):
-            # A mail program's quotation marks are no damage.
-            if before := line[begin:suffix].strip(b"> "):
-                yield begin, line[begin:suffix], {}, "a crash cut it short" if b"{" in before else NOT_JSON
+            is_record = b"{" in line[begin:suffix]
+            yield begin, line[begin:suffix], {}, "a crash cut it short" if is_record else NOT_JSON
             yield suffix, line[suffix:end], value, None
             return
     yield begin, line[begin:end], {}, NOT_JSON

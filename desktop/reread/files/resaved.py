@@ -1,7 +1,7 @@
 """Undoes what people do to a transcript before they send it, one step at a time.
 
-A file in UTF-16, with a greeting or a code fence round it, gathered into an array, or joined with another, is opened
-as a folder with the plain file or files in it.
+A file that is in UTF-16, has a greeting or a code fence round it, is quoted in a mail, is gathered into an array, or is
+joined with another, is opened as a folder with the plain file or files in it.
 """
 
 import codecs
@@ -22,7 +22,7 @@ from reread.model import limits
 CUT_MARK = b'{"'
 _PART_NAME = re.compile(r"bytes (\d+)-(\d+)\.jsonl!?")
 _ARRAY_OF_RECORDS = re.compile(rb'\s*\[\s*\{\s*"')
-_START_OF_JSON = re.compile(rb'^[ \t]*(?:\[\s*)?\{\s*"', re.MULTILINE)
+_START_OF_JSON = re.compile(rb'^[ \t>]*(?:\[\s*)?\{\s*"', re.MULTILINE)
 _SET_APART = re.compile(rb"```|[:.!,]\s*$|\n\s*\n")
 _LINE_OF_JSON = re.compile(rb'\s*(?:[{}\]"]|\[\s*(?:[\[\]{"]|$)|(?:[-\d.eE+]+|true|false|null),?\s*$)|.*":')
 
@@ -71,6 +71,8 @@ def _has_greeting(head: Head) -> bool:
     """Tells whether words stand above the records. A document that merely quotes a record has mostly words."""
     start = _START_OF_JSON.search(head.data)
     above = head.data[: start.start()] if start else b""
+    # A mail program's quotation marks count as words above the first record.
+    above += b"Quoted:" if start and b">" in start[0] else b""
     lines_above = [line for line in above.splitlines() if line.strip()]
     if not lines_above or b"\0" in above or any(map(_LINE_OF_JSON.match, lines_above)):
         return False
@@ -88,6 +90,7 @@ def _without_words(file: Node) -> Iterator[bytes]:
     with file.open() as stream:
         is_kept = is_continued = False
         while line := stream.readline(limits.RECORD_BYTES):
+            line = line if is_continued else line.lstrip(b"> ")
             is_kept = is_kept if is_continued else bool(_LINE_OF_JSON.match(line.removeprefix(BOM_UTF8)))
             is_continued = not line.endswith(b"\n")
             if is_kept:

@@ -57,7 +57,7 @@ class Indexer:
         self._done = self._done if self._queue or self._running else 0
         self._queue = deque([*tasks, *(t for t in self._queue if (t.unit.source, t.unit.key) not in keys)])
 
-    def hurry(self, name: str) -> None:
+    def prioritise(self, name: str) -> None:
         """Moves to the front the units with this in a file's path."""
         self._queue = deque(sorted(self._queue, key=lambda task: not any(name in f for f in task.unit.files)))
 

@@ -122,7 +122,7 @@ class AppState(QObject):
 
     def read_first(self, file: str) -> None:
         """Asks the sync process to read this file before the others that are waiting."""
-        self._sync_process.send(Request("hurry", name=file))
+        self._sync_process.send(Request("prioritise", name=file))
 
     async def perform(self, act: Callable[[], int], *, is_slow: bool = False) -> None:
         """Applies an action and announces it. A slow one must not hold up the drafts on the writing thread."""

@@ -49,10 +49,6 @@ def number(count: int) -> str:
     return _locale().toString(float(count), "f", 0)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
-
-
 def short_number(count: int) -> str:
     for size, suffix in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
         if count >= size * 0.9995:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer
 
-from reread.handover import Inbox
+from reread.single_instance import Inbox
 from reread.ui.folders.actions import open_paths
 from reread.ui.main_window import MainWindow
 

@@ -85,12 +85,16 @@ class OpenState(QObject):
         state["geometry"] = bytes(app.window.saveGeometry().toBase64().data()).decode()
         state |= {"list": self._list.state(), "panel": self._panels.open_name}
         state |= {name: self._commands[name].isChecked() for name in _SWITCHES}
+        state = {name: value for name, value in state.items() if name not in ("page", "conversation")}
         if (location := self._pages.location()).page != START:
             # Without the ID, in the form that every release reads. The page saves its own scroll position.
             state |= {"page": location.page, "conversation": list(location.conversation[:4])}
         if state != self._saved:
-            self._saved = dict(state)
-            app.tasks.write_soon(partial(app.history.settings.put, WINDOW_STATE, dict(state)))
+            self._saved, settings = state, app.history.settings
+            # On the start page the stored conversation stays, unless Forget has erased it meanwhile.
+            app.tasks.write_soon(
+                lambda: settings.put(WINDOW_STATE, (settings.get(WINDOW_STATE) or {}) | state)
+            )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):

@@ -6,8 +6,9 @@ from functools import lru_cache
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from reread.conversations.snapshot import Snapshot
+from reread.model.text import counted
 from reread.ui.app_state import AppState
-from reread.ui.formatting import counted, number, tooltip
+from reread.ui.formatting import number, tooltip
 from reread.ui.listing.scopes import is_listed
 from reread.ui.tasks import Delay
 from reread.ui.theme import font

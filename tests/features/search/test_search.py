@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reread.features.folders import remove_folder
-from reread.features.search.finding import Finding
+from reread.features.search.text_finder import TextFinder
 from reread.sync import Stage
 from tests.builders import openclaw
 from tests.builders.claude_code import START, Session
@@ -199,7 +199,7 @@ def test_find_counts_every_substring_in_every_page(history, search, tmp_path):
     chat.write(tmp_path)
     search("")
     snapshot = history.conversations.all()
-    finding = Finding(history.annotations.open(snapshot, snapshot.find("chat")), "needle")
+    finding = TextFinder(history.annotations.open(snapshot, snapshot.find("chat")), "needle")
     while not finding.is_finished:
         finding.step()
     assert finding.count == count + 2

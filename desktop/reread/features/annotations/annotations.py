@@ -43,10 +43,10 @@ class Annotations:
         with self._store.transaction():
             self.annotation_store.set_draft(self.subjects(snapshot, conversation, create=True), text)
 
-    def stray_draft(self, subject: int) -> str:
+    def orphaned_draft(self, subject: int) -> str:
         return self.annotation_store.draft([subject])
 
-    def save_stray_draft(self, subject: int, text: str) -> None:
+    def save_orphaned_draft(self, subject: int, text: str) -> None:
         self.annotation_store.set_draft([subject], text)
 
     def view_state(self, snapshot: Snapshot, conversation: Conversation) -> Json:

@@ -11,7 +11,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from reread.files.kept.format import SUFFIX
 from reread.model.conversation import Problem
 from reread.model.entries import Json
 from reread.model.errors import RereadError
@@ -42,10 +41,8 @@ class LedgerRow(NamedTuple):
 
     @property
     def problem(self) -> Problem:
-        return Problem(
-            self.original,
-            f"{self.damage}: kept/{self.name}{SUFFIX}{self.conversations and f' ({self.conversations})'}",
-        )
+        ids = self.conversations and f" ({self.conversations})"
+        return Problem(self.original, f"{self.damage}: kept/{self.name}*{ids}")
 
 
 class Ledger:

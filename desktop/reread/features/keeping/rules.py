@@ -52,7 +52,7 @@ class KeepRules:
             " To erase one, forget its conversation while the folder is there."
         )
 
-    def note_told(self) -> None:
+    def mark_notice_shown(self) -> None:
         self._settings.put(_TOLD, True)
 
     def kept_state(self) -> KeptState:

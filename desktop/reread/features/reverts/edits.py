@@ -84,7 +84,7 @@ def described(conversation: Conversation, changes: Sequence[FileChange]) -> str:
 
 
 def edits_of_family(snapshot: Snapshot, conversation: Conversation, open_it: Opener) -> list[Edit]:
-    """Oldest first."""
+    """Returns the edits of the conversation and its subagents, oldest first."""
     return _in_order(
         [list(_edits_in(open_it(relative))) for relative in snapshot.with_subagents([conversation])]
     )

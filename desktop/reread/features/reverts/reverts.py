@@ -30,7 +30,7 @@ class Reverts:
         self.projects = Projects(settings)
 
     def edits(self, snapshot: Snapshot, conversation: Conversation) -> list[Edit]:
-        """Those of the conversation and its subagents, oldest first."""
+        """Returns the edits of the conversation and its subagents, oldest first."""
         return edits_of_family(snapshot, conversation, partial(self._annotations.open, snapshot))
 
     def plan_call(self, snapshot: Snapshot, conversation: Conversation, key: str) -> Plan:

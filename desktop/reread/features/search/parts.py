@@ -14,7 +14,7 @@ _STRETCH, _OVERLAP = 1 << 17, 1 << 12
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class MatchPosition:
     """One match in a conversation."""
 
     position: int

@@ -9,7 +9,7 @@ from reread.conversations.lookup import Conversations
 from reread.conversations.plain_text import heading_of
 from reread.conversations.snapshot import Snapshot
 from reread.features.search.coverage import Coverage, is_in_dates, likely_to_pass
-from reread.features.search.parts import Spot, matches_in, parts_of
+from reread.features.search.parts import MatchPosition, matches_in, parts_of
 from reread.features.search.patterns import pattern_of
 from reread.features.search.queries import Scope, has_words
 from reread.features.search.searcher import IndexMatch, Searcher
@@ -38,7 +38,7 @@ class Hit:
     conversation: Conversation
     # For a title, the first entry's; for a note, that of the entry above it.
     key: str | None
-    spot: Spot
+    spot: MatchPosition
     # An entry's kind, or `title` or `note`.
     kind: str
     heading: str
@@ -158,7 +158,7 @@ def _entry_hit(
     if isinstance(entry, ToolCall) and not (text and pattern):
         text = " ".join([entry.subject, gist(entry.changes) or parts["text"][:_NEAR]])
     score = _score(1 + match.tier + (0 if is_exact else 4), match.score)
-    spot, snippet = Spot(match.position, part, offset), snippet_at(text, offset, pattern)
+    spot, snippet = MatchPosition(match.position, part, offset), snippet_at(text, offset, pattern)
     heading = heading_of(entry, in_subagent=conversation.is_subagent)
     return Hit(conversation, entry.key, spot, entry.kind, heading, entry.at, snippet, score)
 
@@ -211,5 +211,5 @@ class _TitlesAndNotes:
         match = self._pattern.search(text)
         snippet = snippet_at(text, match.start() if match else 0, self._pattern)
         position = Pages(self._database, conversation.copy.number).outline.position(key or "")
-        spot = Spot(position or 0, kind, 0)
+        spot = MatchPosition(position or 0, kind, 0)
         return Hit(conversation, key, spot, kind, kind.capitalize(), at, snippet, _score(0))

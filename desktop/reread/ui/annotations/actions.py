@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from reread.model.conversation import Conversation, Note
 from reread.model.errors import RereadError
+from reread.model.text import counted
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.formatting import counted, paragraphs
+from reread.ui.formatting import paragraphs
 from reread.ui.widgets.controls import named, text_editor, typed_text
 from reread.ui.widgets.dialogs import Question, tell
 

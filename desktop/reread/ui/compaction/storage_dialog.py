@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QDialog
 from reread.conversations.source_info import source_colour, source_label
 from reread.features.compaction import ConversationSize, SourceSize
 from reread.model.sizes import size_text
+from reread.model.text import counted
 from reread.ui.app_state import AppState
 from reread.ui.compaction.flow import compact
 from reread.ui.compaction.size_list import SizeList, SizeRow
 from reread.ui.compaction.storage_sections import SECTIONS
 from reread.ui.folders.actions import show_in_folder
-from reread.ui.formatting import counted
 from reread.ui.tasks import Refresher
 from reread.ui.widgets.controls import button, label
 from reread.ui.widgets.dialogs import run_dialog

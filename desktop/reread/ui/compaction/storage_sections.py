@@ -6,10 +6,10 @@ from reread.features.compaction import Interruption
 from reread.model import times
 from reread.model.actions import BACKUP_DAYS
 from reread.model.sizes import size_text
+from reread.model.text import counted
 from reread.ui.app_state import AppState
 from reread.ui.compaction.flow import offer_roll_back
 from reread.ui.compaction.size_list import SizeList, SizeRow
-from reread.ui.formatting import counted
 from reread.ui.tasks import Tasks
 from reread.ui.theme import font
 from reread.ui.widgets.controls import ElidedLabel, Link

@@ -5,7 +5,8 @@ from functools import partial
 
 from reread.conversations.source_info import source_label
 from reread.model.conversation import Conversation
-from reread.ui.formatting import counted, day_and_clock, dotted
+from reread.model.text import counted
+from reread.ui.formatting import day_and_clock, dotted
 from reread.ui.pages.location import Location
 from reread.ui.panels import SectionPanel, Sections, caption, paragraph
 from reread.ui.usage.text import usage_lines

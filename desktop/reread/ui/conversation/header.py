@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QWidget
 from reread.conversations.source_info import source_label
 from reread.model.conversation import Conversation
 from reread.model.projects import project_name
+from reread.model.text import counted
 from reread.ui.app_state import AppState
 from reread.ui.commands import MORE_MENU, Commands
-from reread.ui.formatting import counted, dotted, short_number, tooltip
+from reread.ui.formatting import dotted, short_number, tooltip
 from reread.ui.tasks import Tasks
 from reread.ui.usage.text import cost_text, usage_lines
 from reread.ui.widgets.controls import Header, button

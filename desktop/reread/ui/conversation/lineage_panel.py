@@ -6,8 +6,9 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 
 from reread.model.conversation import Conversation
+from reread.model.text import counted
 from reread.ui.app_state import AppState
-from reread.ui.formatting import counted, dotted
+from reread.ui.formatting import dotted
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location
 from reread.ui.panels import Panel, breakable

@@ -15,9 +15,10 @@ from reread.features.redaction import Finding
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.progress import Progress
+from reread.model.text import counted
 from reread.ui.app_state import AppState
 from reread.ui.export.choices import EntryRange, ExportChoices
-from reread.ui.formatting import counted, first_few
+from reread.ui.formatting import first_few
 from reread.ui.pages.page import InSight
 from reread.ui.redaction.review import Review
 from reread.ui.widgets.dialogs import ProgressDialog, Question, ask, choose_to_open, choose_to_save, tell

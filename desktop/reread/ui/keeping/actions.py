@@ -5,9 +5,9 @@ from collections.abc import Callable
 from reread.conversations.source_info import is_restorable
 from reread.features import keeping
 from reread.model.conversation import Conversation
+from reread.model.text import counted
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
-from reread.ui.formatting import counted
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import START, Location
 from reread.ui.widgets.controls import Banner
@@ -49,7 +49,7 @@ class KeepingNotice(Banner):
 
     def _dismiss(self) -> None:
         self.hide()
-        self._app.tasks.write_soon(self._app.history.keep_rules.note_told)
+        self._app.tasks.write_soon(self._app.history.keep_rules.mark_notice_shown)
 
 
 async def restore(app: AppState, conversation: Conversation) -> None:

@@ -17,7 +17,7 @@ from reread.model.conversation import Conversation
 from reread.model.merging import newest_first
 from reread.model.sizes import size_text
 from reread.ui.formatting import day_name
-from reread.ui.listing.items import ConversationItem, ListItem, StrayDraftItem
+from reread.ui.listing.items import ConversationItem, ListItem, OrphanedDraftItem
 from reread.ui.listing.scopes import DRAFTS, EVERYTHING, Scope, is_listed, scopes_of
 from reread.ui.widgets.list_view import Heading
 
@@ -89,8 +89,8 @@ class ListContents:
         for day, families in groupby(self.families, key=lambda family: family.day):
             rows.append(Heading(day_name(day) if day else "No date"))
             rows += (row for family in families for row in family.rows)
-        if self.query.scope == DRAFTS and self.snapshot.stray_drafts:
-            rows += [Heading("No longer on disk"), *map(StrayDraftItem, self.snapshot.stray_drafts)]
+        if self.query.scope == DRAFTS and self.snapshot.orphaned_drafts:
+            rows += [Heading("No longer on disk"), *map(OrphanedDraftItem, self.snapshot.orphaned_drafts)]
         return rows
 
     def _split(

@@ -8,7 +8,8 @@ from PySide6.QtGui import QPainter
 from reread.conversations.source_info import source_colour, source_label
 from reread.model.conversation import Conversation, ConversationRef
 from reread.model.projects import project_name
-from reread.ui.formatting import clock, counted, dotted, one_line
+from reread.model.text import counted
+from reread.ui.formatting import clock, dotted, one_line
 from reread.ui.pages.location import Location
 from reread.ui.theme import colours, font
 from reread.ui.widgets.painting import Span, after_dot, draw_spans, line_in, muted, plain
@@ -77,7 +78,7 @@ class ConversationItem:
 
 
 @dataclass(frozen=True, slots=True)
-class StrayDraftItem:
+class OrphanedDraftItem:
     """A draft whose conversation is no longer on disk."""
 
     ref: ConversationRef
@@ -87,7 +88,7 @@ class StrayDraftItem:
         return self.location().conversation.id
 
     def location(self) -> Location:
-        return Location.of_stray_draft(self.ref)
+        return Location.of_orphaned_draft(self.ref)
 
     def describe(self) -> str:
         return f"{self.ref.title}\n{self.ref.draft}"
@@ -99,4 +100,4 @@ class StrayDraftItem:
         draw_spans(painter, second, [muted(one_line(self.ref.draft))])
 
 
-ListItem = ConversationItem | StrayDraftItem
+ListItem = ConversationItem | OrphanedDraftItem

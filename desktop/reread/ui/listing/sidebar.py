@@ -58,7 +58,7 @@ def sidebar_rows(contents: ListContents, folders: list[Folder]) -> list[SidebarI
     rows: list[SidebarItem | Heading] = [
         SidebarItem(EVERYTHING, "All conversations", counts[EVERYTHING]),
         *([SidebarItem(PINNED, "Pinned", counts[PINNED])] if counts[PINNED] else []),
-        SidebarItem(DRAFTS, "Drafts", counts[DRAFTS] + len(snapshot.stray_drafts)),
+        SidebarItem(DRAFTS, "Drafts", counts[DRAFTS] + len(snapshot.orphaned_drafts)),
         *(SidebarItem(scope, name, counts[scope]) for scope, name in _IF_ANY.items() if counts[scope]),
     ]
     for title, items in sections.items():

@@ -9,7 +9,7 @@ from reread.features import search
 from reread.model.conversation import Conversation, ConversationRef
 from reread.model.entries import Json
 
-START, CONVERSATION, STRAY_DRAFT = "start", "conversation", "stray draft"
+START, CONVERSATION, ORPHANED_DRAFT = "start", "conversation", "orphaned draft"
 
 
 class ConversationName(NamedTuple):
@@ -33,7 +33,7 @@ class SearchMatch(NamedTuple):
 
     pattern: re.Pattern[str] | None
     # None for a hit in the title.
-    spot: "search.Spot | None"
+    spot: "search.MatchPosition | None"
     # The positions of all the conversation's hits.
     positions: list[int]
 
@@ -56,6 +56,6 @@ class Location:
         return Location(page, name, key)
 
     @staticmethod
-    def of_stray_draft(ref: ConversationRef) -> "Location":
+    def of_orphaned_draft(ref: ConversationRef) -> "Location":
         name = ConversationName(ref.source, ref.native_id, ref.scope, ref.first_key, f"draft {ref.id}")
-        return Location(STRAY_DRAFT, name)
+        return Location(ORPHANED_DRAFT, name)

@@ -12,8 +12,9 @@ from reread.model.changes import gist
 from reread.model.conversation import Conversation
 from reread.model.errors import RereadError
 from reread.model.projects import project_name
+from reread.model.text import counted
 from reread.ui.app_state import AppState
-from reread.ui.formatting import clock, counted, dotted, first_few, paragraphs
+from reread.ui.formatting import clock, dotted, first_few, paragraphs
 from reread.ui.text.long_text import Content, diff_content
 from reread.ui.text.text_area import preview_area
 from reread.ui.widgets.dialogs import ask, choose_to_open, choose_to_save, confirm_risk

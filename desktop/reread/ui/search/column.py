@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 from reread.features import search
 from reread.features.search import TITLE, parse_query
 from reread.model.conversation import Conversation
+from reread.model.text import counted
 from reread.ui.app_state import AppState
-from reread.ui.formatting import counted
 from reread.ui.pages.host import PageHost
 from reread.ui.pages.location import Location, SearchMatch
 from reread.ui.search.hits import ROW_HEIGHT, HitItem, rows_by_conversation

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
-from reread.features.search import Finding
+from reread.features.search import TextFinder
 from reread.ui.formatting import number
 from reread.ui.tasks import Tasks
 from reread.ui.transcript.revealer import Revealer
@@ -19,7 +19,7 @@ class FindBar(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self._view, self._revealer, self._tasks = view, revealer, tasks
-        self._finding: Finding | None = None
+        self._finder: TextFinder | None = None
         self._current: int | None = None
         self.box = QueryBox("Find in this conversation", can_clear=False)
         self.count = label(style="muted", size=12)
@@ -57,9 +57,9 @@ class FindBar(QFrame):
     def step(self, by: int) -> None:
         if self.isHidden():
             self.activate()
-        elif (finding := self._finding) and finding.count:
+        elif (finder := self._finder) and finder.count:
             if self._current is None:
-                self._go((finding.first_from(self._view.positions_in_sight().start) or 0) + min(by, 0))
+                self._go((finder.first_from(self._view.positions_in_sight().start) or 0) + min(by, 0))
             else:
                 self._go(self._current + by)
 
@@ -72,50 +72,50 @@ class FindBar(QFrame):
             super().keyPressEvent(event)
 
     def _follow_transcript(self) -> None:
-        transcript, finding = self._view.transcript, self._finding
-        if not self.isHidden() and transcript is not (finding and finding.transcript):
+        transcript, finder = self._view.transcript, self._finder
+        if not self.isHidden() and transcript is not (finder and finder.transcript):
             self._start(moves=False)
 
     def _stop(self) -> None:
         self._tasks.cancel("find", "reveal")
-        self._finding = self._current = None
+        self._finder = self._current = None
         self._revealer.highlight(None)
         self.count.clear()
 
     def _start(self, *, moves: bool) -> None:
-        transcript, text, earlier = self._view.transcript, self.box.text(), self._finding
+        transcript, text, earlier = self._view.transcript, self.box.text(), self._finder
         is_same = transcript is not None and earlier is not None and earlier.text == text
         if not is_same:
             self._stop()
         if transcript and text:
-            self._finding = Finding(transcript, text, earlier)
+            self._finder = TextFinder(transcript, text, earlier)
             if not is_same:
-                self._revealer.highlight(self._finding.pattern)
+                self._revealer.highlight(self._finder.pattern)
             go_from = self._view.positions_in_sight().start if moves else None
-            self._tasks.start(self._count(self._finding, go_from), replacing="find")
+            self._tasks.start(self._count(self._finder, go_from), replacing="find")
 
-    async def _count(self, finding: Finding, go_from: int | None) -> None:
-        while not finding.is_finished:
-            await self._tasks.read(finding.step)
-            if go_from is not None and self._current is None and finding.count:
-                first = finding.first_from(go_from)
-                if first is not None or finding.is_finished:
+    async def _count(self, finder: TextFinder, go_from: int | None) -> None:
+        while not finder.is_finished:
+            await self._tasks.read(finder.step)
+            if go_from is not None and self._current is None and finder.count:
+                first = finder.first_from(go_from)
+                if first is not None or finder.is_finished:
                     self._go(first or 0)
-            self._show_count(finding)
-        self._view.bar.mark_hits(finding.positions)
+            self._show_count(finder)
+        self._view.bar.mark_hits(finder.positions)
 
     def _go(self, match: int) -> None:
-        assert self._finding
-        self._current = match % self._finding.count
-        self._show_count(self._finding)
-        self._tasks.start(self._show(self._finding, self._current), replacing="reveal")
+        assert self._finder
+        self._current = match % self._finder.count
+        self._show_count(self._finder)
+        self._tasks.start(self._show(self._finder, self._current), replacing="reveal")
 
-    async def _show(self, finding: Finding, match: int) -> None:
-        await self._revealer.show_spot(await self._tasks.read(lambda: finding.spot(match)))
+    async def _show(self, finder: TextFinder, match: int) -> None:
+        await self._revealer.show_spot(await self._tasks.read(lambda: finder.spot(match)))
 
-    def _show_count(self, finding: Finding) -> None:
-        total = number(finding.count) + ("" if finding.is_finished else "…")
-        if finding.is_finished and not finding.count:
+    def _show_count(self, finder: TextFinder) -> None:
+        total = number(finder.count) + ("" if finder.is_finished else "…")
+        if finder.is_finished and not finder.count:
             self.count.setText("No matches")
         elif self._current is None:
             self.count.setText(f"{total} found")

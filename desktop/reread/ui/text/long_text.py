@@ -9,7 +9,8 @@ from shiboken6 import isValid
 
 from reread.conversations.plain_text import diff_of
 from reread.model.changes import FileChange
-from reread.ui.formatting import counted, number
+from reread.model.text import counted
+from reread.ui.formatting import number
 from reread.ui.tasks import Tasks
 from reread.ui.text.block import Steps, TextBlock
 from reread.ui.text.code import write_code, write_diff

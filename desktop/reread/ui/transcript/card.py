@@ -12,9 +12,10 @@ from reread.conversations.transcript import Transcript
 from reread.features.reverts import can_be_undone, described, why_no_undo
 from reread.model.changes import count_lines
 from reread.model.entries import ToolCall
+from reread.model.text import counted
 from reread.model.tool_views import CommandView, view_of
 from reread.ui.activity import start_undo
-from reread.ui.formatting import counted, dotted, duration
+from reread.ui.formatting import dotted, duration
 from reread.ui.reverts.flow import start_revert
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_aside

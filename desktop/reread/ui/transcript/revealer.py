@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, QPoint
 
-from reread.features.search import NOTE, Spot
+from reread.features.search import NOTE, MatchPosition
 from reread.model.entries import Entry, ToolCall
 from reread.model.outline import ABANDONED, FAILED, TURN_STARTS, Mark, is_failure, mask_of
 from reread.ui.commands import Commands
@@ -95,7 +95,7 @@ class Revealer(QObject):
                 self._open(entry, position, with_details=False)
             self._view.go_to(Slot(position))
 
-    async def show_spot(self, spot: Spot) -> None:
+    async def show_spot(self, spot: MatchPosition) -> None:
         view, pattern, self._current = self._view, self._pattern, None
         entry = await self._uncover(spot.position)
         if entry is None or view.factory is None:

@@ -11,8 +11,9 @@ from reread.features.reverts import may_have_edits
 from reread.model.conversation import Note
 from reread.model.entries import SESSION_RESET, Divider, Entry, Message, Notice
 from reread.model.outline import FAILED, KIND_BITS, Mark
+from reread.model.text import counted
 from reread.ui.annotations.actions import delete_note, edit_note
-from reread.ui.formatting import clock, counted, day_and_clock, dotted, full_time, number, one_line
+from reread.ui.formatting import clock, day_and_clock, dotted, full_time, number, one_line
 from reread.ui.reverts.flow import start_revert
 from reread.ui.text.block import TextBlock
 from reread.ui.text.code import write_centred

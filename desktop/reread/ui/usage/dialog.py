@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QButtonGroup, QWidget
 from reread.conversations.source_info import source_label
 from reread.features.usage import GROUPINGS, Tally, Totals
 from reread.model.projects import project_name
+from reread.model.text import counted
 from reread.ui.app_state import AppState
-from reread.ui.formatting import counted, dotted, number, short_number
+from reread.ui.formatting import dotted, number, short_number
 from reread.ui.theme import colours
 from reread.ui.usage.text import cost_text
 from reread.ui.widgets.controls import button, label

@@ -12,18 +12,18 @@ from reread.ui.annotations.draft_box import DraftBox
 from reread.ui.app_state import AppState
 from reread.ui.commands import Commands
 from reread.ui.formatting import dotted
-from reread.ui.pages.location import STRAY_DRAFT, Location
+from reread.ui.pages.location import ORPHANED_DRAFT, Location
 from reread.ui.pages.page import Page
 from reread.ui.widgets.controls import Handlers, Header, Placeholder
 from reread.ui.widgets.layout import vbox
 
 
-class StrayDraftPage(Page):
-    kind = STRAY_DRAFT
+class OrphanedDraftPage(Page):
+    kind = ORPHANED_DRAFT
 
     def __init__(self, app: AppState, commands: Commands) -> None:
         super().__init__(app, commands)
-        self._location = Location(STRAY_DRAFT)
+        self._location = Location(ORPHANED_DRAFT)
         self._header, self.draft = Header(), DraftBox(app.drafts)
         message = Placeholder(
             "This conversation is no longer on disk", "Your draft is kept until you empty it."
@@ -37,8 +37,11 @@ class StrayDraftPage(Page):
     async def open(self, location: Location) -> None:
         if (ref := _draft_at(location, self.app.snapshot)) is None:
             raise Outdated
-        annotations, location = self.app.history.annotations, Location.of_stray_draft(ref)
-        read, store = partial(annotations.stray_draft, ref.id), partial(annotations.save_stray_draft, ref.id)
+        annotations, location = self.app.history.annotations, Location.of_orphaned_draft(ref)
+        read, store = (
+            partial(annotations.orphaned_draft, ref.id),
+            partial(annotations.save_orphaned_draft, ref.id),
+        )
         await self.draft.load(location.conversation.id, read, store)
         self._header.set_text(ref.title, dotted(source_label(ref.source), "draft only"))
         self._location = location
@@ -54,5 +57,5 @@ class StrayDraftPage(Page):
 
 
 def _draft_at(location: Location, snapshot: Snapshot) -> ConversationRef | None:
-    refs = {(ref.source, ref.native_id, ref.scope, ref.first_key): ref for ref in snapshot.stray_drafts}
+    refs = {(ref.source, ref.native_id, ref.scope, ref.first_key): ref for ref in snapshot.orphaned_drafts}
     return refs.get(location.conversation[:4])

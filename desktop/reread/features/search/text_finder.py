@@ -7,17 +7,17 @@ from itertools import accumulate, islice
 from unicodedata import normalize
 
 from reread.conversations.transcript import Transcript
-from reread.features.search.parts import NOTE, Spot, matches_in, parts_of
+from reread.features.search.parts import NOTE, MatchPosition, matches_in, parts_of
 from reread.model.entries import Entry
 
 _PAGES_PER_STEP = 24
 
 
-class Finding:
-    """Keeps a count for each entry, not the matches: a single letter can have millions."""
+class TextFinder:
+    """Counts a text's matches in each entry. It keeps no matches, since a single letter can have millions."""
 
-    def __init__(self, transcript: Transcript, text: str, earlier: "Finding | None" = None) -> None:
-        """`earlier` is the same search before the conversation grew, whose work is reused."""
+    def __init__(self, transcript: Transcript, text: str, earlier: "TextFinder | None" = None) -> None:
+        """Reuses the counts of `earlier`, if that is the same search from before the conversation grew."""
         self.transcript, self.text = transcript, text
         forms = dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text)))
         self.pattern = re.compile("|".join(map(re.escape, forms)), re.IGNORECASE)
@@ -50,11 +50,11 @@ class Finding:
             span, version = pages.span_at(reached), pages.version_at(reached)
             if version not in self._known:
                 budget -= 1
-                found = (
+                matches = (
                     (at, sum(map(self._count, self._parts(entry).values())))
                     for at, entry in pages.entries(span)
                 )
-                self._known[version] = {at: count for at, count in found if count}
+                self._known[version] = {at: count for at, count in matches if count}
             counts |= self._known[version]
             reached = span.stop
         for at, text in self._notes.items():
@@ -69,22 +69,23 @@ class Finding:
         self._reached = reached
 
     def first_from(self, position: int) -> int | None:
-        """The number, from 0, of the first match at or after that entry."""
+        """Returns the number, from 0, of the first match at or after the entry at this position."""
         positions, before = self._tally
         index = bisect_left(positions, position)
         return before[index] if index < len(positions) else None
 
-    def spot(self, number: int) -> Spot:
+    def spot(self, number: int) -> MatchPosition:
+        """Locates the match with this number."""
         positions, before = self._tally
         index = bisect_right(before, number) - 1
         position, skipped = positions[index], number - before[index]
         parts = self._parts(self.transcript.entry(position)) | {NOTE: self._notes.get(position, "")}
         spots = (
-            Spot(position, name, m.start())
+            MatchPosition(position, name, m.start())
             for name, text in parts.items()
             for m in matches_in(text, self.pattern)
         )
-        return next(islice(spots, skipped, None), Spot(position, "text", 0))
+        return next(islice(spots, skipped, None), MatchPosition(position, "text", 0))
 
     def _parts(self, entry: Entry) -> dict[str, str]:
         return parts_of(self.transcript.uncut(entry))
