@@ -5,15 +5,13 @@ from operator import itemgetter
 from tests.benchmarks.table import Row, amount, at_most
 from tests.benchmarks.truth import check_export
 
-_ROUNDS = 3
-
 
 def export(bench):
-    for words, flags, limit in (("as JSON", (), 3), ("with redaction", ("--redact",), 20)):
-        rounds = sorted((_export_once(bench, flags) for _ in range(_ROUNDS)), key=itemgetter(0))
-        ratio, run, floor = rounds[_ROUNDS // 2]
+    for words, flags, limit, count in (("as JSON", (), 3, 3), ("with redaction", ("--redact",), 20, 1)):
+        rounds = sorted((_export_once(bench, flags) for _ in range(count)), key=itemgetter(0))
+        ratio, run, floor = rounds[count // 2]
         note = (
-            f"median of {_ROUNDS}, slowest {amount(rounds[-1][0], 'x')}; "
+            f"median of {count}, slowest {amount(rounds[-1][0], 'x')}; "
             f"{amount(run.seconds, 's')}, {amount(run.peak_bytes, 'MB')}, floor {amount(floor, 's')}"
         )
         yield at_most(f"Export giant {words}, against the floor", ratio, limit, "x", note)

@@ -21,7 +21,7 @@ class ActionContext:
     settings: Settings
     # A folder of this action's own in the workspace. It need not exist, and is cleared when it expires.
     backup: Path
-    # It may raise Cancelled.
+    # Reports progress, and raises Cancelled if the user has cancelled.
     report: Report
     # Puts the action's fields in the journal now, for `recover` to find.
     save: Callable[[], None]
@@ -29,7 +29,7 @@ class ActionContext:
 
 @dataclass(frozen=True, slots=True)
 class ForgottenItems:
-    """What belongs to the conversations that are being forgotten. Actions see it oldest first."""
+    """What belongs to the conversations being forgotten. Actions are asked oldest first, and may add to it."""
 
     subjects: set[int]
     notes: set[int | None]

@@ -11,8 +11,10 @@ BOOST = 1.15
 
 @dataclass(frozen=True, slots=True)
 class Intent:
+    """The kind of question, with the memories that it favours. `depth` is how much of one it needs: l0, l1 or full."""
+
     label: str
-    # Values of the legacy column.
+    # Values of memory-lancedb-pro's older `category` column.
     categories: tuple[str, ...] = ()
     depth: str = "l0"
     memory_type: MemoryType | None = None

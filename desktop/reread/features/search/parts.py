@@ -15,7 +15,7 @@ _STRETCH, _OVERLAP = 1 << 17, 1 << 12
 
 @dataclass(frozen=True, slots=True)
 class MatchPosition:
-    """One match in a conversation."""
+    """Locates a match: the entry's position, the name of the part from `parts_of`, and the offset in that."""
 
     position: int
     part: str

@@ -24,11 +24,12 @@ _SPARE_MATCHES = 20
 
 @dataclass(frozen=True, slots=True)
 class IndexMatch:
+    """An entry that a query found, with its full text."""
+
     copy: int
     position: int
-    # Uncut.
     entry: Entry
-    # Lower is better. A score counts only within its tier.
+    # Which of `queries.tiers` found it; lower is better. A score counts only within its tier.
     tier: int
     score: float
 
@@ -54,6 +55,7 @@ class Searcher:
                         yield IndexMatch(located[0], position, located[1], tier, score)
 
     def dialogue(self, words: Sequence[Collection[str]], scope: Scope, count: int) -> list[IndexMatch]:
+        """Returns the `count` prompts and replies that best match any of the words, for recall."""
         with errors_explained():
             if not words or (searcher := self._current()) is None:
                 return []

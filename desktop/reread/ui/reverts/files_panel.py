@@ -1,4 +1,4 @@
-"""The files that the open conversation and its subagents changed, each with its edits."""
+"""Lists the files that the open conversation and its subagents changed, each with its edits."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,7 @@ class EditItem:
     conversation: Conversation
     key: str
     path: str
-    words: str
+    summary: str
     lines: tuple[int, int]
     is_undone: bool
     can_be_undone: bool
@@ -49,14 +49,14 @@ class EditItem:
         return self.conversation.id, self.key, self.path
 
     def describe(self) -> str:
-        return dotted(self.path, self.words, "undone" if self.is_undone else "")
+        return dotted(self.path, self.summary, "undone" if self.is_undone else "")
 
     def draw(self, painter: QPainter, area: QRect) -> None:
         if self.is_undone:
-            draw_spans(painter, area, [muted(self.words)], [muted("Undone")])
+            draw_spans(painter, area, [muted(self.summary)], [muted("Undone")])
         else:
             counts = line_counts(*self.lines) if any(self.lines) else []
-            draw_spans(painter, area, [plain(self.words, 12)], counts)
+            draw_spans(painter, area, [plain(self.summary, 12)], counts)
 
 
 def _rows(app: AppState, snapshot: Snapshot, conversation: Conversation) -> list[EditItem | Heading]:
@@ -66,8 +66,8 @@ def _rows(app: AppState, snapshot: Snapshot, conversation: Conversation) -> list
         at, is_undone = clock(call.at), call.status == "undone"
         for change in call.changes:
             path, lines = short_path(conversation, change.path), count_lines([change])
-            words = dotted(at, by, (change.kind == "edit" and gist([change])) or _KINDS[change.kind])
-            item = EditItem(edit.conversation, call.key, path, words, lines, is_undone, edit.can_be_undone)
+            summary = dotted(at, by, (change.kind == "edit" and gist([change])) or _KINDS[change.kind])
+            item = EditItem(edit.conversation, call.key, path, summary, lines, is_undone, edit.can_be_undone)
             files.setdefault(path, [FileHeading(path)]).append(item)
     return [row for path in sorted(files) for row in files[path]]
 
