@@ -23,6 +23,7 @@ CUT_MARK = b'{"'
 _PART_NAME = re.compile(r"bytes (\d+)-(\d+)\.jsonl!?")
 _ARRAY_OF_RECORDS = re.compile(rb'\s*\[\s*\{\s*"')
 _START_OF_JSON = re.compile(rb'^[ \t>]*(?:\[\s*)?\{\s*"', re.MULTILINE)
+_QUOTATION_MARKS = re.compile(rb"\A(?:> ?)+")
 _SET_APART = re.compile(rb"```|[:.!,]\s*$|\n\s*\n")
 _LINE_OF_JSON = re.compile(rb'\s*(?:[{}\]"]|\[\s*(?:[\[\]{"]|$)|(?:[-\d.eE+]+|true|false|null),?\s*$)|.*":')
 
@@ -90,7 +91,7 @@ def _without_words(file: Node) -> Iterator[bytes]:
     with file.open() as stream:
         is_kept = is_continued = False
         while line := stream.readline(limits.RECORD_BYTES):
-            line = line if is_continued else line.lstrip(b"> ")
+            line = line if is_continued else _QUOTATION_MARKS.sub(b"", line)
             is_kept = is_kept if is_continued else bool(_LINE_OF_JSON.match(line.removeprefix(BOM_UTF8)))
             is_continued = not line.endswith(b"\n")
             if is_kept:
