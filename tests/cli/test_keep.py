@@ -94,7 +94,7 @@ def test_doctor_repairs_a_copy_and_names_one_that_it_cannot(run, file, home):
             file.unlink()
         problem = {
             "location": "~/.claude/projects/-shop/chat.jsonl",
-            "reason": "its kept copy is damaged (chat)",
+            "reason": f"its kept copy is damaged: kept/{copy.stem}* (chat)",
         }
         assert run("doctor", "--json")["problems"] == ([] if has_original else [problem])
         assert copy.read_bytes().startswith(b"x") != has_original

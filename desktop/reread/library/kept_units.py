@@ -93,13 +93,15 @@ class KeptUnits:
             yield replace(unit, key=f"{KEPT}{name}:{number}", fingerprint=fingerprint), ingest_options
 
     def _kept_reason(self, manifest: Manifest) -> Kept:
-        folder, main = Path(manifest.folder), Path(manifest.original.partition(IN_ARCHIVE)[0])
+        folder, main = Path(manifest.folder), Path(manifest.files[0].path)
         try:
             # A disk that is not mounted leaves an empty folder on another device.
             is_there = folder.stat().st_dev == manifest.device or not folder.is_dir() or any(folder.iterdir())
         except OSError:
-            # One file that was added on its own is deleted like any other.
-            is_there = folder == main and folder.parent.is_dir()
+            # A database, or one file that was added on its own, is deleted like any other.
+            is_there = (
+                manifest.folder == manifest.original.partition(IN_ARCHIVE)[0] and folder.parent.is_dir()
+            )
             return "deleted" if is_there else "offline"
         is_unreadable = any(main.is_relative_to(problem.location) for problem in self._scan.problems)
         return "deleted" if is_there and not is_unreadable else "offline"
