@@ -72,13 +72,13 @@ def _has_greeting(head: Head) -> bool:
     """Tells whether words stand above the records. A document that merely quotes a record has mostly words."""
     start = _START_OF_JSON.search(head.data)
     above = head.data[: start.start()] if start else b""
-    # A mail program's quotation marks count as words above the first record.
-    above += b"Quoted:" if start and b">" in start[0] else b""
     lines_above = [line for line in above.splitlines() if line.strip()]
-    if not lines_above or b"\0" in above or any(map(_LINE_OF_JSON.match, lines_above)):
+    if b"\0" in above or any(map(_LINE_OF_JSON.match, lines_above)):
         return False
     # In a file that is named as JSON Lines, a stray line is damage.
-    if ".jsonl" in head.file.name.lower() and not _SET_APART.search(above):
+    has_words = lines_above and (".jsonl" not in head.file.name.lower() or _SET_APART.search(above))
+    is_quoted_in_a_mail = start and b">" in start[0]
+    if not (has_words or is_quoted_in_a_mail):
         return False
     return 2 * sum(len(line) for line in head.data.splitlines() if _LINE_OF_JSON.match(line)) > len(head.data)
 

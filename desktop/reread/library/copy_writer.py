@@ -35,7 +35,7 @@ from reread.model.usage import PRICE_DETAILS, Usage, UsageCall
 _OPENING_CHARACTERS = 400
 _CALL = INDEXES[ToolCall.kind]
 # Looking a member up in an enum is slow.
-_PLUMBING, _LAST_CONTENT, _RESET = NodeRole.OTHER, Mark.EDIT, Mark.RESET
+_OTHER_ROLE, _LAST_CONTENT, _RESET = NodeRole.OTHER, Mark.EDIT, Mark.RESET
 _FAILURES = mask_of(is_failure)
 _FIGURES = (
     "input",
@@ -169,8 +169,8 @@ class CopyWriter:
     def link(self, link: Link) -> None:
         """Adds a record to the tree of parents from which the active branch is found."""
         node = hash_name(link.id)
-        # Repeated plumbing is harmless, and there can be too much of it to remember.
-        if link.role != _PLUMBING and not self._seen_nodes.is_new(node):
+        # Repeated bookkeeping is harmless, and there can be too much of it to remember.
+        if link.role != _OTHER_ROLE and not self._seen_nodes.is_new(node):
             return
         if not self.summary.first_answer and link.role == NodeRole.ANSWER:
             self.summary.first_answer = node

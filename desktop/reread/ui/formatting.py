@@ -76,10 +76,6 @@ def one_line(text: str) -> str:
     return " ".join(text[:300].split())
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
-
-
 def first_few(lines: Sequence[str], most: int = 8, between: str = "\n") -> str:
     """Joins at most that many lines, and then one that counts the rest."""
     return between.join([*lines[:most], *[f"…and {number(len(lines) - most)} more"] * (len(lines) > most)])

@@ -52,16 +52,21 @@ class WordFilter:
         self._excluded = [*filter(None, map(_needle, query.excluded))]
 
     def has_terms(self, text: str) -> bool:
-        words = (_spaced_title if len(text) <= _LONGEST_TITLE else _spaced)(text)
+        words = _words_to_test(text)
         return all(needle in words for needle in self.needed)
 
     def has_excluded(self, text: str) -> bool:
-        return any(needle in _spaced(text) for needle in self._excluded)
+        words = _words_to_test(text) if self._excluded else ""
+        return any(needle in words for needle in self._excluded)
 
 
 def _needle(term: Term) -> str:
     words = " ".join(words_of(term.text))
     return words and f" {words}{'' if term.is_open else ' '}"
+
+
+def _words_to_test(text: str) -> str:
+    return (_spaced_title if len(text) <= _LONGEST_TITLE else _spaced)(text)
 
 
 def _spaced(text: str) -> str:

@@ -11,6 +11,7 @@ from reread.model.conversation import Metadata
 from reread.model.entries import COMMAND, HAND_OFF, SCHEDULED_TASK, Divider, Entry, Json, Message, Notice
 from reread.model.events import Event, FormerKey, Link, Patch, Select
 from reread.model.json_values import as_count, as_object, as_text, dig, restored
+from reread.model.text import counted
 from reread.model.times import parse_time
 from reread.model.tree import NodeRole, hash_name
 from reread.model.usage import UsageCall
@@ -228,7 +229,7 @@ class ThreadReader:
             self.messages.end_turn()
             make = line.make("rollback")
             yield self._link(make.key, NodeRole.OTHER)
-            yield make.notice(f"Rolled back {count:,} {'turn' if count == 1 else 'turns'}.")
+            yield make.notice(f"Rolled back {counted(count, 'turn')}.")
 
 
 @dataclass(kw_only=True)

@@ -15,10 +15,10 @@ from reread.model.conversation import Conversation
 from reread.model.errors import Cancelled, RereadError
 from reread.model.progress import Progress, Report
 from reread.model.sizes import size_text
-from reread.model.text import counted
+from reread.model.text import counted, shortened
 from reread.ui.app_state import AppState
 from reread.ui.compaction.size_list import SizeList, SizeRow
-from reread.ui.formatting import paragraphs, shortened
+from reread.ui.formatting import paragraphs
 from reread.ui.widgets.dialogs import ProgressDialog, ask, tell
 
 T = TypeVar("T")

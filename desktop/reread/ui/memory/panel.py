@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QComboBox, QFrame
 
 from reread.features import memory
 from reread.model import times
+from reread.model.text import shortened
 from reread.ui.app_state import AppState
-from reread.ui.formatting import dotted, shortened
+from reread.ui.formatting import dotted
 from reread.ui.memory.actions import ask_for_memory, import_memories
 from reread.ui.memory.items import MemoryItem, hit_row, memory_rows
 from reread.ui.pages.host import PageHost

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from reread.conversations.plain_text import displayable
 from reread.features.redaction import Finding
-from reread.model.text import counted
-from reread.ui.formatting import dotted, shortened
+from reread.model.text import counted, shortened
+from reread.ui.formatting import dotted
 from reread.ui.theme import colours, font, mono
 from reread.ui.widgets.controls import button, named
 from reread.ui.widgets.keyboard import pressed_key

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from reread.model.conversation import Conversation
 from reread.model.entries import Entry
 from reread.model.outline import ABANDONED
-from reread.model.text import counted
-from reread.ui.formatting import dotted, number, shortened
+from reread.model.text import counted, shortened
+from reread.ui.formatting import dotted, number
 from reread.ui.pages.location import Location
 from reread.ui.theme import colours, font
 from reread.ui.transcript.context import RowContext

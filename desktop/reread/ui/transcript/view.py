@@ -172,7 +172,7 @@ class TranscriptView(Scroller):
         transcript = self._context.transcript
         span = transcript.span(include_archived=self.includes_archived)
         slots = Slots(transcript, span, showing=self.showing)
-        # A run that has just text_size long enough to fold must not close under the user's eyes.
+        # A run that has just grown long enough to fold must not close under the user's eyes.
         for fold in filter(None, map(slots.fold_at, in_sight or ())):
             if fold.kind == "calls" and (first := entries.get(fold.span.start)):
                 self._context.unfolded.folds.add(first.key)
