@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 from os.path import commonprefix
+from string import ascii_letters
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -14,8 +15,9 @@ from reread.model.terminal_codes import without_terminal_codes
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _COMBINING = re.compile("[\u0300-\u036f]")
-# It starts with the capital, since Python skips ahead to a first letter far faster than it looks behind.
-_LATER_PART = re.compile(r"[A-Z](?<=[A-Za-z][A-Z])[a-z]{2,}")
+# With every letter turned into "A" or "a", a later part has a fixed start, which `re` finds three times as fast.
+_CASES = bytes.maketrans(ascii_letters.encode(), b"a" * 26 + b"A" * 26)
+_LATER_PART = re.compile(rb"Aaa(?<=[Aa]Aaa)a*")
 _ASCII = bytes(range(128))
 _LONGEST_WORD_BYTES = 200
 _LONGEST_TITLE = 200
@@ -49,7 +51,9 @@ def words_of(text: str) -> list[str]:
 
 def later_parts(text: str) -> str:
     """Gives the words that follow another within an identifier, such as "Config" in `parseConfig`."""
-    return " ".join(set(_LATER_PART.findall(text)))
+    data = text.encode()
+    found = _LATER_PART.finditer(data.translate(_CASES))
+    return b" ".join({data[part.start() : part.end()] for part in found}).decode()
 
 
 class WordFilter:
