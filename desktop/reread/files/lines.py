@@ -16,6 +16,7 @@ from reread.files.nodes import Node
 from reread.model import limits
 from reread.model.entries import Json, Notice, RawRef
 from reread.model.json_values import NOT_JSON, is_text_nested_too_deeply, parse_json, parse_object, try_parse
+from reread.model.structs import Struct
 
 # A reader offers a checkpoint about this often, which bounds memory and how long a batch overruns.
 CHECKPOINT_BYTES = 4 << 20
@@ -32,8 +33,7 @@ _PADDING = b"\0 \t\r\n"
 IsWhole = Callable[[dict[str, Json]], bool]
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     """Holds one JSON value with the bytes that it came from; or, if `damage` gives a reason, bytes that are not one."""
 
     # From JSON Lines it is always an object, which is empty if the line is damaged.

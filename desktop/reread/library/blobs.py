@@ -10,7 +10,7 @@ from hashlib import sha256
 import orjson
 
 from reread.library.packing import compress, expand
-from reread.library.rows import changes_of, entry_of, row_of
+from reread.library.rows import changes_of
 from reread.model.changes import FileChange
 from reread.model.entries import Cut, Entry, Image, Json, ToolCall
 from reread.model.errors import Outdated
@@ -29,7 +29,7 @@ def load_blob(connection: sqlite3.Connection, digest: str) -> bytes:
 
 
 def uncut(entry: Entry, load: Callable[[str], bytes]) -> Entry:
-    """Returns the entry with the full text and details that `cut_row` moved into blobs."""
+    """Returns the entry with the full text and details that `NewBlobs.cut` moved into blobs."""
     cut = entry.cut
     if cut is None:
         return entry
@@ -62,9 +62,8 @@ class NewBlobs:
     def store_images(self, images: tuple[Image, ...]) -> tuple[Image, ...]:
         return tuple(self._store_image(image) for image in images)
 
-    def cut_row(self, data: bytes) -> bytes:
-        """Shrinks a row that is too large for a page, by moving its large parts into blobs and keeping previews."""
-        entry = entry_of(orjson.loads(data))
+    def cut(self, entry: Entry) -> Entry:
+        """Shrinks an entry that is too large for a page, by moving its large parts into blobs and keeping previews."""
         cut = Cut()
         if len(entry.text) > _PREVIEW_CHARACTERS:
             cut = Cut(self._add(entry.text.encode()), entry.text.rstrip("\n").count("\n") + 1)
@@ -77,7 +76,7 @@ class NewBlobs:
                 entry = replace(entry, input=_input_preview(entry.input), changes=changes)
                 entry.view_request = entry.view_request and _input_preview(entry.view_request)
                 entry.view_result = entry.view_result and _input_preview(entry.view_result)
-        return orjson.dumps(row_of(replace(entry, cut=cut)))
+        return replace(entry, cut=cut)
 
     def save(self, connection: sqlite3.Connection, copy: int) -> None:
         for digest, packed in self._waiting.items():

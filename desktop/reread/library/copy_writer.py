@@ -2,15 +2,15 @@
 
 import sqlite3
 from array import array
-from dataclasses import fields
 from operator import attrgetter, itemgetter
+
+from msgspec import structs
 
 from reread.library.columns import Chunks, load_chunks, save_columns
 from reread.library.database import Database
 from reread.library.names import names_of, save_names
 from reread.library.packing import pack, unpack
 from reread.library.page_writer import PageWriter
-from reread.library.rows import IMAGES, INDEXES, RAW, changes_of, entry_of, row_of, stored_ref
 from reread.library.seen_hashes import SeenHashes
 from reread.library.summary import MOST_PROBLEMS, Summary
 from reread.library.turns import TurnWriter, add_up_usage, turns_by_time
@@ -19,7 +19,6 @@ from reread.model.attachments import title_from
 from reread.model.entries import Entry, Json, Message, Notice, ToolCall
 from reread.model.events import FormerKey, Link, Patch
 from reread.model.handover import with_handover
-from reread.model.json_values import as_json
 from reread.model.outcomes import ending_of
 from reread.model.outline import (
     ABANDONED,
@@ -39,7 +38,6 @@ from reread.model.usage import PRICE_DETAILS, Usage, UsageCall
 _OPENING_CHARACTERS = 400
 # How many are looked at to tell how a conversation ended.
 _LAST_ENTRIES = 200
-_CALL = INDEXES[ToolCall.kind]
 # Looking a member up in an enum is slow.
 _OTHER_ROLE, _LAST_CONTENT, _RESET = NodeRole.OTHER, Mark.EDIT, Mark.RESET
 _FAILURES = mask_of(is_failure)
@@ -54,7 +52,7 @@ _FIGURES = (
     "is_fast",
 )
 _usage_row = attrgetter(
-    "id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)), *PRICE_DETAILS
+    "id", "model", "at", *(f"usage.{name}" for name in Usage.__struct_fields__), *PRICE_DETAILS
 )
 _FIRST_FIGURE = -len(_FIGURES)
 _SAVE_USAGE = (
@@ -125,10 +123,11 @@ class CopyWriter:
             self._turns.note_changes(len(self._keys), entry.key, entry.at, entry.status, entry.changes)
         elif type(entry) is Message and entry.model:
             summary.model = entry.model
-        row = row_of(entry)
+        # A copy, since patches change it.
+        entry = structs.replace(entry)
         if entry.images:
-            row[IMAGES] = self._pages.blobs.store_images(entry.images)
-        self._pages.append(row)
+            entry.images = self._pages.blobs.store_images(entry.images)
+        self._pages.append(entry)
         if entry.parent_key:
             summary.heads.append([len(self._keys), entry.parent_key])
         self._keys.append(key_hash)
@@ -143,36 +142,32 @@ class CopyWriter:
         position = self._recent.get(patch.key)
         if position is None and (position := find_key(self._keys.tobytes(), patch.key)) is None:
             return
-        row = self._pages.row_to_patch(position)
-        if row[0] != ToolCall.kind and not patch.fields.keys() <= INDEXES[row[0]].keys():
+        entry, fields = self._pages.entry_to_patch(position), patch.fields
+        if type(entry) is not ToolCall and not all(hasattr(entry, name) for name in fields):
             return
-        indexes = INDEXES[row[0]]
-        for name, value in patch.fields.items():
-            row[indexes[name]] = value
-        if images := patch.fields.get("images"):
-            row[IMAGES] = self._pages.blobs.store_images(images)
-        if "input" in patch.fields and limits.is_nested_too_deeply(patch.fields["input"]):
-            row[indexes["input"]] = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
-        if "raw" in patch.fields:
-            row[RAW] = [*map(stored_ref, patch.fields["raw"])]
+        for name, value in fields.items():
+            setattr(entry, name, value)
+        if images := fields.get("images"):
+            entry.images = self._pages.blobs.store_images(images)
         if patch.raw:
-            row[RAW].append(stored_ref(patch.raw))
-        if patch.fields.get("active") is False:
+            entry.raw = (*entry.raw, patch.raw)
+        if fields.get("active") is False:
             self._marks[position] |= ABANDONED
-        if row[0] == ToolCall.kind:
-            abandoned = self._marks[position] & ABANDONED
-            self._marks[position] = (
-                call_mark(row[_CALL["category"]], row[_CALL["status"]], row[_CALL["view_request"]])
-                | abandoned
-            )
-            if "name" in patch.fields:
-                self._tools[position] = self._tool_number(patch.fields["name"])
-            if (ended_at := row[_CALL["ended_at"]]) and "raw" not in patch.fields:
-                self._turns.times.append(ended_at)
-            self._turns.note_patch(position)
-            if (changes := row[_CALL["changes"]]) or "changes" in patch.fields:
-                changes = changes_of(changes) if changes and type(changes[0]) is dict else changes
-                self._turns.note_changes(position, patch.key, row[_CALL["at"]], row[_CALL["status"]], changes)
+        if type(entry) is ToolCall:
+            self._follow_patched_call(position, entry, fields)
+
+    def _follow_patched_call(self, position: int, call: ToolCall, fields: dict[str, Json]) -> None:
+        if "input" in fields and limits.is_nested_too_deeply(call.input):
+            call.input = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
+        abandoned = self._marks[position] & ABANDONED
+        self._marks[position] = call_mark(call.category, call.status, call.view_request) | abandoned
+        if "name" in fields:
+            self._tools[position] = self._tool_number(call.name)
+        if call.ended_at and "raw" not in fields:
+            self._turns.times.append(call.ended_at)
+        self._turns.note_patch(position)
+        if call.changes or "changes" in fields:
+            self._turns.note_changes(position, call.key, call.at, call.status, call.changes)
 
     def add_former_key(self, event: FormerKey) -> None:
         position = find_key(self._keys.tobytes(), event.key) if event.key else None
@@ -212,8 +207,8 @@ class CopyWriter:
         self.summary.failure_count = marks.translate(_FAILURES).count(1)
         self.summary.turn_count = sum(map(marks.count, TURN_STARTS))
         last = range(len(marks) - 1, max(len(marks) - _LAST_ENTRIES, 0) - 1, -1)
-        rows = self._pages.rows_at(position for position in last if not marks[position] & ABANDONED)
-        self.summary.ending = ending_of(entry_of(as_json(row)) for row in rows)
+        active = (position for position in last if not marks[position] & ABANDONED)
+        self.summary.ending = ending_of(self._pages.entries_at(active))
         self.summary.metadata = with_handover(self.summary.metadata, self.summary.first_prompt)
         self._pages.prepare_save()
 

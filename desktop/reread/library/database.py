@@ -19,7 +19,7 @@ from reread.model.entries import Json
 from reread.model.errors import LibraryDamaged, RereadError
 
 # Raise it whenever the schema, or what a reader makes of a file, changes.
-_LAYOUT = 37
+_LAYOUT = 38
 _BUSY_SECONDS = 60
 # Opening a library makes its write-ahead log, which sets its folder's time.
 _UNUSED_SECONDS = 30 * 86_400

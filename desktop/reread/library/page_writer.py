@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-import orjson
+from msgspec import msgpack
 
 from reread.library.blobs import LARGEST_ROW_BYTES, NewBlobs, load_blob, uncut
 from reread.library.database import Database
-from reread.library.packing import compress, unpack
-from reread.library.rows import CUT, Row, entry_of, row_of
+from reread.library.rows import entry_of, pack_page, rows_of
+from reread.model.entries import Entry
 from reread.model.errors import LibraryDamaged
 
 PAGE_ENTRIES = 64
@@ -21,32 +21,32 @@ class PageWriter:
         self.blobs = NewBlobs()
         self.copy = copy
         self._database = database
-        # Rows to be written, by the position of the first. The run at `_tail_start` takes new entries.
-        self._runs: dict[int, list[Row]] = {}
+        # Entries to be written, by the position of the first. The run at `_tail_start` takes new ones.
+        self._runs: dict[int, list[Entry]] = {}
         self._tail_start: int | None = None
         self._count = count
         self._compressed: list[tuple[int, bytes]] = []
 
-    def append(self, row: Row) -> None:
+    def append(self, entry: Entry) -> None:
         if self._tail_start is None:
             self._tail_start = self._open_page(self._count - 1) if self._count else 0
-        self._runs.setdefault(self._tail_start, []).append(row)
+            self._runs.setdefault(self._tail_start, [])
+        self._runs[self._tail_start].append(entry)
         self._count += 1
 
-    def row_to_patch(self, position: int) -> Row:
-        """Returns the mutable row at the position, loading its page for rewriting if need be."""
+    def entry_to_patch(self, position: int) -> Entry:
+        """Returns the whole entry at the position for changing, and loads its page for rewriting if need be."""
         start = self._tail_start
         if start is None or position < start:
             start = self._open_page(position)
-        rows = self._runs[start]
-        if rows[position - start][CUT]:
+        entries, index = self._runs[start], position - start
+        if entries[index].cut:
             with self._database.reading() as connection:
-                whole = uncut(entry_of(rows[position - start]), partial(load_blob, connection))
-            rows[position - start] = row_of(whole)
-        return rows[position - start]
+                entries[index] = uncut(entries[index], partial(load_blob, connection))
+        return entries[index]
 
-    def rows_at(self, positions: Iterable[int]) -> Iterator[Row]:
-        """Yields rows for reading only, whether they are waiting or already stored."""
+    def entries_at(self, positions: Iterable[int]) -> Iterator[Entry]:
+        """Yields entries for reading only, whether they are waiting or already stored."""
         runs = dict(self._runs)
         for position in positions:
             if (start := _run_holding(runs, position)) is None:
@@ -54,20 +54,21 @@ class PageWriter:
             yield runs[start][position - start]
 
     def prepare_save(self) -> None:
-        """Splits the waiting rows into pages and compresses them, before the write lock is taken."""
-        for start, rows in self._runs.items():
+        """Splits the waiting entries into pages and compresses them, before the write lock is taken."""
+        encode = msgpack.Encoder().encode
+        for start, entries in self._runs.items():
             page: list[bytes] = []
             size = 0
-            for row in rows:
-                data = orjson.dumps(row)
-                if len(data) > LARGEST_ROW_BYTES and not row[CUT]:
-                    data = self.blobs.cut_row(data)
+            for entry in entries:
+                row = encode(entry)
+                if len(row) > LARGEST_ROW_BYTES and not entry.cut:
+                    row = encode(self.blobs.cut(entry))
                 if len(page) == PAGE_ENTRIES or size > _PAGE_BYTES:
-                    self._compress_page(start, page)
+                    self._compressed.append((start, pack_page(page)))
                     start, page, size = start + len(page), [], 0
-                page.append(data)
-                size += len(data)
-            self._compress_page(start, page)
+                page.append(row)
+                size += len(row)
+            self._compressed.append((start, pack_page(page)))
         self._runs, self._tail_start = {}, None
 
     def save(self, connection: sqlite3.Connection, copy: int) -> None:
@@ -78,22 +79,19 @@ class PageWriter:
             connection.execute("INSERT INTO pages (copy, start, data) VALUES (?, ?, ?)", (copy, start, data))
         self._compressed.clear()
 
-    def _compress_page(self, start: int, rows: list[bytes]) -> None:
-        self._compressed.append((start, compress(b"[" + b",".join(rows) + b"]")))
-
     def _open_page(self, position: int) -> int:
         if (start := _run_holding(self._runs, position)) is None:
             start, self._runs[start] = self._stored_page(position)
         return start
 
-    def _stored_page(self, position: int) -> tuple[int, list[Row]]:
+    def _stored_page(self, position: int) -> tuple[int, list[Entry]]:
         with self._database.reading() as connection:
             query = "SELECT start, data FROM pages WHERE copy = ? AND start <= ? ORDER BY start DESC LIMIT 1"
             page = connection.execute(query, (self.copy, position)).fetchone()
         if page is None:
             raise LibraryDamaged("The library is damaged: a page is missing.")
-        return page[0], unpack(page[1])
+        return page[0], [*map(entry_of, rows_of(page[1]))]
 
 
-def _run_holding(runs: dict[int, list[Row]], position: int) -> int | None:
+def _run_holding(runs: dict[int, list[Entry]], position: int) -> int | None:
     return next((start for start, rows in runs.items() if start <= position < start + len(rows)), None)

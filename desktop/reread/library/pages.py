@@ -3,13 +3,12 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reread.library.blobs import load_blob
 from reread.library.columns import load_chunks
 from reread.library.database import Database
 from reread.library.packing import expand, unpack
-from reread.library.rows import KEY, Row, entry_of
+from reread.library.rows import Row, entry_of, rows_of
 from reread.model.entries import Entry
 from reread.model.errors import LibraryDamaged, Outdated
 from reread.model.outline import ABANDONED, Outline, with_abandoned
@@ -61,9 +60,9 @@ class Pages:
         marks, heads = self.outline.marks, self.outline.heads
         for index, position in enumerate(span):
             if marks[position] & ABANDONED:
-                entries[index] = replace(entries[index], active=False)
+                entries[index].active = False
             if (base := heads.get(position, -1)) >= 0:
-                entries[index] = replace(entries[index], parent_key=self._key_at(base))
+                entries[index].parent_key = self._key_at(base)
         return entries
 
     def entries(self, wanted: range) -> Iterator[tuple[int, Entry]]:
@@ -96,12 +95,12 @@ class Pages:
             # A page that has grown since may have been split.
             query = "SELECT data FROM pages WHERE copy = ? AND start >= ? AND start < ? ORDER BY start"
             for (data,) in connection.execute(query, (self._copy, span.start, span.stop)):
-                rows += unpack(data)
-        if len(rows) < len(span) or hash_name(rows[0][KEY]) != self.outline.key_hash(span.start):
+                rows += rows_of(data)
+        if len(rows) < len(span) or hash_name(rows[0]["key"]) != self.outline.key_hash(span.start):
             raise Outdated
         return rows[: len(span)]
 
     def _key_at(self, position: int) -> str:
         span = self.span_at(position)
-        key: str = self._rows(span)[position - span.start][KEY]
+        key: str = self._rows(span)[position - span.start]["key"]
         return key

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from reread.model.structs import FrozenStruct
+
 ChangeKind = Literal["edit", "create", "delete", "move"]
 _OPPOSITES: dict[ChangeKind, ChangeKind] = {"create": "delete", "delete": "create"}
 _CONTEXT_LINES = 3
@@ -17,8 +19,7 @@ _EXHAUSTIVE_LINES = 3000
 _ENDED_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(FrozenStruct, frozen=True):
     """Lines start with a space, `-` or `+`. Starts count from 1, and are None when unknown."""
 
     old_start: int | None
@@ -26,8 +27,7 @@ class Hunk:
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class FileChange:
+class FileChange(FrozenStruct, frozen=True):
     path: str
     kind: ChangeKind
     hunks: tuple[Hunk, ...] = ()

@@ -1,13 +1,12 @@
 """Defines the five kinds of entry that a transcript is made of.
 
-Entries are values, changed only by `dataclasses.replace`. They are not declared frozen, because that
-triples the cost of making one, and indexing makes millions.
+A reader may fill in an entry until it gives it out. From then on it is changed only by `dataclasses.replace`.
 """
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from reread.model.changes import FileChange
+from reread.model.structs import FrozenStruct, Struct
 
 Json = Any
 # In each of these, the first stands in for a value that only a later release knows.
@@ -33,8 +32,7 @@ INTERRUPTION_LABELS = ("Interrupted", "Interruption")
 INTERRUPTION_NOTICE = "The reply was interrupted."
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class RawRef:
+class RawRef(Struct, array_like=True):
     """Says where a record lies in its source, with a digest to tell when it has gone."""
 
     location: str
@@ -45,8 +43,7 @@ class RawRef:
     part: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Image:
+class Image(FrozenStruct, frozen=True):
     """A reader gives base64 `data`, which the library swaps for a `digest`. A `url` is never fetched."""
 
     media_type: str = ""
@@ -55,8 +52,7 @@ class Image:
     url: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Cut:
+class Cut(FrozenStruct, frozen=True):
     """Says that the entry holds only the start of something large, and names the blobs with all of it."""
 
     text_digest: str | None = None
@@ -64,8 +60,7 @@ class Cut:
     details_digest: str | None = None
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
-class _EntryBase:
+class _EntryBase(Struct, kw_only=True, tag=True, omit_defaults=True):
     key: str
     at: int | None = None
     # What was said; for a tool call its output, for a divider its summary.
@@ -78,8 +73,7 @@ class _EntryBase:
     cut: Cut | None = None
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
-class Message(_EntryBase):
+class Message(_EntryBase, kw_only=True):
     """Only a prompt has the role `user`; commands and injected text are `system`, with a `label`."""
 
     kind: ClassVar[str] = "message"
@@ -92,14 +86,12 @@ class Message(_EntryBase):
         return self.role == "user" or (self.role == "system" and self.label in _TURN_LABELS)
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
-class Thinking(_EntryBase):
+class Thinking(_EntryBase, kw_only=True):
     kind: ClassVar[str] = "thinking"
     model: str | None = None
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
-class ToolCall(_EntryBase):
+class ToolCall(_EntryBase, kw_only=True):
     """Holds a call to a tool, together with its result."""
 
     kind: ClassVar[str] = "tool_call"
@@ -122,15 +114,13 @@ class ToolCall(_EntryBase):
     view_result: dict[str, Json] | None = None
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
-class Divider(_EntryBase):
+class Divider(_EntryBase, kw_only=True):
     kind: ClassVar[str] = "divider"
     divider: str
     reason: str | None = None
 
 
-@dataclass(slots=True, unsafe_hash=True, kw_only=True)
-class Notice(_EntryBase):
+class Notice(_EntryBase, kw_only=True):
     """Shows as a centred line. With the tone `unreadable` it is also a Problem, and `record` keeps the raw text."""
 
     kind: ClassVar[str] = "notice"

@@ -1,15 +1,15 @@
 """Defines the events that a source's reader streams to the library."""
 
-from dataclasses import dataclass, field
+from msgspec import field
 
 from reread.model.conversation import Metadata
 from reread.model.entries import Entry, Json, RawRef
+from reread.model.structs import Struct
 from reread.model.tree import NodeRole
 from reread.model.usage import UsageCall
 
 
-@dataclass(slots=True)
-class Select:
+class Select(Struct):
     """The events that follow belong to this conversation. A unit may return to one it has left."""
 
     native_id: str
@@ -17,8 +17,7 @@ class Select:
     variant: str = ""
 
 
-@dataclass(slots=True)
-class Link:
+class Link(Struct):
     """Gives a record its place in the conversation's tree. The entries that follow belong to it."""
 
     id: str
@@ -26,8 +25,7 @@ class Link:
     role: NodeRole
 
 
-@dataclass(slots=True)
-class Patch:
+class Patch(Struct):
     """Replaces fields of an earlier entry, and adds `raw` to its raw records.
 
     With `raw` among the fields it restates the entry instead, as if it had been given so from the start.
@@ -38,16 +36,14 @@ class Patch:
     raw: RawRef | None = None
 
 
-@dataclass(slots=True)
-class TitleHint:
+class TitleHint(Struct):
     """Offers a title to whichever conversation in the same folder holds the record with this id."""
 
     record_id: str
     title: str
 
 
-@dataclass(slots=True)
-class FormerKey:
+class FormerKey(Struct):
     """Keeps users' notes in place where a released reader gave an entry that now has another key, or is gone."""
 
     former: str
@@ -55,23 +51,20 @@ class FormerKey:
     key: str | None = None
 
 
-@dataclass(slots=True)
-class UnknownType:
+class UnknownType(Struct):
     """Counts records, blocks or table rows of a type that the reader does not know."""
 
     name: str
     count: int = 1
 
 
-@dataclass(slots=True)
-class Checkpoint:
+class Checkpoint(Struct):
     """Reading can resume from here. The state is JSON, stored together with all that came before."""
 
     state: Json
 
 
-@dataclass(slots=True)
-class Restart:
+class Restart(Struct):
     """Drops all that the unit gave before, in this reading and earlier ones."""
 
     # The ids of conversations that stay as they are, and will not be given again.

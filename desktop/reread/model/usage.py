@@ -1,9 +1,10 @@
 """Counts tokens and cost. A figure that is unknown is None, never 0."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import TypeVar
+
+from reread.model.structs import Struct
 
 _Figure = TypeVar("_Figure", int, float)
 # The fields of a `UsageCall` that serve only to estimate its cost.
@@ -11,9 +12,7 @@ PRICE_DETAILS = ("cache_write_1h_tokens", "web_searches", "is_fast")
 _FIGURES = attrgetter("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd")
 
 
-# Not frozen, for the same reason as entries.
-@dataclass(slots=True, unsafe_hash=True)
-class Usage:
+class Usage(Struct):
     # Leaves out the cache figures.
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -49,8 +48,7 @@ def _sum(one: _Figure | None, other: _Figure | None) -> _Figure | None:
     return other if one is None else one if other is None else one + other
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class UsageCall:
+class UsageCall(Struct):
     """Records what one request to a model used. Of several rows with one id, the largest of each figure counts."""
 
     id: str

@@ -113,7 +113,7 @@ class _PiReader(LineReader):
     def events(self, record: Record) -> Iterator[Event]:
         if record.value.get("type") == "session":
             return
-        item = PiRecord(record, self.occurrences)
+        item = PiRecord.of(record, self.occurrences)
         if as_text(item.value.get("id")):
             named = item.value.get("parentId", "")
             yield Link(item.key, _START if named is None else as_text(named) or None, item.role_in_tree)

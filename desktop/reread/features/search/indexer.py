@@ -17,8 +17,7 @@ from reread.features.search.store import IndexDamaged, IndexStore, errors_explai
 from reread.library.blobs import load_blob, uncut
 from reread.library.database import Database
 from reread.library.locks import search_lock
-from reread.library.packing import unpack
-from reread.library.rows import entry_of
+from reread.library.rows import entry_of, rows_of
 from reread.model.progress import Progress, Report
 
 # Each batch ends in a commit, and waits for the merges that this starts.
@@ -90,7 +89,7 @@ class SearchIndexer:
             query = """SELECT copy, native_id, start, data FROM pages JOIN copies ON copy = copies.number
                 WHERE pages.number = ?"""
             for copy, native_id, start, data in connection.execute(query, (page,)).fetchall():
-                for position, row in enumerate(unpack(data), start):
+                for position, row in enumerate(rows_of(data), start):
                     entry = uncut(entry_of(row), partial(load_blob, connection))
                     yield document_of(entry, copy, native_id, page, position)
 

@@ -9,8 +9,7 @@ import tantivy
 from reread.features.search.documents import ORDER, PAGE, POSITION
 from reread.library.blobs import load_blob, uncut
 from reread.library.database import Database
-from reread.library.packing import unpack
-from reread.library.rows import Row, entry_of
+from reread.library.rows import Row, entry_of, rows_of
 from reread.model.entries import Entry
 
 # Fetched beyond those asked for, so that a tie at the end seldom takes a second search.
@@ -66,7 +65,7 @@ class PageReader:
             if number != self._number:
                 query = "SELECT copy, start, data FROM pages WHERE number = ?"
                 row = connection.execute(query, (number,)).fetchone()
-                self._number, self._page = number, row and (row[0], row[1], unpack(row[2]))
+                self._number, self._page = number, row and (row[0], row[1], rows_of(row[2]))
             if self._page is None:
                 return None
             copy, start, rows = self._page

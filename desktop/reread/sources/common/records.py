@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TypeVar
 
 import orjson
@@ -28,6 +27,7 @@ from reread.model.entries import (
 )
 from reread.model.events import FormerKey, UnknownType
 from reread.model.json_values import as_object, try_parse
+from reread.model.structs import Struct
 
 _FIELD = re.compile(r'\s*[{,]\s*"(\w+)"\s*:\s*')
 _TYPE_NAME = re.compile(r"[\w.:/$-]{1,80}", re.ASCII)
@@ -107,8 +107,7 @@ def unknown_type(name: Json, count: int = 1) -> UnknownType:
     return UnknownType(name if is_name else "(unnamed)", count)
 
 
-@dataclass(slots=True)
-class EntryMaker:
+class EntryMaker(Struct):
     """Makes entries with one key, time and raw record. `block` and `named` give the makers of a record's others."""
 
     key: str

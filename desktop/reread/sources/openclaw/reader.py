@@ -133,7 +133,7 @@ class _Reader:
     def _record(self, record: Record, *, is_last: bool) -> Iterator[Event]:
         if record.value.get("type") == "session":
             return
-        item = PiRecord(record, self._state.occurrences)
+        item = PiRecord.of(record, self._state.occurrences)
         if record_id := as_text(item.value.get("id")):
             yield self._link(record_id, item)
             # A lone segment, the usual case, has nothing to repeat.

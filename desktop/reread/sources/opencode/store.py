@@ -18,8 +18,7 @@ _PAID_PROVIDERS = ("anthropic", "openai", "google", "azure", "amazon-bedrock", "
 _COUNTS = ("input", "output", "cache_read", "cache_write", "reasoning")
 
 
-@dataclass(slots=True, kw_only=True)
-class Row(Record):
+class Row(Record, kw_only=True):
     """Holds a session, a message or a part, from a file or a table."""
 
     id: str

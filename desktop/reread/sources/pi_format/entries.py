@@ -51,20 +51,24 @@ _TITLE_CHARACTERS = 400
 _NAME_FIELDS = ("label", "fileName", "alt", "title", "url", "mimeType")
 
 
-class PiRecord(EntryMaker):
+class PiRecord(EntryMaker, kw_only=True):
     """Holds one record of Pi's format, and makes its entries. The oldest files have no ids to key them by."""
 
-    def __init__(self, record: Record, occurrences: dict[str, int]) -> None:
-        self.record, self.value = record, record.value
-        # The message that the record holds, if it is one.
-        self.body = as_object(record.value.get("message"))
-        if not record.damage and is_text_nested_too_deeply(record.data, record.value):
+    record: Record
+    value: Json
+    # The message that the record holds, if it is one.
+    body: dict[str, Json]
+
+    @staticmethod
+    def of(record: Record, occurrences: dict[str, int]) -> "PiRecord":
+        value, body = record.value, as_object(record.value.get("message"))
+        if not record.damage and is_text_nested_too_deeply(record.data, value):
             record.damage = limits.NESTED_TOO_DEEPLY
-        if not (key := as_text(self.value.get("id"))):
-            data = record.data if record.damage else orjson.dumps(self.value, option=orjson.OPT_SORT_KEYS)
+        if not (key := as_text(value.get("id"))):
+            data = record.data if record.damage else orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
             key = content_key(data, occurrences)
-        at = parse_time(self.value.get("timestamp")) or parse_time(self.body.get("timestamp"))
-        super().__init__(key, at, (record.raw,))
+        at = parse_time(value.get("timestamp")) or parse_time(body.get("timestamp"))
+        return PiRecord(key, at, (record.raw,), record=record, value=value, body=body)
 
     @property
     def role_in_tree(self) -> NodeRole:
