@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import PurePath
 
 from reread.files.lines import CUT_SHORT
@@ -21,7 +22,7 @@ from reread.library.loans import Loans, replace_loans
 from reread.library.packing import pack, unpack
 from reread.library.title_hints import mark_titles_stale
 from reread.model.conversation import Folder, Metadata
-from reread.model.entries import Json
+from reread.model.entries import ENTRY_TYPES, Json
 from reread.model.events import (
     Checkpoint,
     Event,
@@ -38,6 +39,7 @@ from reread.sources.faults import cut_notice, spelling_notices
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
 
+_ENTRY_TYPES = frozenset(ENTRY_TYPES.values())
 # Rough weights of what is waiting to be saved, and how much of it there may be.
 _EVENT_WEIGHT = 300
 _SAVE_AT_CHECKPOINT = 16 << 20
@@ -108,7 +110,18 @@ class _Ingest:
         is_at_checkpoint = True
         writer = CopyWriter(self._database, None, None)
         for event in self._events():
-            if type(event) is Checkpoint:
+            if type(event) is Link:
+                writer.link(event)
+                weight += 1
+            elif type(event) in _ENTRY_TYPES:
+                writer.add(event)  # type: ignore[arg-type]
+                weight += _weight(event)
+            elif type(event) is Patch:
+                writer.patch(event)
+                weight += event.raw.length if event.raw else len(event.fields.get("text", ""))
+            elif type(event) is UsageCall:
+                writer.add_usage(event)
+            elif type(event) is Checkpoint:
                 self._checkpoint, is_at_checkpoint = event.state, True
                 if event.state is not None and time.time() > deadline and weight:
                     self._save(self._checkpoint, is_finished=False)
@@ -117,15 +130,6 @@ class _Ingest:
                     self._save(self._checkpoint, is_finished=False)
                     weight = 0
                 continue
-            is_at_checkpoint = False
-            if type(event) is Link:
-                writer.link(event)
-                weight += 1
-            elif type(event) is UsageCall:
-                writer.add_usage(event)
-            elif type(event) is Patch:
-                writer.patch(event)
-                weight += event.raw.length if event.raw else len(event.fields.get("text", ""))
             elif type(event) is Select:
                 writer = self._select((event.native_id, event.variant))
             elif type(event) is Metadata:
@@ -140,9 +144,7 @@ class _Ingest:
                 self._unknown.clear()
                 self._unchanged, self._borrowed = event.unchanged, event.borrowed
                 self._replacing, self._writers, self._changed, self._hints = True, {}, {}, []
-            else:
-                writer.add(event)  # type: ignore[arg-type]
-                weight += _weight(event)
+            is_at_checkpoint = False
             if weight > _SAVE_ANYWHERE:
                 self._save(None, is_finished=False)
                 weight = 0
@@ -162,15 +164,13 @@ class _Ingest:
     def _events(self) -> Iterator[Event]:
         """Yields the reader's events. If the reader fails, records the problem and keeps what it had read."""
         try:
-            yield from self._filter.apply(
-                self._with_file_faults(self._source.read(self._unit, self._checkpoint))
-            )
+            events = self._source.read(self._unit, self._checkpoint)
+            yield from self._filter.apply(chain(events, self._file_faults()))
         except Exception as error:
             self._problem, self._must_retry = why_unread(error), may_pass(error)
 
-    def _with_file_faults(self, events: Iterator[Event]) -> Iterator[Event]:
+    def _file_faults(self) -> Iterator[Event]:
         """Ends the last conversation with a notice for each fault of a file that someone has passed on."""
-        yield from events
         if not self._selected:
             return
         folder, file = self._folder, node_at(self._unit.files[0])

@@ -16,6 +16,9 @@ from reread.model.json_values import as_json, restored
 from reread.sources.common.records import content_key
 from reread.sources.source import Source, Unit
 
+# Reading a run of lines and then storing it suits the processor's caches better than doing both for each line.
+_RUN_BYTES = 1 << 19
+
 
 @dataclass
 class LineReader(ABC):
@@ -92,7 +95,7 @@ class JsonlSource(Source):
         return plan
 
     def read(self, unit: Unit, checkpoint: Json) -> Iterator[Event]:
-        yield from self.read_lines(node_at(unit.files[0]), unit.plan, checkpoint)
+        return self.read_lines(node_at(unit.files[0]), unit.plan, checkpoint)
 
     def read_lines(self, file: Node, plan: Json, checkpoint: Json = None) -> Iterator[Event]:
         reader, position = self.new_reader(file, plan), Position()
@@ -121,20 +124,27 @@ class JsonlSource(Source):
         else:
             yield Restart()
             yield from reader.begin()
-        due = position.offset + CHECKPOINT_BYTES
+        run: list[Event] = []
+        run_start = paused_at = position.offset
         try:
             with open_unpacked(file) as stream:
                 if may_grow := file.can_grow and stream.seekable():
                     stream.seek(position.offset)
                 records = read_records(stream, file.location, position, self.is_record, may_grow=may_grow)
                 for record in records:
-                    yield from reader.damaged(record) if record.damage else reader.events(record)
-                    if position.offset >= due:
-                        due = position.offset + CHECKPOINT_BYTES
-                        yield from pause()
-        except READ_ERRORS:
+                    run += reader.damaged(record) if record.damage else reader.events(record)
+                    if position.offset - paused_at >= CHECKPOINT_BYTES:
+                        run += pause()
+                        paused_at = position.offset
+                    elif position.offset - run_start < _RUN_BYTES:
+                        continue
+                    yield from run
+                    run, run_start = [], position.offset
+        except Exception as error:
             # What lies before the failure is kept, and so is its metadata.
-            yield from reader.summary()
+            yield from run
+            yield from reader.summary() if isinstance(error, READ_ERRORS) else ()
             raise
+        yield from run
         yield from reader.finish()
         yield from pause()

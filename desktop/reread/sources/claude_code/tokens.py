@@ -16,7 +16,9 @@ _counts_of = attrgetter("input_tokens", "output_tokens", "cache_read_tokens", "c
 
 
 def _add(totals: dict[str, list[int]], model: str, figures: Iterable[int | None]) -> None:
-    totals[model] = [old + (new or 0) for old, new in zip(totals.get(model, [0] * 4), figures, strict=True)]
+    sums = totals.setdefault(model, [0, 0, 0, 0])
+    for index, figure in enumerate(figures):
+        sums[index] += figure or 0
 
 
 def _call(call_id: str, model: str | None, at: int | None, figures: dict[str, Json]) -> UsageCall:
