@@ -36,16 +36,18 @@ def schema() -> Schema:
 def document_of(entry: Entry, copy: int, native_id: str, page: int, position: int) -> Document:
     """Gives the index's document for an uncut entry."""
     document, minute = Document(), (entry.at or 0) // 60_000
-    order = minute << 31 | xxh32_intdigest(f"{native_id} {position}".encode()) >> 1
-    for name, value in ((COPY, copy), (PAGE, page), (POSITION, position), (MINUTE, minute), (ORDER, order)):
-        document.add_integer(name, value)
+    document.add_integer(COPY, copy)
+    document.add_integer(PAGE, page)
+    document.add_integer(POSITION, position)
+    document.add_integer(MINUTE, minute)
+    document.add_integer(ORDER, minute << 31 | xxh32_intdigest(f"{native_id} {position}".encode()) >> 1)
     for path in files_of(entry) if isinstance(entry, ToolCall) else ():
         document.add_text(FILE, prepared(path))
-    field = OUTPUT if is_output(entry) else SAID
-    for text in filter(None, indexed_texts(entry)):
+    field, texts = OUTPUT if is_output(entry) else SAID, indexed_texts(entry)
+    for text in filter(None, texts):
         document.add_text(field, prepared(text))
-        if parts := later_parts(text):
-            document.add_text(PART, parts)
+    if parts := later_parts(" ".join(texts)):
+        document.add_text(PART, parts)
     for label in labels_of(entry):
         document.add_text(LABEL, label)
     return document
@@ -53,7 +55,7 @@ def document_of(entry: Entry, copy: int, native_id: str, page: int, position: in
 
 def is_output(entry: Entry) -> bool:
     """Tells whether the entry's text came from a tool or the agent's own program, and so ranks lower."""
-    return isinstance(entry, ToolCall | Notice) or (isinstance(entry, Message) and entry.role == "system")
+    return isinstance(entry, (ToolCall, Notice)) or (isinstance(entry, Message) and entry.role == "system")
 
 
 def labels_of(entry: Entry) -> list[str]:

@@ -25,24 +25,37 @@ _LONGEST_TITLE = 200
 
 @cache
 def analyzer() -> TextAnalyzer:
-    builder = TextAnalyzerBuilder(Tokenizer.simple())
-    for step in (Filter.remove_long(_LONGEST_WORD_BYTES), Filter.lowercase(), Filter.ascii_fold()):
-        builder = builder.filter(step)
-    return builder.build()
+    """Returns the analyzer that splits `prepared` text into words."""
+    return TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(_LONGEST_WORD_BYTES)).build()
 
 
 def prepared(text: str) -> str:
-    """Normalises text for the analyzer. A tokenizer that did this itself would triple the cost of indexing."""
+    """Normalises text, and takes away case and accents. Tantivy would do so word by word, at more cost."""
     text = without_terminal_codes(text)
     if text.isascii():
-        return text
+        return text.lower()
     # Most such text is ASCII but for an arrow or a dash, so the rest is set aside before looking.
-    rare = text.encode().translate(None, _ASCII).decode()
+    data = text.encode().lower()
+    text, rare = data.decode(), data.translate(None, _ASCII).decode()
     if _COMBINING.search(rare) or not unicodedata.is_normalized("NFKC", rare):
         rare = text = unicodedata.normalize("NFKC", text)
+    for letter in set(rare):
+        if (plain := _plain_letter(letter)) != letter:
+            text = text.replace(letter, plain)
     if _UNSPACED_RUN.search(rare):
         text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
     return text
+
+
+@cache
+def _plain_letter(letter: str) -> str:
+    # In lower case, the Turkish İ gets a combining dot, which would split its word.
+    return _COMBINING.sub("", _folding().analyze(letter)[0]) if letter.isalnum() else letter
+
+
+@cache
+def _folding() -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.lowercase()).filter(Filter.ascii_fold()).build()
 
 
 def words_of(text: str) -> list[str]:
@@ -50,10 +63,10 @@ def words_of(text: str) -> list[str]:
 
 
 def later_parts(text: str) -> str:
-    """Gives the words that follow another within an identifier, such as "Config" in `parseConfig`."""
+    """Gives the words that follow another within an identifier, such as "config" in `parseConfig`."""
     data = text.encode()
     found = _LATER_PART.finditer(data.translate(_CASES))
-    return b" ".join({data[part.start() : part.end()] for part in found}).decode()
+    return b" ".join({data[part.start() : part.end()] for part in found}).lower().decode()
 
 
 class WordFilter:
