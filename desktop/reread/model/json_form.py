@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from operator import itemgetter
 
+from msgspec import structs
+
 from reread.model.changes import FileChange
 from reread.model.conversation import Conversation, Note, ParentLink
 from reread.model.entries import Divider, Entry, Image, Json, Message, Notice, Thinking, ToolCall
-from reread.model.json_values import as_json
 from reread.model.times import iso
 from reread.model.tool_views import view_json
 from reread.model.usage import PRICE_DETAILS, UsageCall
@@ -58,7 +59,7 @@ def note_json(note: Note) -> dict[str, Json]:
 
 def usage_call_json(call: UsageCall) -> dict[str, Json]:
     details = {name: value for name in PRICE_DETAILS if (value := getattr(call, name))}
-    return {"id": call.id, "model": call.model, "at": iso(call.at), **as_json(call.usage), **details}
+    return {"id": call.id, "model": call.model, "at": iso(call.at), **structs.asdict(call.usage), **details}
 
 
 def entry_json(entry: Entry, seq: int) -> dict[str, Json]:
