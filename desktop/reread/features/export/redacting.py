@@ -13,6 +13,7 @@ from reread.features.export.workers import Workers
 from reread.features.redaction import Replacer, Scanner, Sighting, suspect_lines
 from reread.files.json_writer import Serialised, serialised
 from reread.model.entries import Json
+from reread.model.json_values import as_object
 from reread.model.usage import Usage
 from reread.sources.export.writer import Forms
 
@@ -25,6 +26,8 @@ _FORMAT_FIELDS = {
     *(field.name for field in fields(Usage)),
 }
 _NESTED = frozenset(("changes", "hunks", "images", "notes", "lineage", "relationship", "view"))
+# These mostly repeat one of a call's arguments, which is scanned and counted once.
+_REPEATS = frozenset(("subject", "command", "path"))
 _IDS = frozenset(("id", "parent", "aliases"))
 _IDENTIFIER_FIELDS = _IDS | {
     *("key", "parent_key", "after_key", "from_key", "copied_through", "call_id", "child"),
@@ -81,7 +84,7 @@ def _sightings_in_suspects(new_scanner: Callable[[], Scanner], batch: bytes) -> 
 
 def values_of(form: Form) -> list[Json]:
     """Returns what is to be scanned of a header, an entry or a usage call."""
-    return [*_values(form)]
+    return [*_values(form, [*as_object(form.get("input")).values()])]
 
 
 def redacted(forms: Forms, replacer: Replacer, workers: Workers | None = None) -> Forms:
@@ -119,12 +122,12 @@ def _replacer_of(findings: bytes) -> Replacer:
     return Replacer(pickle.loads(findings))
 
 
-def _values(form: Form) -> Iterator[Json]:
+def _values(form: Form, arguments: list[Json]) -> Iterator[Json]:
     for name, value in form.items():
         if name in _NESTED:
             for each in value if isinstance(value, list) else [value]:
-                yield from _values(each)
-        elif value and name not in _FORMAT_FIELDS:
+                yield from _values(each, arguments)
+        elif value and name not in _FORMAT_FIELDS and not (name in _REPEATS and value in arguments):
             # Called an ID, a random string is not taken for a secret.
             yield {"id": value} if name in _IDENTIFIER_FIELDS and isinstance(value, str) else value
 

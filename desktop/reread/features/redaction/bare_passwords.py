@@ -8,12 +8,16 @@ from reread.features.redaction.random_strings import is_identifier_at
 from reread.features.redaction.values import looks_like_password
 from reread.features.redaction.vocabulary import is_known, is_random, pieces_of
 
+_CHARACTER = r"[\w!@#$%&*^?+-]"
+# It counts only within a longer run, since short hexadecimal numbers such as 0x00A1 have it too.
+_DIGIT_THEN_CAPITAL = r"\d[a-z]{0,3}[A-Z]"
 _CANDIDATE = (
     r"[A-Z][a-z]{3,}(?:[-_.]?[A-Z][a-z]+)*(?:\d+[!@#$%&*?]|[!@#$%&*]\d)|[A-Z][a-z]+-[A-Z][a-z]+\d\d"
-    r"|\d[a-z]{0,3}[A-Z]|[A-Z]\d+[a-z]|[a-z][A-Z]{1,3}\d|[a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]{1,3}[a-z]{1,2}[A-Z]"
+    rf"|{_DIGIT_THEN_CAPITAL}{_CHARACTER}{{4}}|{_CHARACTER}{{4}}{_DIGIT_THEN_CAPITAL}"
+    r"|[A-Z]\d+[a-z]|[a-z][A-Z]{1,3}\d|[a-z][A-Z]{1,3}[a-z]{1,2}[A-Z]{1,3}[a-z]{1,2}[A-Z]"
 )
 _CANDIDATES = compiled(_CANDIDATE, groups=False)
-_RUN = re.compile(r"[\w!@#$%&*^?+-]*", re.ASCII)
+_RUN = re.compile(f"{_CHARACTER}*", re.ASCII)
 _CHOSEN = re.compile(
     r"[A-Z][a-z]{3,}(?:[-_.]?[A-Z][a-z]+)*(?:\d{2,}[!@#$%&*]+|[!@$%&*]\d{2,})|[A-Z][a-z]+-[A-Z][a-z]+\d\d"
 )

@@ -197,18 +197,19 @@ _ENDINGS = [
 ]
 # Most names end in none of them, which RE2 tells in one pass. Its `\b` knows only ASCII, so `re` confirms.
 _POSSIBLE_ENDINGS = Hints(ending.pattern.replace(r"\b", "") for _, ending in _ENDINGS)
+_MENTIONED_WORDS = "password|passwd|pwd|secret|token|api key"
 _MENTION = re.compile(
-    r"\b(?:password|passwd|pwd|secret|token|api key)\b(?!.* (?:name|type|url|file|path|id|version|\w+s)$)"
-    r"|secret id$"
+    rf"\b(?:{_MENTIONED_WORDS})\b(?!.* (?:name|type|url|file|path|id|version|\w+s)$)|secret id$"
 )
 _JOINTS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-# Words that may follow a name without changing what it holds. Digits are taken singly, or a long number would
-# be tried in every way of splitting it.
-_QUALIFIERS = re.compile(
-    r"(?: ?\d| (?:prod|production|dev|test|staging|live|local|old|new"
+# Words that may follow a name without changing what it holds.
+_QUALIFYING_WORDS = (
+    r"prod|production|dev|test|staging|live|local|old|new"
     r"|value|val|b\d|base|hex|hash|digest|enc|encrypted|plain|raw|data|str|string|text"
-    r"|confirm|confirmation|primary|secondary|admin|root|default))+$"
+    r"|confirm|confirmation|primary|secondary|admin|root|default"
 )
+# Digits are taken singly, or a long number would be tried in every way of splitting it.
+_QUALIFIERS = re.compile(rf"(?: ?\d| (?:{_QUALIFYING_WORDS}))+$")
 _HARMLESS_PREFIXES = (
     r"page|next|continuation|sync|cursor|cancel\w*|pad|[eb]os|unk|mask|sep|cls|stop|idempotency|public|pub"
     r"|publishable|cache|primary|foreign|sort|partition|storage|row|object|host|max|total|input|output|parent"
@@ -245,20 +246,25 @@ def names_a_secret(name: str) -> bool:
 
 def pattern_of(*fields: Field) -> str:
     """Builds an RE2 pattern that matches any name of these fields and the character after it."""
-    choices = "|".join(field.names for field in fields).replace(" ", "[ _./'’-]?").replace(r"\b", "")
-    return f"(?i:{choices})[sS]?(?:[^a-z]|$)"
+    return f"{_spellings('|'.join(field.names for field in fields))}(?:[^a-z]|$)"
+
+
+def _spellings(names: str) -> str:
+    return "(?i:" + names.replace(" ", "[ _./'’-]?").replace(r"\b", "") + ")[sS]?"
 
 
 # Two detectors ask about each text, one after the other.
 @lru_cache(maxsize=1)
 def names_in(text: str, fields: tuple[Field, ...]) -> list[tuple[int, int]]:
-    """Returns the spans that `pattern_of` these fields matches."""
+    """Returns a span in each word that `fields_named` may take for one of these fields, with the character after."""
     return [*spans_of(_compiled_names(fields), text)]
 
 
 @cache
 def _compiled_names(fields: tuple[Field, ...]) -> Pattern:
-    return compiled(pattern_of(*fields), groups=False)
+    """Passes over a name that a word only starts with, as `LATIN` does with `lat`."""
+    names, mentions = _spellings("|".join(field.names for field in fields)), _spellings(_MENTIONED_WORDS)
+    return compiled(f"{names}(?:[^A-Za-z]|$|(?i:{_QUALIFYING_WORDS}))|{mentions}[A-Z]", groups=False)
 
 
 def all_fields(*, secrets_only: bool) -> tuple[Field, ...]:
