@@ -8,12 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from msgspec import msgpack
 
 from reread.history import History
 from reread.library import indexer
 from reread.library.locks import is_pages_lock_awaited, pages_lock
+from reread.library.rows import entry_of, pack_page, rows_of
+from reread.model.entries import Message
 from reread.model.errors import Busy, Outdated
 from reread.places import Places
+from reread.sources.claude_code.reader import ClaudeReader
 from reread.sync import Stage
 from tests.builders.claude_code import Session, image, shown, tool_use
 from tests.conftest import exported
@@ -73,6 +77,22 @@ def test_a_huge_call_is_cut_in_its_page_and_whole_on_request(opened):
     assert len(repr(preview)) < 50_000 and preview.cut.line_count == 500_000
     whole = transcript.whole(preview)
     assert (whole.text, whole.input["content"]) == (output, content)
+
+
+def test_what_a_reader_gave_before_it_failed_is_stored(opened, monkeypatch):
+    events = ClaudeReader.events
+    monkeypatch.setattr(
+        ClaudeReader, "events", lambda reader, record: 1 / 0 if record.line == 3 else events(reader, record)
+    )
+    chat = Session()
+    chat.turn("One", "Two")
+    chat.turn("Three", "Four")
+    assert [entry.text for _, entry in opened(chat).entries(range(2))] == ["One", "Two"]
+
+
+def test_a_value_of_an_odd_type_does_not_cost_its_page():
+    entries = [Message(key="a", role="user", text="One", model=5), Message(key="b", role="assistant")]
+    assert [*map(entry_of, rows_of(pack_page(map(msgpack.encode, entries))))] == entries
 
 
 def test_a_late_result_reaches_an_old_page_and_leaves_the_others(opened):

@@ -1,12 +1,14 @@
 import html
+import io
 import json
 import zipfile
 
 import pytest
 
-from reread.features.export.options import SUFFIXES
+from reread.features.export.options import SUFFIXES, Options
 from tests.builders.claude_code import PIXEL, Session, image, text
 from tests.builders.secrets import planted
+from tests.exporting import export_all
 
 
 def texts_of(file):
@@ -75,3 +77,13 @@ def test_a_redacted_export_opens_again_with_one_placeholder_for_one_value(run_ex
 @pytest.fixture
 def run_export(cli):
     return lambda *arguments: cli("export", *arguments)
+
+
+def test_a_secret_in_a_command_is_counted_once(history, tmp_path):
+    session = Session()
+    session.tool("Bash", "Done", command="DB_PASSWORD=quincepie make")
+    history.folders.add(session.write(tmp_path / "logs"), received=False)
+    history.sync.run()
+    outcome = export_all(history, out := io.BytesIO(), options=Options(redacts=True))
+    assert [each.count for each in outcome.removed if each.value == "quincepie"] == [1]
+    assert b"quincepie" not in out.getvalue()

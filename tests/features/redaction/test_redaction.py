@@ -330,3 +330,17 @@ def test_a_home_folder_that_is_an_ordinary_word_leaves_the_word_alone():
 def test_the_share_of_cases_that_come_out_right(name, least):
     chosen = [case for seed in score.SEEDS for case in cases.read(name, seed)]
     assert 1 - len(score.failures(chosen)) / len(chosen) >= least
+
+
+@pytest.mark.parametrize(
+    ("before", "value"),
+    [
+        ("PASSPORT NO. ", "J01389475"),
+        ("SECRETKEY=", "kettle-88-fog"),
+        ("passwordEU: ", "kettle88fog"),
+        ("pinValue: ", "4821"),
+        ("PINValue: ", "4821"),
+    ],
+)
+def test_a_name_counts_where_a_capital_follows_its_first_part(before, value):
+    assert [finding.value for finding in findings_in(before + value)] == [value]
