@@ -11,7 +11,7 @@ class _AlsoDataclass(msgspec.StructMeta):
 
 
 class Struct(msgspec.Struct, metaclass=_AlsoDataclass):
-    """A msgspec struct, which is made in a fifth of the time of a dataclass.
+    """A msgspec struct, which is made in little more than half the time of a dataclass.
 
     It has a dataclass's fields as well, so `dataclasses.replace` and orjson take it like any other value.
     """
