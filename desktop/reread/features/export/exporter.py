@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import IO
 
@@ -90,18 +90,19 @@ class Exporter:
                 outcome.likely_secrets = scan.finished().findings()
         return outcome
 
+    @cached_property
     def _family(self) -> list[Conversation]:
         related = self._snapshot.with_families(self._conversations)
         return list({each.id: each for each in (*self._conversations, *related)}.values())
 
     def _findings_in_family(self) -> list[Finding]:
         # These workers end with the scan, which frees the memory of its patterns.
-        with Workers(_entry_count(self._family())) as workers:
+        with Workers(_entry_count(self._family)) as workers:
             return self._scan_family(workers).finished().findings()
 
     def _scan_family(self, workers: Workers) -> redacting.Scan:
         """Scans all related conversations in full, since a part that is left out may identify a secret."""
-        options, family = self._options, self._family()
+        options, family = self._options, self._family
         scan = redacting.Scan(Scanner(options.words, options.patterns), workers)
         exported = {conversation.id for conversation in self._conversations}
 
