@@ -8,12 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from msgspec import msgpack
 
 from reread.history import History
 from reread.library import indexer
 from reread.library.locks import is_pages_lock_awaited, pages_lock
-from reread.library.rows import entry_of, pack_page, rows_of
+from reread.library.rows import encoded_row, entry_of, pack_page, rows_of
 from reread.model.entries import Message
 from reread.model.errors import Busy, Outdated
 from reread.places import Places
@@ -92,7 +91,7 @@ def test_what_a_reader_gave_before_it_failed_is_stored(opened, monkeypatch):
 
 def test_a_value_of_an_odd_type_does_not_cost_its_page():
     entries = [Message(key="a", role="user", text="One", model=5), Message(key="b", role="assistant")]
-    assert [*map(entry_of, rows_of(pack_page(map(msgpack.encode, entries))))] == entries
+    assert [*map(entry_of, rows_of(pack_page(map(encoded_row, entries))))] == entries
 
 
 def test_a_late_result_reaches_an_old_page_and_leaves_the_others(opened):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from array import array
+from dataclasses import fields
 from operator import attrgetter, itemgetter
 
 from msgspec import structs
@@ -52,7 +53,7 @@ _FIGURES = (
     "is_fast",
 )
 _usage_row = attrgetter(
-    "id", "model", "at", *(f"usage.{name}" for name in Usage.__struct_fields__), *PRICE_DETAILS
+    "id", "model", "at", *(f"usage.{field.name}" for field in fields(Usage)), *PRICE_DETAILS
 )
 _FIRST_FIGURE = -len(_FIGURES)
 _SAVE_USAGE = (
@@ -142,31 +143,31 @@ class CopyWriter:
         position = self._recent.get(patch.key)
         if position is None and (position := find_key(self._keys.tobytes(), patch.key)) is None:
             return
-        entry, fields = self._pages.entry_to_patch(position), patch.fields
-        if type(entry) is not ToolCall and not all(hasattr(entry, name) for name in fields):
+        entry = self._pages.entry_to_patch(position)
+        if type(entry) is not ToolCall and not all(hasattr(entry, name) for name in patch.fields):
             return
-        for name, value in fields.items():
+        for name, value in patch.fields.items():
             setattr(entry, name, value)
-        if images := fields.get("images"):
+        if images := patch.fields.get("images"):
             entry.images = self._pages.blobs.store_images(images)
         if patch.raw:
             entry.raw = (*entry.raw, patch.raw)
-        if fields.get("active") is False:
+        if patch.fields.get("active") is False:
             self._marks[position] |= ABANDONED
         if type(entry) is ToolCall:
-            self._follow_patched_call(position, entry, fields)
+            self._follow_patched_call(position, entry, patch)
 
-    def _follow_patched_call(self, position: int, call: ToolCall, fields: dict[str, Json]) -> None:
-        if "input" in fields and limits.is_nested_too_deeply(call.input):
+    def _follow_patched_call(self, position: int, call: ToolCall, patch: Patch) -> None:
+        if "input" in patch.fields and limits.is_nested_too_deeply(call.input):
             call.input = f"Not shown: {limits.NESTED_TOO_DEEPLY}."
         abandoned = self._marks[position] & ABANDONED
         self._marks[position] = call_mark(call.category, call.status, call.view_request) | abandoned
-        if "name" in fields:
+        if "name" in patch.fields:
             self._tools[position] = self._tool_number(call.name)
-        if call.ended_at and "raw" not in fields:
+        if call.ended_at and "raw" not in patch.fields:
             self._turns.times.append(call.ended_at)
         self._turns.note_patch(position)
-        if call.changes or "changes" in fields:
+        if call.changes or "changes" in patch.fields:
             self._turns.note_changes(position, call.key, call.at, call.status, call.changes)
 
     def add_former_key(self, event: FormerKey) -> None:

@@ -22,7 +22,7 @@ from reread.library.loans import Loans, replace_loans
 from reread.library.packing import pack, unpack
 from reread.library.title_hints import mark_titles_stale
 from reread.model.conversation import Folder, Metadata
-from reread.model.entries import ENTRY_TYPES, Json
+from reread.model.entries import Entry, Json
 from reread.model.events import (
     Checkpoint,
     Event,
@@ -39,7 +39,6 @@ from reread.sources.faults import cut_notice, spelling_notices
 from reread.sources.registry import source_named
 from reread.sources.source import Unit
 
-_ENTRY_TYPES = frozenset(ENTRY_TYPES.values())
 # Rough weights of what is waiting to be saved, and how much of it there may be.
 _EVENT_WEIGHT = 300
 _SAVE_AT_CHECKPOINT = 16 << 20
@@ -113,14 +112,14 @@ class _Ingest:
             if type(event) is Link:
                 writer.link(event)
                 weight += 1
-            elif type(event) in _ENTRY_TYPES:
-                writer.add(event)  # type: ignore[arg-type]
-                weight += _weight(event)
             elif type(event) is Patch:
                 writer.patch(event)
                 weight += event.raw.length if event.raw else len(event.fields.get("text", ""))
             elif type(event) is UsageCall:
                 writer.add_usage(event)
+            elif isinstance(event, Entry):
+                writer.add(event)
+                weight += _weight(event)
             elif type(event) is Checkpoint:
                 self._checkpoint, is_at_checkpoint = event.state, True
                 if event.state is not None and time.time() > deadline and weight:
@@ -266,9 +265,9 @@ class _Ingest:
         return connection.execute(query, (self._unit.source, self._unit.key)).fetchone()
 
 
-def _weight(entry: Json) -> int:
+def _weight(entry: Entry) -> int:
     """Estimates the memory that an entry takes until it is saved."""
-    size: int = entry.raw[0].length if entry.raw else len(entry.text)
+    size = entry.raw[0].length if entry.raw else len(entry.text)
     for image in entry.images:
         size += len(image.data or "")
     return _EVENT_WEIGHT + size

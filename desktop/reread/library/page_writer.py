@@ -4,11 +4,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from msgspec import msgpack
-
 from reread.library.blobs import LARGEST_ROW_BYTES, NewBlobs, load_blob, uncut
 from reread.library.database import Database
-from reread.library.rows import entry_of, pack_page, rows_of
+from reread.library.rows import encoded_row, entry_of, pack_page, rows_of
 from reread.model.entries import Entry
 from reread.model.errors import LibraryDamaged
 
@@ -55,14 +53,13 @@ class PageWriter:
 
     def prepare_save(self) -> None:
         """Splits the waiting entries into pages and compresses them, before the write lock is taken."""
-        encode = msgpack.Encoder().encode
         for start, entries in self._runs.items():
             page: list[bytes] = []
             size = 0
             for entry in entries:
-                row = encode(entry)
+                row = encoded_row(entry)
                 if len(row) > LARGEST_ROW_BYTES and not entry.cut:
-                    row = encode(self.blobs.cut(entry))
+                    row = encoded_row(self.blobs.cut(entry))
                 if len(page) == PAGE_ENTRIES or size > _PAGE_BYTES:
                     self._compressed.append((start, pack_page(page)))
                     start, page, size = start + len(page), [], 0

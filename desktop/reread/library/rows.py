@@ -13,8 +13,12 @@ Row = dict[str, Json]
 _TYPES = {entry_type.__name__: entry_type for entry_type in ENTRY_TYPES.values()}
 
 
+def encoded_row(entry: Entry) -> bytes:
+    return msgpack.encode(entry)
+
+
 def pack_page(rows: Iterable[bytes]) -> bytes:
-    """Compresses rows that `msgpack.encode` has made of entries."""
+    """Compresses rows from `encoded_row` into a page."""
     return compress(msgpack.encode([*map(Raw, rows)]))
 
 
